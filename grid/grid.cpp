@@ -1,0 +1,89 @@
+#include "grid/grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace septa {
+namespace {
+
+/// `fraction(i)` places face i between 0 and 1. The end faces are set exactly.
+template <class Fraction>
+GridAxis place_faces(int cells, double origin, double length, Fraction fraction) {
+  GridAxis axis;
+  axis.faces.resize(static_cast<std::size_t>(cells) + 1);
+  for (int i = 1; i < cells; ++i) axis.faces[i] = origin + length * fraction(i);
+  axis.faces.front() = origin;
+  axis.faces.back() = origin + length;
+  return axis;
+}
+
+double rounding_of(const GridAxis& axis) {
+  const double reach = std::max(std::abs(axis.faces.front()), std::abs(axis.faces.back()));
+  return 8 * std::numeric_limits<double>::epsilon() * reach;
+}
+
+}  // namespace
+
+GridAxis GridAxis::uniform(int cells, double origin, double length) {
+  return place_faces(cells, origin, length, [=](int i) { return static_cast<double>(i) / cells; });
+}
+
+GridAxis GridAxis::tanh(int cells, double origin, double length, double strength) {
+  if (strength == 0) return uniform(cells, origin, length);
+  return place_faces(cells, origin, length, [=](int i) {
+    return 0.5 * (1 + std::tanh(strength * (2.0 * i / cells - 1)) / std::tanh(strength));
+  });
+}
+
+GridAxis GridAxis::geometric(int cells, double origin, double length, double ratio) {
+  if (ratio == 1) return uniform(cells, origin, length);
+  const double rate = std::log(ratio);
+  return place_faces(cells, origin, length,
+                     [=](int i) { return std::expm1(rate * i) / std::expm1(rate * cells); });
+}
+
+GridAxis GridAxis::from_widths(double origin, const std::vector<double>& widths) {
+  GridAxis axis;
+  axis.faces.assign(1, origin);
+  long double reached = 0;  // extra digits keep equal widths uniform
+  for (const double width : widths) {
+    reached += width;
+    axis.faces.push_back(origin + static_cast<double>(reached));
+  }
+  return axis;
+}
+
+bool GridAxis::is_uniform() const {
+  const double mean = length() / cells();
+  const double slack = rounding_of(*this);
+  for (int i = 0; i < cells(); ++i)
+    if (std::abs(width(i) - mean) > slack) return false;
+  return true;
+}
+
+bool GridAxis::contains(double position) const {
+  const double slack = rounding_of(*this) + 1e-12 * length();
+  return position >= faces.front() - slack && position <= faces.back() + slack;
+}
+
+int GridAxis::locate(double position) const {
+  const auto above = std::upper_bound(faces.begin(), faces.end(), position);
+  return std::clamp(static_cast<int>(above - faces.begin()) - 1, 0, cells() - 1);
+}
+
+Point Grid::centre(Int3 cell) const {
+  return {axes[0].centre(cell[0]), axes[1].centre(cell[1]), axes[2].centre(cell[2])};
+}
+
+bool Grid::contains(Point point) const {
+  for (int axis = 0; axis < dimensions; ++axis)
+    if (!axes[axis].contains(point[axis])) return false;
+  return true;
+}
+
+Int3 Grid::locate(Point point) const {
+  return {axes[0].locate(point[0]), axes[1].locate(point[1]), axes[2].locate(point[2])};
+}
+
+}  // namespace septa

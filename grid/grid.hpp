@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kernels/box.hpp"
+
+namespace septa {
+
+inline constexpr std::array<const char*, 3> axis_names{"x", "y", "z"};
+inline constexpr std::array<const char*, 3> velocity_names{"u", "v", "w"};
+inline constexpr std::array<const char*, 6> side_names{"xmin", "xmax", "ymin",
+                                                       "ymax", "zmin", "zmax"};
+
+/// The cells along one axis. The default, one cell of unit width around 0, is an unused axis.
+struct GridAxis {
+  std::vector<double> faces{-0.5, 0.5};  ///< strictly increasing
+  bool periodic = false;
+
+  static GridAxis uniform(int cells, double origin, double length);
+  /// Finer at both ends.
+  static GridAxis tanh(int cells, double origin, double length, double strength);
+  /// Each cell is `ratio` times as wide as the one below it.
+  static GridAxis geometric(int cells, double origin, double length, double ratio);
+  static GridAxis from_widths(double origin, const std::vector<double>& widths);
+
+  int cells() const { return static_cast<int>(faces.size()) - 1; }
+  double length() const { return faces.back() - faces.front(); }
+  double centre(int cell) const { return 0.5 * (faces[cell] + faces[cell + 1]); }
+  double width(int cell) const { return faces[cell + 1] - faces[cell]; }
+  /// True if the widths differ by no more than the rounding of the faces.
+  bool is_uniform() const;
+  /// True if `position` lies on the axis, ends included, give or take rounding.
+  bool contains(double position) const;
+  /// The cell that holds `position`; the nearest one for a position off the axis.
+  int locate(double position) const;
+};
+
+/// The whole rectilinear grid. Every rank holds it: it takes only three short arrays.
+struct Grid {
+  int dimensions = 1;
+  std::array<GridAxis, 3> axes;
+
+  Int3 cells() const { return {axes[0].cells(), axes[1].cells(), axes[2].cells()}; }
+  Box box() const { return {{0, 0, 0}, cells()}; }
+  Index cell_count() const { return box().size(); }
+  Point centre(Int3 cell) const;
+  bool contains(Point point) const;
+  Int3 locate(Point point) const;
+};
+
+}  // namespace septa

@@ -1,0 +1,2 @@
+add_library(septa_kernels INTERFACE)
+target_link_libraries(septa_kernels INTERFACE septa_options)

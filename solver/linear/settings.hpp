@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace septa {
+
+enum class Method { automatic, direct, cg, bicgstab };
+enum class Preconditioning { automatic, fsai, ic0, ilu0, ssor, line, jacobi, none };
+enum class MatrixFormat { automatic, diagonal, csr };
+
+/// The names that users write, in the order of the enumerators.
+inline constexpr std::array method_names{"auto", "direct", "cg", "bicgstab"};
+inline constexpr std::array preconditioner_names{"auto", "fsai", "ic0",    "ilu0",
+                                                 "ssor", "line", "jacobi", "none"};
+inline constexpr std::array format_names{"auto", "diagonal", "csr"};
+
+inline const char* name_of(Method value) { return method_names[static_cast<int>(value)]; }
+inline const char* name_of(Preconditioning value) {
+  return preconditioner_names[static_cast<int>(value)];
+}
+
+struct SolverSettings {
+  double tolerance = 1e-8;  ///< on ‖b − Ax‖/‖b‖
+  int max_iterations = 10000;
+  Method method = Method::automatic;
+  Preconditioning preconditioner = Preconditioning::automatic;
+  MatrixFormat format = MatrixFormat::automatic;
+};
+
+/// All the solves of one field, taken together.
+struct SolveRecord {
+  std::string method = "none";
+  std::string preconditioner = "none";
+  int iterations = 0;   ///< the most that one solve took
+  double residual = 0;  ///< the largest ‖b − Ax‖/‖b‖, recomputed from x
+  double setup_seconds = 0;
+  double solve_seconds = 0;
+  std::vector<std::string> notes;  ///< hand-overs, shifts, convergence at round-off
+};
+
+}  // namespace septa

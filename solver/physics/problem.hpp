@@ -1,0 +1,147 @@
+#pragma once
+// A case as plain typed structs. docs/case-file.md gives the meaning of each key.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "grid/field_value.hpp"
+#include "grid/grid.hpp"
+#include "solver/linear/settings.hpp"
+
+namespace septa {
+
+using VectorValue = std::array<FieldValue, 3>;
+
+/// A conductivity or permeability. An isotropic one repeats its value along the diagonal.
+struct TensorValue {
+  VectorValue diagonal;      ///< xx, yy, zz
+  VectorValue off_diagonal;  ///< xy, xz, yz
+
+  TensorValue() = default;
+  explicit TensorValue(const FieldValue& isotropic) : diagonal{isotropic, isotropic, isotropic} {}
+
+  bool is_full() const {
+    return !(off_diagonal[0].is_zero() && off_diagonal[1].is_zero() && off_diagonal[2].is_zero());
+  }
+};
+
+/// A condition on a scalar, or on Darcy's pressure.
+struct ScalarCondition {
+  enum class Kind { value, flux, transfer, inflow };
+  Kind kind = Kind::flux;
+  FieldValue value;      ///< the value, the inward flux, the ambient value or the inflow value
+  FieldValue transfer;   ///< the coefficient of Kind::transfer
+  FieldValue where = 1;  ///< applies where this is not zero; never varies in time
+  Origin origin;
+};
+
+struct VelocityCondition {
+  enum class Kind { wall, slip, outflow, velocity };
+  Kind kind = Kind::wall;
+  VectorValue velocity;  ///< zero unless Kind::velocity
+  FieldValue where = 1;
+  Origin origin;
+};
+
+/// At each boundary face the first condition whose `where` holds applies, and if none does, a
+/// default-constructed one. The case's `default` entry is already appended to every list.
+template <class Condition>
+struct Boundaries {
+  std::array<std::vector<Condition>, 6> sides;  ///< empty on periodic and unused axes
+  std::vector<std::vector<Condition>> solids;   ///< one list for each of Problem::solids
+};
+
+struct PointSource {
+  Point at{};
+  FieldValue rate;
+  Origin origin;
+};
+
+/// capacity ∂T/∂t = ∇·(conductivity ∇T) + source: a scalar at rest, and Darcy's pressure.
+struct DiffusionEquation {
+  TensorValue conductivity;
+  FieldValue capacity = 1;
+  FieldValue source;
+  std::vector<PointSource> point_sources;
+  FieldValue initial;
+  Boundaries<ScalarCondition> boundaries;
+  Origin origin;
+};
+
+enum class Advection { limited, central };
+
+struct Scalar {
+  std::string name;
+  DiffusionEquation equation;
+  FieldValue fluid_capacity = 1;  ///< constant; 0 if the flow does not carry this scalar
+  Advection advection = Advection::limited;
+  double reference = 0;
+  VectorValue buoyancy;  ///< force per unit of the scalar above `reference`; constant
+};
+
+enum class FlowModel { none, darcy, navier_stokes, prescribed };
+
+struct Flow {
+  FlowModel model = FlowModel::none;
+  FieldValue viscosity = 1;  ///< constant for Navier-Stokes
+  VectorValue force;
+  /// Darcy: conductivity is the permeability and capacity the storage.
+  DiffusionEquation pressure;
+  /// Navier-Stokes: the initial velocity. Prescribed: the velocity.
+  VectorValue velocity;
+  Boundaries<VelocityCondition> boundaries;
+  /// Navier-Stokes: the mean velocity to hold, along periodic axes only.
+  std::array<std::optional<double>, 3> bulk_velocity;
+  Origin origin;
+};
+
+struct Solid {
+  std::string name;
+  FieldValue inside;  ///< not zero within the solid; never varies in time
+};
+
+enum class Scheme { automatic, adi, implicit, explicit_steps };
+inline constexpr std::array scheme_names{"auto", "adi", "implicit", "explicit"};
+
+struct TimeSettings {
+  double end = 0;
+  std::optional<double> step;
+  double cfl = 0.9;         ///< share of the explicit stability limit
+  double tolerance = 1e-5;  ///< local error of a step, relative to the field's range
+  std::optional<Index> max_steps;
+  std::optional<double> steady;
+  Scheme scheme = Scheme::automatic;
+  Origin step_origin;
+  Origin scheme_origin;
+};
+
+struct Probe {
+  std::string name;
+  Point at{};
+  Origin origin;
+};
+
+/// Averages over the planes normal to `axis`, and over time from `start` on.
+struct Profile {
+  std::string name;
+  int axis = 0;
+  double start = 0;
+};
+
+struct Problem {
+  Grid grid;
+  FieldValue thickness = 1;  ///< 2-D only; never varies in time
+  FieldValue active = 1;     ///< never varies in time
+  std::vector<Solid> solids;
+  Flow flow;
+  std::vector<Scalar> scalars;
+  std::optional<TimeSettings> time;  ///< none for the steady state
+  SolverSettings solver;
+  Origin solver_origin;
+  std::vector<Probe> probes;
+  std::vector<Profile> profiles;
+};
+
+}  // namespace septa

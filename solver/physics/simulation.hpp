@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "solver/physics/problem.hpp"
+#include "solver/physics/readings.hpp"
+
+namespace septa {
+
+/// A problem set up on one back end. Stepping throws NumericalError, naming field and step.
+class Simulation {
+ public:
+  virtual ~Simulation() = default;
+
+  /// "cpu" or "gpu".
+  virtual std::string device() const = 0;
+  /// Which method each field will use and why, a line each.
+  virtual std::vector<std::string> plan() const = 0;
+
+  /// For a problem without `time`.
+  virtual void solve_steady() = 0;
+  /// Takes one step towards `target`. The step that arrives sets time() to exactly `target`, and
+  /// none is a sliver. Steps also land on the breakpoints of series.
+  virtual void step(double target) = 0;
+  virtual double time() const = 0;
+  virtual Index steps() const = 0;
+  /// The length of the last step.
+  virtual double step_size() const = 0;
+  /// Rate of change × elapsed time, relative to each field's range: what `time.steady` bounds.
+  virtual double unsteadiness() const = 0;
+
+  /// Cheap enough to call after every step.
+  virtual Readings readings() = 0;
+  /// By scalar, or "p".
+  virtual Named<SolveRecord> solves() const = 0;
+
+  virtual std::vector<FieldInfo> fields() const = 0;
+  /// Copies part of a field to the host. The copy may be handed to another thread.
+  virtual HostField fetch(const std::string& field, const Box& box) = 0;
+  /// For a field with one component.
+  virtual FieldStatistics statistics(const std::string& field) = 0;
+  /// Interpolates a solution field to second order, up to the boundary; NaN in masked cells.
+  virtual std::vector<double> sample(const std::string& field, const std::vector<Point>& at) = 0;
+  /// Problem::profiles as averaged so far: the coordinate, means, then second moments.
+  virtual Named<Table> profiles() = 0;
+};
+
+enum class Device { automatic, cpu, gpu };
+
+/// The names and roles that Simulation::fields() will give, without setting anything up.
+std::vector<FieldInfo> list_fields(const Problem& problem);
+
+/// Roughly the bytes that the simulation will hold on its device.
+double estimate_memory(const Problem& problem);
+
+/// Samples and checks all the data, and solves nothing. Throws InputError for a bad value, and
+/// ResourceError if the device is missing or too small.
+std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device);
+
+}  // namespace septa
