@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "outputs/output_file.hpp"
+
+namespace septa {
+
+/// Returns `name` if it can be a single file or folder name. Throws InputError otherwise, so that
+/// a name from a case cannot lead out of the results.
+const std::string& plain_file_name(const std::string& name);
+
+/// The folder of one run, locked for as long as this object lives. It lists each file that it hands
+/// out in a hidden manifest, which is how a later run tells results from the user's own files.
+/// File names are relative to the folder. Any thread may call the methods.
+class ResultFolder {
+ public:
+  enum class Earlier { keep, remove };
+
+  /// Throws InputError, before it removes anything, if the folder is in use, if it holds results
+  /// that are to be kept, or if one of the `planned` names belongs to a file that is not a result.
+  ResultFolder(std::filesystem::path path, const std::vector<std::string>& planned,
+               Earlier earlier);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  /// The path for a new file that grows during the run.
+  std::filesystem::path claim(const std::string& name);
+  /// Has `write` fill a temporary file, which gets its name only when it is complete.
+  void publish(const std::string& name,
+               const std::function<void(const std::filesystem::path&)>& write);
+  void publish_text(const std::string& name, const std::string& text);
+
+ private:
+  void remove_result(const std::string& name) const;
+
+  std::filesystem::path path_;
+  OutputFile manifest_;
+  std::mutex manifest_mutex_;
+};
+
+}  // namespace septa

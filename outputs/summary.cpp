@@ -1,0 +1,75 @@
+#include "outputs/summary.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace septa {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// In the order of Summary::Status.
+constexpr std::array status_names{"finished", "steady", "max_steps", "interrupted", "failed"};
+
+Json json_of(double value) { return value; }
+Json json_of(const std::vector<double>& values) { return values; }
+
+Json json_of(const FieldStatistics& field) {
+  return {{"min", field.min}, {"max", field.max}, {"mean", field.mean}};
+}
+
+Json json_of(const SolveRecord& solve) {
+  return {{"method", solve.method},
+          {"preconditioner", solve.preconditioner},
+          {"iterations", solve.iterations},
+          {"residual", solve.residual},
+          {"setup_seconds", solve.setup_seconds},
+          {"solve_seconds", solve.solve_seconds},
+          {"notes", solve.notes}};
+}
+
+Json json_of(const RunSeconds& seconds) {
+  return {{"total", seconds.total},
+          {"setup", seconds.setup},
+          {"stepping", seconds.stepping},
+          {"frames", seconds.frames},
+          {"output", seconds.output}};
+}
+
+template <class T>
+Json json_of(const Named<T>& values) {
+  Json object = Json::object();
+  for (const auto& [name, value] : values) object[name] = json_of(value);
+  return object;
+}
+
+}  // namespace
+
+std::string to_json(const Summary& summary) {
+  Json json;
+  json["status"] = status_names.at(static_cast<std::size_t>(summary.status));
+  if (!summary.message.empty()) json["message"] = summary.message;
+  json["name"] = summary.name;
+  json["version"] = summary.version;
+  json["device"] = summary.device;
+  json["ranks"] = summary.ranks;
+  json["threads"] = summary.threads;
+  json["cells"] = summary.cells;
+  json["steps"] = summary.steps;
+  json["time"] = summary.time;
+  json["probes"] = json_of(summary.readings.probes);
+  json["fields"] = json_of(summary.fields);
+  for (const auto& [name, value] : summary.readings.totals) json[name] = value;
+  json["boundary_flux"] = json_of(summary.readings.boundary_flux);
+  json["diffusive_flux"] = json_of(summary.readings.diffusive_flux);
+  json["forces"] = json_of(summary.readings.forces);
+  json["balance"] = json_of(summary.readings.balance);
+  json["plan"] = summary.plan;
+  json["solves"] = json_of(summary.solves);
+  json["peak_bytes"] = static_cast<Index>(summary.peak_bytes);
+  json["bytes_per_cell"] = summary.peak_bytes / static_cast<double>(summary.cells);
+  json["seconds"] = json_of(summary.seconds);
+  // A message may quote bytes of a file that are not UTF-8.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace septa

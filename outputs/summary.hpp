@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "solver/physics/readings.hpp"
+
+namespace septa {
+
+/// Wall time. Set-up, stepping and output do not overlap, and add up to the total.
+struct RunSeconds {
+  double total = 0;
+  double setup = 0;     ///< reading the case and making the simulation
+  double stepping = 0;  ///< the whole time loop, or the steady solve
+  double frames = 0;    ///< the part of `stepping` spent copying frames and waiting for the disk
+  double output = 0;    ///< the initial frame and the final files
+};
+
+/// What summary.json holds; docs/results.md gives the meaning of each key.
+struct Summary {
+  enum class Status { finished, steady, max_steps, interrupted, failed };
+  Status status = Status::failed;
+  std::string message;  ///< why the run failed or was interrupted
+  std::string name;
+  std::string version;
+  std::string device;
+  int ranks = 1;
+  int threads = 1;
+  Index cells = 0;
+  Index steps = 0;
+  double time = 0;
+  std::vector<std::string> plan;
+  Readings readings;
+  Named<FieldStatistics> fields;
+  Named<SolveRecord> solves;
+  double peak_bytes = 0;
+  RunSeconds seconds;
+};
+
+/// NaN, which JSON lacks, becomes null.
+std::string to_json(const Summary& summary);
+
+}  // namespace septa

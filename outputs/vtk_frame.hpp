@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "grid/grid.hpp"
+#include "solver/physics/readings.hpp"
+
+namespace septa {
+
+/// A part of the grid as ParaView shows it.
+struct FrameRegion {
+  Box box;
+  /// For a slice: the box is one cell thick along this axis, and is drawn as a plane through the
+  /// centres of its cells.
+  std::optional<int> flat_axis;
+};
+
+/// Writes a .vtr file of cell data, as raw binary straight from the fields' own memory.
+void write_vtk_frame(const std::filesystem::path& file, const Grid& grid, const FrameRegion& region,
+                     double time, const std::vector<HostField>& fields);
+
+}  // namespace septa
