@@ -63,7 +63,8 @@ enum class Op : std::uint8_t {
   not_equal,
   logical_and,
   logical_or,
-  // Replace the top three: condition, value if it is not zero, value if it is.
+  // Replace the top three: a fallback, a condition, and the value where that is not zero. With the
+  // fallback first, a chain of any length needs only three places on the stack.
   select,
 };
 
@@ -182,7 +183,7 @@ SEPTA_HD double run_formula(const Instruction* code, int length, const Site& sit
       case Op::noise: stack[top] = noise(stack[top], site.cell); break;
       case Op::select:
         top -= 2;
-        if (!std::isnan(stack[top])) stack[top] = stack[stack[top] != 0 ? top + 1 : top + 2];
+        if (stack[top + 1] != 0) stack[top] = std::isnan(stack[top + 1]) ? NAN : stack[top + 2];
         break;
       default:
         if (operand_count(step.op) == 1) {

@@ -1,0 +1,196 @@
+#include "inputs/files/number_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+namespace septa::inputs {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+struct TextLine {
+  std::string_view text;
+  Index number = 0;
+};
+
+/// The lines that hold more than a comment or a spreadsheet's row of empty cells.
+std::vector<TextLine> content_lines(std::string_view text) {
+  std::vector<TextLine> lines;
+  for (Index number = 1; !text.empty(); ++number) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    std::string_view line = text.substr(0, end);
+    text.remove_prefix(std::min(end + 1, text.size()));
+    // A spreadsheet's #N/A is a hole in the data, and must not pass for a comment.
+    const std::size_t hash = line.find('#');
+    if (hash != npos && (trim(line.substr(0, hash)).empty() || line[hash - 1] == ' '))
+      line = line.substr(0, hash);
+    if (line.find_first_not_of(" \t,;\"") != npos) lines.push_back({trim(line), number});
+  }
+  return lines;
+}
+
+/// Calls `visit` with each field that is not empty. Quotes hold a field together.
+template <class Visit>
+void for_each_field(std::string_view line, bool comma_separates, Visit visit) {
+  const auto separates = [=](char c) {
+    return c == ' ' || c == '\t' || c == ';' || (c == ',' && comma_separates);
+  };
+  for (std::size_t start = 0, end = 0; start < line.size(); start = end + 1) {
+    if (line[start] == '"') {
+      end = std::min(line.find('"', ++start), line.size());
+      const std::string_view field = trim(line.substr(start, end - start));
+      if (!field.empty()) visit(field);
+      continue;
+    }
+    for (end = start; end < line.size() && !separates(line[end]);) ++end;
+    if (end > start) visit(line.substr(start, end - start));
+  }
+}
+
+Words fields_of(std::string_view line) {
+  Words fields;
+  for_each_field(line, true, [&](std::string_view field) { fields.emplace_back(field); });
+  return fields;
+}
+
+/// A line that starts like a number is data even if it is broken: 1.5abc is no title.
+bool is_heading(std::string_view line) {
+  const Words fields = fields_of(line);
+  if (fields.empty()) return true;
+  const std::string& first = fields.front();
+  const std::size_t after_sign = first.find_first_not_of("+-.");
+  if (parse_number(first) || (after_sign != npos && is_digit(first[after_sign]))) return false;
+  // So is a row of cells of which only the first is not a number, such as "O,5".
+  const auto is_number = [](const std::string& field) { return parse_number(field).has_value(); };
+  return fields.size() < 2 || line.find_first_of(",;\t") == npos ||
+         !std::all_of(fields.begin() + 1, fields.end(), is_number);
+}
+
+/// True for "1,250" and "-12,000", where the comma may as well group thousands.
+bool may_group_thousands(std::string_view field) {
+  if (field.starts_with('-') || field.starts_with('+')) field.remove_prefix(1);
+  const std::size_t comma = field.find(',');
+  return comma >= 1 && comma <= 3 && field[0] != '0' && field.size() == comma + 4 &&
+         std::all_of(field.begin() + comma + 1, field.end(), is_digit);
+}
+
+class TableParser {
+ public:
+  TableParser(const std::string& file, const Origin& origin) : origin_(origin) {
+    table_.file = file;
+  }
+
+  NumberTable parse(std::string_view text, RowLength length) {
+    lines_ = content_lines(text);
+    const auto is_data = [](const TextLine& line) { return !is_heading(line.text); };
+    const auto first = std::find_if(lines_.begin(), lines_.end(), is_data);
+    if (first != lines_.begin()) table_.header = fields_of(std::prev(first)->text);
+    lines_.erase(lines_.begin(), first);
+
+    const bool separates = !any_line_has(',') || comma_separates(length);
+    table_.rows.reserve(lines_.size());
+    for (const TextLine& line : lines_) {
+      table_.rows.push_back({std::ssize(table_.values), line.number});
+      for_each_field(line.text, separates,
+                     [&](std::string_view field) { table_.values.push_back(number(field, line)); });
+    }
+    check_decimal_commas();
+    return std::move(table_);
+  }
+
+ private:
+  [[noreturn]] void fail(const TextLine& line, const std::string& complaint) const {
+    refuse(origin_, fmt::format("reads {}, line {}: {}", table_.file, line.number, complaint));
+  }
+
+  bool any_line_has(char c) const {
+    return std::any_of(lines_.begin(), lines_.end(),
+                       [=](const TextLine& line) { return line.text.find(c) != npos; });
+  }
+
+  bool comma_separates(RowLength length) const {
+    if (any_line_has(';')) return false;
+    bool several_in_a_row = false;
+    bool each_has_one = true;  // the last line aside, which may be a short row
+    for (const TextLine& line : lines_) {
+      int fields = 0;
+      bool impossible_decimal = false;
+      for_each_field(line.text, false, [&](std::string_view field) {
+        ++fields;
+        const std::size_t comma = field.find(',');
+        if (comma == npos) return;
+        impossible_decimal = impossible_decimal || comma == 0 || comma + 1 == field.size() ||
+                             !is_digit(field[comma + 1]) || field.rfind(',') != comma;
+      });
+      if (impossible_decimal) return true;
+      several_in_a_row = several_in_a_row || fields > 1;
+      if (&line != &lines_.back() && line.text.find(',') == npos) each_has_one = false;
+    }
+    if (several_in_a_row) return false;
+    if (length == RowLength::two || table_.header.size() == 2) return true;
+    if (!each_has_one || table_.header.size() == 1 || any_line_has('"')) return false;
+    if (any_line_has('.')) return true;
+    fail(lines_.front(),
+         fmt::format("'{}' may be two numbers, or one with a decimal comma. Write decimal points, "
+                     "and set numbers apart with blanks.",
+                     abridge(lines_.front().text)));
+  }
+
+  double number(std::string_view field, const TextLine& line) {
+    if (const auto value = parse_number(field)) return *value;
+    std::string with_point(field);
+    std::replace(with_point.begin(), with_point.end(), ',', '.');
+    if (const auto value = parse_number(with_point)) {
+      if (!first_decimal_comma_) first_decimal_comma_ = TextLine{field, line.number};
+      may_be_thousands_ = may_be_thousands_ && may_group_thousands(field);
+      return *value;
+    }
+    if (field.ends_with('/') || field.starts_with("--") || field.find('*') != npos)
+      fail(line, fmt::format("'{}' belongs to an Eclipse keyword file, and those are not available "
+                             "in this version. Save the values as plain numbers or HDF5.",
+                             abridge(field)));
+    fail(line, fmt::format("'{}' is not a number. Write numbers such as 1234.5 or 2e-3, without "
+                           "units or thousands separators, and start a comment with #.",
+                           abridge(field)));
+  }
+
+  void check_decimal_commas() const {
+    if (!first_decimal_comma_) return;
+    const TextLine& first = *first_decimal_comma_;
+    if (any_line_has('.'))
+      fail(first, fmt::format("'{}' has a comma, while other numbers have a point. Write decimal "
+                              "points throughout, and no thousands separators.",
+                              abridge(first.text)));
+    if (may_be_thousands_ && !any_line_has(';'))
+      fail(first, fmt::format("the comma in '{}' may mark decimals or thousands. Write decimal "
+                              "points, and no thousands separators.",
+                              abridge(first.text)));
+  }
+
+  const Origin& origin_;
+  NumberTable table_;
+  std::vector<TextLine> lines_;
+  std::optional<TextLine> first_decimal_comma_;
+  bool may_be_thousands_ = true;
+};
+
+}  // namespace
+
+Index NumberTable::width(std::size_t row) const {
+  return (row + 1 < rows.size() ? rows[row + 1].first : std::ssize(values)) - rows[row].first;
+}
+
+std::string NumberTable::place_of(Index value) const {
+  const auto after = std::upper_bound(rows.begin(), rows.end(), value,
+                                      [](Index n, const Row& row) { return n < row.first; });
+  return fmt::format("{}, line {}", file, std::prev(after)->line);
+}
+
+NumberTable parse_table(std::string_view text, const std::string& file, RowLength length,
+                        const Origin& origin) {
+  return TableParser(file, origin).parse(text, length);
+}
+
+}  // namespace septa::inputs

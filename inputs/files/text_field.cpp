@@ -1,0 +1,115 @@
+#include "inputs/files/text_field.hpp"
+
+#include <fmt/core.h>
+
+#include "grid/grid.hpp"
+
+namespace septa::inputs {
+namespace {
+
+class TextData final : public CellData {
+ public:
+  TextData(std::shared_ptr<const NumberTable> table, Int3 shape, int component)
+      : table_(std::move(table)), whole_{{}, shape}, offset_(component * whole_.size()) {}
+
+  Int3 shape() const override { return whole_.end; }
+
+  std::string describe(Int3 cell) const override {
+    return table_->place_of(offset_ + whole_.packed_index(cell));
+  }
+
+  std::vector<double> read(const Box& box) const override {
+    std::vector<double> values;
+    if (box.empty()) return values;
+    values.reserve(box.size());
+    for (int k = box.begin[2]; k < box.end[2]; ++k)
+      for (int j = box.begin[1]; j < box.end[1]; ++j) {
+        const auto row = table_->values.begin() + offset_ + whole_.packed_index({0, j, k});
+        values.insert(values.end(), row + box.begin[0], row + box.end[0]);
+      }
+    return values;
+  }
+
+ private:
+  std::shared_ptr<const NumberTable> table_;
+  Box whole_;
+  Index offset_;
+};
+
+Index cell_count(Int3 shape) { return Box{{}, shape}.size(); }
+
+class TextField final : public FieldFile {
+ public:
+  explicit TextField(NumberTable table) : table_(std::make_shared<NumberTable>(std::move(table))) {}
+
+  FileArray array(const std::string& dataset, const Coverage& coverage,
+                  const Origin& origin) const override {
+    if (!dataset.empty())
+      refuse(origin, fmt::format("is {}, a file of plain numbers, which has no dataset '{}'. "
+                                 "Remove the dataset key.",
+                                 table_->file, dataset));
+    const Index count = std::ssize(table_->values);
+    for (const Int3 shape : coverage.shapes()) {
+      if (count != cell_count(shape)) continue;
+      refuse_transposed(shape, origin);
+      return {std::make_shared<TextData>(table_, shape, 0), "", 0};
+    }
+    const Index cells = cell_count(coverage.cells);
+    if (!coverage.component || count != 3 * cells) refuse_length(coverage, origin);
+    if (is_matrix(cells, 3) && coverage.cells[0] != 3)
+      refuse(origin,
+             fmt::format("is {}, which has a row of three numbers for each cell. The whole "
+                         "x array must come first, then y, then z: write one number a line.",
+                         table_->file));
+    const int component = *coverage.component;
+    return {std::make_shared<TextData>(table_, coverage.cells, component), "", component};
+  }
+
+ private:
+  bool is_matrix(Index rows, Index columns) const {
+    if (std::ssize(table_->rows) != rows) return false;
+    for (std::size_t row = 0; row < table_->rows.size(); ++row)
+      if (table_->width(row) != columns) return false;
+    return true;
+  }
+
+  /// Line breaks mean nothing, except that a matrix laid out the wrong way round is a mistake.
+  void refuse_transposed(Int3 shape, const Origin& origin) const {
+    std::vector<int> axes;
+    for (int axis = 0; axis < 3; ++axis)
+      if (shape[axis] > 1) axes.push_back(axis);
+    if (axes.size() != 2) return;
+    const int fast = shape[axes[0]];
+    const int slow = shape[axes[1]];
+    if (fast == slow || !is_matrix(fast, slow)) return;
+    refuse(origin,
+           fmt::format("is {}, which has {} rows of {} numbers, but {} runs fastest, so the "
+                       "grid needs {} rows of {}. Transpose it, or write one number a line.",
+                       table_->file, fast, slow, axis_names[axes[0]], slow, fast));
+  }
+
+  [[noreturn]] void refuse_length(const Coverage& coverage, const Origin& origin) const {
+    const Index cells = cell_count(coverage.cells);
+    std::string counts = std::to_string(coverage.cells[0]);
+    for (int axis = 1; axis < coverage.dimensions; ++axis)
+      counts += fmt::format(" x {}", coverage.cells[axis]);
+    std::string others;
+    if (coverage.component) others = fmt::format(" (or {} for x, y and z in turn)", 3 * cells);
+    if (coverage.side)
+      others = fmt::format(" (or {} for {} alone)", cell_count(coverage.shapes().back()),
+                           side_names[*coverage.side]);
+    refuse(origin, fmt::format("is {}, which holds {} numbers, but a grid of {} cells needs {}{}. "
+                               "Check grid.cells, and that the file holds the values alone.",
+                               table_->file, table_->values.size(), counts, cells, others));
+  }
+
+  std::shared_ptr<const NumberTable> table_;
+};
+
+}  // namespace
+
+std::shared_ptr<const FieldFile> open_text_field(NumberTable table) {
+  return std::make_shared<TextField>(std::move(table));
+}
+
+}  // namespace septa::inputs

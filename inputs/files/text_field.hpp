@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "inputs/files/field_file.hpp"
+#include "inputs/files/number_table.hpp"
+
+namespace septa::inputs {
+
+/// Plain numbers as cell values, x fastest.
+std::shared_ptr<const FieldFile> open_text_field(NumberTable table);
+
+}  // namespace septa::inputs

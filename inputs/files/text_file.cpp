@@ -1,0 +1,131 @@
+#include "inputs/files/text_file.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+#include <string_view>
+#include <system_error>
+
+namespace septa::inputs {
+namespace {
+
+unsigned byte_at(std::string_view bytes, std::size_t n) {
+  return static_cast<unsigned char>(bytes[n]);
+}
+
+void append_utf8(std::string& text, unsigned code) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+    return;
+  }
+  const unsigned followers = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
+  text += static_cast<char>((0xff80U >> followers) | (code >> (6 * followers)));
+  for (unsigned n = followers; n-- > 0;)
+    text += static_cast<char>(0x80U | ((code >> (6 * n)) & 0x3fU));
+}
+
+constexpr bool is_surrogate(unsigned code) { return code >= 0xd800 && code < 0xe000; }
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](std::size_t n) {
+    return byte_at(bytes, big_endian ? n : n + 1) << 8U | byte_at(bytes, big_endian ? n + 1 : n);
+  };
+  constexpr unsigned replacement = 0xfffd;
+  std::string text;
+  for (std::size_t n = 0; n + 1 < bytes.size(); n += 2) {
+    unsigned code = unit(n);
+    if ((code & 0xfc00U) == 0xd800 && n + 3 < bytes.size() && (unit(n + 2) & 0xfc00U) == 0xdc00) {
+      n += 2;
+      code = 0x10000 + ((code - 0xd800) << 10U) + (unit(n) - 0xdc00);
+    }
+    append_utf8(text, is_surrogate(code) ? replacement : code);
+  }
+  if (bytes.size() % 2 == 1) append_utf8(text, replacement);
+  return text;
+}
+
+bool is_utf8(std::string_view bytes) {
+  for (std::size_t n = 0; n < bytes.size();) {
+    const unsigned lead = byte_at(bytes, n++);
+    if (lead < 0x80) continue;
+    const unsigned followers = lead < 0xe0 ? 1 : (lead < 0xf0 ? 2 : 3);
+    if (lead < 0xc2 || lead > 0xf4 || n + followers > bytes.size()) return false;
+    unsigned code = lead & (0x3fU >> followers);
+    for (unsigned k = 0; k < followers; ++k, ++n) {
+      if ((byte_at(bytes, n) & 0xc0U) != 0x80) return false;
+      code = code << 6U | (byte_at(bytes, n) & 0x3fU);
+    }
+    const bool overlong = (followers == 2 && code < 0x800) || (followers == 3 && code < 0x10000);
+    if (overlong || is_surrogate(code) || code > 0x10ffff) return false;
+  }
+  return true;
+}
+
+std::string from_windows_1252(std::string_view bytes) {
+  // The code page is Latin-1 but for these 32 characters, from 0x80 on.
+  constexpr std::u16string_view exceptions = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
+  std::string text;
+  for (std::size_t n = 0; n < bytes.size(); ++n) {
+    const unsigned code = byte_at(bytes, n);
+    append_utf8(text, code >= 0x80 && code < 0xa0 ? exceptions[code - 0x80] : code);
+  }
+  return text;
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  if (text.find(from) == std::string::npos) return;
+  std::string result;
+  std::size_t done = 0;
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, done)) {
+    result.append(text, done, at - done).append(to);
+    done = at + from.size();
+  }
+  text = std::move(result.append(text, done));
+}
+
+}  // namespace
+
+std::string read_bytes(const std::string& path, std::size_t limit, const Origin& origin) {
+  const auto fail = [&](const std::string& cause) {
+    refuse(origin, fmt::format("cannot be read from {}: {}.", path, cause));
+  };
+  // zlib passes a file that is not gzipped through unchanged.
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+  if (!file) fail(std::generic_category().message(errno));
+  constexpr unsigned chunk = 1U << 18U;
+  gzbuffer(file.get(), chunk / 2);
+  std::string bytes;
+  for (int count = chunk; count == chunk;) {
+    const std::size_t size = bytes.size();
+    bytes.resize(size + chunk);
+    count = gzread(file.get(), &bytes[size], chunk);
+    bytes.resize(size + std::max(count, 0));
+    if (bytes.size() > limit) fail(fmt::format("it holds over {} MiB, the limit", limit >> 20U));
+  }
+  int status = Z_OK;
+  gzerror(file.get(), &status);
+  if (status == Z_ERRNO) fail(std::generic_category().message(errno));
+  if (status != Z_OK) fail("the gzip data is damaged or cut short. Copy or download it again");
+  return bytes;
+}
+
+std::string decode_text(std::string bytes) {
+  // Without a byte-order mark, UTF-16 shows by the zero half of its first character.
+  const bool half_zero = bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0);
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") || half_zero)
+    bytes = from_utf16(bytes, bytes[0] == '\xfe' || bytes[0] == 0);
+  else if (!is_utf8(bytes))
+    bytes = from_windows_1252(bytes);
+  replace_all(bytes, "\r\n", "\n");
+  replace_all(bytes, "\r", "\n");
+  replace_all(bytes, "\ufeff", "");
+  replace_all(bytes, "\u00a0", " ");
+  replace_all(bytes, "\u2212", "-");
+  if (bytes.ends_with('\x1a')) bytes.pop_back();  // the end-of-file mark of DOS
+  return bytes;
+}
+
+}  // namespace septa::inputs

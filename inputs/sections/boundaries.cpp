@@ -1,0 +1,146 @@
+#include "inputs/sections/boundaries.hpp"
+
+#include <fmt/core.h>
+
+namespace septa::inputs {
+namespace {
+
+using Side = std::optional<int>;
+
+FieldValue read_where(const Section& condition, Side side, ValueReader& values) {
+  const auto where = condition.find("where");
+  return where ? values.field(*where, {.in_time = false, .side = side}) : FieldValue(1);
+}
+
+ScalarCondition read_scalar_condition(const Entry& entry, Side side, Unknown unknown,
+                                      ValueReader& values) {
+  using Kind = ScalarCondition::Kind;
+  const std::string fixed = unknown == Unknown::pressure ? "pressure" : "value";
+  if (!entry.is_map())
+    entry.reject(
+        fmt::format("must be a condition: {{{}: ...}}, {{flux: ...}} or {{transfer: ..., "
+                    "ambient: ...}}. A closed boundary is {{flux: 0}}.",
+                    fixed));
+  Words kinds{fixed, "flux", "transfer"};  // in the order of Kind
+  if (unknown != Unknown::pressure) kinds.emplace_back("inflow");
+  Words keys = kinds;
+  keys.insert(keys.end(), {"ambient", "where"});
+  const Section section(entry, keys);
+  if (unknown == Unknown::resting_scalar)
+    section.forbid("inflow", "no flow carries this scalar in. Use value, flux or transfer.");
+
+  const Entry given = section.one_of(kinds);
+  ScalarCondition condition;
+  condition.kind = static_cast<Kind>(find_word(given.key(), kinds).value());
+  if (condition.kind == Kind::transfer) {
+    condition.transfer = values.field(given, {.range = Range::not_negative, .side = side});
+    condition.value = values.field(section.require("ambient", "20"), {.side = side});
+  } else {
+    section.forbid("ambient", "it belongs with transfer. Remove it.");
+    condition.value = values.field(given, {.side = side});
+  }
+  condition.where = read_where(section, side, values);
+  condition.origin = entry.origin();
+  return condition;
+}
+
+VelocityCondition read_velocity_condition(const Entry& entry, Side side, ValueReader& values) {
+  using Kind = VelocityCondition::Kind;
+  const Words types{"wall", "slip", "outflow"};  // in the order of Kind
+  VelocityCondition condition;
+  if (entry.is_map()) {
+    const Section section(entry, {"velocity", "type", "where"});
+    const Entry given = section.one_of({"velocity", "type"});
+    if (given.key() == "velocity") {
+      condition.kind = Kind::velocity;
+      condition.velocity = values.vector(given, {.side = side});
+    } else {
+      condition.kind = static_cast<Kind>(given.choice(types));
+    }
+    condition.where = read_where(section, side, values);
+  } else {
+    entry.text("wall, slip, outflow or {velocity: [...]}");
+    condition.kind = static_cast<Kind>(entry.choice(types));
+  }
+  condition.origin = entry.origin();
+  return condition;
+}
+
+template <class Condition>
+bool covers_everything(const std::vector<Condition>& list) {
+  return !list.empty() && list.back().where.is_constant() && !list.back().where.is_zero();
+}
+
+/// `read(entry, side)` reads one condition; `fallback` is the YAML of the default one.
+template <class Condition, class Read>
+Boundaries<Condition> read_boundaries(const Entry& entry, const std::string& fallback,
+                                      const Problem& problem, Read read) {
+  Words keys = words_of(side_names);
+  keys.emplace_back("default");
+  for (const Solid& solid : problem.solids) keys.push_back(solid.name);
+  const Section section(entry, keys);
+
+  const auto read_list = [&](const std::optional<Entry>& given, Side side) {
+    std::vector<Condition> list;
+    if (!given) return list;
+    bool closed = false;
+    for (const Entry& item : given->items()) {
+      if (closed)
+        item.refuse(
+            "never applies: the first condition that holds wins, and the one before has no "
+            "where. Put the condition without where last.");
+      list.push_back(read(item, side));
+      closed = !item.has_any({"where"});
+    }
+    return list;
+  };
+  const std::vector<Condition> defaults = read_list(section.get("default", fallback), {});
+  const auto with_defaults = [&](const std::string& key, Side side) {
+    std::vector<Condition> list = read_list(section.find(key), side);
+    if (!covers_everything(list)) list.insert(list.end(), defaults.begin(), defaults.end());
+    return list;
+  };
+
+  Boundaries<Condition> boundaries;
+  for (int side = 0; side < 6; ++side) {
+    const int axis = axis_of(side);
+    if (axis >= problem.grid.dimensions)
+      section.forbid(side_names[side], fmt::format("a {}-D grid has no such side. Remove it.",
+                                                   problem.grid.dimensions));
+    else if (problem.grid.axes[axis].periodic)
+      section.forbid(side_names[side], fmt::format("{} is periodic and has no boundary. Remove the "
+                                                   "condition, or the axis from grid.periodic.",
+                                                   axis_names[axis]));
+    else
+      boundaries.sides[side] = with_defaults(side_names[side], side);
+  }
+  for (const Solid& solid : problem.solids)
+    boundaries.solids.push_back(with_defaults(solid.name, {}));
+  return boundaries;
+}
+
+}  // namespace
+
+Boundaries<ScalarCondition> read_scalar_boundaries(const Entry& entry, Unknown unknown,
+                                                   ValueReader& values, const Problem& problem) {
+  return read_boundaries<ScalarCondition>(
+      entry, "{flux: 0}", problem, [&](const Entry& item, Side side) {
+        return read_scalar_condition(item, side, unknown, values);
+      });
+}
+
+Boundaries<VelocityCondition> read_velocity_boundaries(const Entry& entry, ValueReader& values,
+                                                       const Problem& problem) {
+  auto boundaries = read_boundaries<VelocityCondition>(
+      entry, "wall", problem,
+      [&](const Entry& item, Side side) { return read_velocity_condition(item, side, values); });
+  for (std::size_t n = 0; n < problem.solids.size(); ++n)
+    for (const VelocityCondition& condition : boundaries.solids[n])
+      if (condition.kind == VelocityCondition::Kind::outflow)
+        refuse(condition.origin, fmt::format("makes the solid {0} an outflow, but only a side of "
+                                             "the grid can be one. Write {0}: wall.",
+                                             problem.solids[n].name));
+  return boundaries;
+}
+
+}  // namespace septa::inputs

@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "inputs/sections/names.hpp"
+#include "inputs/sections/sections.hpp"
+
+namespace septa::inputs {
+namespace {
+
+constexpr Index most_cells_along_axis = 10'000'000;
+constexpr double most_cells = 1e18;  // an Index must hold the count
+
+/// What the case says about one axis.
+struct AxisKeys {
+  int cells = 1;
+  double origin = 0;
+  std::optional<Entry> size;
+  std::optional<Entry> stretch;  ///< the tanh, ratio or widths key
+};
+
+GridAxis axis_from_widths(const AxisKeys& keys, const Entry& list, ValueReader& values) {
+  std::vector<double> widths;
+  for (const Entry& item : list.items()) widths.push_back(values.number(item, Range::positive));
+  if (std::ssize(widths) != keys.cells)
+    list.refuse(
+        fmt::format("has {} entries, but grid.cells gives this axis {} cells. Give one "
+                    "width for each.",
+                    widths.size(), keys.cells));
+  GridAxis axis = GridAxis::from_widths(keys.origin, widths);
+  if (keys.size) {
+    const double size = values.number(*keys.size, Range::positive);
+    const double sum = GridAxis::from_widths(0, widths).length();
+    if (std::abs(sum - size) > 1e-9 * size)
+      keys.size->reject(
+          fmt::format("the widths of this axis add up to {:.12g}. Make them agree.", sum));
+  }
+  return axis;
+}
+
+GridAxis build_axis(const AxisKeys& keys, const Section& grid, ValueReader& values) {
+  if (keys.stretch && keys.stretch->key() == "widths")
+    return axis_from_widths(keys, *keys.stretch, values);
+  const Entry size = keys.size ? *keys.size : grid.require("size", "[1, 1]");
+  const double length = values.number(size, Range::positive);
+  if (!keys.stretch) return GridAxis::uniform(keys.cells, keys.origin, length);
+  if (keys.stretch->key() == "tanh")
+    return GridAxis::tanh(keys.cells, keys.origin, length,
+                          values.number(*keys.stretch, Range::not_negative));
+  return GridAxis::geometric(keys.cells, keys.origin, length,
+                             values.number(*keys.stretch, Range::positive));
+}
+
+bool every_cell_has_width(const GridAxis& axis) {
+  for (int cell = 0; cell < axis.cells(); ++cell)
+    if (!std::isnormal(axis.width(cell)) || axis.width(cell) < 0) return false;
+  return true;
+}
+
+std::vector<AxisKeys> read_axis_keys(const Section& grid, ValueReader& values) {
+  const Entry cells = grid.require("cells", "[64, 64]");
+  std::vector<AxisKeys> axes;
+  double count = 1;
+  for (const Entry& item : cells.items()) {
+    axes.emplace_back().cells =
+        static_cast<int>(values.whole_number(item, 1, most_cells_along_axis));
+    count *= axes.back().cells;
+  }
+  if (axes.empty() || axes.size() > 3) cells.reject("needs 1, 2 or 3 entries, one for each axis.");
+  if (count > most_cells) cells.reject("a grid has at most 1e18 cells. Choose fewer.");
+  const int dimensions = static_cast<int>(axes.size());
+
+  const Entry origin = grid.get("origin", "[" + join(Words(dimensions, "0")) + "]");
+  const Section stretch(grid.get("stretch", "{}"), words_of(axis_names, dimensions));
+  const Words kinds{"tanh", "ratio", "widths"};
+  for (int axis = 0; axis < dimensions; ++axis) {
+    axes[axis].origin = values.number(origin.per_axis(dimensions)[axis]);
+    if (const auto size = grid.find("size")) axes[axis].size = size->per_axis(dimensions)[axis];
+    if (const auto entry = stretch.find(axis_names[axis]))
+      axes[axis].stretch = Section(*entry, kinds).one_of(kinds);
+  }
+  return axes;
+}
+
+Grid read_geometry(const Section& section, ValueReader& values) {
+  const std::vector<AxisKeys> axes = read_axis_keys(section, values);
+  Grid grid;
+  grid.dimensions = static_cast<int>(axes.size());
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    const AxisKeys& keys = axes[axis];
+    grid.axes[axis] = build_axis(keys, section, values);
+    if (!every_cell_has_width(grid.axes[axis]))
+      (keys.stretch ? *keys.stretch : keys.size.value())
+          .reject(
+              "the width of some cells is then lost in rounding. Stretch less, or move "
+              "grid.origin nearer to 0.");
+  }
+  for (const Entry& item : section.get("periodic", "[]").items())
+    grid.axes[item.axis(grid.dimensions)].periodic = true;
+  return grid;
+}
+
+}  // namespace
+
+void read_grid(const Entry& entry, ValueReader& values, Problem& problem) {
+  const Section section(
+      entry, {"cells", "size", "origin", "stretch", "periodic", "thickness", "active", "solids"});
+  problem.grid = read_geometry(section, values);
+  values.set_grid(problem.grid);
+
+  if (problem.grid.dimensions == 2)
+    problem.thickness =
+        values.field(section.get("thickness", "1"), {.range = Range::positive, .in_time = false});
+  else
+    section.forbid("thickness", "only a 2-D grid has a thickness. Remove it.");
+
+  const Entry active = section.get("active", "1");
+  problem.active = values.field(active, {.in_time = false});
+  if (problem.active.is_zero())
+    active.reject("that leaves no cell to solve. Active cells are not 0.");
+
+  for (const Entry& solid : section.get("solids", "{}").members())
+    problem.solids.push_back({read_solid_name(solid), values.field(solid, {.in_time = false})});
+}
+
+}  // namespace septa::inputs

@@ -1,0 +1,90 @@
+#include "inputs/sections/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "grid/grid.hpp"
+#include "inputs/values/expression.hpp"
+
+namespace septa::inputs {
+namespace {
+
+constexpr std::size_t longest_name = 100;
+
+bool contains(const Words& words, const std::string& word) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+[[noreturn]] void refuse_clash(const Entry& entry, const std::string& other) {
+  entry.refuse_key(fmt::format("has the name of {}. Choose another name.", other));
+}
+
+void refuse_built_in(const Entry& entry) {
+  if (ExpressionCompiler::is_built_in(entry.key()))
+    refuse_clash(entry, "a coordinate, constant or function of expressions");
+}
+
+/// Fields, datasets and columns that the results of some model hold.
+bool is_result_name(const std::string& name) {
+  return contains({"p", "u", "v", "w", "velocity", "vorticity", "Q", "flow", "mask", "thickness",
+                   "permeability", "storage", "x_faces", "y_faces", "z_faces", "step", "time"},
+                  name);
+}
+
+}  // namespace
+
+const char* label_fault(const std::string& name) {
+  if (trim(name).empty() || trim(name) != name) return "a name cannot be blank or end in blanks";
+  if (name.size() > longest_name) return "a name has at most 100 bytes";
+  const auto is_unsafe = [](unsigned char c) {
+    return c < ' ' || c == 127 || c == '/' || c == '\\';
+  };
+  if (name.starts_with('.') || std::any_of(name.begin(), name.end(), is_unsafe))
+    return "names become file names, so they cannot start with a dot, or hold a slash or a "
+           "control character";
+  return nullptr;
+}
+
+const std::string& read_label(const Entry& entry) {
+  if (const char* fault = label_fault(entry.key()))
+    entry.refuse_key(fmt::format("is not a valid name: {}. Choose another name.", fault));
+  return entry.key();
+}
+
+const std::string& read_parameter_name(const Entry& entry) {
+  const std::string& name = entry.key();
+  const auto is_allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
+  if (name.empty() || name.size() > longest_name || is_digit(name[0]) ||
+      !std::all_of(name.begin(), name.end(), is_allowed))
+    entry.refuse_key(
+        "is not a valid name. Use up to 100 letters from A to Z, digits and "
+        "underscores, and do not start with a digit.");
+  refuse_built_in(entry);
+  if (parse_number(name)) refuse_clash(entry, "a number");
+  return name;
+}
+
+const std::string& read_solid_name(const Entry& entry) {
+  if (find_word(entry.key(), words_of(side_names)) || find_word(entry.key(), {"default"}))
+    refuse_clash(entry, "a boundary");
+  return read_label(entry);
+}
+
+Words read_scalar_names(const Entry& scalars, const Words& parameters) {
+  const std::vector<Entry> entries = scalars.members();
+  Words names;
+  for (const Entry& entry : entries) names.push_back(read_label(entry));
+  for (const Entry& entry : entries) {
+    const std::string& name = entry.key();
+    refuse_built_in(entry);
+    if (contains(parameters, name)) refuse_clash(entry, "a parameter");
+    if (is_result_name(name)) refuse_clash(entry, "a field or column of the results");
+    for (const std::string_view suffix : {"_conductivity", "_capacity"})
+      if (name.ends_with(suffix) && contains(names, name.substr(0, name.size() - suffix.size())))
+        refuse_clash(entry, "another scalar's material field in the results");
+  }
+  return names;
+}
+
+}  // namespace septa::inputs

@@ -1,0 +1,20 @@
+#pragma once
+// Rules for the names that a case gives to things.
+
+#include <string>
+
+#include "inputs/yaml/entry.hpp"
+
+namespace septa::inputs {
+
+/// Why `name` cannot name a file, a column or a dataset in the results; null if it can.
+const char* label_fault(const std::string& name);
+
+/// The key of `entry`, which names a probe, a line or the like.
+const std::string& read_label(const Entry& entry);
+const std::string& read_parameter_name(const Entry& entry);
+const std::string& read_solid_name(const Entry& entry);
+/// The keys of `scalars`, which must differ from all else that expressions and results name.
+Words read_scalar_names(const Entry& scalars, const Words& parameters);
+
+}  // namespace septa::inputs

@@ -1,0 +1,62 @@
+#include "inputs/sections/diffusion.hpp"
+#include "inputs/sections/sections.hpp"
+
+namespace septa::inputs {
+namespace {
+
+FieldValue read_fluid_capacity(const Section& section, FlowModel model, ValueReader& values) {
+  if (model == FlowModel::none) {
+    section.forbid("fluid_capacity", "the case has no flow. Remove it, or add a flow.");
+    return 0;
+  }
+  const auto capacity = section.find("capacity");
+  if (capacity && !section.find("fluid_capacity"))
+    capacity->refuse_key(
+        "is set, so fluid_capacity must be too: the capacity of the moving fluid, "
+        "which for a pure fluid is the same, or 0 if the flow does not carry this "
+        "scalar.");
+  const Entry entry = section.get("fluid_capacity", "1");
+  FieldValue result = values.number(entry, Range::not_negative);
+  result.origin = entry.origin();
+  if (model == FlowModel::darcy && !result.is_zero())
+    section.entry().refuse(
+        "would be carried by Darcy flow, which is not available in this version. "
+        "For a scalar that only diffuses, write fluid_capacity: 0.");
+  return result;
+}
+
+}  // namespace
+
+void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem, Scalar& scalar) {
+  const Section section(entry,
+                        {"conductivity", "diffusivity", "capacity", "fluid_capacity", "advection",
+                         "reference", "source", "point_sources", "initial", "boundaries"},
+                        {"dispersivity", "reactions"});
+  scalar.fluid_capacity = read_fluid_capacity(section, problem.flow.model, values);
+  if (problem.flow.model == FlowModel::none) {
+    for (const char* key : {"advection", "reference"})
+      section.forbid(key, "the case has no flow. Remove it, or add a flow.");
+  } else {
+    scalar.advection =
+        static_cast<Advection>(section.get("advection", "limited").choice({"limited", "central"}));
+    scalar.reference = values.number(section.get("reference", "0"));
+  }
+
+  const Unknown unknown =
+      scalar.fluid_capacity.is_zero() ? Unknown::resting_scalar : Unknown::carried_scalar;
+  DiffusionEquation& equation = scalar.equation;
+  equation = read_diffusion_data(section, unknown, values, problem);
+  if (const auto diffusivity = section.find("diffusivity")) {
+    section.forbid("conductivity", "so is diffusivity, which is another name for it. Keep one.");
+    section.forbid("capacity",
+                   "diffusivity implies a capacity of 1. Give the conductivity instead: "
+                   "diffusivity times capacity.");
+    equation.conductivity = read_tensor(*diffusivity, values);
+    equation.capacity.origin = equation.origin;
+  } else {
+    equation.conductivity = read_tensor(section.get("conductivity", "0"), values);
+    equation.capacity = values.field(section.get("capacity", "1"), {.range = Range::not_negative});
+  }
+}
+
+}  // namespace septa::inputs

@@ -1,0 +1,25 @@
+#pragma once
+// One reader for each top-level key of a case, in the order in which they run.
+
+#include "inputs/values/value_reader.hpp"
+#include "inputs/yaml/entry.hpp"
+#include "solver/physics/problem.hpp"
+
+namespace septa {
+struct OutputSettings;
+}
+
+namespace septa::inputs {
+
+/// The grid, its thickness, active cells and solids. Also tells `values` of the grid.
+void read_grid(const Entry& entry, ValueReader& values, Problem& problem);
+TimeSettings read_time(const Entry& entry, ValueReader& values);
+SolverSettings read_solver(const Entry& entry, ValueReader& values);
+/// Needs the names of Problem::scalars, and sets their buoyancy.
+void read_flow(const Entry& entry, ValueReader& values, Problem& problem);
+/// Fills in all but the name and the buoyancy.
+void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem, Scalar& scalar);
+/// Probes and profiles go into `problem`.
+OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& problem);
+
+}  // namespace septa::inputs

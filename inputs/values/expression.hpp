@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "grid/field_value.hpp"
+#include "inputs/yaml/entry.hpp"
+
+namespace septa::inputs {
+
+/// Turns the text of an expression into a postfix program. muparser does the parsing.
+class ExpressionCompiler {
+ public:
+  ExpressionCompiler();
+  ExpressionCompiler(const ExpressionCompiler&) = delete;
+  ExpressionCompiler& operator=(const ExpressionCompiler&) = delete;
+  ~ExpressionCompiler();
+
+  /// True for x, y, z, t, pi and the functions.
+  static bool is_built_in(const std::string& name);
+
+  void define_parameter(const std::string& name, double value);
+  Words parameter_names() const;
+  /// True once an expression has named this parameter.
+  bool is_used(const std::string& parameter) const;
+  /// Lets the message for an expression that names a scalar say so.
+  void set_scalar_names(Words names) { scalar_names_ = std::move(names); }
+
+  FieldValue compile(const Entry& entry);
+
+ private:
+  class Parser;
+  std::string explain_unknown(const std::string& name) const;
+
+  std::unique_ptr<Parser> parser_;
+  Words scalar_names_;
+};
+
+}  // namespace septa::inputs

@@ -1,0 +1,49 @@
+#include "inputs/values/series_file.hpp"
+
+#include <fmt/core.h>
+
+#include "inputs/files/number_table.hpp"
+#include "inputs/files/text_file.hpp"
+
+namespace septa::inputs {
+
+Series read_series_file(const std::string& path, Range range, const Origin& origin) {
+  constexpr std::size_t limit = std::size_t{256} << 20U;
+  const NumberTable table =
+      parse_table(decode_text(read_bytes(path, limit, origin)), path, RowLength::two, origin);
+  if (table.rows.empty())
+    refuse(origin, fmt::format("is {}, which holds no numbers. Write a time and a value on each "
+                               "line, as text.",
+                               path));
+  if (table.header.size() == 2 && lower_case(table.header[1]) == "time")
+    refuse(origin, fmt::format("is {}, whose second column is the time. Put it first.", path));
+
+  Series series;
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    const Index first = table.rows[row].first;
+    const auto fail = [&](const std::string& complaint) {
+      refuse(origin, fmt::format("reads {}: {}", table.place_of(first), complaint));
+    };
+    if (table.width(row) != 2)
+      fail(
+          fmt::format("a row holds two numbers, a time and a value, but this one has {}. With "
+                      "decimal commas, set the columns apart with semicolons.",
+                      table.width(row)));
+    const double time = table.values[first];
+    const double value = table.values[first + 1];
+    if (const char* rule = broken_rule(time, Range::any))
+      fail(fmt::format("the time is {}, but {}", time, rule));
+    if (row > 0 && time <= series.times.back())
+      fail(
+          fmt::format("the time {} follows {}, but times must increase. Sort the rows, and for a "
+                      "jump use interpolate: step.",
+                      time, series.times.back()));
+    if (const char* rule = broken_rule(value, range))
+      fail(fmt::format("the value is {}, but {}", value, rule));
+    series.times.push_back(time);
+    series.values.push_back(value);
+  }
+  return series;
+}
+
+}  // namespace septa::inputs

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "grid/grid.hpp"
+#include "inputs/files/field_file.hpp"
+#include "inputs/values/expression.hpp"
+#include "inputs/yaml/entry.hpp"
+
+namespace septa::inputs {
+
+enum class Range { any, not_negative, positive };
+
+/// What a key allows its field value to be.
+struct ValueRules {
+  Range range = Range::any;
+  bool in_space = true;
+  bool in_time = true;
+  std::optional<int> side{};       ///< a file may cover just this side
+  std::optional<int> component{};  ///< the array to take from a file that holds x, y and z
+};
+
+/// Reads numbers, points and field values, in the light of what the case has said so far.
+class ValueReader {
+ public:
+  /// Relative paths start from `folder`.
+  ValueReader(std::string folder, bool transient)
+      : folder_(std::move(folder)), transient_(transient) {}
+
+  ExpressionCompiler& expressions() { return expressions_; }
+  /// Points and field values can be read only after this.
+  void set_grid(const Grid& grid) { grid_ = &grid; }
+  const Grid& grid() const { return *grid_; }
+  int dimensions() const { return grid_->dimensions; }
+
+  /// A finite number, or an expression that gives one.
+  double number(const Entry& entry, Range range = Range::any);
+  Index whole_number(const Entry& entry, Index least, Index most);
+  /// A position on one axis of the grid.
+  double coordinate(const Entry& entry, int axis);
+  /// A point in the grid. Unused axes get 0.
+  Point point(const Entry& entry);
+
+  FieldValue field(const Entry& entry, const ValueRules& rules = {});
+  /// One field value for each axis.
+  std::array<FieldValue, 3> vector(const Entry& entry, const ValueRules& rules = {});
+  /// "[0, 0]" on a 2-D grid: the default of a vector.
+  std::string zeros() const;
+
+ private:
+  FieldValue expression(const Entry& entry, const ValueRules& rules);
+  FieldValue zones(const Entry& entry, const ValueRules& rules);
+  FieldValue series(const Entry& entry, const ValueRules& rules);
+  FieldValue file(const Entry& entry, const ValueRules& rules);
+  Series inline_series(const Entry& entry, Range range);
+  /// Finds the file that `entry` names, and writes its absolute path back.
+  std::string resolve_path(const Entry& entry) const;
+  void check_dependence(const Entry& entry, const FieldValue& value, const ValueRules& rules) const;
+
+  std::string folder_;
+  bool transient_;
+  const Grid* grid_ = nullptr;
+  ExpressionCompiler expressions_;
+  FieldFiles files_;
+};
+
+/// The rule that `value` breaks, such as "must be positive."; null if it breaks none.
+const char* broken_rule(double value, Range range);
+
+}  // namespace septa::inputs
