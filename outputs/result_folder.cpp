@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <set>
 #include <utility>
 
 #include "kernels/error.hpp"
@@ -80,14 +79,29 @@ ResultFolder::ResultFolder(fs::path path, const std::vector<std::string>& planne
   for (const std::string& name : planned)
     if (!results.contains(name) && is_taken(path_ / name)) refuse_foreign(path_ / name);
   const auto is_present = [&](const std::string& name) { return is_taken(path_ / name); };
-  if (earlier == Earlier::keep && std::ranges::any_of(results, is_present))
-    throw InputError(fmt::format(
-        "{} holds the results of an earlier run. Add --overwrite to replace them, or choose "
-        "another folder with -o.",
-        path_.string()));
-
+  if (std::ranges::any_of(results, is_present)) {
+    if (earlier == Earlier::refuse)
+      throw InputError(
+          fmt::format("{} holds the results of an earlier run. Add --overwrite to replace them or "
+                      "--keep-earlier to move them aside, or choose another folder with -o.",
+                      path_.string()));
+    if (earlier == Earlier::move_aside) move_aside(results);
+  }
   for (const std::string& name : results) remove_result(name);
   manifest_.clear();
+}
+
+void ResultFolder::move_aside(const std::set<std::string>& results) const {
+  fs::path aside;
+  for (int n = 1; aside.empty() || is_taken(aside); ++n)
+    aside = path_ / fmt::format("earlier-{}", n);
+  for (const std::string& name : results) {
+    if (!is_taken(path_ / name)) continue;
+    make_folder((aside / name).parent_path());
+    std::error_code error;
+    fs::rename(path_ / name, aside / name, error);
+    if (error) fail_to_write(aside / name, error.value());
+  }
 }
 
 void ResultFolder::remove_result(const std::string& name) const {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,10 +20,16 @@ const std::string& plain_file_name(const std::string& name);
 /// File names are relative to the folder. Any thread may call the methods.
 class ResultFolder {
  public:
-  enum class Earlier { keep, remove };
+  /// What to do about the results of an earlier run.
+  enum class Earlier {
+    refuse,
+    remove,
+    move_aside,  ///< into the first free subfolder of earlier-1, earlier-2, ...
+  };
 
   /// Throws InputError, before it removes anything, if the folder is in use, if it holds results
-  /// that are to be kept, or if one of the `planned` names belongs to a file that is not a result.
+  /// and `earlier` is `refuse`, or if one of the `planned` names belongs to a file that is not a
+  /// result.
   ResultFolder(std::filesystem::path path, const std::vector<std::string>& planned,
                Earlier earlier);
 
@@ -36,6 +43,7 @@ class ResultFolder {
   void publish_text(const std::string& name, const std::string& text);
 
  private:
+  void move_aside(const std::set<std::string>& results) const;
   void remove_result(const std::string& name) const;
 
   std::filesystem::path path_;

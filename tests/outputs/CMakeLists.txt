@@ -1,0 +1,2 @@
+septa_test(outputs SOURCES background_queue_test.cpp result_folder_test.cpp text_files_test.cpp
+           LIBRARIES septa_outputs)
