@@ -1,0 +1,85 @@
+#include "app/command_line.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "kernels/error.hpp"
+
+namespace septa {
+namespace {
+
+using Command = CommandLine::Command;
+
+/// Far above any machine; OpenMP aborts when it cannot start the threads that it is asked for.
+constexpr int most_threads = 4096;
+
+void add_case(CLI::App& command, CaseOptions& input) {
+  command.add_option("CASE", input.file, "The case file")->required()->type_name("");
+  command.add_option("--set", input.overrides, "Override a key, as in --set grid.cells=[64,64]")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_hardware(CLI::App& command, Device& device, int& threads) {
+  const auto choose = [&device](const std::string& name) {
+    if (name == "cpu") device = Device::cpu;
+    if (name == "gpu") device = Device::gpu;
+  };
+  command.add_option_function<std::string>("--device", choose, "auto takes a GPU if there is one")
+      ->transform(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case))
+      ->option_text("auto|cpu|gpu");
+  command.add_option("--threads", threads, "CPU threads; default: OMP_NUM_THREADS, or every core")
+      ->check(CLI::Range(1, most_threads).description(""))
+      ->type_name("N");
+}
+
+}  // namespace
+
+CommandLine parse_command_line(int argc, const char* const* argv) {
+  CommandLine line;
+  CLI::App app("Septa simulates flow and heat on structured grids.", "septa");
+  app.set_version_flag("--version", "septa " SEPTA_VERSION);
+  app.require_subcommand(0, 1);
+  const auto add_command = [&](const char* name, Command command, const char* about) -> CLI::App& {
+    return *app.add_subcommand(name, about)->callback([&line, command] { line.command = command; });
+  };
+
+  CLI::App& run = add_command("run", Command::run, "Run a case");
+  add_case(run, line.input);
+  run.add_option("-o,--output", line.run.folder, "The folder for results; default: results/<name>")
+      ->type_name("DIR");
+  add_hardware(run, line.run.device, line.threads);
+  run.add_flag("--overwrite", line.run.overwrite, "Replace the results of an earlier run");
+  run.add_flag("--keep-earlier", line.run.keep_earlier, "Move them into a subfolder instead")
+      ->excludes("--overwrite");
+  run.add_flag("--resume", line.run.resume, "Not available: this version has no checkpoints");
+  run.add_flag("--quiet", line.run.quiet, "Print only errors and the solvers' notes");
+
+  add_case(add_command("check", Command::check, "Validate a case; print its plan and memory"),
+           line.input);
+
+  add_command("new", Command::new_case, "Print a case to start from, or list them")
+      .add_option("TEMPLATE", line.template_name, "A name from the list")
+      ->type_name("");
+
+  CLI::App& verify = add_command("verify", Command::verify, "Compare with known answers");
+  verify.add_option("NAME", line.verify.names, "The benchmarks; default: all")->type_name("");
+  verify.add_flag("--full", line.verify.full, "Include the long benchmarks");
+  add_hardware(verify, line.verify.device, line.threads);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);  // prints the help or the version
+    return {};
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw InputError(std::string(error.what()) + ". See `septa " +
+                     (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`.");
+  }
+  if (line.command == Command::none) throw InputError("a command is needed.\n\n" + app.help());
+  return line;
+}
+
+}  // namespace septa

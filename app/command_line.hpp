@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/verify/verify.hpp"
+#include "solver/physics/simulation.hpp"
+
+namespace septa {
+
+struct CaseOptions {
+  std::string file;
+  std::vector<std::string> overrides;  ///< KEY=VALUE
+};
+
+struct RunOptions {
+  std::string folder;  ///< empty for results/<name>
+  Device device = Device::automatic;
+  bool resume = false;
+  bool overwrite = false;
+  bool keep_earlier = false;
+  bool quiet = false;
+};
+
+struct CommandLine {
+  /// `none` follows --help and --version, which are answered while parsing.
+  enum class Command { none, run, check, new_case, verify };
+  Command command = Command::none;
+  int threads = 0;  ///< 0 leaves it to OpenMP
+  CaseOptions input;
+  RunOptions run;
+  std::string template_name;
+  VerifyOptions verify;
+};
+
+/// Throws InputError for a bad flag.
+CommandLine parse_command_line(int argc, const char* const* argv);
+
+}  // namespace septa

@@ -1,0 +1,46 @@
+#include "app/stop_signal.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <ctime>
+
+namespace septa {
+namespace {
+
+// Lock-free, so a handler may use them on whichever thread it runs.
+std::atomic<int> deferrals{0};
+std::atomic<int> pending{0};
+std::atomic<double> pending_since{0};
+
+double clock_seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);  // unlike std::chrono, promised to be safe in a handler
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
+void on_stop_signal(int signal) {
+  // timeout(1) and batch systems send a signal twice in a row; only a person waits in between.
+  const bool insisted = pending != 0 && clock_seconds() - pending_since >= 1;
+  if (deferrals == 0 || insisted) std::_Exit(status_for_signal(signal));
+  if (pending != 0) return;
+  pending_since = clock_seconds();
+  pending = signal;
+}
+
+}  // namespace
+
+void handle_stop_signals() {
+  struct sigaction action {};
+  action.sa_handler = on_stop_signal;
+  action.sa_flags = SA_RESTART;  // a write in progress goes on
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+DeferredStop::DeferredStop() { ++deferrals; }
+DeferredStop::~DeferredStop() { --deferrals; }
+
+int pending_stop_signal() { return pending; }
+
+}  // namespace septa
