@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Installing and building, for scripts/run, scripts/test and .ci/run to source.
+#
+#   SEPTA_BUILD_DIR     where to build; default: build/ in the checkout
+#   SEPTA_CMAKE_FLAGS   more options for CMake, such as -DSEPTA_CUDA=OFF
+#   SEPTA_JOBS          compilers to run at once; default: as many as cores and memory allow
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034  # these are for the scripts that source this file
+{
+  build_dir=${SEPTA_BUILD_DIR:-$root/build}
+  build_packages=(
+    g++ cmake ninja-build libvtk9-dev libhdf5-openmpi-dev libopenmpi-dev libyaml-cpp-dev
+    libmuparser-dev libcli11-dev zlib1g-dev nlohmann-json3-dev libfmt-dev doctest-dev libfftw3-dev
+    libopenblas-dev liblapacke-dev
+  )
+  test_packages=(python3-vtk9 python3-h5py python3-scipy python3-pytest)
+}
+
+# NVIDIA's installer does not put its compiler on the path.
+if ! command -v nvcc >/dev/null && [[ -x /usr/local/cuda/bin/nvcc ]]; then
+  PATH=$PATH:/usr/local/cuda/bin
+fi
+
+say() { echo "==> $*" >&2; }
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$1" 2>/dev/null) == installed* ]]
+}
+
+# install_missing PACKAGE...
+install_missing() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    say "This is not Debian or Ubuntu; going on as if the likes of these were installed: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet -o DPkg::Lock::Timeout=300)
+  if (($(id -u) != 0)); then
+    command -v sudo >/dev/null ||
+      die "packages are missing, and so is sudo. As root, run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing missing packages: ${missing[*]}"
+  # The lists of a fresh machine are empty or stale. One unreachable source need not be fatal.
+  "${apt[@]}" update >&2 || say "Some package lists could not be updated; trying all the same"
+  "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >&2 ||
+    die "could not install: ${missing[*]}"
+}
+
+# One job a core, but no more than memory allows: nvcc takes up to 2 GB.
+build_jobs() {
+  if [[ -n ${SEPTA_JOBS:-} ]]; then
+    echo "$SEPTA_JOBS"
+    return
+  fi
+  local cores kilobytes limit jobs
+  cores=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
+  kilobytes=$(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo)
+  limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null || true) # a container's share
+  if [[ $limit =~ ^[0-9]+$ ]] && ((limit / 1024 < kilobytes)); then
+    kilobytes=$((limit / 1024))
+  fi
+  jobs=$((kilobytes / 2000000))
+  echo $((jobs < 1 ? 1 : jobs < cores ? jobs : cores))
+}
+
+# configure DIR [CMAKE OPTION]...; speaks only when it fails.
+configure() {
+  local dir=$1 flags
+  shift
+  read -ra flags <<<"${SEPTA_CMAKE_FLAGS:-}"
+  # A folder that was configured by hand keeps its generator.
+  [[ -f $dir/CMakeCache.txt ]] || flags+=(-G Ninja)
+  mkdir -p "$dir"
+  if ! cmake -S "$root" -B "$dir" "${flags[@]}" "$@" >"$dir/configure.log" 2>&1; then
+    cat "$dir/configure.log" >&2
+    die "CMake could not configure $dir"
+  fi
+}
+
+# build DIR TARGET [CMAKE OPTION]...
+build() {
+  local dir=$1 target=$2
+  shift 2
+  say "Building $target in $dir"
+  configure "$dir" "$@"
+  cmake --build "$dir" --target "$target" --parallel "$(build_jobs)" >&2
+}
