@@ -1,0 +1,14 @@
+septa_test(driver SOURCES driver_test.cpp LIBRARIES septa_driver)
+
+# The system's Python, which is the one that sees Debian's VTK, h5py and SciPy.
+set(SEPTA_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-to-end tests")
+
+# Each test_NAME.py is the CTest test app.NAME.
+file(GLOB test_files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS test_files)
+  string(REGEX REPLACE ".*/test_(.*)\\.py$" "app.\\1" name ${file})
+  add_test(NAME ${name} COMMAND ${SEPTA_PYTHON} -B -m pytest -q ${file})
+  # conftest.py exits with 77 when it has skipped every test.
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT SEPTA_PROGRAM=$<TARGET_FILE:septa> SKIP_RETURN_CODE 77)
+endforeach()

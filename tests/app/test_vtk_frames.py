@@ -1,0 +1,85 @@
+"""Frames and slices, read back by VTK itself."""
+
+import numpy as np
+import pytest
+
+from numbered_cells import MASK, SHAPES, number_at, numbered_case
+
+vtk_xml = pytest.importorskip("vtkmodules.vtkIOXML")
+numpy_support = pytest.importorskip("vtkmodules.util.numpy_support")
+
+
+def read_frame(path):
+    """The centres of the cells, as VTK places them, and the cell arrays by name."""
+    reader = vtk_xml.vtkXMLRectilinearGridReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    grid = reader.GetOutput()
+    assert grid.GetNumberOfCells() > 0
+    bounds = np.array([grid.GetCell(n).GetBounds() for n in range(grid.GetNumberOfCells())])
+    data = grid.GetCellData()
+    arrays = {data.GetArrayName(n): numpy_support.vtk_to_numpy(data.GetArray(n)).copy()
+              for n in range(data.GetNumberOfArrays())}
+    return (bounds[:, 0::2] + bounds[:, 1::2]) / 2, arrays
+
+
+@pytest.mark.parametrize("cells", SHAPES)
+def test_every_value_is_in_its_own_cell(septa, cells):
+    frames = septa.run(numbered_case(cells)).frames()
+
+    assert [time for time, _ in frames] == [0, 1]
+    for _, path in frames:
+        centres, arrays = read_frame(path)
+        assert len(centres) == np.prod(cells)
+        np.testing.assert_array_equal(arrays["T"], number_at(*centres.T))
+
+
+def test_masked_cells_are_nan(septa):
+    _, path = septa.run(numbered_case((3, 5, 7)), MASK).frames()[-1]
+
+    centres, arrays = read_frame(path)
+    numbers = number_at(*centres.T)
+    np.testing.assert_array_equal(arrays["T"], np.where(numbers == 30201, np.nan, numbers))
+    np.testing.assert_array_equal(arrays["mask"], numbers != 30201)
+
+
+@pytest.mark.parametrize("axis, name", enumerate("xyz"))
+def test_a_slice_is_a_plane_through_the_cells_that_hold_it(septa, axis, name):
+    results = septa.run(numbered_case((3, 5, 7)),
+                        f"output={{every: 0.5, fields: [], slices: {{cut: {{{name}: 2.2}}}}}}")
+
+    assert not list(results.folder.glob("fields*"))
+    frames = results.frames("slices/cut")
+    assert [time for time, _ in frames] == [0, 0.5, 1]
+    centres, arrays = read_frame(frames[-1][1])
+    assert len(centres) == 105 // (3, 5, 7)[axis]
+    assert set(centres[:, axis]) == {2.5}
+    np.testing.assert_array_equal(arrays["T"], number_at(*centres.T))
+
+
+LAYERS_IN_PARALLEL = """
+    grid: {cells: [4, 6], size: [2, 3], origin: [-1, 10], stretch: {x: {ratio: 1.5}}}
+    flow:
+      model: darcy
+      permeability: y
+      boundaries: {xmin: {pressure: 6}, xmax: {pressure: 0}}
+    solver: {tolerance: 1e-13}
+"""
+
+
+def test_a_frame_holds_the_velocity_as_a_vector_and_the_materials(septa):
+    [(_, path)] = septa.run(LAYERS_IN_PARALLEL).frames()
+
+    centres, arrays = read_frame(path)
+    x, y, _ = centres.T
+    assert set(arrays) == {"p", "velocity", "permeability"}
+    np.testing.assert_allclose(arrays["permeability"], y, rtol=1e-15)
+    np.testing.assert_allclose(arrays["p"], 3 * (1 - x), atol=1e-9)
+    np.testing.assert_allclose(arrays["velocity"], np.outer(3 * y, [1, 0, 0]), atol=1e-8)
+
+
+def test_the_case_chooses_the_fields_of_the_frames(septa):
+    results = septa.run(LAYERS_IN_PARALLEL, "output.fields=[u]")
+
+    assert set(read_frame(results.frames()[0][1])[1]) == {"u"}
+    assert results["p"].shape == results["v"].shape == (6, 4)  # final.h5 is whole all the same
