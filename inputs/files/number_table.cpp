@@ -15,6 +15,14 @@ struct TextLine {
   Index number = 0;
 };
 
+/// True for what spreadsheets and statistics programs write where a value is missing.
+bool starts_with_hole(std::string_view text) {
+  const std::string_view field = text.substr(0, text.find_first_of(" \t,;"));
+  return find_word(field, {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!",
+                           "N/A", "NA", "null", "none"})
+      .has_value();
+}
+
 /// The lines that hold more than a comment or a spreadsheet's row of empty cells.
 std::vector<TextLine> content_lines(std::string_view text) {
   std::vector<TextLine> lines;
@@ -22,10 +30,8 @@ std::vector<TextLine> content_lines(std::string_view text) {
     const std::size_t end = std::min(text.find('\n'), text.size());
     std::string_view line = text.substr(0, end);
     text.remove_prefix(std::min(end + 1, text.size()));
-    // A spreadsheet's #N/A is a hole in the data, and must not pass for a comment.
     const std::size_t hash = line.find('#');
-    if (hash != npos && (trim(line.substr(0, hash)).empty() || line[hash - 1] == ' '))
-      line = line.substr(0, hash);
+    if (hash != npos && !starts_with_hole(line.substr(hash))) line = line.substr(0, hash);
     if (line.find_first_not_of(" \t,;\"") != npos) lines.push_back({trim(line), number});
   }
   return lines;
@@ -56,15 +62,18 @@ Words fields_of(std::string_view line) {
 }
 
 /// A line that starts like a number is data even if it is broken: 1.5abc is no title.
-bool is_heading(std::string_view line) {
+bool is_heading(std::string_view line, RowLength length) {
   const Words fields = fields_of(line);
   if (fields.empty()) return true;
   const std::string& first = fields.front();
+  if (starts_with_hole(first)) return false;
   const std::size_t after_sign = first.find_first_not_of("+-.");
   if (parse_number(first) || (after_sign != npos && is_digit(first[after_sign]))) return false;
   // So is a row of cells of which only the first is not a number, such as "O,5".
   const auto is_number = [](const std::string& field) { return parse_number(field).has_value(); };
-  return fields.size() < 2 || line.find_first_of(",;\t") == npos ||
+  const bool has_cells =
+      line.find_first_of(",;\t") != npos || (length == RowLength::two && fields.size() == 2);
+  return fields.size() < 2 || !has_cells ||
          !std::all_of(fields.begin() + 1, fields.end(), is_number);
 }
 
@@ -84,9 +93,10 @@ class TableParser {
 
   NumberTable parse(std::string_view text, RowLength length) {
     lines_ = content_lines(text);
-    const auto is_data = [](const TextLine& line) { return !is_heading(line.text); };
+    const auto is_data = [=](const TextLine& line) { return !is_heading(line.text, length); };
     const auto first = std::find_if(lines_.begin(), lines_.end(), is_data);
-    if (first != lines_.begin()) table_.header = fields_of(std::prev(first)->text);
+    if (first != lines_.begin()) header_ = std::prev(first)->text;
+    table_.header = fields_of(header_);
     lines_.erase(lines_.begin(), first);
 
     const bool separates = !any_line_has(',') || comma_separates(length);
@@ -129,9 +139,10 @@ class TableParser {
       if (&line != &lines_.back() && line.text.find(',') == npos) each_has_one = false;
     }
     if (several_in_a_row) return false;
-    if (length == RowLength::two || table_.header.size() == 2) return true;
-    if (!each_has_one || table_.header.size() == 1 || any_line_has('"')) return false;
+    if (length == RowLength::two) return true;
+    if (!each_has_one || any_line_has('"')) return false;
     if (any_line_has('.')) return true;
+    if (!header_.empty()) return header_.find(',') != npos;
     fail(lines_.front(),
          fmt::format("'{}' may be two numbers, or one with a decimal comma. Write decimal points, "
                      "and set numbers apart with blanks.",
@@ -171,6 +182,7 @@ class TableParser {
 
   const Origin& origin_;
   NumberTable table_;
+  std::string_view header_;
   std::vector<TextLine> lines_;
   std::optional<TextLine> first_decimal_comma_;
   bool may_be_thousands_ = true;

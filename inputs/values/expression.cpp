@@ -250,7 +250,7 @@ bool ExpressionCompiler::is_used(const std::string& parameter) const {
 }
 
 std::string ExpressionCompiler::explain_unknown(const std::string& name) const {
-  if (is_digit(name[0]))
+  if (is_digit(name[0]) || name[0] == '.')
     return fmt::format("'{}' is not a number. Leave units out, and write * to multiply.", name);
   if (std::count(scalar_names_.begin(), scalar_names_.end(), name) > 0)
     return fmt::format("a value that depends on the scalar {} is not available in this version.",
@@ -276,15 +276,17 @@ FieldValue ExpressionCompiler::compile(const Entry& entry) {
   try {
     return parser_->translate(entry, text);
   } catch (const mu::ParserError& error) {
-    const std::string& token = error.GetToken();
-    const std::string name =
-        token.substr(0, token.find_first_not_of(name_characters + std::string(".")));
-    if (error.GetCode() == mu::ecUNASSIGNABLE_TOKEN && !name.empty())
-      entry.reject(explain_unknown(name));
-    entry.reject(fmt::format(
-        "is not a valid expression: {}. Check the operators and brackets, and "
-        "inside [ ] or {{ }} put quotes around an expression with a comma.",
-        abridge(trim(error.GetMsg().substr(0, error.GetMsg().find_last_not_of('.') + 1)))));
+    if (error.GetCode() == mu::ecUNASSIGNABLE_TOKEN) {
+      const std::string rest = text.substr(std::min<std::size_t>(error.GetPos(), text.size()));
+      const std::size_t length = rest.find_first_not_of(std::string(name_characters) + '.');
+      if (!rest.empty() && length > 0) entry.reject(explain_unknown(rest.substr(0, length)));
+    }
+    std::string cause = error.GetMsg();
+    if (cause.ends_with('.')) cause.pop_back();
+    entry.reject(
+        fmt::format("is not a valid expression: {}. Check the operators and brackets, and "
+                    "inside [ ] or {{ }} put quotes around an expression with a comma.",
+                    abridge(cause)));
   }
 }
 

@@ -15,8 +15,7 @@ Series read_series_file(const std::string& path, Range range, const Origin& orig
     refuse(origin, fmt::format("is {}, which holds no numbers. Write a time and a value on each "
                                "line, as text.",
                                path));
-  if (table.header.size() == 2 && lower_case(table.header[1]) == "time")
-    refuse(origin, fmt::format("is {}, whose second column is the time. Put it first.", path));
+  const bool time_is_second = table.header.size() == 2 && lower_case(table.header[1]) == "time";
 
   Series series;
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
@@ -29,8 +28,8 @@ Series read_series_file(const std::string& path, Range range, const Origin& orig
           fmt::format("a row holds two numbers, a time and a value, but this one has {}. With "
                       "decimal commas, set the columns apart with semicolons.",
                       table.width(row)));
-    const double time = table.values[first];
-    const double value = table.values[first + 1];
+    const double time = table.values[first + (time_is_second ? 1 : 0)];
+    const double value = table.values[first + (time_is_second ? 0 : 1)];
     if (const char* rule = broken_rule(time, Range::any))
       fail(fmt::format("the time is {}, but {}", time, rule));
     if (row > 0 && time <= series.times.back())

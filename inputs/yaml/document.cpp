@@ -201,6 +201,8 @@ void refuse_stray_characters(const std::string& text, Place place) {
     }
     if (c != '\t' && static_cast<unsigned char>(c) < ' ')
       refuse_at(place, "this is a control character, but a case is plain text. Save it as UTF-8.");
+    if (c == '`' && place.column == 1)
+      refuse_at(place, "``` belongs to Markdown, not to the case. Remove the lines that hold it.");
     if (in_margin && c == '\t') tab = place;
     if (in_margin && c != ' ' && c != '\t') {
       if (tab && c != '#') refuse_at(*tab, "this line is indented with a tab. YAML needs spaces.");

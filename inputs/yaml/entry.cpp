@@ -30,6 +30,7 @@ std::string unknown_key_remedy(const Node& child, const Words& keys) {
   const std::string& key = child.key;
   if (child.kind == Kind::null && key.find(':') != std::string::npos)
     return " Put a space after the colon.";
+  if (key.find('?') != std::string::npos) return " Put quotes around an expression with ? and :.";
   // Inside { }, YAML reads "value: 1,5" as two keys, the second without a value.
   if (child.kind == Kind::null && !key.empty() && (!is_letter(key[0]) || key.ends_with(')')))
     return " A comma inside { } ends a value: write decimal points, and put quotes around an "
