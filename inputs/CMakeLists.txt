@@ -35,7 +35,10 @@ target_link_libraries(septa_inputs
           $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 target_compile_definitions(septa_inputs PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
-# Only the loops over a file's values gain from optimisation, which would double the build.
-get_target_property(cold_sources septa_inputs SOURCES)
-list(FILTER cold_sources EXCLUDE REGEX "^(words|files/(field_file|number_table|text_f))")
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O0)
+# Only the loops over a file's values gain from optimisation. The rest is compiled unoptimised and
+# as one unit, in a third of the time.
+set_target_properties(septa_inputs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(septa_inputs PRIVATE -O0)
+set_source_files_properties(
+  words.cpp files/field_file.cpp files/number_table.cpp files/text_field.cpp files/text_file.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2> SKIP_UNITY_BUILD_INCLUSION ON)

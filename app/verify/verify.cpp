@@ -1,11 +1,18 @@
 #include "app/verify/verify.hpp"
 
-#include "kernels/error.hpp"
+#include <iostream>
+
+#include "app/verify/benchmark.hpp"
 
 namespace septa {
 
-int verify(const VerifyOptions& /*options*/) {
-  throw InputError("This build holds no benchmarks to verify.");
+int verify(const VerifyOptions& options) {
+  using namespace verification;
+  Benchmarks all;
+  for (const Benchmarks& family : {conduction_benchmarks(), tensor_benchmarks(),
+                                   electrode_benchmarks(), convergence_benchmarks()})
+    all.insert(all.end(), family.begin(), family.end());
+  return run_benchmarks(all, options, std::cout);
 }
 
 }  // namespace septa

@@ -92,7 +92,7 @@ class Translation {
 
   void apply(Op op) {
     std::vector<FieldValue> operands(operand_count(op));
-    for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand) *operand = pop();
+    for (int n = operand_count(op) - 1; n >= 0; --n) operands[n] = pop();
     stack_.push_back({combine(op, std::move(operands)), is_comparison(op)});
   }
 
@@ -191,7 +191,8 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
   }
 
   void InitFun() override {
-    for (Symbol& function : functions_) {
+    static auto copies = functions;  // muparser takes user data as a pointer to non-const
+    for (Symbol& function : copies) {
       if (function.op == Op::min || function.op == Op::max)
         DefineFunUserData(
             function.name, +[](void*, const double*, int) { return 0.0; }, &function);
@@ -222,7 +223,6 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
     for (int n = 0; n < applications; ++n) program.apply(function->op);
   }
 
-  std::array<Symbol, functions.size()> functions_ = functions;
   std::map<const double*, Variable*> by_address_;
 };
 

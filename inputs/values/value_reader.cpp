@@ -137,8 +137,10 @@ FieldValue ValueReader::zones(const Entry& entry, const ValueRules& rules) {
   }
   // Each zone is laid over the later ones, so the first that holds wins.
   FieldValue result = field(section.require("else", "1"), rules);
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part)
-    result = select(std::move(part->first), std::move(part->second), std::move(result));
+  for (; !parts.empty(); parts.pop_back()) {
+    auto& [where, value] = parts.back();
+    result = select(std::move(where), std::move(value), std::move(result));
+  }
   return result;
 }
 

@@ -105,10 +105,10 @@ TEST_CASE("Navier-Stokes keys reach their structs") {
   using Kind = VelocityCondition::Kind;
   const Case read = plate(
       in_fluid({"flow.buoyancy.T=[0, 7]", "flow.initial=[1, 2]", "output.fields=[u, vorticity]",
-                "flow.boundaries={xmin: {velocity: [3, 4]}, xmax: [{type: outflow, where: y > 1}], "
-                "ymax: slip}",
-                "scalars.T={advection: central, reference: 5, capacity: 2, fluid_capacity: 3, "
-                "boundaries: {xmin: {inflow: 1}}}"}));
+                "flow.boundaries={xmin: {velocity: [3, 4]}, ymax: slip}",
+                "flow.boundaries.xmax=[{type: outflow, where: y > 1}]",
+                "scalars.T={advection: central, reference: 5, capacity: 2, fluid_capacity: 3}",
+                "scalars.T.boundaries.xmin.inflow=1"}));
   const Flow& flow = read.problem.flow;
   CHECK(numbers(flow.velocity) == Numbers{1, 2, 0});
   CHECK(numbers(flow.boundaries.sides[0].at(0).velocity) == Numbers{3, 4, 0});

@@ -1,0 +1,63 @@
+#include "app/verify/benchmark.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "inputs/words.hpp"
+#include "kernels/error.hpp"
+
+namespace septa::verification {
+namespace {
+
+Benchmarks choose(const Benchmarks& benchmarks, const VerifyOptions& options) {
+  Benchmarks chosen;
+  inputs::Words known;
+  for (const Benchmark& benchmark : benchmarks) {
+    known.push_back(benchmark.name);
+    if (options.names.empty() && (options.full || !benchmark.is_long)) chosen.push_back(benchmark);
+  }
+  for (const std::string& name : options.names) {
+    const auto found = inputs::find_word(name, known);
+    if (!found)
+      throw InputError(fmt::format("There is no benchmark '{}'.{} The benchmarks are {}.", name,
+                                   inputs::suggest(name, known), inputs::join(known)));
+    chosen.push_back(benchmarks[*found]);
+  }
+  return chosen;
+}
+
+bool passes(const Benchmark& benchmark, Device device, std::ostream& out) {
+  out << fmt::format("{}: {}\n", benchmark.name, benchmark.summary) << std::flush;
+  Checks checks;
+  try {
+    checks = benchmark.run(device);
+  } catch (const NumericalError& error) {
+    out << "  FAILED: " << error.what() << "\n\n";
+    return false;
+  }
+  out << fmt::format("  {:<42}{:>15}{:>15}{:>10}{:>11}\n", "", "computed", "reference", "error",
+                     "tolerance");
+  for (const Check& check : checks)
+    out << fmt::format("  {:<42}{:>15.8g}{:>15.8g}{:>10.1e}{:>11.1e}  {}\n", check.quantity,
+                       check.computed, check.reference, check.error(), check.tolerance,
+                       check.holds() ? "ok" : "FAILED");
+  out << '\n';
+  return !checks.empty() && std::all_of(checks.begin(), checks.end(), std::mem_fn(&Check::holds));
+}
+
+}  // namespace
+
+int run_benchmarks(const Benchmarks& benchmarks, const VerifyOptions& options, std::ostream& out) {
+  const Benchmarks chosen = choose(benchmarks, options);
+  inputs::Words failed;
+  for (const Benchmark& benchmark : chosen)
+    if (!passes(benchmark, options.device, out)) failed.push_back(benchmark.name);
+  out << fmt::format("{} of {} benchmarks passed.", chosen.size() - failed.size(), chosen.size());
+  if (!failed.empty()) out << " Failed: " << inputs::join(failed) << '.';
+  out << std::endl;
+  return failed.empty() ? 0 : 1;
+}
+
+}  // namespace septa::verification

@@ -1,0 +1,74 @@
+#include "app/verify/solution.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "inputs/case.hpp"
+
+namespace septa::verification {
+namespace {
+
+Problem read_shipped(const std::string& name, const Overrides& overrides) {
+  for (const ShippedCase& shipped : shipped_cases())
+    if (shipped.name == name) return parse_case(shipped.text, name + ".yaml", overrides).problem;
+  throw std::logic_error("A benchmark asks for the case " + name + ", which is not shipped.");
+}
+
+template <class T>
+const T& named(const Named<T>& entries, const std::string& name) {
+  for (const auto& entry : entries)
+    if (entry.first == name) return entry.second;
+  throw std::logic_error("A benchmark asks for the reading " + name + ", which was not taken.");
+}
+
+}  // namespace
+
+Solution::Solution(const std::string& shipped_case, const Overrides& overrides, Device device)
+    : problem_(read_shipped(shipped_case, overrides)),
+      simulation_(make_simulation(problem_, device)) {
+  if (!problem_.time) {
+    simulation_->solve_steady();
+    return;
+  }
+  const TimeSettings& time = *problem_.time;
+  while (simulation_->time() < time.end) {
+    simulation_->step(time.end);
+    if (time.steady && simulation_->unsteadiness() < *time.steady) break;
+  }
+}
+
+double Solution::widest_cell() const {
+  double widest = 0;
+  for (int axis = 0; axis < grid().dimensions; ++axis)
+    for (int cell = 0; cell < grid().axes[axis].cells(); ++cell)
+      widest = std::max(widest, grid().axes[axis].width(cell));
+  return widest;
+}
+
+double Solution::at(const std::string& field, Point point) const {
+  return simulation_->sample(field, {point}).at(0);
+}
+
+double Solution::flux(const std::string& field, const std::string& side) const {
+  return named(named(simulation_->readings().boundary_flux, field), side);
+}
+
+ErrorNorms Solution::error(const std::string& field, const ExactField& exact) const {
+  const Box box = grid().box();
+  const HostField computed = simulation_->fetch(field, box);
+  const auto& [x, y, z] = grid().axes;
+  double squares = 0;
+  double largest = 0;
+  for (int k = 0; k < box.end[2]; ++k)
+    for (int j = 0; j < box.end[1]; ++j)
+      for (int i = 0; i < box.end[0]; ++i) {
+        const Int3 cell{i, j, k};
+        const double error = computed.values[box.packed_index(cell)] - exact(grid().centre(cell));
+        squares += square(error) * x.width(i) * y.width(j) * z.width(k);
+        largest = std::max(largest, std::abs(error));
+      }
+  const double rms = std::sqrt(squares / (x.length() * y.length() * z.length()));
+  return {rms, std::isnan(rms) ? rms : largest};  // std::max drops a NaN
+}
+
+}  // namespace septa::verification
