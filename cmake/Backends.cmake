@@ -33,14 +33,17 @@ if(SEPTA_HAS_CUDA)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
-  # CMake before 3.25.2 does not know nvcc's C++20 flag, so it is passed by hand below.
+  # CMake before 3.25.2 does not know nvcc's flag for C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG") # host code only: device code is always optimised
 endif()
 
 add_library(septa_options INTERFACE)
 target_include_directories(septa_options INTERFACE ${PROJECT_SOURCE_DIR})
 set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fno-trapping-math)
-set(cuda_flags -std=c++20 --extended-lambda --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra)
+set(cuda_flags --extended-lambda --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra)
 if(SEPTA_CPU_ARCH)
   list(APPEND cxx_flags -march=${SEPTA_CPU_ARCH})
 endif()
@@ -74,9 +77,10 @@ function(septa_cuda_sources target)
   endif()
 endfunction()
 
-# septa_knows_backends(FILE...) defines SEPTA_HAS_CUDA for the few files that choose a back end.
-# Everything else compiles to the same object with and without CUDA.
-function(septa_knows_backends)
+# septa_host_sources(TARGET FILE...) adds files that name the back ends but launch no kernel. Only
+# these see SEPTA_HAS_CUDA; the rest compile to the same object with and without CUDA.
+function(septa_host_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
   if(SEPTA_HAS_CUDA)
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS SEPTA_HAS_CUDA)
   endif()

@@ -9,6 +9,15 @@
 #define SEPTA_HD
 #endif
 
+// Before a short loop over axes or components: unrolled, its arrays can stay in registers.
+#if defined(__CUDA_ARCH__)
+#define SEPTA_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__) || defined(__clang__)
+#define SEPTA_UNROLL
+#else
+#define SEPTA_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 namespace septa {
 
 using Index = std::int64_t;

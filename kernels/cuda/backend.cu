@@ -1,0 +1,139 @@
+#include "kernels/backend.hpp"
+
+#include <cstdint>
+
+#include "kernels/cuda/context.hpp"
+#include "kernels/error.hpp"
+
+namespace septa {
+namespace cuda {
+namespace {
+
+__global__ void probe_kernel() {}
+
+/// Asking for a kernel's attributes fails without a driver, a device, or code for that device.
+cudaError_t probe() {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, probe_kernel);
+  cudaGetLastError();
+  return status;
+}
+
+int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "finding the GPU");
+  return device;
+}
+
+cudaMemPool_t memory_pool() {
+  cudaMemPool_t pool = nullptr;
+  check(cudaDeviceGetDefaultMemPool(&pool, current_device()), "finding the memory pool");
+  return pool;
+}
+
+Context* create_context() {
+  auto* shared = new Context;
+  check(cudaStreamCreateWithFlags(&shared->stream, cudaStreamNonBlocking), "creating a stream");
+  cudaFuncAttributes built_for{};
+  check(cudaFuncGetAttributes(&built_for, probe_kernel), "loading the kernels");
+  shared->overlaps_launches = built_for.ptxVersion >= 90;
+  // Freed memory stays in the pool, so setting a solver up again costs no system call.
+  std::uint64_t keep_all = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(memory_pool(), cudaMemPoolAttrReleaseThreshold, &keep_all),
+        "configuring the memory pool");
+  check(cudaMallocHost(&shared->host_results, max_host_results * sizeof(double)), "allocating");
+  return shared;
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* what) {
+  if (status != cudaSuccess)
+    throw ResourceError(std::string("the GPU failed in ") + what + ": " +
+                        cudaGetErrorString(status));
+}
+
+Context& context() {
+  static Context* const shared = create_context();  // never destroyed: CUDA may unload first
+  return *shared;
+}
+
+}  // namespace cuda
+
+using cuda::check;
+
+bool Cuda::available() { return cuda::probe() == cudaSuccess; }
+
+std::string Cuda::why_unavailable() { return cudaGetErrorString(cuda::probe()); }
+
+std::string Cuda::description() {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, cuda::current_device()), "querying the GPU");
+  return properties.name;
+}
+
+std::size_t Cuda::free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  std::uint64_t pooled = 0;
+  check(cudaMemGetInfo(&free, &total), "querying free memory");
+  check(cudaMemPoolGetAttribute(cuda::memory_pool(), cudaMemPoolAttrReservedMemCurrent, &pooled),
+        "querying free memory");
+  return free + pooled - memory_use().current;
+}
+
+MemoryUse& Cuda::memory_use() {
+  static MemoryUse use;
+  return use;
+}
+
+void* Cuda::allocate(std::size_t bytes) {
+  void* memory = nullptr;
+  const cudaError_t status = cudaMallocAsync(&memory, bytes, stream());
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw ResourceError("out of GPU memory with " + std::to_string(memory_use().current / 1000000) +
+                        " MB in use. Use fewer cells, or --device cpu.");
+  }
+  check(status, "allocating");
+  fill_bytes(memory, 0, bytes);
+  memory_use().add(bytes);
+  return memory;
+}
+
+void Cuda::release(void* memory, std::size_t bytes) noexcept {
+  cudaFreeAsync(memory, stream());
+  memory_use().current -= bytes;
+}
+
+void* Cuda::allocate_host(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes), "allocating pinned host memory");
+  return memory;
+}
+
+void Cuda::release_host(void* memory) noexcept { cudaFreeHost(memory); }
+
+void Cuda::fill_bytes(void* memory, int byte, std::size_t bytes) {
+  check(cudaMemsetAsync(memory, byte, bytes, stream()), "a fill");
+}
+
+void Cuda::copy(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream()), "a copy");
+}
+
+// From pageable memory, the call returns only once the source has been read.
+void Cuda::upload(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream()), "an upload");
+}
+
+void Cuda::download(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream()), "a download");
+  synchronize();
+}
+
+void Cuda::synchronize() { check(cudaStreamSynchronize(stream()), "a kernel"); }
+
+CUstream_st* Cuda::stream() { return cuda::context().stream; }
+
+}  // namespace septa

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/subdomain.hpp"
+
+namespace septa {
+
+/// A stencil is its centre plus pairs of opposite arms. An arm is named by the end that comes
+/// earlier in memory, and the first arms lie along x, y and z.
+using Arms = std::vector<Int3>;
+inline constexpr int max_arms = 9;
+
+/// 3, 5 or 7 points.
+Arms star_stencil(int dimensions);
+/// The star and the diagonals of each coordinate plane: 3, 9 or 19 points.
+Arms edge_stencil(int dimensions);
+
+/// Row c is centre[c] x[c] + Σ lower[a][c] x[c + offset[a]] + upper[a][c] x[c − offset[a]].
+struct StencilView {
+  int arms = 0;
+  double* centre = nullptr;
+  std::array<double*, max_arms> lower{};
+  std::array<double*, max_arms> upper{};
+  std::array<Index, max_arms> offset{};
+  std::array<Int3, max_arms> arm{};
+};
+
+enum class Symmetry { general, symmetric };
+
+/// Which entries of each row a product uses. Both triangles include the diagonal.
+enum class Part { whole, lower, upper };
+
+/// A matrix in diagonal storage: one field for each point of the stencil, and no indices. A
+/// symmetric one stores only the lower arms, and reads an upper entry from the neighbour's row.
+/// Entries that reach past a boundary of the grid must be zero.
+template <class B>
+class StencilMatrix {
+ public:
+  StencilMatrix(const Subdomain& domain, Arms arms, Symmetry symmetry);
+
+  const Subdomain& domain() const { return domain_; }
+  const Arms& arms() const { return arms_; }
+  bool is_symmetric() const { return symmetry_ == Symmetry::symmetric; }
+  const StencilView& view() const { return view_; }
+
+  /// Call after writing the rows of the interior: a symmetric matrix also reads its neighbours'.
+  void share_rows();
+
+  /// y = A x; fills x's halo. 72 bytes a cell for 7 points, or 48 if symmetric.
+  void multiply(double* x, double* y, Part part = Part::whole) const;
+  /// The same, leaving w·y at `dot`, in device memory. A null w stands for y.
+  void multiply_dot(double* x, double* y, const double* w, double* dot,
+                    Part part = Part::whole) const;
+  /// y = |A| |x|, the scale of a product's rounding error.
+  void multiply_magnitudes(double* x, double* y) const;
+
+ private:
+  Subdomain domain_;
+  Arms arms_;
+  Symmetry symmetry_;
+  std::vector<Buffer<B>> diagonals_;
+  StencilView view_;
+};
+
+}  // namespace septa
