@@ -1,0 +1,102 @@
+// Preconditioners that invert part of the matrix as it stands: nothing, its diagonal, or lines.
+
+#include "kernels/product.hpp"
+#include "kernels/tridiagonal_arrays.hpp"
+#include "solver/linear/preconditioners.hpp"
+#include "solver/linear/vectors.hpp"
+
+namespace septa {
+namespace {
+
+template <class B>
+class Jacobi final : public Preconditioner<B> {
+ public:
+  Jacobi(const StencilMatrix<B>& matrix, bool scales)
+      : matrix_(matrix), inverse_(matrix.domain().size), scales_(scales) {}
+
+  std::string refresh() override {
+    const double* centre = matrix_.view().centre;
+    double* inverse = inverse_.data();
+    const bool scales = scales_;
+    for_each_cell(B{}, "invert_diagonal", matrix_.domain(),
+                  [=] SEPTA_HD(Cell cell) { inverse[cell] = scales ? 1 / centre[cell] : 1; });
+    return {};
+  }
+
+  void apply(double* r, double* z, double* dot) override {
+    store_product(B{}, matrix_.domain(), Scaled{inverse_.data(), r}, z, r, dot);
+  }
+
+  const double* inverse_diagonal() const override { return inverse_.data(); }
+
+  struct Scaled {
+    const double* scale;
+    const double* r;
+    SEPTA_HD double operator()(Cell cell) const { return scale[cell] * r[cell]; }
+  };
+
+ private:
+  const StencilMatrix<B>& matrix_;
+  Buffer<B> inverse_;
+  bool scales_;
+};
+
+template <class B>
+class LineSolver final : public Preconditioner<B> {
+ public:
+  explicit LineSolver(const StencilMatrix<B>& matrix) : matrix_(matrix) {}
+
+  std::string refresh() override {
+    const StencilView matrix = matrix_.view();
+    const Subdomain& domain = matrix_.domain();
+    const int dimensions = domain.dimensions;
+    const auto coupling = global_total(B{}, "coupling", domain, [=] SEPTA_HD(Cell cell) {
+      Totals<3> strength;
+      SEPTA_UNROLL
+      for (int axis = 0; axis < 3; ++axis)
+        if (axis < dimensions)
+          strength.sum(axis) = std::fabs(matrix.lower[axis][cell] / matrix.centre[cell]);
+      return strength;
+    });
+    axis_ = 0;
+    for (int axis = 1; axis < dimensions; ++axis)
+      if (coupling.sum(axis) > coupling.sum(axis_)) axis_ = axis;
+    return {};
+  }
+
+  void apply(double* r, double* z, double* dot) override {
+    const Subdomain& domain = matrix_.domain();
+    const StencilView& matrix = matrix_.view();
+    solve_tridiagonal(B{}, domain, axis_, domain.periodic[axis_],
+                      {matrix.lower[axis_], matrix.centre, matrix.upper[axis_], r}, z);
+    Vectors<B>::dot(domain, r, z, dot);
+  }
+
+ private:
+  const StencilMatrix<B>& matrix_;
+  int axis_ = 0;
+};
+
+}  // namespace
+
+template <class B>
+PreconditionerPointer<B> make_identity(const StencilMatrix<B>& matrix) {
+  return std::make_unique<Jacobi<B>>(matrix, false);
+}
+
+template <class B>
+PreconditionerPointer<B> make_jacobi(const StencilMatrix<B>& matrix) {
+  return std::make_unique<Jacobi<B>>(matrix, true);
+}
+
+template <class B>
+PreconditionerPointer<B> make_line_solver(const StencilMatrix<B>& matrix) {
+  return std::make_unique<LineSolver<B>>(matrix);
+}
+
+using Compiled = CompiledBackend;
+template PreconditionerPointer<Compiled> make_identity(const StencilMatrix<Compiled>&);
+template PreconditionerPointer<Compiled> make_jacobi(const StencilMatrix<Compiled>&);
+template PreconditionerPointer<Compiled> make_line_solver(const StencilMatrix<Compiled>&);
+
+}  // namespace septa
