@@ -62,6 +62,13 @@ bool GridAxis::is_uniform() const {
   return true;
 }
 
+std::vector<double> GridAxis::widths() const {
+  std::vector<double> all(cells(), length() / cells());
+  if (!is_uniform())
+    for (int i = 0; i < cells(); ++i) all[i] = width(i);
+  return all;
+}
+
 bool GridAxis::contains(double position) const {
   const double slack = rounding_of(*this) + 1e-12 * length();
   return position >= faces.front() - slack && position <= faces.back() + slack;

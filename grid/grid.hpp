@@ -30,6 +30,8 @@ struct GridAxis {
   double width(int cell) const { return faces[cell + 1] - faces[cell]; }
   /// True if the widths differ by no more than the rounding of the faces.
   bool is_uniform() const;
+  /// All widths; on a uniform axis they are exactly equal.
+  std::vector<double> widths() const;
   /// True if `position` lies on the axis, ends included, give or take rounding.
   bool contains(double position) const;
   /// The cell that holds `position`; the nearest one for a position off the axis.

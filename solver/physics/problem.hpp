@@ -8,6 +8,7 @@
 
 #include "grid/field_value.hpp"
 #include "grid/grid.hpp"
+#include "grid/solid.hpp"
 #include "solver/linear/settings.hpp"
 
 namespace septa {
@@ -95,11 +96,6 @@ struct Flow {
   /// Navier-Stokes: the mean velocity to hold, along periodic axes only.
   std::array<std::optional<double>, 3> bulk_velocity;
   Origin origin;
-};
-
-struct Solid {
-  std::string name;
-  FieldValue inside;  ///< not zero within the solid; never varies in time
 };
 
 enum class Scheme { automatic, adi, implicit, explicit_steps };

@@ -55,6 +55,9 @@ std::vector<FieldInfo> list_fields(const Problem& problem);
 /// Roughly the bytes that the simulation will hold on its device.
 double estimate_memory(const Problem& problem);
 
+/// The most memory that simulations in this process have held on their device.
+std::size_t peak_device_bytes();
+
 /// Samples and checks all the data, and solves nothing. Throws InputError for a bad value, and
 /// ResourceError if the device is missing or too small.
 std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device);

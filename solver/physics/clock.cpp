@@ -1,0 +1,116 @@
+#include "solver/physics/clock.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/error.hpp"
+
+namespace septa {
+namespace {
+
+using Values = std::vector<const FieldValue*>;
+
+void add(Values& values, const VectorValue& vector) {
+  for (const FieldValue& component : vector) values.push_back(&component);
+}
+
+template <class Condition, class Visit>
+void for_each_condition(const Boundaries<Condition>& boundaries, Visit visit) {
+  for (const auto& side : boundaries.sides) std::ranges::for_each(side, visit);
+  for (const auto& solid : boundaries.solids) std::ranges::for_each(solid, visit);
+}
+
+void add(Values& values, const DiffusionEquation& equation) {
+  add(values, equation.conductivity.diagonal);
+  add(values, equation.conductivity.off_diagonal);
+  values.insert(values.end(), {&equation.capacity, &equation.source});
+  for (const PointSource& source : equation.point_sources) values.push_back(&source.rate);
+  for_each_condition(equation.boundaries, [&](const ScalarCondition& condition) {
+    values.insert(values.end(), {&condition.value, &condition.transfer});
+  });
+}
+
+bool coincide(double a, double b) { return std::abs(a - b) <= Step::resolution * std::max(a, b); }
+
+}  // namespace
+
+std::vector<const FieldValue*> values_in_time(const Problem& problem) {
+  const Flow& flow = problem.flow;
+  Values values{&flow.viscosity};
+  add(values, flow.force);
+  add(values, flow.pressure);
+  if (flow.model == FlowModel::prescribed) add(values, flow.velocity);
+  for_each_condition(flow.boundaries,
+                     [&](const VelocityCondition& condition) { add(values, condition.velocity); });
+  for (const Scalar& scalar : problem.scalars) add(values, scalar.equation);
+  return values;
+}
+
+Clock::Clock(const Problem& problem, bool controls_error)
+    : settings_(problem.time.value_or(TimeSettings{})),
+      estimates_(controls_error && !settings_.step) {
+  for (const FieldValue* value : values_in_time(problem)) {
+    // An expression in t has no breakpoints to warn of what it will do, so it is sampled often.
+    if (value->uses(Op::t)) longest_ = settings_.end / 100;
+    for (const Series& series : value->series)
+      breakpoints_.insert(breakpoints_.end(), series.times.begin(), series.times.end());
+  }
+  std::ranges::sort(breakpoints_);
+  if (estimates_) wanted_ = 1e-4 * settings_.end;
+}
+
+double Clock::next_stop(double target) const {
+  const auto next = std::ranges::upper_bound(breakpoints_, time_ * (1 + Step::resolution));
+  return next == breakpoints_.end() || *next > target || coincide(*next, target) ? target : *next;
+}
+
+Step Clock::propose(double target, double stable) const {
+  const double stop = next_stop(target);
+  const double remaining = stop - time_;
+  const auto nearest = std::ranges::lower_bound(breakpoints_, time_ * (1 - Step::resolution));
+  Step step{time_, stop, remaining, estimates_,
+            nearest != breakpoints_.end() && coincide(*nearest, time_)};
+
+  const double length = settings_.step.value_or(std::min({wanted_, stable, longest_}));
+  const double fits = remaining / length;
+  if (settings_.step && fits > 0.5 && std::abs(fits - std::round(fits)) < 1e-6) {
+    // Counting back from the stop keeps rounding errors from adding up.
+    step.end = stop - (std::round(fits) - 1) * length;
+    step.length = length;
+  } else if (fits > 1) {
+    step.length = fits < 2 ? remaining / 2 : length;
+    step.end = time_ + step.length;
+  }
+  if (!(step.end > time_))
+    throw NumericalError(fmt::format("the time step has shrunk to {:.3g}", step.length));
+  return step;
+}
+
+bool Clock::judge(const Step& step, StepError error) {
+  if (!estimates_) return true;
+  constexpr double safety = 0.9;
+  constexpr double most_growth = 3;
+  const double factor = safety * std::pow(error.ratio, -1.0 / error.order);
+  // A step that was cut short to land somewhere says nothing against the one that was wanted.
+  const double ceiling = std::max(most_growth * step.length, wanted_);
+  wanted_ = std::clamp(factor * step.length, 0.1 * step.length, ceiling);
+
+  // A jump in an expression may need steps finer than time can tell apart: step over it.
+  const double shortest = 100 * Step::resolution * std::max(time_, 1e-6 * settings_.end);
+  const bool forced = error.ratio > 1 && step.length <= shortest;
+  wanted_ = std::max(wanted_, shortest);
+  forced_in_a_row_ = forced ? forced_in_a_row_ + 1 : 0;
+  if (forced_in_a_row_ > 100)
+    throw NumericalError(
+        fmt::format("steps of {:.3g} still miss time.tolerance; raise it", step.length));
+  return error.ratio <= 1 || forced;
+}
+
+void Clock::advance(const Step& step) {
+  time_ = step.end;
+  last_length_ = step.length;
+  ++steps_;
+}
+
+}  // namespace septa

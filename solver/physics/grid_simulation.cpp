@@ -1,0 +1,237 @@
+#include "solver/physics/grid_simulation.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/error.hpp"
+#include "kernels/instantiate.hpp"
+#include "solver/physics/darcy_model.hpp"
+#include "solver/physics/diffusion_output.hpp"
+
+namespace septa {
+namespace {
+
+using Role = FieldInfo::Role;
+
+template <class B>
+std::vector<std::unique_ptr<Model<B>>> make_models(const Mesh<B>& mesh, const Problem& problem) {
+  std::vector<std::unique_ptr<Model<B>>> models;
+  if (problem.flow.model == FlowModel::darcy)
+    models.push_back(std::make_unique<DarcyModel<B>>(mesh, problem));
+  else if (problem.flow.model != FlowModel::none)
+    refuse(problem.flow.origin, "names a model that is not available in this version.");
+  for (const Scalar& scalar : problem.scalars) {
+    const std::string& name = scalar.name;
+    models.push_back(std::make_unique<DiffusionModel<B>>(
+        mesh, problem, scalar.equation,
+        DiffusionNames{name, name, name + "_conductivity", name + "_capacity"}));
+  }
+  return models;
+}
+
+/// Runs `work`, and says in any numerical failure when it happened.
+template <class Work>
+void during(Index step, double time, Work work) {
+  try {
+    work();
+  } catch (const NumericalError& error) {
+    throw NumericalError(fmt::format("{} (step {}, time {:g})", error.what(), step, time));
+  }
+}
+
+}  // namespace
+
+template <class B>
+GridSimulation<B>::GridSimulation(Problem problem)
+    : problem_(std::move(problem)),
+      fields_(list_fields(problem_)),
+      mesh_({problem_.grid, problem_.thickness, problem_.active, problem_.solids, 1}),
+      models_(make_models(mesh_, problem_)),
+      clock_(problem_, std::ranges::any_of(
+                           models_, [](const auto& model) { return model->controls_error(); })),
+      reader_(mesh_) {
+  for (const FieldInfo& field : fields_)
+    if (field.role == Role::solution) solution_names_.push_back(field.name);
+  std::vector<PointInCell> probes;
+  for (const Probe& probe : problem_.probes) {
+    probes.push_back(mesh_.find(probe.at));
+    if (!probes.back().found)
+      refuse(probe.origin, fmt::format("lies at {}, in a masked cell. Move it to an active one.",
+                                       format_point(probe.at, mesh_.dimensions())));
+  }
+  probes_ = Buffer<B, PointInCell>(probes);
+  probe_values_.ensure(static_cast<Index>(probes.size() * solution_names_.size()));
+  for (const Profile& profile : problem_.profiles)
+    averages_.emplace_back(mesh_, profile, solution_names_);
+}
+
+template <class B>
+std::vector<std::string> GridSimulation<B>::plan() const {
+  std::vector<std::string> lines;
+  for (const auto& model : models_) std::ranges::move(model->plan(), std::back_inserter(lines));
+  return lines;
+}
+
+/// Put off until results are wanted, so that checking a case solves nothing.
+template <class B>
+void GridSimulation<B>::begin() {
+  if (std::exchange(begun_, true)) return;
+  during(0, 0, [&] {
+    for (auto& model : models_) model->begin();
+  });
+}
+
+template <class B>
+void GridSimulation<B>::solve_steady() {
+  begin();
+  try {
+    for (auto& model : models_) model->solve_steady();
+  } catch (const NumericalError& error) {
+    throw NumericalError(fmt::format("{} (step 0, the steady state)", error.what()));
+  }
+}
+
+template <class B>
+void GridSimulation<B>::step(double target) {
+  begin();
+  during(steps() + 1, time(), [&] { take_step(target); });
+}
+
+template <class B>
+void GridSimulation<B>::take_step(double target) {
+  double stable = HUGE_VAL;
+  for (auto& model : models_) stable = std::min(stable, model->stable_step());
+  Step step;
+  StepError worst;
+  do {
+    step = clock_.propose(target, stable);
+    worst = {};
+    for (auto& model : models_)
+      if (const StepError error = model->attempt(step); error.ratio > worst.ratio) worst = error;
+  } while (!clock_.judge(step, worst));
+  for (auto& model : models_) model->accept(step);
+  clock_.advance(step);
+  for (PlaneAverages<B>& averages : averages_) {
+    const double counted = step.end - std::max(step.start, averages.profile().start);
+    if (counted > 0) add_to(averages, counted);
+  }
+}
+
+template <class B>
+double GridSimulation<B>::unsteadiness() const {
+  if (steps() == 0) return HUGE_VAL;
+  double rate = 0;
+  for (const auto& model : models_) rate = std::max(rate, model->relative_rate());
+  return rate * time();
+}
+
+template <class B>
+Readings GridSimulation<B>::readings() {
+  begin();
+  Readings readings;
+  const int count = static_cast<int>(probes_.size());
+  double* next = probe_values_.data();
+  for (const std::string& name : solution_names_)
+    if (count > 0)
+      owner(name).interpolate(name, probes_.data(), count, std::exchange(next, next + count));
+  const std::vector<double> values = probe_values_.to_host();
+  for (int probe = 0; probe < count; ++probe) {
+    Named<double>& row =
+        readings.probes.emplace_back(problem_.probes[probe].name, Named<double>{}).second;
+    for (const std::string& name : solution_names_)
+      row.emplace_back(name, values[row.size() * count + probe]);
+  }
+  for (auto& model : models_) model->report(readings);
+  return readings;
+}
+
+template <class B>
+Named<SolveRecord> GridSimulation<B>::solves() const {
+  Named<SolveRecord> all;
+  for (const auto& model : models_) std::ranges::move(model->solves(), std::back_inserter(all));
+  return all;
+}
+
+template <class B>
+const FieldInfo& GridSimulation<B>::info(const std::string& field) const {
+  const auto found = std::ranges::find(fields_, field, &FieldInfo::name);
+  if (found == fields_.end()) throw InputError(fmt::format("there is no field {}", field));
+  return *found;
+}
+
+template <class B>
+Model<B>& GridSimulation<B>::owner(const std::string& field) const {
+  for (const auto& model : models_)
+    if (model->has_field(field)) return *model;
+  throw InputError(fmt::format("there is no field {}", field));
+}
+
+template <class B>
+void GridSimulation<B>::write(const FieldInfo& field, FieldSink sink) {
+  const std::string& name = field.name;
+  if (field.role == Role::solution) return write_component(B{}, owner(name).centred(name), 0, sink);
+  if (field.role == Role::velocity) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool used = axis < mesh_.dimensions();
+      write_component(B{}, used ? owner("u").centred(velocity_names[axis]) : CentredField{}, axis,
+                      sink);
+    }
+    return;
+  }
+  if (name == "thickness") return write_component(B{}, {mesh_.geometry().thickness}, 0, sink);
+  if (name != "mask") return owner(name).write(name, sink);
+  const double* mask = std::exchange(sink.mask, nullptr);
+  write_component(B{}, {mask}, 0, sink);
+}
+
+template <class B>
+HostField GridSimulation<B>::fetch(const std::string& field, const Box& box) {
+  begin();
+  const FieldInfo& about = info(field);
+  return reader_.fetch(about, box, [&](const FieldSink& sink) { write(about, sink); });
+}
+
+template <class B>
+FieldStatistics GridSimulation<B>::statistics(const std::string& field) {
+  begin();
+  const FieldInfo& about = info(field);
+  if (about.components != 1) throw InputError(fmt::format("{} has several components", field));
+  return reader_.statistics([&](const FieldSink& sink) { write(about, sink); });
+}
+
+template <class B>
+std::vector<double> GridSimulation<B>::sample(const std::string& field,
+                                              const std::vector<Point>& at) {
+  begin();
+  std::vector<PointInCell> found;
+  found.reserve(at.size());
+  for (const Point& point : at) found.push_back(mesh_.find(point));
+  const Buffer<B, PointInCell> points(found);
+  Buffer<B> values(points.size());
+  owner(field).interpolate(field, points.data(), static_cast<int>(at.size()), values.data());
+  return values.to_host();
+}
+
+template <class B>
+void GridSimulation<B>::add_to(PlaneAverages<B>& averages, double weight) {
+  std::vector<CentredField> fields;
+  for (const std::string& name : solution_names_) fields.push_back(owner(name).centred(name));
+  averages.add(fields, weight);
+}
+
+/// A profile whose start has not been reached shows the present state.
+template <class B>
+Named<Table> GridSimulation<B>::profiles() {
+  begin();
+  Named<Table> tables;
+  for (PlaneAverages<B>& averages : averages_) {
+    const bool not_started = averages.is_empty();
+    if (not_started) add_to(averages, 1);
+    tables.emplace_back(averages.profile().name, averages.table());
+    if (not_started) averages.clear();
+  }
+  return tables;
+}
+
+SEPTA_INSTANTIATE_CLASS(GridSimulation)
+
+}  // namespace septa

@@ -1,0 +1,75 @@
+// Counts the fields that each part allocates. A test holds this to what is really allocated.
+
+#include "solver/physics/simulation.hpp"
+
+namespace septa {
+namespace {
+
+double operator_fields(const Problem& problem, const DiffusionEquation& equation) {
+  const int dimensions = problem.grid.dimensions;
+  const TensorValue& tensor = equation.conductivity;
+  double fields = 1 + dimensions;  // a conductivity and the conductances
+  const auto count = [&](const FieldValue& value, double samples) {
+    fields += samples + static_cast<double>(value.data.size());
+  };
+  count(tensor.diagonal[0], 0);
+  for (int axis = 1; axis < dimensions; ++axis)
+    if (!tensor.diagonal[axis].same_as(tensor.diagonal[0])) count(tensor.diagonal[axis], 1);
+  if (tensor.is_full()) fields += dimensions == 2 ? 2 : 4;
+  if (!equation.capacity.is_constant() || !problem.active.is_constant())
+    count(equation.capacity, 1);
+  if (!equation.source.is_zero() || !equation.point_sources.empty()) count(equation.source, 1);
+  return fields + (problem.solids.empty() ? 0 : 3);
+}
+
+double solver_fields(const SolverSettings& solver, int arms) {
+  double fields = 1 + arms + 2;  // the matrix, its right-hand side and the residual
+  fields += solver.method == Method::bicgstab ? 5 : 2;
+  const double points = 2 * arms + 1;
+  const double csr = 1.5 * points + 1;
+  switch (solver.preconditioner) {
+    case Preconditioning::automatic:
+    case Preconditioning::fsai:
+      return fields + 1 + (solver.format == MatrixFormat::csr ? csr + points : 1 + arms);
+    case Preconditioning::ic0:
+    case Preconditioning::ilu0:
+    case Preconditioning::ssor: return fields + 1 + csr + points;
+    default: return fields + 1 + (solver.format == MatrixFormat::csr ? csr : 0);
+  }
+}
+
+double diffusion_fields(const Problem& problem, const DiffusionEquation& equation) {
+  const int dimensions = problem.grid.dimensions;
+  const double fields = 2 + operator_fields(problem, equation);
+  const Scheme scheme = problem.time ? problem.time->scheme : Scheme::implicit;
+  if (scheme == Scheme::explicit_steps) return fields + 2;
+  if (scheme == Scheme::adi) return fields + dimensions - 1 + (problem.time->step ? 0 : 3);
+  const int arms = equation.conductivity.is_full() ? dimensions * dimensions : dimensions;
+  return fields + solver_fields(problem.solver, arms) + (problem.time ? 3 : 0);
+}
+
+}  // namespace
+
+double estimate_memory(const Problem& problem) {
+  const Grid& grid = problem.grid;
+  double fields = 0;
+  if (!problem.active.is_constant() || !problem.solids.empty()) fields += 1;
+  if (problem.thickness.varies_in_space()) fields += 1;
+  if (problem.flow.model == FlowModel::darcy)
+    fields += diffusion_fields(problem, problem.flow.pressure) + grid.dimensions;
+  for (const Scalar& scalar : problem.scalars) fields += diffusion_fields(problem, scalar.equation);
+
+  // In floating point: the counts of an absurd grid must not overflow.
+  double stored_cells = 1;
+  double boundary_faces = 0;
+  const double cells = 1.0 * grid.cells()[0] * grid.cells()[1] * grid.cells()[2];
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    const double count = grid.cells()[axis];
+    stored_cells *= count + (axis == 0 && count >= 48 ? 12 : 3);
+    if (!grid.axes[axis].periodic) boundary_faces += 2 * cells / count;
+  }
+  const double bytes_per_face = 72 + 40.0 * static_cast<double>(problem.scalars.size() + 1);
+  return 8 * fields * stored_cells + bytes_per_face * boundary_faces;
+}
+
+}  // namespace septa

@@ -1,0 +1,150 @@
+#include "solver/physics/plane_averages.hpp"
+
+#include "kernels/launch.hpp"
+
+namespace septa {
+namespace {
+
+/// The weight, three means, and the products (0,0), (1,1), (2,2), (0,1), (0,2), (1,2).
+constexpr int moments = 10;
+constexpr std::array<std::array<int, 2>, 6> products{
+    {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
+
+/// Planes are summed along a slow axis first, which keeps neighbouring threads on neighbouring
+/// cells, and then along the axis that is left.
+struct SumOrder {
+  int normal;
+  int first = normal == 2 ? 1 : 2;
+  int second = 3 - normal - first;
+};
+
+/// A line is summed in a few stretches, to give a GPU enough threads.
+constexpr int stretches = 4;
+
+Range lines_of(const Subdomain& domain, SumOrder order) {
+  return Range::packed(domain.box.with(order.first, 0, stretches));
+}
+
+template <class B>
+void sum_lines(B backend, const Geometry& geometry, SumOrder order,
+               std::array<CentredField, 3> fields, double* line_sums) {
+  const Range lines = lines_of(geometry.domain, order);
+  const Index count = lines.box.size();
+  for_each_cell(backend, "sum_lines", lines, [=] SEPTA_HD(Cell line) {
+    const Subdomain& domain = geometry.domain;
+    const int length = domain.cells(order.first);
+    const int stretch = line.along(order.first);
+    const Cell start = domain.shifted(domain.cell(line.ijk()), order.first, -stretch);
+    std::array<double, moments> sums{};
+    for (int n = length * stretch / stretches; n < length * (stretch + 1) / stretches; ++n) {
+      const Cell cell = domain.shifted(start, order.first, n);
+      const double weight = geometry.is_unmasked(cell) ? geometry.volume(cell) : 0;
+      const double a = fields[0](cell);
+      const double b = fields[1](cell);
+      const double c = fields[2](cell);
+      const std::array<double, moments> terms{1, a, b, c, a * a, b * b, c * c, a * b, a * c, b * c};
+      SEPTA_UNROLL
+      for (int m = 0; m < moments; ++m) sums[m] += weight * terms[m];
+    }
+    SEPTA_UNROLL
+    for (int m = 0; m < moments; ++m) line_sums[m * count + line] = sums[m];
+  });
+}
+
+/// Adds the stretches of each line to that line's running total.
+template <class B>
+void accumulate(B backend, const Subdomain& domain, SumOrder order, const double* line_sums,
+                double weight, double* totals) {
+  const Range lines = lines_of(domain, order);
+  const Range plane = Range::packed(domain.box.layer(order.first, 0));
+  for_each_cell(backend, "accumulate_lines", plane, [=] SEPTA_HD(Cell line) {
+    const Index first = lines.cell(line.ijk());
+    for (int m = 0; m < moments; ++m) {
+      double sum = 0;
+      for (int n = 0; n < stretches; ++n)
+        sum += line_sums[m * lines.box.size() + first + n * lines.step(order.first)];
+      totals[m * plane.box.size() + line] += weight * sum;
+    }
+  });
+}
+
+}  // namespace
+
+template <class B>
+PlaneAverages<B>::PlaneAverages(const Mesh<B>& mesh, Profile profile,
+                                std::vector<std::string> names)
+    : mesh_(mesh), profile_(std::move(profile)), names_(std::move(names)) {
+  const auto number = [&](const std::string& name) {
+    const auto found = std::ranges::find(names_, name);
+    return found == names_.end() ? -1 : static_cast<int>(found - names_.begin());
+  };
+  const Triple velocity{number("u"), number("v"), number("w")};
+  if (velocity[0] >= 0) passes_.push_back(velocity);
+  // Each other field goes with the velocities along and across the planes, for its fluxes.
+  const int along_planes = profile_.axis == 0 ? 1 : 0;
+  for (int field = 0; field < static_cast<int>(names_.size()); ++field)
+    if (velocity_axis(names_[field]) < 0)
+      passes_.push_back({velocity[along_planes], velocity[profile_.axis], field});
+  const SumOrder order{profile_.axis};
+  line_sums_.ensure(moments * lines_of(mesh.domain(), order).box.size());
+  sums_.ensure(line_sums_.size() / stretches * static_cast<Index>(passes_.size()));
+}
+
+template <class B>
+void PlaneAverages<B>::add(const std::vector<CentredField>& fields, double weight) {
+  const SumOrder order{profile_.axis};
+  double* totals = sums_.data();
+  for (const Triple& pass : passes_) {
+    const auto field = [&](int n) { return fields[std::max(pass[n], 0)]; };
+    sum_lines(B{}, mesh_.geometry(), order, {field(0), field(1), field(2)}, line_sums_.data());
+    accumulate(B{}, mesh_.domain(), order, line_sums_.data(), weight, totals);
+    totals += line_sums_.size() / stretches;
+  }
+  is_empty_ = false;
+}
+
+template <class B>
+void PlaneAverages<B>::clear() {
+  sums_.zero();
+  is_empty_ = true;
+}
+
+template <class B>
+Table PlaneAverages<B>::table() const {
+  const int axis = profile_.axis;
+  const int planes = mesh_.domain().cells(axis);
+  const Box lines = mesh_.domain().box.layer(SumOrder{axis}.first, 0);
+  const std::vector<double> totals = sums_.to_host();
+  Table table{{axis_names[axis], {}}};
+  for (int n = 0; n < planes; ++n) table[0].second.push_back(mesh_.grid().axes[axis].centre(n));
+  for (const std::string& name : names_) table.emplace_back(name, std::vector<double>{});
+
+  for (std::size_t number = 0; number < passes_.size(); ++number) {
+    const Triple& pass = passes_[number];
+    std::array<std::vector<double>, moments> mean;
+    for (int m = 0; m < moments; ++m) {
+      mean[m].resize(planes);
+      const double* moment = totals.data() + (number * moments + m) * lines.size();
+      for_each_position(lines,
+                        [&](Int3 at) { mean[m][at[axis]] += moment[lines.packed_index(at)]; });
+      for (int n = 0; n < planes && m > 0; ++n) mean[m][n] /= mean[0][n];
+    }
+    for (int n = 0; n < 3; ++n)
+      if (pass[n] >= 0) table[1 + pass[n]].second = mean[1 + n];
+    for (std::size_t product = 0; product < products.size(); ++product) {
+      const auto [a, b] = products[product];
+      if (pass[a] < 0 || pass[b] < 0) continue;
+      const std::string name = names_[pass[a]] + names_[pass[b]];
+      const bool repeats_velocity = number > 0 && b < 2;
+      if (repeats_velocity) continue;
+      std::vector<double> covariance = mean[4 + product];
+      for (int n = 0; n < planes; ++n) covariance[n] -= mean[1 + a][n] * mean[1 + b][n];
+      table.emplace_back(name, covariance);
+    }
+  }
+  return table;
+}
+
+template class PlaneAverages<CompiledBackend>;
+
+}  // namespace septa

@@ -1,0 +1,45 @@
+#include "solver/physics/simulation.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/error.hpp"
+#include "solver/physics/grid_simulation.hpp"
+
+namespace septa {
+namespace {
+
+template <class B>
+std::unique_ptr<Simulation> make_on(const Problem& problem) {
+  const double needed = estimate_memory(problem);
+  const auto available = static_cast<double>(B::free_bytes());
+  if (needed > available)
+    throw ResourceError(fmt::format(
+        "the case needs about {:.3g} GB, but the {} has {:.3g} GB free. Use fewer cells{}.",
+        1e-9 * needed, B::is_gpu ? "GPU" : "machine", 1e-9 * available,
+        B::is_gpu ? ", or --device cpu" : ""));
+  return std::make_unique<GridSimulation<B>>(problem);
+}
+
+}  // namespace
+
+std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device) {
+#ifdef SEPTA_HAS_CUDA
+  if (device != Device::cpu && Cuda::available()) return make_on<Cuda>(problem);
+  if (device == Device::gpu)
+    throw ResourceError(
+        fmt::format("there is no usable GPU: {}. Use --device cpu.", Cuda::why_unavailable()));
+#else
+  if (device == Device::gpu)
+    throw ResourceError("this build has no GPU back end. Use --device cpu, or build with CUDA.");
+#endif
+  return make_on<Cpu>(problem);
+}
+
+std::size_t peak_device_bytes() {
+#ifdef SEPTA_HAS_CUDA
+  if (Cuda::memory_use().peak > 0) return Cuda::memory_use().peak;
+#endif
+  return Cpu::memory_use().peak;
+}
+
+}  // namespace septa

@@ -1,0 +1,42 @@
+#include "solver/physics/text.hpp"
+
+#include <fmt/core.h>
+
+namespace septa {
+
+std::string to_text(double value) { return fmt::format("{:g}", value); }
+
+std::string judge_imbalance(const DiffusionEquation& equation, const Budget& sources,
+                            const std::string& place, bool transient, double time) {
+  // The midpoint rule does not integrate a varying source or flux exactly.
+  constexpr double sampling_error = 1e-3;
+  const auto is_smooth = [](const FieldValue& value) {
+    return value.varies_in_space() && !value.uses(Op::cell_data) && !value.uses(Op::select);
+  };
+  bool sampled = is_smooth(equation.source);
+  Origin origin = equation.source.origin;
+  bool named = !equation.source.is_zero();
+  const auto name = [&](const Origin& other) {
+    if (!named) origin = other;
+    named = true;
+  };
+  for (const PointSource& source : equation.point_sources) name(source.origin);
+  for (const auto& side : equation.boundaries.sides)
+    for (const ScalarCondition& condition : side) {
+      if (condition.kind != ScalarCondition::Kind::flux || condition.value.is_zero()) continue;
+      sampled = sampled || is_smooth(condition.value);
+      name(condition.value.origin);
+    }
+  if (sampled && sources.imbalance() <= sampling_error)
+    return "the sampled sources of a closed region miss zero by under 0.1%; the rest was spread "
+           "evenly over it";
+  refuse(
+      named ? origin : equation.origin,
+      fmt::format("cannot be balanced: sources and fluxes bring a net {:g} (of {:g} in all){} "
+                  "into the closed region around {}, which {}. Make them sum to zero, or give "
+                  "the region a boundary with a fixed or ambient value.",
+                  sources.net, sources.gross, transient ? fmt::format(" at time {:g}", time) : "",
+                  place, transient ? "can store nothing" : "then has no steady state"));
+}
+
+}  // namespace septa

@@ -1,0 +1,19 @@
+#pragma once
+// Messages that need formatting, kept apart so that files with kernels do without fmt.
+
+#include <string>
+
+#include "solver/physics/budget.hpp"
+#include "solver/physics/problem.hpp"
+
+namespace septa {
+
+/// Six significant digits.
+std::string to_text(double value);
+
+/// Refuses the sources of a closed region around `place`, which do not sum to zero, unless
+/// sampling explains the miss; then returns a remark.
+std::string judge_imbalance(const DiffusionEquation& equation, const Budget& sources,
+                            const std::string& place, bool transient, double time);
+
+}  // namespace septa
