@@ -25,15 +25,20 @@ int terminal_columns() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+/// Adaptive steps start short, so the last step is the better guide while they grow.
+double seconds_left(const RunState& state) {
+  const auto steps = static_cast<double>(state.step);
+  const double fraction_per_step = std::max(state.fraction / steps, state.last_fraction);
+  return (1 - state.fraction) / fraction_per_step * (state.elapsed / steps);
+}
+
 }  // namespace
 
 std::string progress_line(const RunState& state) {
-  std::string line =
-      fmt::format("{:3}%  step {}  t {:.6g}  dt {:.3g}", static_cast<int>(100 * state.fraction),
-                  state.step, state.time, state.step_size);
-  if (state.fraction > 0)
-    line += "  " + format_duration(state.elapsed * (1 / state.fraction - 1)) + " left";
-  return line;
+  // Rounded down, so that 100% means done; but 0.00999…9 is 1%.
+  const auto percent = static_cast<int>(100 * state.fraction + 1e-9);
+  return fmt::format("{:3}%  step {}  t {:.6g}  dt {:.3g}  {} left", percent, state.step,
+                     state.time, state.step_size, format_duration(seconds_left(state)));
 }
 
 std::string progress_bar(const RunState& state, int columns) {

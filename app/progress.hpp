@@ -6,15 +6,17 @@
 
 namespace septa {
 
+/// After at least one step.
 struct RunState {
   Index step = 0;
   double time = 0;
   double step_size = 0;
-  double fraction = 0;  ///< of the run that is done
-  double elapsed = 0;   ///< wall seconds
+  double fraction = 0;       ///< of the run that is done
+  double last_fraction = 0;  ///< of the run that the last step covered
+  double elapsed = 0;        ///< wall seconds
 };
 
-/// " 25%  step 120  t 0.25  dt 0.002  30 s left", supposing that the pace so far holds.
+/// " 25%  step 120  t 0.25  dt 0.002  30 s left"
 std::string progress_line(const RunState& state);
 /// The same behind a bar, narrower than a terminal of `columns`, since a wrapped line cannot be
 /// redrawn.

@@ -127,6 +127,7 @@ class Run {
                    .time = simulation_.time(),
                    .step_size = simulation_.step_size(),
                    .fraction = simulation_.time() / time.end,
+                   .last_fraction = simulation_.step_size() / time.end,
                    .elapsed = elapsed};
     if (time.max_steps)
       state.fraction = std::max(

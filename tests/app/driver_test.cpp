@@ -52,6 +52,12 @@ TEST_CASE("a quarter done in ten seconds leaves thirty") {
     REQUIRE(std::ssize(progress_bar(state, columns)) < columns);
 }
 
+TEST_CASE("the time left follows steps that have grown") {
+  // A second a step, and nine more steps like the last one.
+  const RunState state{.step = 20, .fraction = 0.1, .last_fraction = 0.1, .elapsed = 20};
+  CHECK(progress_line(state).ends_with("  9.00 s left"));
+}
+
 TEST_CASE("quantities are written for people") {
   CHECK(format_duration(0.416) == "0.42 s");
   CHECK(format_duration(59.6) == "1 min 00 s");

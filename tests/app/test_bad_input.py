@@ -69,6 +69,19 @@ def test_a_fault_is_located_and_touches_no_earlier_result(septa, fault):
     assert septa.call("check", "input.yaml", status=2).stderr == message
 
 
+def test_an_explicit_step_above_the_stability_limit_is_refused_with_the_limit(septa):
+    results = septa.run("""
+        grid: {cells: [10], size: [1], periodic: [x]}
+        scalars: {T: {conductivity: 1, initial: sin(2*pi*x)}}
+        time: {end: 1, step: 0.1, scheme: explicit}
+    """, status=2)
+
+    assert results.stderr.startswith("error: input.yaml:3:")
+    # h²/2k for Euler's and Heun's methods, and a quarter more for three stages
+    assert re.search(r"\b0\.00[4-6]", results.stderr)
+    assert not results.folder.exists()
+
+
 def test_a_bad_override_is_blamed_on_the_flag(septa):
     results = septa.run(GOOD, "scalars.T.conductivity=-3", status=2)
 

@@ -63,7 +63,7 @@ def test_a_missing_gpu_gives_status_4_unless_the_choice_is_left_open(septa):
 def test_a_grid_too_large_for_memory_gives_status_4(septa):
     results = septa.run(ROD, "grid={cells: [20000, 20000, 20000], size: [1, 1, 1]}", status=4)
 
-    assert "memory" in results.stderr
+    assert re.search(r"needs .* GB.* has .* GB", results.stderr)
     assert not results.folder.exists()
 
 

@@ -1,4 +1,4 @@
-"""What a Navier-Stokes run adds to the results: energies, profiles and forces."""
+"""What a Navier-Stokes run adds for the user: energies, profiles, forces and refusals."""
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -58,3 +58,14 @@ def test_an_obstacle_in_a_periodic_box_takes_up_the_body_force(septa):
     assert drag == approx(2 * 0.75, rel=1 / 24)  # the fluid's area is known to within half a cell
     assert abs(lift) < 1e-8
     assert results.history["forces.post.x"][-1] == drag
+
+
+def test_an_inflow_with_no_way_out_is_refused_with_the_imbalance(septa):
+    results = septa.run("""
+        grid: {cells: [8, 6], size: [1, 2]}
+        flow: {model: navier-stokes, viscosity: 1, boundaries: {xmin: {velocity: [1.75, 0]}}}
+        time: {end: 1}
+    """, status=2)
+
+    assert "input.yaml:2:" in results.stderr and "3.5" in results.stderr
+    assert not results.folder.exists()
