@@ -1,0 +1,7 @@
+add_executable(septa-bench cases.cpp serial.cpp)
+septa_host_sources(septa-bench harness.cpp kernels.cpp main.cpp)
+septa_cuda_sources(septa-bench cusparse_peer.cpp)
+target_link_libraries(septa-bench PRIVATE septa_inputs septa_physics)
+if(SEPTA_HAS_CUDA)
+  target_link_libraries(septa-bench PRIVATE CUDA::cusparse)
+endif()

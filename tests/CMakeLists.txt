@@ -13,6 +13,23 @@ function(septa_test name)
   add_test(NAME ${name} COMMAND test-${name})
 endfunction()
 
+# Kernels and solvers are tested on each back end. CTest shows the GPU's tests as skipped where
+# there is no GPU.
+add_executable(test-numerics)
+septa_host_sources(test-numerics
+  support/backend_main.cpp
+  kernels/factor_test.cpp kernels/product_test.cpp kernels/tridiagonal_test.cpp
+  solver/linear/stencil_solver_test.cpp
+  solver/physics/steady_diffusion_test.cpp solver/physics/transient_diffusion_test.cpp)
+target_link_libraries(test-numerics PRIVATE doctest::doctest septa_inputs septa_physics)
+target_compile_options(test-numerics PRIVATE -O0)
+add_test(NAME numerics-cpu COMMAND test-numerics)
+add_test(NAME numerics-gpu COMMAND test-numerics --gpu)
+set_tests_properties(numerics-gpu PROPERTIES SKIP_RETURN_CODE 77)
+
+# Only the benchmarks' own checks of their answers count here, never their times.
+add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg adi --edge 32)
+
 foreach(part inputs outputs app)
   add_subdirectory(${part})
 endforeach()

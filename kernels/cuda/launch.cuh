@@ -29,7 +29,6 @@ inline constexpr int block_size = 256;
 inline int ceil_div(Index a, Index b) { return static_cast<int>((a + b - 1) / b); }
 inline int power_of_two_above(int n) { return static_cast<int>(std::bit_ceil(unsigned(n))); }
 
-inline int tune_wide = 0;
 struct LaunchShape {
   int blocks;
   dim3 threads;

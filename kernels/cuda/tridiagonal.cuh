@@ -132,11 +132,15 @@ void launch_contiguous(const char* name, const Lines<0>& lines, Rows rows, Store
          store);
 }
 
+inline int tune_wide() {
+  static int w = getenv("W") ? atoi(getenv("W")) : 0;
+  return w;
+}
 /// Memory is fastest when 16 lines, 128 bytes, are read side by side; 8 cost about a tenth, and 4
 /// a third. Sharing lines among a cluster of blocks cost more than the width gained.
 template <int Size, int Axis, class Rows, class Store>
 void launch_strided(const char* name, const Lines<Axis>& lines, Rows rows, Store store) {
-  const int width = tune_wide % 2 ? 8 : 16;
+  const int width = tune_wide() % 2 ? 8 : 16;
   const int threads = std::clamp(width * lines.segments(), min_line_threads, max_line_threads);
   const Board board = lines.board(threads);
   launch(name, solve_strided_lines<Size, Axis, Rows, Store>,
@@ -217,7 +221,7 @@ void solve_lines(const char* name, const Range& range, bool periodic, Rows rows,
     if (fits_a_block(length)) return launch_contiguous(name, {range, periodic}, rows, store);
   } else {
     constexpr int doubled = 2 * segment_rows;
-    if (tune_wide < 2 && 8 * length <= max_line_threads * segment_rows)
+    if (tune_wide() < 2 && 8 * length <= max_line_threads * segment_rows)
       return launch_strided<segment_rows>(name, Lines<Axis>{range, periodic}, rows, store);
     if (fits_a_block(length))
       return launch_strided<doubled>(name, Lines<Axis>{range, periodic, doubled}, rows, store);

@@ -12,6 +12,9 @@
 namespace septa {
 namespace {
 
+/// Steps between checks of the residual; checking them all would cost half as much again.
+constexpr int check_every = 100;
+
 /// Rates of exchange [1/s] with the cells below and above, by position along an axis.
 struct ExchangeRates {
   const double* below = nullptr;
@@ -193,8 +196,6 @@ class AdiStepper final : public DiffusionStepper<B> {
   template <int Axis>
   void sweep(double length, const double* input, const double* current, double* next) {
     const auto solve = [&](auto rows) {
-      // A sample of the steps is checked; checking all would cost a third more.
-      constexpr int check_every = 100;
       if constexpr (Axis == 0) {
         if (steps_ % check_every == 0) check_lines(rows);
       }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "bench/harness.hpp"
+
+namespace septa::bench {
+
+template <class B>
+class KernelBenchmarks {
+ public:
+  static double copy_bytes_per_second(const Options& options);
+  static void product(const Options& options, const Table& table);
+  static void tridiagonal(const Options& options, const Table& table);
+  static void triangular(const Options& options, const Table& table);
+  static void cg(const Options& options, const Table& table);
+};
+
+/// These run whole cases, as `septa run` does.
+void spe10(const Options& options, const Table& table);
+void adi(const Options& options, const Table& table);
+
+}  // namespace septa::bench

@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
+#include "bench/benchmarks.hpp"
+#include "kernels/error.hpp"
+
+namespace septa::bench {
+namespace {
+
+constexpr const char* usage =
+    "usage: septa-bench [NAME]... [--device auto|cpu|gpu] [--edge N]\n"
+    "Checks and times Septa's kernels. Grids have N^3 cells: 256 on a GPU, 128 on a CPU.\n"
+    "SPE10 needs SEPTA_REFERENCE_DATA, the folder that holds fields/spe10_model2.\n";
+
+template <class B>
+void run(Options options, const std::vector<std::string>& names) {
+  using Kernels = KernelBenchmarks<B>;
+  const std::vector<std::pair<std::string, void (*)(const Options&, const Table&)>> benchmarks{
+      {"product", Kernels::product},
+      {"tridiagonal", Kernels::tridiagonal},
+      {"triangular", Kernels::triangular},
+      {"cg", Kernels::cg},
+      {"spe10", spe10},
+      {"adi", adi}};
+  std::string known;
+  for (const auto& benchmark : benchmarks) known += " " + benchmark.first;
+  for (const std::string& name : names)
+    if (std::ranges::none_of(benchmarks, [&](const auto& entry) { return entry.first == name; }))
+      throw InputError(fmt::format("there is no benchmark {}. Choose from:{}", name, known));
+
+  options.on_gpu = B::is_gpu;
+  if (options.edge == 0) options.edge = B::is_gpu ? 256 : 128;
+  const Table table(B::description(), Kernels::copy_bytes_per_second(options));
+  for (const auto& [name, measure] : benchmarks)
+    if (names.empty() || std::ranges::count(names, name) > 0) measure(options, table);
+}
+
+void run(const std::vector<std::string_view>& words) {
+  Options options;
+  if (const char* folder = std::getenv("SEPTA_REFERENCE_DATA")) options.reference_data = folder;
+  std::string_view device = "auto";
+  std::vector<std::string> names;
+  for (std::size_t n = 0; n < words.size(); ++n) {
+    const std::string_view value = n + 1 < words.size() ? words[n + 1] : "";
+    if (words[n] == "--help" || words[n] == "-h") return fmt::print("{}", usage);
+    if (!words[n].starts_with("-")) {
+      names.emplace_back(words[n]);
+    } else if (words[n] == "--device" && (value == "auto" || value == "cpu" || value == "gpu")) {
+      device = words[++n];
+    } else if (words[n++] != "--edge" ||
+               std::from_chars(value.begin(), value.end(), options.edge).ptr != value.end() ||
+               options.edge < 32 || options.edge > 512) {
+      throw InputError(fmt::format("bad option; an edge is from 32 to 512.\n{}", usage));
+    }
+  }
+#ifdef SEPTA_HAS_CUDA
+  if (device != "cpu" && Cuda::available()) return run<Cuda>(options, names);
+#endif
+  if (device == "gpu") throw ResourceError("there is no usable GPU");
+  run<Cpu>(options, names);
+}
+
+}  // namespace
+}  // namespace septa::bench
+
+int main(int count, char** arguments) {
+  try {
+    septa::bench::run({arguments + 1, arguments + count});
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "septa-bench: %s\n", error.what());
+    if (dynamic_cast<const septa::InputError*>(&error) != nullptr) return 2;
+    return dynamic_cast<const septa::NumericalError*>(&error) != nullptr ? 1 : 4;
+  }
+}

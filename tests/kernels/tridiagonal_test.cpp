@@ -1,0 +1,122 @@
+#include "kernels/tridiagonal_arrays.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/reference.hpp"
+
+namespace septa::testing {
+namespace {
+
+struct Lines {
+  Layout layout;
+  int axis;
+  bool periodic;
+  Vector lower = random_vector(layout.box.size(), 1, -1, -0.1);
+  Vector upper = random_vector(layout.box.size(), 2, -1, -0.1);
+  Vector diagonal = random_vector(layout.box.size(), 3, 2, 3);
+  Vector rhs = random_vector(layout.box.size(), 4);
+
+  int length() const { return layout.cells(axis); }
+  Index at(Int3 start, int row) const {
+    start[axis] = (row + length()) % length();
+    return layout.box.packed_index(start);
+  }
+  template <class Visit>
+  void for_each_line(Visit visit) const {
+    for_each_position(layout.box.layer(axis, 0), visit);
+  }
+  /// In place, as callers do.
+  template <class B>
+  Vector solve() const {
+    Buffer<B> x = to_field<B>(layout, rhs);
+    solve_tridiagonal(B{}, layout, axis, periodic,
+                      {to_field<B>(layout, lower).data(), to_field<B>(layout, diagonal).data(),
+                       to_field<B>(layout, upper).data(), x.data()},
+                      x.data());
+    return from_field(layout, x);
+  }
+  Vector solve_densely() const {
+    Vector x(rhs.size());
+    for_each_line([&](Int3 start) {
+      Dense matrix(length(), Vector(length()));
+      Vector b;
+      for (int row = 0; row < length(); ++row) {
+        matrix[row][row] += diagonal[at(start, row)];
+        if (periodic || row > 0)
+          matrix[row][(row + length() - 1) % length()] += lower[at(start, row)];
+        if (periodic || row + 1 < length())
+          matrix[row][(row + 1) % length()] += upper[at(start, row)];
+        b.push_back(rhs[at(start, row)]);
+      }
+      b = solve_dense(matrix, b);
+      for (int row = 0; row < length(); ++row) x[at(start, row)] = b[row];
+    });
+    return x;
+  }
+  Vector times(const Vector& x) const {
+    Vector y(x.size());
+    for_each_line([&](Int3 start) {
+      for (int row = 0; row < length(); ++row) {
+        const Index own = at(start, row);
+        y[own] = diagonal[own] * x[own];
+        if (periodic || row > 0) y[own] += lower[own] * x[at(start, row - 1)];
+        if (periodic || row + 1 < length()) y[own] += upper[own] * x[at(start, row + 1)];
+      }
+    });
+    return y;
+  }
+};
+
+Lines random_lines(Int3 cells, int axis, int length, bool periodic) {
+  cells[axis] = length;
+  return {Layout(cells, 3, 1), axis, periodic};
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("short lines match a dense solve for every pair of boundaries", B,
+                   SEPTA_BACKENDS) {
+  // A boundary adds this multiple of the cut coupling to the diagonal: insulated, Robin, fixed.
+  const Vector boundaries{0, 0.7, 2};
+  for (int axis = 0; axis < 3; ++axis)
+    for (const int length : {1, 2, 3, 17})
+      for (int pair = 0; pair <= 9; ++pair) {
+        const bool periodic = pair == 9;
+        Lines lines = random_lines({3, 5, 2}, axis, length, periodic);
+        lines.for_each_line([&](Int3 start) {
+          for (int row = 0; row < length; ++row) {
+            const Index own = lines.at(start, row);
+            const double low = periodic || row > 0 ? 1 : boundaries[pair % 3];
+            const double high = periodic || row + 1 < length ? 1 : boundaries[pair / 3];
+            lines.diagonal[own] = 0.1 - low * lines.lower[own] - high * lines.upper[own];
+          }
+        });
+        CAPTURE(axis);
+        CAPTURE(length);
+        CAPTURE(pair);
+        CHECK(largest_difference(lines.solve<B>(), lines.solve_densely()) < 1e-12);
+      }
+}
+
+TEST_CASE_TEMPLATE("lines of every size class satisfy their equations", B, SEPTA_BACKENDS) {
+  // Either side of each change of kernel: one segment, a warp, a block, and global memory.
+  for (int axis = 0; axis < 3; ++axis)
+    for (const int length : {8, 9, 64, 255, 257, 513, 1025, 4096, 4097, 33001})
+      for (const bool periodic : {false, true}) {
+        const Lines lines =
+            random_lines(length < 1000 ? Int3{19, 3, 2} : Int3{2, 3, 1}, axis, length, periodic);
+        CAPTURE(axis);
+        CAPTURE(length);
+        CHECK(largest_difference(lines.times(lines.solve<B>()), lines.rhs) < 1e-13);
+      }
+}
+
+TEST_CASE_TEMPLATE("the scale of a line's equations does not matter", B, SEPTA_BACKENDS) {
+  const Lines plain = random_lines({2, 2, 2}, 1, 40, false);
+  for (const double scale : {1e-200, 1e200}) {
+    Lines scaled = plain;
+    for (Vector* part : {&scaled.lower, &scaled.diagonal, &scaled.upper, &scaled.rhs})
+      for (double& value : *part) value *= scale;
+    CHECK(largest_difference(scaled.solve<B>(), plain.solve_densely()) < 1e-13);
+  }
+}
+
+}  // namespace septa::testing
