@@ -37,8 +37,12 @@ double seconds_left(const RunState& state) {
 std::string progress_line(const RunState& state) {
   // Rounded down, so that 100% means done; but 0.00999…9 is 1%.
   const auto percent = static_cast<int>(100 * state.fraction + 1e-9);
-  return fmt::format("{:3}%  step {}  t {:.6g}  dt {:.3g}  {} left", percent, state.step,
-                     state.time, state.step_size, format_duration(seconds_left(state)));
+  std::string line = fmt::format("{:3}%  step {}  t {:.6g}  dt {:.3g}", percent, state.step,
+                                 state.time, state.step_size);
+  // The first tiny steps of an adaptive run would promise hours for a run of a second.
+  const bool has_found_its_pace = percent >= 1 || (state.step >= 30 && state.elapsed >= 1);
+  if (has_found_its_pace) line += fmt::format("  {} left", format_duration(seconds_left(state)));
+  return line;
 }
 
 std::string progress_bar(const RunState& state, int columns) {

@@ -58,6 +58,11 @@ TEST_CASE("the time left follows steps that have grown") {
   CHECK(progress_line(state).ends_with("  9.00 s left"));
 }
 
+TEST_CASE("a tiny first step gives no estimate") {
+  const RunState state{.step = 1, .time = 1e-6, .step_size = 1e-6, .fraction = 1e-6, .elapsed = 2};
+  CHECK(progress_line(state) == "  0%  step 1  t 1e-06  dt 1e-06");
+}
+
 TEST_CASE("quantities are written for people") {
   CHECK(format_duration(0.416) == "0.42 s");
   CHECK(format_duration(59.6) == "1 min 00 s");
