@@ -67,7 +67,7 @@ Mesh<B>::Mesh(MeshShape shape) : shape_(std::move(shape)) {
 
 template <class B>
 void Mesh<B>::lay_out_axes() {
-  const double depth = shape_.thickness.varies_in_space() ? 1 : shape_.thickness.at({}, 0);
+  const double depth = uniform_thickness();
   for (int axis = 0; axis < 3; ++axis) {
     axis_tables_[axis] = tabulate(grid().axes[axis], axis == 2 ? depth : 1);
     axis_buffers_[axis] = Buffer<B>(axis_tables_[axis]);
@@ -90,6 +90,11 @@ template <class B>
 Point Mesh<B>::centre(Int3 cell) const {
   return {coordinate(0, Table::centre, cell[0]), coordinate(1, Table::centre, cell[1]),
           coordinate(2, Table::centre, cell[2])};
+}
+
+template <class B>
+double Mesh<B>::face(int axis, int position) const {
+  return coordinate(axis, Table::face, position);
 }
 
 template <class B>
@@ -153,7 +158,7 @@ void Mesh<B>::list_boundary_faces() {
     Point position = centre(cell);
     WallShape wall{cell_width / 2, 1};
     if (boundary < 6 || solids()[boundary - 6].inside.uses(Op::cell_data)) {
-      position[axis] = coordinate(axis, face, std::max(cell[axis], beyond[axis]));
+      position[axis] = face(axis, std::max(cell[axis], beyond[axis]));
     } else {
       const Solid& solid = solids()[boundary - 6];
       const double reach = centre(beyond)[axis] - position[axis];

@@ -57,6 +57,7 @@ class Mesh {
   Mesh(const Mesh&) = delete;
   Mesh& operator=(const Mesh&) = delete;
 
+  const MeshShape& shape() const { return shape_; }
   const Grid& grid() const { return shape_.grid; }
   const std::vector<Solid>& solids() const { return shape_.solids; }
   const Geometry& geometry() const { return geometry_; }
@@ -64,6 +65,10 @@ class Mesh {
   int dimensions() const { return domain().dimensions; }
   /// True without masks and with one thickness throughout.
   bool is_plain() const { return geometry_.mask == nullptr && geometry_.thickness == nullptr; }
+  /// 1 if it varies, and in 1-D and 3-D.
+  double uniform_thickness() const {
+    return shape_.thickness.varies_in_space() ? 1 : shape_.thickness.at({}, 0);
+  }
   Buffer<B> new_field() const { return Buffer<B>(domain().size); }
 
   /// The sides that take conditions, then the solids, by their numbers.
@@ -84,6 +89,7 @@ class Mesh {
   int filling(Int3 cell) const;
   /// The centre of a cell on the host; the position may lie in the halo.
   Point centre(Int3 cell) const;
+  double face(int axis, int position) const;
   PointInCell find(Point point) const;
 
  private:

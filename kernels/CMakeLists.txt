@@ -1,8 +1,9 @@
-add_library(septa_kernels cpu/backend.cpp csr_pattern.cpp stencil_shapes.cpp)
+add_library(septa_kernels cpu/backend.cpp cpu/transforms.cpp csr_pattern.cpp stencil_shapes.cpp)
 septa_portable_sources(septa_kernels
   csr_matrix.cpp fsai.cpp stencil_matrix.cpp subdomain.cpp triangular.cpp tridiagonal_arrays.cpp)
-septa_cuda_sources(septa_kernels cuda/backend.cu)
-target_link_libraries(septa_kernels PUBLIC septa_options fmt::fmt)
+septa_cuda_sources(septa_kernels cuda/backend.cu cuda/transforms.cpp)
+target_link_libraries(septa_kernels PUBLIC septa_options fmt::fmt
+                                    PRIVATE PkgConfig::FFTW PkgConfig::OPENBLAS)
 if(SEPTA_HAS_CUDA)
-  target_link_libraries(septa_kernels PUBLIC CUDA::cudart_static)
+  target_link_libraries(septa_kernels PUBLIC CUDA::cudart_static PRIVATE CUDA::cublas CUDA::cufft)
 endif()

@@ -56,10 +56,12 @@ struct Layout : Range {
   Int3 halo{};
   Index size = 0;  ///< values to allocate
 
+  /// Rows start on a 128-byte line unless that would waste much; the gap holds the x halo.
+  static int row_alignment(int cells) { return cells >= 48 ? 16 : 4; }
+
   Layout() = default;
   Layout(Int3 cells, int used_axes, int halo_width) : dimensions(used_axes) {
-    // Rows start on a 128-byte line unless that would waste much; the gap holds the x halo.
-    const Index alignment = cells[0] >= 48 ? 16 : 4;
+    const Index alignment = row_alignment(cells[0]);
     const auto align = [=](Index n) { return (n + alignment - 1) / alignment * alignment; };
     box = {{0, 0, 0}, cells};
     halo[0] = halo_width;

@@ -21,7 +21,7 @@ template <int Axis>
 struct Bundle {
   static constexpr int across = Axis == 0 ? 1 : 0;
   /// Lines along x are few, as each is a stream for the prefetcher; others fill whole rows.
-  static constexpr int max_width = Axis == 0 ? 8 : 128;
+  static constexpr int max_width = Axis == 0 ? 8 : 64;
   Range range;
   Cell corner;
   int length = 0;
@@ -117,7 +117,8 @@ void solve_lines(Cpu /*backend*/, const char* /*name*/, const Range& range, bool
   const int outer = 3 - Axis - Bundle::across;
   const int lanes = box.extent(Bundle::across);
   // A single plane is cut finer, to give several threads work.
-  const int width = box.extent(outer) > 1 ? Bundle::max_width : std::min(Bundle::max_width, 32);
+  const int width =
+      std::min(Bundle::max_width, box.extent(outer) > 1 || lanes > 1024 ? Bundle::max_width : 32);
   const int per_plane = (lanes + width - 1) / width;
   const Index bundles = Index{per_plane} * box.extent(outer);
   const int groups = box.size() < cpu::min_parallel_cells

@@ -10,7 +10,7 @@
 namespace septa {
 
 template <class B>
-using PreconditionerPointer = std::unique_ptr<Preconditioner<B>>;
+using PreconditionerPointer = std::shared_ptr<Preconditioner<B>>;
 
 template <class B>
 PreconditionerPointer<B> make_identity(const StencilMatrix<B>& matrix);

@@ -16,12 +16,12 @@ namespace {
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 template <class B>
-MatrixStructure structure_of(const StencilMatrix<B>& matrix, bool separable) {
+MatrixStructure structure_of(const StencilMatrix<B>& matrix, Separability separability) {
   const Subdomain& domain = matrix.domain();
   int long_axes = 0;
   for (const int cells : domain.global_cells) long_axes += cells > 1 ? 1 : 0;
   const bool is_star = matrix.view().arms == domain.dimensions;
-  return {matrix.is_symmetric(), is_star && long_axes <= 1, separable};
+  return {matrix.is_symmetric(), is_star && long_axes <= 1, separability};
 }
 
 bool is_triangular(Preconditioning kind) {
@@ -39,11 +39,11 @@ double safe_scale(double largest) {
 
 template <class B>
 StencilSolver<B>::StencilSolver(const StencilMatrix<B>& matrix, const SolverSettings& settings,
-                                PreconditionerPointer<B> exact_inverse)
+                                PreconditionerPointer<B> separable, Separability separability)
     : matrix_(matrix),
       settings_(settings),
-      strategies_(choose_strategies(settings, structure_of(matrix, exact_inverse != nullptr))),
-      exact_inverse_(std::move(exact_inverse)) {
+      strategies_(choose_strategies(settings, structure_of(matrix, separability))),
+      separable_(std::move(separable)) {
   record_.method = name_of(strategy().method);
   record_.preconditioner = name_of(strategy().preconditioner);
 }
@@ -70,7 +70,7 @@ void StencilSolver<B>::build_strategy() {
   record_.preconditioner = name_of(kind);
 
   if (strategy().method == Method::direct) {
-    preconditioner_ = exact_inverse_ ? std::move(exact_inverse_) : make_line_solver(matrix_);
+    preconditioner_ = separable_ ? std::move(separable_) : make_line_solver(matrix_);
     correction_.ensure(domain.size);
     return;
   }
@@ -79,6 +79,7 @@ void StencilSolver<B>::build_strategy() {
     case Preconditioning::fsai:
       preconditioner_ = in_csr ? make_fsai(*csr_) : make_fsai(matrix_);
       break;
+    case Preconditioning::direct: preconditioner_ = std::move(separable_); break;
     case Preconditioning::line: preconditioner_ = make_line_solver(matrix_); break;
     case Preconditioning::jacobi: preconditioner_ = make_jacobi(matrix_); break;
     case Preconditioning::none: preconditioner_ = make_identity(matrix_); break;

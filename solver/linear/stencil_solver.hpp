@@ -14,9 +14,10 @@ namespace septa {
 template <class B>
 class StencilSolver {
  public:
-  /// `exact_inverse` is a direct solver for this matrix, if the caller has one.
+  /// `separable` is the caller's direct solver for the matrix, or for it without its holes.
   StencilSolver(const StencilMatrix<B>& matrix, const SolverSettings& settings,
-                PreconditionerPointer<B> exact_inverse = nullptr);
+                PreconditionerPointer<B> separable = nullptr,
+                Separability separability = Separability::none);
 
   /// Such as "cg with fsai, as the matrix is symmetric positive definite".
   std::string plan() const;
@@ -50,7 +51,7 @@ class StencilSolver {
 
   std::optional<CsrMatrix<B>> csr_;
   std::unique_ptr<Operator<B>> operator_;
-  PreconditionerPointer<B> exact_inverse_;
+  PreconditionerPointer<B> separable_;
   PreconditionerPointer<B> preconditioner_;
   std::unique_ptr<KrylovMethod<B>> krylov_;
   Buffer<B> residual_;

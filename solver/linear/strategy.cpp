@@ -7,7 +7,8 @@ namespace {
 
 void check(const SolverSettings& settings, const MatrixStructure& structure) {
   const Preconditioning asked = settings.preconditioner;
-  if (settings.method == Method::direct && !structure.single_line && !structure.separable)
+  if (settings.method == Method::direct && !structure.single_line &&
+      structure.separability != Separability::exact)
     throw UnsuitableSolver(
         "asks for the direct method, but that needs one dimension, or a uniform material with one "
         "kind of "
@@ -47,10 +48,13 @@ std::vector<Strategy> choose_strategies(const SolverSettings& settings,
 
   std::vector<Strategy> strategies;
   if (free_method && settings.format != MatrixFormat::csr &&
-      (structure.single_line || structure.separable))
+      (structure.single_line || structure.separability == Separability::exact))
     strategies.push_back(
         {Method::direct, Preconditioning::none,
          structure.single_line ? "as the matrix is tridiagonal" : "as the operator is separable"});
+  if (structure.separability == Separability::but_for_holes)
+    strategies.push_back({method, Preconditioning::direct,
+                          "as the operator would be separable without its masked cells"});
   if (method == Method::cg) {
     const std::string reason = free_method ? "as the matrix is symmetric positive definite" : asked;
     strategies.push_back({method, Preconditioning::fsai, reason});

@@ -14,10 +14,13 @@ struct UnsuitableSolver : InputError {
   using InputError::InputError;
 };
 
+/// Whether a matrix is a sum of one-dimensional operators, or would be but for masked cells.
+enum class Separability { none, exact, but_for_holes };
+
 struct MatrixStructure {
   bool symmetric = true;     ///< and positive definite
   bool single_line = false;  ///< only one axis has more than one cell
-  bool separable = false;    ///< a sum of one-dimensional operators
+  Separability separability = Separability::none;
 };
 
 struct Strategy {

@@ -3,11 +3,19 @@ add_library(septa_problem field_list.cpp)
 target_link_libraries(septa_problem PUBLIC septa_grid_description)
 
 add_library(septa_physics
-  clock.cpp connectivity.cpp memory_estimate.cpp text.cpp uniform_medium.cpp)
+  clock.cpp memory_estimate.cpp text.cpp
+  diffusion/connectivity.cpp diffusion/uniform_medium.cpp
+  flow/step_limits.cpp)
 septa_host_sources(septa_physics
-  darcy_model.cpp diffusion_model.cpp grid_simulation.cpp implicit_system.cpp simulation.cpp)
+  grid_simulation.cpp simulation.cpp
+  diffusion/darcy_model.cpp diffusion/diffusion_model.cpp diffusion/implicit_system.cpp
+  flow/carried_scalar.cpp flow/flow_model.cpp flow/navier_stokes.cpp flow/obstacles.cpp
+  flow/prescribed_flow.cpp)
 septa_portable_sources(septa_physics
-  adi_stepper.cpp cross_terms.cpp diffusion_operator.cpp diffusion_output.cpp
-  explicit_stepper.cpp field_reader.cpp floating_regions.cpp implicit_stepper.cpp medium.cpp
-  plane_averages.cpp scalar_boundaries.cpp)
+  field_reader.cpp plane_averages.cpp
+  diffusion/adi_stepper.cpp diffusion/cross_terms.cpp diffusion/diffusion_operator.cpp
+  diffusion/diffusion_output.cpp diffusion/explicit_stepper.cpp diffusion/floating_regions.cpp
+  diffusion/implicit_stepper.cpp diffusion/medium.cpp diffusion/scalar_boundaries.cpp
+  flow/bulk_flow.cpp flow/flow_measures.cpp flow/momentum.cpp flow/projection.cpp
+  flow/transport_kernels.cpp flow/velocity_boundaries.cpp)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

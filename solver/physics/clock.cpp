@@ -65,18 +65,23 @@ double Clock::next_stop(double target) const {
   return next == breakpoints_.end() || *next > target || coincide(*next, target) ? target : *next;
 }
 
+bool Clock::is_at_breakpoint() const {
+  const auto nearest = std::ranges::lower_bound(breakpoints_, time_ * (1 - Step::resolution));
+  return nearest != breakpoints_.end() && coincide(*nearest, time_);
+}
+
 Step Clock::propose(double target, double stable) const {
   const double stop = next_stop(target);
   const double remaining = stop - time_;
-  const auto nearest = std::ranges::lower_bound(breakpoints_, time_ * (1 - Step::resolution));
-  Step step{time_, stop, remaining, estimates_,
-            nearest != breakpoints_.end() && coincide(*nearest, time_)};
+  Step step{time_, stop, remaining, estimates_, is_at_breakpoint()};
 
   const double length = settings_.step.value_or(std::min({wanted_, stable, longest_}));
   const double fits = remaining / length;
   if (settings_.step && fits > 0.5 && std::abs(fits - std::round(fits)) < 1e-6) {
-    // Counting back from the stop keeps rounding errors from adding up.
+    // Counting whole steps, from the stop or better from 0, keeps rounding errors from adding up.
     step.end = stop - (std::round(fits) - 1) * length;
+    const double multiple = std::round(step.end / length) * length;
+    if (fits > 1.5 && std::abs(multiple - step.end) < 1e-6 * length) step.end = multiple;
     step.length = length;
   } else if (fits > 1) {
     step.length = fits < 2 ? remaining / 2 : length;

@@ -18,6 +18,8 @@ class Clock {
   Index steps() const { return steps_; }
   double last_length() const { return last_length_; }
 
+  /// True if the time is a breakpoint of some series.
+  bool is_at_breakpoint() const;
   /// `stable` is the longest step that an explicit scheme allows.
   Step propose(double target, double stable) const;
   /// Adapts the next proposal, and says whether this step stands.

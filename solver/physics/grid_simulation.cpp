@@ -4,8 +4,9 @@
 
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
-#include "solver/physics/darcy_model.hpp"
-#include "solver/physics/diffusion_output.hpp"
+#include "solver/physics/diffusion/darcy_model.hpp"
+#include "solver/physics/diffusion/diffusion_output.hpp"
+#include "solver/physics/flow/flow_model.hpp"
 
 namespace septa {
 namespace {
@@ -15,10 +16,12 @@ using Role = FieldInfo::Role;
 template <class B>
 std::vector<std::unique_ptr<Model<B>>> make_models(const Mesh<B>& mesh, const Problem& problem) {
   std::vector<std::unique_ptr<Model<B>>> models;
-  if (problem.flow.model == FlowModel::darcy)
-    models.push_back(std::make_unique<DarcyModel<B>>(mesh, problem));
-  else if (problem.flow.model != FlowModel::none)
-    refuse(problem.flow.origin, "names a model that is not available in this version.");
+  const FlowModel flow = problem.flow.model;
+  if (flow == FlowModel::navier_stokes || flow == FlowModel::prescribed) {
+    models.push_back(std::make_unique<FlowWithScalars<B>>(mesh, problem));
+    return models;
+  }
+  if (flow == FlowModel::darcy) models.push_back(std::make_unique<DarcyModel<B>>(mesh, problem));
   for (const Scalar& scalar : problem.scalars) {
     const std::string& name = scalar.name;
     models.push_back(std::make_unique<DiffusionModel<B>>(
@@ -44,7 +47,8 @@ template <class B>
 GridSimulation<B>::GridSimulation(Problem problem)
     : problem_(std::move(problem)),
       fields_(list_fields(problem_)),
-      mesh_({problem_.grid, problem_.thickness, problem_.active, problem_.solids, 1}),
+      mesh_({problem_.grid, problem_.thickness, problem_.active, problem_.solids,
+             halo_width(problem_)}),
       models_(make_models(mesh_, problem_)),
       clock_(problem_, std::ranges::any_of(
                            models_, [](const auto& model) { return model->controls_error(); })),
@@ -99,7 +103,8 @@ void GridSimulation<B>::step(double target) {
 template <class B>
 void GridSimulation<B>::take_step(double target) {
   double stable = HUGE_VAL;
-  for (auto& model : models_) stable = std::min(stable, model->stable_step());
+  for (auto& model : models_)
+    stable = std::min(stable, model->stable_step(clock_.is_at_breakpoint()));
   Step step;
   StepError worst;
   do {

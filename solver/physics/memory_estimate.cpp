@@ -1,5 +1,6 @@
 // Counts the fields that each part allocates. A test holds this to what is really allocated.
 
+#include "kernels/layout.hpp"
 #include "solver/physics/simulation.hpp"
 
 namespace septa {
@@ -48,6 +49,20 @@ double diffusion_fields(const Problem& problem, const DiffusionEquation& equatio
   return fields + solver_fields(problem.solver, arms) + (problem.time ? 3 : 0);
 }
 
+double flow_fields(const Problem& problem) {
+  const int dimensions = problem.grid.dimensions;
+  const bool masked = !problem.active.is_constant() || !problem.solids.empty();
+  double fields = dimensions;
+  for (const Scalar& scalar : problem.scalars)
+    fields += 3 + operator_fields(problem, scalar.equation) + (masked ? 1 : 0);
+  if (problem.flow.model == FlowModel::prescribed) return fields;
+  // Two more stages, the pressure, and the direct solver's two arrays and its FFT's work area.
+  fields += 2 * dimensions + 4;
+  if (masked || problem.solver.preconditioner != Preconditioning::automatic)
+    fields += 2 * dimensions + 6 + solver_fields(problem.solver, dimensions);
+  return fields;
+}
+
 }  // namespace
 
 double estimate_memory(const Problem& problem) {
@@ -57,7 +72,13 @@ double estimate_memory(const Problem& problem) {
   if (problem.thickness.varies_in_space()) fields += 1;
   if (problem.flow.model == FlowModel::darcy)
     fields += diffusion_fields(problem, problem.flow.pressure) + grid.dimensions;
-  for (const Scalar& scalar : problem.scalars) fields += diffusion_fields(problem, scalar.equation);
+  if (problem.flow.model == FlowModel::navier_stokes ||
+      problem.flow.model == FlowModel::prescribed) {
+    fields += flow_fields(problem);
+  } else {
+    for (const Scalar& scalar : problem.scalars)
+      fields += diffusion_fields(problem, scalar.equation);
+  }
 
   // In floating point: the counts of an absurd grid must not overflow.
   double stored_cells = 1;
@@ -65,7 +86,8 @@ double estimate_memory(const Problem& problem) {
   const double cells = 1.0 * grid.cells()[0] * grid.cells()[1] * grid.cells()[2];
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     const double count = grid.cells()[axis];
-    stored_cells *= count + (axis == 0 && count >= 48 ? 12 : 3);
+    const double alignment = axis > 0 ? 1 : Layout::row_alignment(grid.cells()[0]);
+    stored_cells *= alignment * std::ceil((count + 2 * halo_width(problem)) / alignment);
     if (!grid.axes[axis].periodic) boundary_faces += 2 * cells / count;
   }
   const double bytes_per_face = 72 + 40.0 * static_cast<double>(problem.scalars.size() + 1);

@@ -140,4 +140,10 @@ struct Problem {
   std::vector<Profile> profiles;
 };
 
+/// Limited advection looks two cells upwind; everything else looks one cell away.
+inline int halo_width(const Problem& problem) {
+  const FlowModel model = problem.flow.model;
+  return problem.scalars.empty() || model == FlowModel::none || model == FlowModel::darcy ? 1 : 2;
+}
+
 }  // namespace septa

@@ -39,4 +39,24 @@ std::string judge_imbalance(const DiffusionEquation& equation, const Budget& sou
                   place, transient ? "can store nothing" : "then has no steady state"));
 }
 
+std::string judge_inflow(const Flow& flow, const Budget& inflow, double time) {
+  constexpr double sampling_error = 5e-3;
+  bool sampled = false;
+  const Origin* origin = nullptr;
+  for (int side = 0; side < 6; ++side)
+    for (const VelocityCondition& condition : flow.boundaries.sides[side]) {
+      const FieldValue& normal = condition.velocity[axis_of(side)];
+      sampled = sampled || normal.varies_in_space();
+      if (origin == nullptr && !normal.is_zero()) origin = &condition.origin;
+    }
+  if (sampled && inflow.imbalance() <= sampling_error)
+    return "the sampled inflow and outflow differ by under 1%, and were scaled to agree";
+  refuse(
+      origin != nullptr ? *origin : flow.origin,
+      fmt::format("cannot be balanced: {:g} flows in and {:g} flows out{}, an imbalance of {:g}. "
+                  "Make them equal, or add an outflow boundary.",
+                  (inflow.gross + inflow.net) / 2, (inflow.gross - inflow.net) / 2,
+                  time > 0 ? fmt::format(" at time {:g}", time) : "", inflow.net));
+}
+
 }  // namespace septa

@@ -16,4 +16,7 @@ std::string to_text(double value);
 std::string judge_imbalance(const DiffusionEquation& equation, const Budget& sources,
                             const std::string& place, bool transient, double time);
 
+/// The same for the velocities prescribed on the sides of a grid that has no outlet.
+std::string judge_inflow(const Flow& flow, const Budget& inflow, double time);
+
 }  // namespace septa

@@ -1,0 +1,116 @@
+#include "kernels/transforms.hpp"
+
+#include <cublas_v2.h>
+#include <cufft.h>
+
+#include "kernels/buffer.hpp"
+#include "kernels/error.hpp"
+
+namespace septa {
+namespace {
+
+void check(cufftResult status) {
+  if (status != CUFFT_SUCCESS)
+    throw ResourceError("cuFFT failed with status " + std::to_string(status));
+}
+
+void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    throw ResourceError(std::string("cuBLAS failed: ") + cublasGetStatusString(status));
+}
+
+class FourierTransform final : public Transform {
+ public:
+  FourierTransform(Int3 n, bool both_axes) {
+    std::array<long long, 2> lengths{n[1], n[0]};
+    const int rank = both_axes ? 2 : 1;
+    const long long batch = both_axes ? n[2] : Index{n[1]} * n[2];
+    // The two plans share one work area, which then counts in the memory that a run reports.
+    for (const cufftType type : {CUFFT_D2Z, CUFFT_Z2D}) {
+      cufftHandle& plan = type == CUFFT_D2Z ? forward_ : backward_;
+      std::size_t bytes = 0;
+      check(cufftCreate(&plan));
+      check(cufftSetAutoAllocation(plan, 0));
+      check(cufftMakePlanMany64(plan, rank, lengths.data() + 2 - rank, nullptr, 1, 0, nullptr, 1, 0,
+                                type, batch, &bytes));
+      check(cufftSetStream(plan, Cuda::stream()));
+      work_.ensure(static_cast<Index>(bytes) + 1);
+    }
+    for (const cufftHandle plan : {forward_, backward_})
+      check(cufftSetWorkArea(plan, work_.data()));
+  }
+  FourierTransform(const FourierTransform&) = delete;
+  FourierTransform& operator=(const FourierTransform&) = delete;
+  ~FourierTransform() override {
+    cufftDestroy(forward_);
+    cufftDestroy(backward_);
+  }
+
+  void forward(double* values, double* modes) override {
+    check(cufftExecD2Z(forward_, values, reinterpret_cast<cufftDoubleComplex*>(modes)));
+  }
+  void backward(double* modes, double* values) override {
+    check(cufftExecZ2D(backward_, reinterpret_cast<cufftDoubleComplex*>(modes), values));
+  }
+
+ private:
+  cufftHandle forward_ = 0;
+  cufftHandle backward_ = 0;
+  Buffer<Cuda, char> work_;
+};
+
+cublasHandle_t blas() {
+  static cublasContext* const shared = [] {
+    cublasHandle_t handle = nullptr;
+    check(cublasCreate(&handle));
+    check(cublasSetStream(handle, Cuda::stream()));
+    return handle;
+  }();
+  return shared;
+}
+
+class MatrixTransform final : public Transform {
+ public:
+  MatrixTransform(Int3 n, int axis, const std::vector<double>& forward,
+                  const std::vector<double>& backward)
+      : n_(n), axis_(axis), forward_(forward), backward_(backward) {}
+
+  void forward(double* values, double* modes) override { run(forward_.data(), values, modes); }
+  void backward(double* modes, double* values) override { run(backward_.data(), modes, values); }
+
+ private:
+  /// cuBLAS counts by columns, so it sees every array transposed.
+  void run(const double* matrix, const double* in, double* out) const {
+    const double one = 1;
+    const double zero = 0;
+    const int width = n_[0];
+    const Index plane = Index{width} * n_[1];
+    if (axis_ == 0) {
+      check(cublasDgemm(blas(), CUBLAS_OP_T, CUBLAS_OP_N, width, n_[1] * n_[2], width, &one, matrix,
+                        width, in, width, &zero, out, width));
+    } else {
+      check(cublasDgemmStridedBatched(blas(), CUBLAS_OP_N, CUBLAS_OP_N, width, n_[1], n_[1], &one,
+                                      in, width, plane, matrix, n_[1], 0, &zero, out, width, plane,
+                                      n_[2]));
+    }
+  }
+
+  Int3 n_;
+  int axis_;
+  Buffer<Cuda> forward_;
+  Buffer<Cuda> backward_;
+};
+
+}  // namespace
+
+TransformPointer make_fourier_transform(Cuda /*backend*/, Int3 n, bool both_axes) {
+  return std::make_unique<FourierTransform>(n, both_axes);
+}
+
+TransformPointer make_matrix_transform(Cuda /*backend*/, Int3 n, int axis,
+                                       const std::vector<double>& forward,
+                                       const std::vector<double>& backward) {
+  return std::make_unique<MatrixTransform>(n, axis, forward, backward);
+}
+
+}  // namespace septa

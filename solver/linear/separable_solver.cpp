@@ -1,0 +1,194 @@
+#include "solver/linear/separable_solver.hpp"
+
+#include "kernels/product.hpp"
+#include "kernels/tridiagonal.hpp"
+
+namespace septa {
+namespace {
+
+/// Lines go along the axis that would be dearest to transform.
+Int3 choose_order(const std::array<AxisOperator, 3>& axes, int dimensions, bool is_gpu) {
+  const auto cost = [&](int axis) {
+    const auto waves = axes[axis].waves();
+    const double cells = axes[axis].cells();
+    if (cells == 1) return 0.0;
+    if (waves == Waves::periodic) return 1.0;
+    return waves && !is_gpu ? 2.0 : 2 + cells / 32;
+  };
+  int line = dimensions - 1;
+  for (int axis = dimensions - 2; axis >= 0; --axis) {
+    const double transposes = axis == 0 ? 2 : 0;
+    if (cost(axis) - transposes > cost(line)) line = axis;
+  }
+  return {line == 0 ? 1 : 0, line == 2 ? 1 : 2, line};
+}
+
+template <class B>
+TransformPointer make_fast_transform([[maybe_unused]] B backend, [[maybe_unused]] Int3 cells,
+                                     [[maybe_unused]] int axis,
+                                     [[maybe_unused]] std::optional<Waves> waves) {
+  if constexpr (!B::is_gpu) {
+    if (waves) return make_wave_transform(backend, cells, axis, *waves);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+template <class B>
+SeparableSolver<B>::SeparableSolver(const Subdomain& domain,
+                                    const std::array<AxisOperator, 3>& axes)
+    : order_(choose_order(axes, domain.dimensions, B::is_gpu)),
+      cells_{domain.cells(order_[0]), domain.cells(order_[1]), domain.cells(order_[2])},
+      layout_(Range::packed(domain.box)) {
+  // Kernels need x fastest. Swapping y and z is free; lines along x take a transpose.
+  if (order_[2] == 1) layout_.stride = {1, Index{cells_[0]} * cells_[1], cells_[0]};
+  plan_transforms(axes);
+
+  const AxisOperator& line = axes[order_[2]];
+  periodic_lines_ = line.periodic;
+  // A singular line is tied to zero at its first row. As it is balanced, that only shifts it.
+  if (line.is_closed()) pin_ = line.conductance[1] > 0 ? line.conductance[1] / line.widths[0] : 1;
+  std::vector<double> rows;
+  for (const int face : {0, 1})
+    for (int k = 0; k < line.cells(); ++k)
+      rows.push_back(-line.conductance[k + face] / line.widths[k]);
+  line_rows_ = Buffer<B>(rows);
+  spare_.ensure(eigenvalues_.size() * cells_[2]);
+  values_.ensure(spare_.size() + 2 * margin);
+}
+
+template <class B>
+void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes) {
+  const auto is_fourier = [&](int n) { return axes[order_[n]].waves() == Waves::periodic; };
+  const auto describe = [&](const std::string& method, int n) {
+    description_ += method + " along " + "xyz"[order_[n]] + ", ";
+  };
+  std::array<std::vector<double>, 2> eigenvalues;
+  for (const int n : {1, 0}) {
+    const AxisOperator& axis = axes[order_[n]];
+    const auto waves = axis.waves();
+    if (is_fourier(0) && is_fourier(n)) {
+      eigenvalues[n] = axis.wave_eigenvalues();
+      normalisation_ /= axis.cells();
+      describe("FFT", n);
+    } else if (TransformPointer fast = make_fast_transform(B{}, cells_, n, waves)) {
+      transforms_.push_back(std::move(fast));
+      eigenvalues[n] = axis.wave_eigenvalues();
+      normalisation_ /= (axis.periodic ? 1 : 2) * axis.cells();
+      describe(axis.periodic ? "FFT" : "cosines or sines", n);
+    } else {
+      const AxisModes modes = find_modes(axis);
+      eigenvalues[n] = modes.eigenvalues;
+      if (axis.cells() == 1) continue;
+      transforms_.push_back(make_matrix_transform(B{}, cells_, n, modes.forward, modes.backward));
+      describe(waves ? "cosines or sines by GEMM" : "eigenvectors by GEMM", n);
+    }
+  }
+  if (is_fourier(0)) transforms_.push_back(make_fourier_transform(B{}, cells_, is_fourier(1)));
+  description_ += std::string("tridiagonal solves along ") + "xyz"[order_[2]];
+
+  // The real and imaginary parts of a Fourier mode are two lines with one eigenvalue.
+  const int row = is_fourier(0) ? 2 * (cells_[0] / 2 + 1) : cells_[0];
+  std::vector<double> of_lines;
+  for (const double across : eigenvalues[1])
+    for (int i = 0; i < row; ++i)
+      of_lines.push_back(across + eigenvalues[0][is_fourier(0) ? i / 2 : i]);
+  eigenvalues_ = Buffer<B>(of_lines);
+}
+
+template <class B>
+void SeparableSolver<B>::solve(double shift) {
+  double* current = values();
+  double* other = spare_.data();
+  const auto then = [&](auto step) {
+    step(current, other);
+    std::swap(current, other);
+  };
+  const bool transposed = order_[2] == 0;
+  if (transposed) then([&](double* from, double* to) { transpose(from, to, false); });
+  for (const TransformPointer& transform : transforms_)
+    then([&](double* from, double* to) { transform->forward(from, to); });
+  solve_modes(shift, current);
+  for (auto transform = transforms_.rbegin(); transform != transforms_.rend(); ++transform)
+    then([&](double* from, double* to) { (*transform)->backward(from, to); });
+  if (transposed) then([&](double* from, double* to) { transpose(from, to, true); });
+}
+
+template <class B>
+void SeparableSolver<B>::transpose(const double* from, double* to, bool back) const {
+  const int plane = cells_[0] * cells_[1];
+  const int width = back ? cells_[2] : plane;
+  const Index height = back ? plane : cells_[2];
+  const Range written = Range::packed({{0, 0, 0}, {width, static_cast<int>(height), 1}});
+  for_each_cell(B{}, "transpose", written,
+                [=] SEPTA_HD(Cell cell) { to[cell] = from[cell.i * height + cell.j]; });
+}
+
+template <class B>
+void SeparableSolver<B>::solve_modes(double shift, double* modes) const {
+  const double* eigenvalues = eigenvalues_.data();
+  const double* below = line_rows_.data();
+  const double* above = below + cells_[2];
+  const double scale = normalisation_;
+  const double pin = pin_;
+  const Range lines =
+      Range::packed({{0, 0, 0}, {static_cast<int>(eigenvalues_.size()), cells_[2], 1}});
+  solve_lines<1>(
+      B{}, "solve_modes", lines, periodic_lines_,
+      [=] SEPTA_HD(Cell cell) {
+        const double own = eigenvalues[cell.i] + shift;
+        const double tie = cell.j == 0 ? pin : 0;
+        const double extra = own == 0 ? tie : own;
+        return TridiagonalRow{below[cell.j], extra - below[cell.j] - above[cell.j], above[cell.j],
+                              scale * modes[cell]};
+      },
+      [=] SEPTA_HD(Cell cell, double x) { modes[cell] = x; });
+}
+
+template <class B>
+SeparableInverse<B>::SeparableInverse(const Subdomain& domain,
+                                      const std::array<AxisOperator, 3>& axes, double thickness,
+                                      const double* mask)
+    : domain_(domain), solver_(domain, axes), mask_(mask) {
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<double> inverse = axes[axis].widths;
+    for (double& width : inverse) width = 1 / (axis == 2 ? width * thickness : width);
+    inverse_widths_[axis] = Buffer<B>(inverse);
+  }
+}
+
+namespace {
+
+struct MaskedValues {
+  Range layout;
+  const double* values;
+  const double* mask;
+
+  SEPTA_HD double operator()(Cell cell) const {
+    const double value = values[layout.cell(cell.i, cell.j, cell.k)];
+    return mask == nullptr ? value : mask[cell] * value;
+  }
+};
+
+}  // namespace
+
+template <class B>
+void SeparableInverse<B>::apply(double* r, double* z, double* dot) {
+  const Range layout = solver_.layout();
+  double* values = solver_.values();
+  const double* along_x = inverse_widths_[0].data();
+  const double* along_y = inverse_widths_[1].data();
+  const double* along_z = inverse_widths_[2].data();
+  for_each_cell(B{}, "per_volume", domain_, [=] SEPTA_HD(Cell cell) {
+    values[layout.cell(cell.i, cell.j, cell.k)] =
+        r[cell] * (along_x[cell.i] * along_y[cell.j] * along_z[cell.k]);
+  });
+  solver_.solve(shift_);
+  store_product(B{}, domain_, MaskedValues{layout, values, mask_}, z, r, dot);
+}
+
+template class SeparableSolver<CompiledBackend>;
+template class SeparableInverse<CompiledBackend>;
+
+}  // namespace septa

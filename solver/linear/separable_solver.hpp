@@ -1,0 +1,71 @@
+#pragma once
+
+#include "solver/linear/axis_modes.hpp"
+#include "solver/linear/operator.hpp"
+
+namespace septa {
+
+/// Solves (shift + Σ axis operators) x = b directly. Two axes are transformed into their modes,
+/// which leaves one tridiagonal system along the third for each pair of modes.
+///
+/// If the operator is singular, b must have zero mean, and x comes with an arbitrary constant.
+template <class B>
+class SeparableSolver {
+ public:
+  SeparableSolver(const Subdomain& domain, const std::array<AxisOperator, 3>& axes);
+
+  /// Such as "FFT along x and y, tridiagonal solves along z".
+  const std::string& description() const { return description_; }
+  /// The caller writes b here, and reads x here afterwards. It has its own layout and no halo,
+  /// though the value before the first and the one after the last may be read.
+  double* values() { return values_.data() + margin; }
+  const Range& layout() const { return layout_; }
+
+  void solve(double shift = 0);
+
+  void transpose(const double* from, double* to, bool back) const;
+  void solve_modes(double shift, double* modes) const;
+
+ private:
+  static constexpr int margin = 32;  // keeps the alignment
+
+  void plan_transforms(const std::array<AxisOperator, 3>& axes);
+
+  Int3 order_{};  ///< the grid's axes as they lie in memory; the last is that of the lines
+  Int3 cells_{};
+  Range layout_;
+  std::vector<TransformPointer> transforms_;
+  std::string description_;
+  double normalisation_ = 1;
+  bool periodic_lines_ = false;
+  double pin_ = 0;
+  Buffer<B> eigenvalues_;  ///< of each line
+  Buffer<B> line_rows_;
+  Buffer<B> values_;
+  Buffer<B> spare_;
+};
+
+/// The same solver for a matrix of whole cells: their volumes times that operator.
+///
+/// With a mask it is no longer exact, but a good preconditioner for a grid with holes in it.
+template <class B>
+class SeparableInverse final : public Preconditioner<B> {
+ public:
+  /// `thickness` is the volume that the used axes leave out.
+  SeparableInverse(const Subdomain& domain, const std::array<AxisOperator, 3>& axes,
+                   double thickness, const double* mask);
+
+  const std::string& description() const { return solver_.description(); }
+  void set_shift(double shift) { shift_ = shift; }
+  std::string refresh() override { return {}; }
+  void apply(double* r, double* z, double* dot) override;
+
+ private:
+  Subdomain domain_;
+  SeparableSolver<B> solver_;
+  std::array<Buffer<B>, 3> inverse_widths_;
+  const double* mask_;
+  double shift_ = 0;
+};
+
+}  // namespace septa

@@ -1,0 +1,103 @@
+#include "solver/physics/diffusion/diffusion_output.hpp"
+
+#include "kernels/global_sum.hpp"
+#include "solver/physics/diffusion/conduction_profile.hpp"
+#include "solver/physics/diffusion/field_history.hpp"
+
+namespace septa {
+
+template <class B>
+FieldChange measure_change(B backend, const DiffusionView& view, const double* before,
+                           const double* after) {
+  const auto found = global_total(backend, "change", view.geometry.domain, [=] SEPTA_HD(Cell cell) {
+    const double value = after[cell];
+    const double change = value - before[cell];
+    const double stored = view.storage(cell) * change;
+    const double ignored = view.geometry.is_unmasked(cell) ? 0 : HUGE_VAL;
+    return Totals<2, 3>{
+        {stored, std::fabs(stored), -value - ignored, value - ignored, std::fabs(change)}};
+  });
+  return {-found.max(0), found.max(1), found.max(2), {found.sum(0), found.sum(1)}};
+}
+
+template <class B>
+void DiffusionOutput<B>::interpolate(const DiffusionView& view, const double* temperature,
+                                     const PointInCell* points, int count, double* values) {
+  for_each_cell(B{}, "interpolate", Range::flat(count), [=] SEPTA_HD(Cell n) {
+    values[n] = septa::interpolate(view.geometry, points[n], ConductionProfile{view, temperature});
+  });
+}
+
+template <class B>
+void DiffusionOutput<B>::write_conductivity(const DiffusionOperator<B>& diffusion,
+                                            const FieldSink& sink) {
+  const DiffusionView& view = diffusion.view();
+  const double* viscosity = diffusion.medium().viscosity();
+  const bool is_solid = view.geometry.domain.dimensions == 3;
+  const bool is_flat = view.geometry.domain.dimensions == 2;
+  const std::array<const double*, 6> components{
+      view.conductivity[0],
+      is_solid || is_flat ? view.conductivity[1] : nullptr,
+      is_solid ? view.conductivity[2] : nullptr,
+      view.cross_conductivity[0],
+      view.cross_conductivity[2],
+      view.cross_conductivity[1]};
+  for (int n = 0; n < sink.components; ++n) {
+    const double* values = components[n];
+    for_each_cell(B{}, "write_conductivity", sink.cells, [=] SEPTA_HD(Cell cell) {
+      const double value = values == nullptr ? 0 : values[cell];
+      sink.put(cell, n, viscosity == nullptr ? value : value * viscosity[cell]);
+    });
+  }
+}
+
+template <class B>
+void DiffusionOutput<B>::divide_by_area(const Geometry& geometry, int axis, double* flows) {
+  for_each_cell(B{}, "face_velocity", geometry.domain.faces(axis), [=] SEPTA_HD(Cell cell) {
+    const double below = geometry.area(geometry.domain.shifted(cell, axis, -1), axis);
+    const double above = geometry.area(cell, axis);
+    // A thickness is zero where there is no active cell.
+    const double area = below > 0 && above > 0 ? (below + above) / 2 : below + above;
+    flows[cell] = area > 0 ? flows[cell] / area : 0;
+  });
+  fill_halo(B{}, geometry.domain, flows);
+}
+
+template <class B>
+void DiffusionOutput<B>::interpolate_velocity(const Geometry& geometry, int axis,
+                                              const double* velocity, const PointInCell* points,
+                                              int count, double* values) {
+  for_each_cell(B{}, "interpolate_velocity", Range::flat(count), [=] SEPTA_HD(Cell n) {
+    PointInCell point = points[n];
+    const BetweenFaces between = BetweenFaces::take_axis(geometry, velocity, axis, point);
+    values[n] = septa::interpolate(geometry, point, SmoothProfile<BetweenFaces>{geometry, between});
+  });
+}
+
+template <class B>
+double DiffusionOutput<B>::kinetic_energy(const Geometry& geometry,
+                                          std::array<CentredField, 3> velocity) {
+  const auto sums = global_total(B{}, "kinetic_energy", geometry.domain, [=] SEPTA_HD(Cell cell) {
+    double squared = 0;
+    SEPTA_UNROLL
+    for (const CentredField& component : velocity)
+      if (component.values != nullptr) squared += component(cell) * component(cell);
+    const double volume = geometry.is_unmasked(cell) ? geometry.volume(cell) : 0;
+    return Totals<2>{{volume * squared / 2, volume}};
+  });
+  return sums.sum(0) / sums.sum(1);
+}
+
+template <class B>
+void write_component(B backend, CentredField field, int component, const FieldSink& sink) {
+  for_each_cell(backend, "write_field", sink.cells, [=] SEPTA_HD(Cell cell) {
+    sink.put(cell, component, field.values == nullptr ? 0 : field(cell));
+  });
+}
+
+template FieldChange measure_change(CompiledBackend, const DiffusionView&, const double*,
+                                    const double*);
+template struct DiffusionOutput<CompiledBackend>;
+template void write_component(CompiledBackend, CentredField, int, const FieldSink&);
+
+}  // namespace septa

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "solver/physics/diffusion/diffusion_operator.hpp"
+#include "solver/physics/model.hpp"
+
+namespace septa {
+
+/// Kernels that read a conducted field and its material out.
+template <class B>
+struct DiffusionOutput {
+  static void interpolate(const DiffusionView& view, const double* temperature,
+                          const PointInCell* points, int count, double* values);
+  /// With as many components as the sink has. For Darcy flow, the permeability.
+  static void write_conductivity(const DiffusionOperator<B>& diffusion, const FieldSink& sink);
+
+  /// Turns the flows through the faces normal to an axis into velocities.
+  static void divide_by_area(const Geometry& geometry, int axis, double* flows);
+  /// Interpolates such a velocity, which may slip along walls.
+  static void interpolate_velocity(const Geometry& geometry, int axis, const double* velocity,
+                                   const PointInCell* points, int count, double* values);
+  /// The volume average of |u|²/2, from the velocities at the cell centres.
+  static double kinetic_energy(const Geometry& geometry, std::array<CentredField, 3> velocity);
+};
+
+/// Copies a field into one component of a sink; a null field gives zeros.
+template <class B>
+void write_component(B backend, CentredField field, int component, const FieldSink& sink);
+
+}  // namespace septa

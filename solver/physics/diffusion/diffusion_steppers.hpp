@@ -1,0 +1,46 @@
+#pragma once
+
+#include "solver/physics/diffusion/implicit_system.hpp"
+#include "solver/physics/step.hpp"
+
+namespace septa {
+
+struct Trial {
+  double error = 0;  ///< the largest local error, in the field's units
+  int order = 3;
+  Budget entered;                ///< over the step, through boundaries and from sources
+  std::optional<double> stored;  ///< only if the capacity varies in time
+};
+
+/// A time-stepping scheme for a diffusion operator.
+template <class B>
+class DiffusionStepper {
+ public:
+  virtual ~DiffusionStepper() = default;
+  /// Computes `next` from `current`, whose interior it leaves alone.
+  virtual Trial attempt(const Step& step, double* current, double* next) = 0;
+  /// The last attempt stands.
+  virtual void accept() = 0;
+  virtual SolveRecord record() const = 0;
+};
+
+template <class B>
+using StepperPointer = std::unique_ptr<DiffusionStepper<B>>;
+
+/// Unsplit, second order and L-stable; cells may have no capacity.
+template <class B>
+StepperPointer<B> make_implicit_stepper(DiffusionOperator<B>& diffusion, ImplicitSystem<B>& system);
+
+/// Douglas's second-order ADI. Needs a diagonal tensor and a positive capacity, constant in time.
+template <class B>
+StepperPointer<B> make_adi_stepper(DiffusionOperator<B>& diffusion);
+
+/// Heun's method, stable up to steps of 1 / fastest_rate(). Needs capacity as ADI does.
+template <class B>
+StepperPointer<B> make_explicit_stepper(DiffusionOperator<B>& diffusion);
+
+/// slope = net inflow / storage; applies the boundaries to `temperature` first.
+template <class B>
+void compute_slope(DiffusionOperator<B>& diffusion, double* temperature, double* slope);
+
+}  // namespace septa

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+
+#include "solver/physics/diffusion/diffusion_operator.hpp"
+
+namespace septa {
+
+/// Connected regions with nothing to fix their level: no ambient value and, in a transient
+/// problem, no storage. The matrix is singular on each, with the constants as its null space.
+template <class B>
+class FloatingRegions {
+ public:
+  FloatingRegions(const DiffusionOperator<B>& diffusion, bool transient);
+
+  /// Looks again at which cells are connected. `scratch` is a field.
+  void update(double* scratch);
+  int count() const { return static_cast<int>(pins_.size()); }
+  /// A point in a region, for messages.
+  std::string place(std::size_t region) const;
+  /// The sum of a field over each region.
+  std::vector<Budget> budgets(const double* field);
+
+  /// Refuses sources that do not sum to zero over a region. Returns a remark if they miss only by
+  /// what sampling a smooth source explains.
+  std::string require_balance();
+  /// Ties one cell of each region to zero. For a balanced right-hand side this changes only the
+  /// constant, and it lets any preconditioner work.
+  void pin(const StencilView& matrix) const;
+  /// Gives masked and isolated cells a row of the identity.
+  void fill_empty_rows(const StencilView& matrix) const;
+  /// Removes from each region what a right-hand side fails to balance.
+  void balance(double* rhs);
+  /// Subtracts each region's mean, weighted by storage or, without any, by volume.
+  void remove_mean(double* field);
+  /// Sets each region to that mean, and every other active cell to `elsewhere`.
+  void flatten(double* field, double elsewhere);
+
+  /// Members are summed in short pieces, then the pieces likewise: parallel, in a fixed order.
+  struct SumLevel {
+    Buffer<B, Index> start;
+    Buffer<B> sums;
+  };
+  enum class Term { volume, storage, plain, size, weighted };
+  /// One sum for each region, in device memory that the next call reuses.
+  const double* sum(Term term, const double* field);
+
+ private:
+  void label_regions(const std::vector<std::uint8_t>& links, const std::vector<double>& strength);
+
+  const DiffusionOperator<B>& diffusion_;
+  bool transient_;
+  Buffer<B, std::uint8_t> links_;
+  std::vector<Index> pins_;
+  Buffer<B, Index> device_pins_;
+  Buffer<B, int> label_;
+  Buffer<B, Cell> members_;
+  std::vector<SumLevel> levels_;
+  Buffer<B> volumes_;
+  Buffer<B> storages_;
+};
+
+}  // namespace septa

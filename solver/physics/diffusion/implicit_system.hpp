@@ -1,0 +1,43 @@
+#pragma once
+
+#include "solver/linear/separable_solver.hpp"
+#include "solver/linear/stencil_solver.hpp"
+#include "solver/physics/diffusion/floating_regions.hpp"
+
+namespace septa {
+
+/// Solves (rate × storage + conduction) δ = rhs for a diffusion operator at its current time,
+/// reassembling only when something has changed. The rate is 0 for a steady state.
+template <class B>
+class ImplicitSystem {
+ public:
+  /// `without_holes` is the operator as it would be if no cell were masked, if that is separable.
+  /// Throws InputError for sources that cannot balance, or settings that cannot work.
+  ImplicitSystem(const DiffusionOperator<B>& diffusion, const SolverSettings& settings,
+                 bool transient, const std::optional<UniformMedium>& without_holes = {});
+
+  std::string plan() const;
+  SolveRecord record() const;
+  FloatingRegions<B>& regions() { return regions_; }
+
+  /// A field for the caller to fill. solve() overwrites it.
+  double* rhs() { return rhs_.data(); }
+  /// On a floating region, δ has zero mean.
+  void solve(double rate, double* increment);
+
+ private:
+  void check_sources();
+
+  const DiffusionOperator<B>& diffusion_;
+  StencilMatrix<B> matrix_;
+  FloatingRegions<B> regions_;
+  std::shared_ptr<SeparableInverse<B>> separable_;
+  StencilSolver<B> solver_;
+  Buffer<B> rhs_;
+  Index revision_;
+  double assembled_rate_ = -1;
+  double assembly_seconds_ = 0;
+  std::string remark_;
+};
+
+}  // namespace septa

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "solver/physics/diffusion/diffusion_operator.hpp"
+#include "solver/physics/flow/moving_fluid.hpp"
+#include "solver/physics/flow/transport_kernels.hpp"
+
+namespace septa {
+
+/// A scalar that advances through the same stages as the flow around it.
+template <class B>
+class CarriedScalar {
+ public:
+  /// `wet` masks the cells that the flow does not reach.
+  CarriedScalar(const Mesh<B>& mesh, const Geometry& wet, const Scalar& scalar);
+
+  const Scalar& scalar() const { return scalar_; }
+  const DiffusionOperator<B>& diffusion() const { return diffusion_; }
+  /// The values with which a stage starts; for stage 0 and between steps, the present ones.
+  const double* values(int stage) { return states_.input(stage).data(); }
+
+  /// Refuses a side through which the given velocity brings fluid without a value. With
+  /// `only_net`, fluid that just swirls in and out again is let through.
+  void require_inlet_values(const VelocityView& u, bool only_net) const;
+
+  /// For a flow with this advection rate.
+  Stiffness stiffness(double advection_rate);
+  /// The square of the fastest oscillation that this scalar's buoyancy can drive.
+  double squared_buoyancy_frequency();
+  /// The longest implicit step that follows this scalar's heat content to a relative tolerance.
+  double accurate_step(double tolerance) const;
+
+  void advance(const Step& step, int stage, const ImplicitAxes& implicit, const VelocityView& u);
+  /// Throws NumericalError if the values are no longer finite.
+  void finish_step(const Step& step);
+
+  double relative_change() const { return relative_change_; }
+  void report(Readings& readings, const VelocityView& u);
+
+ private:
+  void tabulate_faces();
+  const double* supply(const double* values);
+
+  const Mesh<B>& mesh_;
+  const Scalar& scalar_;
+  DiffusionOperator<B> diffusion_;
+  TransportKernels<B> kernels_;
+  StageStates<Buffer<B>> states_;
+  Buffer<B> capacity_;
+  Buffer<B> supply_;
+  std::array<Buffer<B>, 3> face_tables_;
+  std::array<double, 4> fastest_{};
+  Index fastest_revision_ = -1;
+
+  FieldRange range_;
+  Budget budget_;
+  double heat_ = 0;
+  double storage_ = 0;
+  SignalMonitor monitor_;
+  double relative_change_ = 0;
+};
+
+}  // namespace septa

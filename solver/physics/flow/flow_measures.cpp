@@ -1,0 +1,235 @@
+#include "solver/physics/flow/flow_measures.hpp"
+
+#include "grid/interpolation.hpp"
+#include "kernels/global_sum.hpp"
+
+namespace septa {
+namespace {
+
+SEPTA_HD inline double larger(double a, double b) { return a > b ? a : b; }
+
+template <int Dimensions>
+SEPTA_HD double advection_rate(const Geometry& geometry, const VelocityView& u, Cell cell) {
+  double rate = 0;
+  SEPTA_UNROLL
+  for (int a = 0; a < Dimensions; ++a)
+    rate += larger(std::fabs(u[a][cell]), std::fabs(u[a][cell + geometry.domain.step(a)])) *
+            geometry.axis(a).inverse_width[cell.along(a)];
+  return rate;
+}
+
+/// Each node takes the half of every gap that lies within its control volume.
+template <int Dimensions>
+SEPTA_HD double squared_gradient(const Geometry& geometry, const double* component, Cell node,
+                                 int a) {
+  double sum = 0;
+  SEPTA_UNROLL
+  for (int axis = 0; axis < Dimensions; ++axis) {
+    const Index stride = geometry.domain.step(axis);
+    const double below = component[node] - component[node - stride];
+    const double above = component[node + stride] - component[node];
+    sum += 0.5 * inverse_extent(geometry, node, a, axis) *
+           (below * below * inverse_gap(geometry, node, a, axis, false) +
+            above * above * inverse_gap(geometry, node, a, axis, true));
+  }
+  return sum;
+}
+
+template <int Dimensions, bool HasMask, class B>
+Totals<3, 2> sum_measures(B backend, const Geometry& geometry, VelocityView u, double viscosity,
+                          VelocityView drag) {
+  return global_total(backend, "measure_flow", geometry.domain, [=] SEPTA_HD(Cell cell) {
+    const double volume =
+        geometry.width(cell, 0) * geometry.width(cell, 1) * geometry.width(cell, 2);
+    double energy = 0;
+    double loss = 0;
+    SEPTA_UNROLL
+    for (int a = 0; a < Dimensions; ++a) {
+      const AxisGeometry& line = geometry.axis(a);
+      const double low = u[a][cell];
+      const double high = u[a][cell + geometry.domain.step(a)];
+      energy += 0.25 * (low * low + high * high);
+      double at_node = viscosity * squared_gradient<Dimensions>(geometry, u[a], cell, a);
+      if (HasMask && drag[a] != nullptr) at_node += drag[a][cell] * low * low;
+      loss += at_node * line.spacing[cell.along(a)] * line.inverse_width[cell.along(a)];
+    }
+    return Totals<3, 2>{{volume * energy, volume * loss,
+                         HasMask ? volume * geometry.mask[cell] : volume,
+                         std::fabs(divergence<Dimensions>(geometry, u, cell)),
+                         advection_rate<Dimensions>(geometry, u, cell)}};
+  });
+}
+
+/// ∂u_a/∂x_b at a cell's centre.
+SEPTA_HD inline double centre_gradient(const Geometry& geometry, const VelocityView& u, Cell cell,
+                                       int a, int b) {
+  const Subdomain& domain = geometry.domain;
+  if (a >= domain.dimensions || b >= domain.dimensions) return 0;
+  if (a == b) return side_gradient(geometry, u[a], cell, a, a, true);
+  double sum = 0;
+  for (int face = 0; face < 2; ++face)
+    for (int high = 0; high < 2; ++high)
+      sum += side_gradient(geometry, u[a], domain.shifted(cell, a, face), a, b, high == 1);
+  return sum / 4;
+}
+
+/// A component between its nodes. Blocked nodes count as the zeros that they are, and beyond a
+/// side the halo holds the mirror image.
+struct NodeProfile {
+  const Geometry& geometry;
+  BetweenFaces value;
+
+  SEPTA_HD double neighbour_share(Cell cell, int side) const {
+    return SmoothProfile<BetweenFaces>{geometry, value}.neighbour_share(cell, side);
+  }
+  SEPTA_HD double step_to_face(Cell cell, int side) const {
+    const double share = neighbour_share(cell, side);
+    return (share == 0 ? 0.5 : share) * (value(geometry.neighbour(cell, side)) - value(cell));
+  }
+};
+
+}  // namespace
+
+template <class B>
+FlowMeasures FlowProbes<B>::measure(const Geometry& geometry, const VelocityView& u,
+                                    double viscosity, const VelocityView& drag) {
+  const bool masked = geometry.mask != nullptr;
+  const auto kernel = geometry.domain.dimensions == 2
+                          ? (masked ? sum_measures<2, true, B> : sum_measures<2, false, B>)
+                          : (masked ? sum_measures<3, true, B> : sum_measures<3, false, B>);
+  const Totals<3, 2> found = kernel(B{}, geometry, u, viscosity, drag);
+  const double volume = found.sum(2);
+  return {found.sum(0) / volume, found.sum(1) / volume, found.max(0), found.max(1), volume};
+}
+
+template <class B>
+std::array<double, 2> FlowProbes<B>::speed_and_change(const Geometry& geometry,
+                                                      const VelocityView& u,
+                                                      const VelocityView& before) {
+  Totals<0, 2> found;
+  for (int a = 0; a < geometry.domain.dimensions; ++a) {
+    const double* now = u[a];
+    const double* then = before[a];
+    found.include(global_total(B{}, "flow_change", geometry.domain, [=] SEPTA_HD(Cell node) {
+      return Totals<0, 2>{{std::fabs(now[node]), std::fabs(now[node] - then[node])}};
+    }));
+  }
+  return found.values;
+}
+
+template <class B>
+Int3 FlowProbes<B>::fastest_cell(const Geometry& geometry, const VelocityView& u) {
+  // The first pass finds the rate, and the second the first cell that reaches it.
+  Totals<0, 2> found{{HUGE_VAL, 0}};
+  for (int pass = 0; pass < 2; ++pass) {
+    const double fastest = found.max(0);
+    found = total(B{}, "fastest_cell", geometry.domain, [=] SEPTA_HD(Cell cell) {
+      double rate = geometry.domain.dimensions == 2 ? advection_rate<2>(geometry, u, cell)
+                                                    : advection_rate<3>(geometry, u, cell);
+      if (std::isnan(rate)) rate = HUGE_VAL;
+      return Totals<0, 2>{{rate, rate >= fastest ? -static_cast<double>(cell.at) : -HUGE_VAL}};
+    });
+  }
+  return geometry.domain.position_of(static_cast<Index>(-found.max(1)));
+}
+
+template <class B>
+Point FlowProbes<B>::force(const Geometry& geometry, const VelocityView& u, const double* pressure,
+                           double level, double viscosity, const Buffer<B, WallLink>& links) {
+  const WallLink* list = links.data();
+  const Range range = Range::flat(static_cast<int>(links.size()));
+  const auto sums = global_total(B{}, "force", geometry.domain, range, [=] SEPTA_HD(Cell n) {
+    const WallLink link = list[n];
+    const int a = link.component;
+    const int axis = axis_of(link.side);
+    const bool high = is_high(link.side);
+    double flux = momentum_flux(geometry, u, viscosity, link.node, a, axis, high);
+    if (a == axis) flux += pressure[link.node - (high ? 0 : geometry.domain.step(a))] - level;
+    double push = (high ? flux : -flux) * inverse_extent(geometry, link.node, a, axis) +
+                  link.drag * u[a][link.node];
+    for (int b = 0; b < 3; ++b) push /= inverse_extent(geometry, link.node, a, b);
+    return Totals<3>{{a == 0 ? push : 0, a == 1 ? push : 0, a == 2 ? push : 0}};
+  });
+  return sums.values;
+}
+
+template <class B>
+double FlowProbes<B>::mean(const Geometry& geometry, const double* field) {
+  const auto sums = global_total(B{}, "mean", geometry.domain, [=] SEPTA_HD(Cell cell) {
+    const double volume = geometry.is_unmasked(cell) ? geometry.volume(cell) : 0;
+    return Totals<2>{{volume * field[cell], volume}};
+  });
+  return sums.sum(0) / sums.sum(1);
+}
+
+template <class B>
+void FlowProbes<B>::shift(const Subdomain& domain, const double* from, double level, double* to) {
+  for_each_cell(B{}, "shift", domain, [=] SEPTA_HD(Cell cell) { to[cell] = from[cell] - level; });
+  fill_halo(B{}, domain, to);
+}
+
+template <class B>
+void FlowProbes<B>::write_rotation(const Geometry& geometry, const VelocityView& u, bool vorticity,
+                                   const FieldSink& sink) {
+  for_each_cell(B{}, "rotation", sink.cells, [=] SEPTA_HD(Cell cell) {
+    const auto gradient = [&](int a, int b) { return centre_gradient(geometry, u, cell, a, b); };
+    if (vorticity) {
+      for (int n = 0; n < sink.components; ++n) {
+        const int about = sink.components == 1 ? 2 : n;
+        const int a = (about + 1) % 3;
+        const int b = (about + 2) % 3;
+        sink.put(cell, n, gradient(b, a) - gradient(a, b));
+      }
+      return;
+    }
+    double q = 0;  // (|Ω|² − |S|²) / 2
+    for (int a = 0; a < 3; ++a)
+      for (int b = 0; b < 3; ++b) q -= 0.5 * gradient(a, b) * gradient(b, a);
+    sink.put(cell, 0, q);
+  });
+}
+
+template <class B>
+void FlowProbes<B>::interpolate_velocity(const Geometry& geometry, int axis, const double* velocity,
+                                         const PointInCell* points, int count, double* values) {
+  Geometry unmasked = geometry;
+  unmasked.mask = nullptr;
+  for_each_cell(B{}, "interpolate_velocity", Range::flat(count), [=] SEPTA_HD(Cell n) {
+    PointInCell point = points[n];
+    const BetweenFaces between = BetweenFaces::take_axis(unmasked, velocity, axis, point);
+    values[n] = interpolate(unmasked, point, NodeProfile{unmasked, between});
+  });
+}
+
+template <class B>
+void FlowProbes<B>::interpolate_pressure(const Geometry& geometry, const double* pressure,
+                                         const PointInCell* points, int count, double* values) {
+  for_each_cell(B{}, "interpolate_pressure", Range::flat(count), [=] SEPTA_HD(Cell n) {
+    values[n] = interpolate(geometry, points[n], SmoothProfile<CellValues>{geometry, {pressure}});
+  });
+}
+
+template <class B>
+void FlowProbes<B>::extrapolate(const Geometry& geometry, const VelocityFields& u) {
+  const Subdomain& domain = geometry.domain;
+  for (int side = 0; side < 6; ++side)
+    for (int a = 0; a < domain.dimensions && domain.is_boundary(side); ++a) {
+      const int axis = axis_of(side);
+      if (a == axis) continue;
+      double* component = u[a];
+      const Range nodes = domain.over(domain.faces(a).box.face(side));
+      for_each_cell(B{}, "extrapolate_velocity", nodes, [=] SEPTA_HD(Cell node) {
+        const bool high = is_high(side);
+        const double slope = geometry.domain.cells(axis) > 1
+                                 ? side_gradient(geometry, component, node, a, axis, !high)
+                                 : 0;
+        component[geometry.neighbour(node, side)] =
+            component[node] + (high ? slope : -slope) * geometry.width(node, axis);
+      });
+    }
+  fill_halos(B{}, domain, {u[0], u[1], u[2]});
+}
+
+template struct FlowProbes<CompiledBackend>;
+
+}  // namespace septa

@@ -1,0 +1,271 @@
+#include "solver/physics/flow/flow_model.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/error.hpp"
+#include "kernels/instantiate.hpp"
+#include "solver/physics/clock.hpp"
+#include "solver/physics/diffusion/diffusion_output.hpp"
+
+namespace septa {
+namespace {
+
+constexpr ImplicitAxes all_axes{true, true, true};
+
+}  // namespace
+
+template <class B>
+FlowWithScalars<B>::FlowWithScalars(const Mesh<B>& mesh, const Problem& problem)
+    : mesh_(mesh),
+      problem_(problem),
+      settings_(problem.time.value()),
+      fluid_(problem.flow.model == FlowModel::prescribed ? make_prescribed_flow(mesh, problem)
+                                                         : make_navier_stokes(mesh, problem)) {
+  for (const Scalar& scalar : problem.scalars)
+    scalars_.emplace_back(mesh, fluid_->wet_geometry(), scalar);
+  check_inlets();
+  gather_stiffness(0);
+  if (!settings_.step) {
+    choose_axes(std::min(0.75 * limit_without_diffusion(true), settings_.end / 100), true);
+    return;
+  }
+  if (const double limit = choose_axes(*settings_.step, false); *settings_.step > limit)
+    refuse(settings_.step_origin,
+           fmt::format("is {:g}, but the stability limit at the start is {:.4g}. Shorten it, or "
+                       "leave it out so that the step adapts.",
+                       *settings_.step, limit));
+}
+
+/// Data that varies is tried at a spread of times, so that most faults show before the run.
+template <class B>
+void FlowWithScalars<B>::check_inlets() {
+  const bool varies = std::ranges::any_of(values_in_time(problem_), &FieldValue::varies_in_time);
+  constexpr int samples = 17;
+  for (int n = varies ? samples : 0; n >= 0; --n) {
+    const VelocityView u = fluid_->preview(settings_.end * n / samples);
+    for (const CarriedScalar<B>& scalar : scalars_)
+      scalar.require_inlet_values(u, problem_.flow.model == FlowModel::prescribed);
+  }
+}
+
+template <class B>
+std::vector<std::string> FlowWithScalars<B>::plan() const {
+  std::vector<std::string> lines = fluid_->plan(implicit_[0]);
+  for (std::size_t n = 0; n < scalars_.size(); ++n) {
+    const Scalar& scalar = scalars_[n].scalar();
+    lines.push_back(fmt::format("{}: {} advection; diffusion implicit along {} at the start",
+                                scalar.name,
+                                scalar.advection == Advection::limited ? "limited" : "central",
+                                list_axes(implicit_[n + 1])));
+  }
+  return lines;
+}
+
+template <class B>
+Buoyancy FlowWithScalars<B>::buoyancy(int stage) {
+  buoyancy_.clear();
+  for (CarriedScalar<B>& carried : scalars_) {
+    const VectorValue& push = carried.scalar().buoyancy;
+    buoyancy_.push_back({carried.values(stage),
+                         {push[0].at({}, 0), push[1].at({}, 0), push[2].at({}, 0)},
+                         carried.scalar().reference});
+  }
+  return buoyancy_;
+}
+
+template <class B>
+void FlowWithScalars<B>::begin() {
+  const double step = std::min(stiffness_[0].limit({}, true), settings_.end / 100);
+  fluid_->begin(step, buoyancy(0));
+  side_flows_ = volume_flows(mesh_, fluid_->velocity(0));
+}
+
+template <class B>
+void FlowWithScalars<B>::solve_steady() {
+  refuse(problem_.flow.origin, "needs `time`. Use time.steady to stop at the steady state.");
+}
+
+template <class B>
+void FlowWithScalars<B>::gather_stiffness(double horizon) {
+  stiffness_.assign(1, fluid_->stiffness(time_, horizon));
+  double squared_frequency = 0;
+  for (CarriedScalar<B>& scalar : scalars_) {
+    stiffness_.push_back(scalar.stiffness(stiffness_[0].advection));
+    squared_frequency += scalar.squared_buoyancy_frequency();
+  }
+  stiffness_[0].advection += std::sqrt(squared_frequency);
+}
+
+template <class B>
+double FlowWithScalars<B>::limit_without_diffusion(bool keep_bounded) const {
+  double limit = HUGE_VAL;
+  for (const Stiffness& field : stiffness_)
+    limit = std::min(limit, field.limit(all_axes, keep_bounded));
+  return limit;
+}
+
+/// Returns the limit that is left.
+template <class B>
+double FlowWithScalars<B>::choose_axes(double step, bool keep_bounded) {
+  double limit = HUGE_VAL;
+  implicit_.clear();
+  for (const Stiffness& field : stiffness_) {
+    implicit_.push_back(field.choose_axes(settings_.scheme, step, keep_bounded));
+    limit = std::min(limit, field.limit(implicit_.back(), keep_bounded));
+  }
+  return limit;
+}
+
+/// Implicit diffusion is stable at any step, so accuracy must bound it. Growing in proportion to
+/// the time since the data last jumped, steps follow every decaying mode to the tolerance and
+/// leave none ringing. The monitors notice what else changes quickly.
+template <class B>
+double FlowWithScalars<B>::accurate_step() const {
+  const double tolerance = settings_.tolerance;
+  double step = std::cbrt(12 * tolerance) * (time_ - last_jump_);
+  step = std::min(step, energy_.longest_step(tolerance * top_energy_));
+  for (const CarriedScalar<B>& scalar : scalars_)
+    step = std::min(step, scalar.accurate_step(tolerance));
+  return step;
+}
+
+template <class B>
+double FlowWithScalars<B>::stable_step(bool after_jump) {
+  if (after_jump) last_jump_ = time_;
+  if (settings_.step) {
+    gather_stiffness(time_ + *settings_.step);
+    return choose_axes(*settings_.step, false);
+  }
+  constexpr double most_growth = 1.5;
+  const double longest = std::min(most_growth * last_limit_, settings_.end);
+  gather_stiffness(std::min(time_ + longest, settings_.end));
+  double all_explicit = HUGE_VAL;
+  for (const Stiffness& field : stiffness_)
+    all_explicit = std::min(all_explicit, field.limit({}, true));
+  const double wanted = std::min({limit_without_diffusion(true), longest / settings_.cfl,
+                                  std::max(all_explicit, accurate_step() / settings_.cfl)});
+  // An axis goes implicit only if that pays for its line solves.
+  constexpr double worth_a_solve = 0.75;
+  last_limit_ = settings_.cfl * std::min(wanted, choose_axes(worth_a_solve * wanted, true));
+  return last_limit_;
+}
+
+template <class B>
+StepError FlowWithScalars<B>::attempt(const Step& step) {
+  for (int stage = 0; stage < static_cast<int>(stages.size()); ++stage) {
+    if (stage == 0 && step.after_jump) fluid_->follow_jump(step);
+    for (std::size_t n = 0; n < scalars_.size(); ++n)
+      scalars_[n].advance(step, stage, implicit_[n + 1], fluid_->velocity(stage));
+    fluid_->advance(step, stage, implicit_[0], buoyancy(stage));
+  }
+  return {};
+}
+
+template <class B>
+void FlowWithScalars<B>::accept(const Step& step) {
+  time_ = step.end;
+  fluid_->finish_step(step);
+  watch_for_blow_up(step);
+  double change = fluid_->relative_change();
+  for (CarriedScalar<B>& scalar : scalars_) {
+    scalar.finish_step(step);
+    change = std::max(change, scalar.relative_change());
+  }
+  relative_rate_ = change / step.length;
+  if (step.after_jump) energy_.forget();
+  top_energy_ = std::max(top_energy_, fluid_->measures().kinetic_energy);
+  energy_.add(time_, fluid_->measures().kinetic_energy);
+  side_flows_ = volume_flows(mesh_, fluid_->velocity(0));
+  volume_budget_.add({side_flows_.net(), side_flows_.gross}, step.length);
+}
+
+/// NaN spreads over the whole grid in one pressure solve, so a blow-up is caught by its growth,
+/// while it still has a place. A step past the limit is no proof: a parallel flow survives it.
+template <class B>
+void FlowWithScalars<B>::watch_for_blow_up(const Step& step) {
+  const FlowMeasures& flow = fluid_->measures();
+  const double courant = flow.advection_rate * step.length / imaginary_limit;
+  const bool runs_away =
+      courant > 1e3 || (last_courant_ > 1 && courant > std::max(3.0, 1.5 * last_courant_));
+  if (runs_away || !std::isfinite(flow.kinetic_energy)) {
+    const Int3 cell = FlowProbes<B>::fastest_cell(mesh_.geometry(), fluid_->velocity(0));
+    throw NumericalError(fmt::format(
+        "the velocity blew up near {}: {}", format_point(mesh_.centre(cell), mesh_.dimensions()),
+        std::isfinite(flow.kinetic_energy)
+            ? fmt::format("the step is {:.3g} times its stability limit there; shorten time.step "
+                          "or lower time.cfl",
+                          courant)
+            : "it is NaN or infinite"));
+  }
+  last_courant_ = courant;
+  if (!settings_.step || !remark_.empty()) return;
+  for (std::size_t n = 0; n < stiffness_.size(); ++n)
+    if (step.length > stiffness_[n].limit(implicit_[n], true) * (1 + 1e-9))
+      remark_ = fmt::format(
+          "from time {:.4g}, time.step was above the limit that keeps {}", step.start,
+          stiffness_[n].bounded ? scalars_[n - 1].scalar().name + " bounded" : "every flow stable");
+}
+
+template <class B>
+void FlowWithScalars<B>::report(Readings& readings) {
+  fluid_->report(readings);
+  Named<double> flows;
+  for (const int boundary : mesh_.boundaries())
+    flows.emplace_back(mesh_.boundary_name(boundary),
+                       boundary < 6 ? side_flows_.inward[boundary] : 0);
+  readings.boundary_flux.emplace_back("flow", flows);
+  readings.balance.emplace_back("flow", volume_budget_.imbalance());
+  for (CarriedScalar<B>& scalar : scalars_) scalar.report(readings, fluid_->velocity(0));
+}
+
+template <class B>
+Named<SolveRecord> FlowWithScalars<B>::solves() const {
+  Named<SolveRecord> records = fluid_->solves();
+  if (remark_.empty()) return records;
+  if (records.empty()) records.emplace_back("flow", SolveRecord{});
+  records.front().second.notes.push_back(remark_);
+  return records;
+}
+
+template <class B>
+CarriedScalar<B>* FlowWithScalars<B>::find(const std::string& name) {
+  for (CarriedScalar<B>& scalar : scalars_)
+    if (scalar.scalar().name == name) return &scalar;
+  return nullptr;
+}
+
+template <class B>
+CentredField FlowWithScalars<B>::centred(const std::string& name) {
+  if (CarriedScalar<B>* scalar = find(name)) return {scalar->values(0)};
+  const int axis = velocity_axis(name);
+  if (axis < 0) return {fluid_->pressure()};
+  return {fluid_->velocity(0)[axis], mesh_.domain().stride[axis]};
+}
+
+template <class B>
+void FlowWithScalars<B>::write(const std::string& name, const FieldSink& sink) {
+  for (const CarriedScalar<B>& scalar : scalars_) {
+    if (name == scalar.scalar().name + "_conductivity")
+      return DiffusionOutput<B>::write_conductivity(scalar.diffusion(), sink);
+    if (name == scalar.scalar().name + "_capacity")
+      return write_component(B{}, {scalar.diffusion().view().capacity}, 0, sink);
+  }
+  FlowProbes<B>::write_rotation(mesh_.geometry(), fluid_->velocity(0), name == "vorticity", sink);
+}
+
+template <class B>
+void FlowWithScalars<B>::interpolate(const std::string& name, const PointInCell* points, int count,
+                                     double* values) {
+  const double* field = centred(name).values;
+  if (const CarriedScalar<B>* scalar = find(name))
+    return DiffusionOutput<B>::interpolate(scalar->diffusion().view(), field, points, count,
+                                           values);
+  const int axis = velocity_axis(name);
+  if (axis < 0)
+    return FlowProbes<B>::interpolate_pressure(mesh_.geometry(), field, points, count, values);
+  FlowProbes<B>::interpolate_velocity(mesh_.geometry(), axis, field, points, count, values);
+}
+
+SEPTA_INSTANTIATE_CLASS(FlowWithScalars)
+
+}  // namespace septa

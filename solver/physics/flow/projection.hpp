@@ -1,0 +1,49 @@
+#pragma once
+
+#include "solver/physics/diffusion/implicit_system.hpp"
+#include "solver/physics/flow/runge_kutta.hpp"
+#include "solver/physics/flow/staggered.hpp"
+
+namespace septa {
+
+/// How the potential that a projection removes enters the pressure.
+struct PressureUpdate {
+  double* pressure = nullptr;  ///< null to leave the pressure alone
+  double scale = 0;            ///< 1 / the time over which the pressure acted
+  /// Implicit viscosity damped the pressure's push along these axes; this much of the potential's
+  /// second derivative makes up for it (the rotational form).
+  Point viscous{};
+};
+
+/// Makes a velocity free of divergence, by removing the gradient of a potential.
+template <class B>
+class Projection {
+ public:
+  /// With obstacles, `mesh` is their wet mesh and `drag` marks the blocked nodes.
+  Projection(const Mesh<B>& mesh, const Problem& problem, VelocityView drag);
+
+  std::string plan() const;
+  SolveRecord record() const;
+  /// Refuses a velocity whose normal components bring fluid into a region that it cannot leave.
+  void require_way_out(const VelocityFields& u);
+
+  /// The normal components on the boundary must be set. Fills no halo but the pressure's.
+  void project(const VelocityFields& u, const PressureUpdate& update);
+
+ private:
+  void project_directly(const VelocityFields& u, const PressureUpdate& update);
+
+  const Mesh<B>& mesh_;
+  Origin origin_;
+  VelocityView drag_;
+  DiffusionEquation equation_;
+  std::optional<SeparableSolver<B>> direct_;
+  std::optional<DiffusionOperator<B>> laplacian_;
+  std::optional<ImplicitSystem<B>> system_;
+  Buffer<B> potential_;
+  SolveRecord record_;
+  Index solves_ = 0;
+  double seconds_each_ = 0;
+};
+
+}  // namespace septa

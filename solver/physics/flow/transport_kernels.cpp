@@ -1,0 +1,276 @@
+#include "solver/physics/flow/transport_kernels.hpp"
+
+#include "kernels/global_sum.hpp"
+#include "kernels/tridiagonal.hpp"
+
+namespace septa {
+namespace {
+
+using Kind = ScalarCondition::Kind;
+
+template <int Dimensions, bool IsLimited, bool IsPlain, class B>
+void advance_explicitly(B backend, const TransportView& view, const TransportStage& data,
+                        VelocityView u, const double* supply) {
+  const double weight = data.stage.weight;
+  const double keep = any(data.implicit) ? 0 : 1;
+  const double step = data.step;
+  const double* start = data.start;
+  const double* values = data.current;
+  double* next = data.next;
+  for_each_cell(backend, "transport", view.diffusion.geometry.domain, [=] SEPTA_HD(Cell cell) {
+    double gain = supply == nullptr ? 0 : supply[cell];
+    if (!IsPlain && view.diffusion.leak != nullptr)
+      gain -= view.diffusion.leak[cell] * values[cell];
+    SEPTA_UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis)
+      gain += view.conducted_in([&](Index at) { return values[at]; }, cell, axis) +
+              carried_in<IsLimited, IsPlain>(view, u[axis], values, cell, axis);
+    const double rate = gain * view.inverse_storage<IsPlain>(cell, step);
+    next[cell] = keep * start[cell] + weight * (values[cell] - start[cell] + step * rate);
+  });
+}
+
+template <int Dimensions, class B>
+auto explicit_kernel(bool limited, bool plain) {
+  if (limited)
+    return plain ? advance_explicitly<Dimensions, true, true, B>
+                 : advance_explicitly<Dimensions, true, false, B>;
+  return plain ? advance_explicitly<Dimensions, false, true, B>
+               : advance_explicitly<Dimensions, false, false, B>;
+}
+
+template <int Axis, class B>
+void add_conduction_of_change(B backend, const TransportView& view, const TransportStage& data) {
+  const double factor = data.stage.carried() * data.step;
+  for_each_cell(
+      backend, "carried_conduction", view.diffusion.geometry.domain, [=] SEPTA_HD(Cell cell) {
+        const auto change = [&](Index at) { return data.current[at] - data.start[at]; };
+        data.next[cell] +=
+            factor * view.conducted_in(change, cell, Axis) * view.inverse_storage(cell, data.step);
+      });
+}
+
+template <int Axis, class B>
+void sweep(B backend, const TransportView& view, const TransportStage& data, bool last) {
+  const Subdomain& domain = view.diffusion.geometry.domain;
+  const double* conductance = view.diffusion.conductance[Axis];
+  const Index stride = domain.stride[Axis];
+  const double factor = data.stage.implicit() * data.step;
+  solve_lines<Axis>(
+      backend, "conduction_lines", domain, domain.periodic[Axis],
+      [=] SEPTA_HD(Cell cell) {
+        const double scale = -factor * view.inverse_storage(cell, data.step);
+        const double lower = scale * conductance[cell];
+        const double upper = scale * conductance[cell + stride];
+        return TridiagonalRow{lower, 1 - lower - upper, upper, data.next[cell]};
+      },
+      StoreIncrement{last ? data.start : nullptr, data.next});
+}
+
+/// Where the ambient value of a side's face is kept during a step.
+SEPTA_HD inline Index ambient_place(const Range& layout, const BoundaryFace& face) {
+  return 2 * beyond(layout, face) - face.cell;
+}
+
+SEPTA_HD inline double inward_velocity(const Range& layout, const VelocityView& u,
+                                       const BoundaryFace& face) {
+  const double* normal = u[axis_of(face.side)];
+  return is_high(face.side) ? -normal[beyond(layout, face)] : normal[face.cell];
+}
+
+SEPTA_HD inline bool gives_a_value(Kind kind) {
+  return kind == Kind::value || kind == Kind::inflow;
+}
+
+SEPTA_HD inline double crossing_value(const FaceLaws& laws, Index n, double inward, double own) {
+  const bool is_given =
+      inward > 0 ? gives_a_value(laws.kind[n]) : inward == 0 && laws.kind[n] == Kind::value;
+  return is_given ? laws.ambient[n] : own;
+}
+
+/// Sums rate(face number, inward volume flow) by side.
+template <class B, class Rate>
+CarriedFlows sum_over_sides(B backend, const Mesh<B>& mesh, VelocityView u, Rate rate) {
+  const Geometry geometry = mesh.geometry();
+  const BoundaryFace* faces = mesh.faces();
+  const Location* locations = mesh.face_locations();
+  const Range range = mesh.face_runs().front().range();
+  if (range.box.empty()) return {};
+  const auto sums = global_total(backend, "side_sums", mesh.domain(), range, [=] SEPTA_HD(Cell n) {
+    const BoundaryFace face = faces[n];
+    const double area = geometry.area(cell_of(face, locations[n]), axis_of(face.side));
+    const double value = rate(n, area * inward_velocity(geometry.domain, u, face));
+    return on_side(face.side, value, std::fabs(value));
+  });
+  CarriedFlows flows{{}, sums.sum(6)};
+  std::copy_n(sums.values.begin(), 6, flows.inward.begin());
+  return flows;
+}
+
+struct CarriedHeat {
+  FaceLaws laws;
+  double fluid_capacity;
+  const double* values;
+  SEPTA_HD double operator()(Index n, double inflow) const {
+    return fluid_capacity * inflow * crossing_value(laws, n, inflow, values[laws.faces[n].cell]);
+  }
+};
+
+struct InflowWithoutValue {
+  FaceLaws laws;
+  SEPTA_HD double operator()(Index n, double inflow) const {
+    return inflow > 0 && !gives_a_value(laws.kind[n]) ? inflow : 0;
+  }
+};
+
+struct VolumeFlow {
+  SEPTA_HD double operator()(Index /*n*/, double inflow) const { return inflow; }
+};
+
+}  // namespace
+
+template <class B>
+CarriedFlows volume_flows(const Mesh<B>& mesh, const VelocityView& u) {
+  return sum_over_sides(B{}, mesh, u, VolumeFlow{});
+}
+
+template <class B>
+void TransportKernels<B>::fill_halo_for_transport(const VelocityView& u, double* values) const {
+  const FaceLaws at = laws;
+  const Range layout = mesh.domain();
+  for_each_cell(B{}, "crossing_values", mesh.face_runs().front().range(), [=] SEPTA_HD(Cell n) {
+    const BoundaryFace face = at.faces[n];
+    values[beyond(layout, face)] =
+        crossing_value(at, n, inward_velocity(layout, u, face), values[face.cell]);
+    values[ambient_place(layout, face)] = at.ambient[n];
+  });
+  fill_halo(B{}, mesh.domain(), values);
+}
+
+template <class B>
+void TransportKernels<B>::explicit_part(const TransportStage& data, const VelocityView& u,
+                                        bool limited, const double* supply) const {
+  const bool plain = view.capacity == nullptr;
+  const auto kernel = mesh.dimensions() == 2 ? explicit_kernel<2, B>(limited, plain)
+                                             : explicit_kernel<3, B>(limited, plain);
+  kernel(B{}, view, data, u, supply);
+}
+
+template <class B>
+void TransportKernels<B>::add_carried_conduction(const TransportStage& data, int axis) const {
+  const std::array kernels{add_conduction_of_change<0, B>, add_conduction_of_change<1, B>,
+                           add_conduction_of_change<2, B>};
+  kernels[axis](B{}, view, data);
+}
+
+template <class B>
+void TransportKernels<B>::add_ambient_change(const TransportStage& data, int axis) const {
+  const TransportView on = view;
+  const FaceLaws at = laws;
+  const Location* locations = mesh.face_locations();
+  const double factor = data.stage.implicit() * data.step;
+  for (const FaceGroup& group : mesh.face_groups()) {
+    if (group.boundary >= 6 || axis_of(group.side) != axis) continue;
+    for_each_cell(B{}, "ambient_change", group.range(), [=] SEPTA_HD(Cell n) {
+      const BoundaryFace face = at.faces[n];
+      const double change =
+          at.ambient[n] - data.start[ambient_place(on.diffusion.geometry.domain, face)];
+      data.next[face.cell] += factor * at.conductance[n] * change *
+                              on.inverse_storage(cell_of(face, locations[n]), data.step);
+    });
+  }
+}
+
+template <class B>
+void TransportKernels<B>::solve_axis(const TransportStage& data, int axis, bool last) const {
+  const std::array sweeps{sweep<0, B>, sweep<1, B>, sweep<2, B>};
+  sweeps[axis](B{}, view, data, last);
+}
+
+template <class B>
+double TransportKernels<B>::side_response(const double* start, const double* changed,
+                                          const double* base, int axis) const {
+  if (mesh.domain().periodic[axis]) return 0;
+  const FaceLaws at = laws;
+  const Range layout = mesh.domain();
+  const Range faces = mesh.face_runs().front().range();
+  const Sum sum = global_total(B{}, "side_response", mesh.domain(), faces, [=] SEPTA_HD(Cell n) {
+    const BoundaryFace face = at.faces[n];
+    if (axis_of(face.side) != axis) return Sum{};
+    const double inside = changed[face.cell] - (base == nullptr ? 0 : base[face.cell]);
+    return Sum{{at.conductance[n] * (at.ambient[n] - start[ambient_place(layout, face)] - inside)}};
+  });
+  return sum.sum();
+}
+
+template <class B>
+CarriedFlows TransportKernels<B>::carried_flows(const VelocityView& u, const double* values) const {
+  return sum_over_sides(B{}, mesh, u, CarriedHeat{laws, view.fluid_capacity, values});
+}
+
+template <class B>
+CarriedFlows TransportKernels<B>::inflow_without_value(const VelocityView& u) const {
+  return sum_over_sides(B{}, mesh, u, InflowWithoutValue{laws});
+}
+
+template <class B>
+FieldChange TransportKernels<B>::measure(const double* before, const double* after,
+                                         double step) const {
+  const TransportView on = view;
+  const auto found = global_total(B{}, "scalar_change", mesh.domain(), [=] SEPTA_HD(Cell cell) {
+    const double value = after[cell];
+    const double change = value - before[cell];
+    const double inverse = on.inverse_storage(cell, step);
+    const double stored = inverse > 0 ? change / inverse : 0;
+    const double ignored = inverse > 0 ? 0 : HUGE_VAL;
+    return Totals<2, 3>{
+        {stored, std::fabs(stored), -value - ignored, value - ignored, std::fabs(change)}};
+  });
+  return {-found.max(0), found.max(1), found.max(2), {found.sum(0), found.sum(1)}};
+}
+
+template <class B>
+double TransportKernels<B>::steepest_gradient(const double* values) const {
+  Maximum steepest;
+  for (int axis = 0; axis < mesh.dimensions(); ++axis) {
+    const Index stride = mesh.domain().stride[axis];
+    const double* inverse_reach = view.faces[axis].inverse_reach;
+    const double* conductance = view.diffusion.conductance[axis];
+    const double* share = view.faces[axis].upper_share;
+    const double* mask = mesh.geometry().mask;
+    const Int3 along{axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0};
+    steepest.include(global_total(
+        B{}, "steepest_gradient", mesh.domain(), mesh.domain().faces(axis),
+        [=] SEPTA_HD(Cell face) {
+          const int position = along[0] * face.i + along[1] * face.j + along[2] * face.k;
+          const double gradient =
+              std::fabs(values[face] - values[face - stride]) * inverse_reach[position];
+          const double open = mask == nullptr ? 1 : mask[face] * mask[face - stride];
+          const double counts = share[position] == 0.5 ? open : conductance[face];
+          return Maximum{{counts > 0 ? gradient : 0}};
+        }));
+  }
+  return steepest.max();
+}
+
+template <class B>
+std::array<double, 4> TransportKernels<B>::fastest_rates() const {
+  const TransportView on = view;
+  const auto found = global_total(B{}, "fastest_rates", mesh.domain(), [=] SEPTA_HD(Cell cell) {
+    const Geometry& geometry = on.diffusion.geometry;
+    const double inverse = on.inverse_storage(cell, 0);
+    Totals<0, 4> rates{{0, 0, 0, inverse * geometry.volume(cell)}};
+    for (int axis = 0; axis < geometry.domain.dimensions; ++axis) {
+      const double* conductance = on.diffusion.conductance[axis];
+      rates.max(axis) =
+          2 * inverse * (conductance[cell] + conductance[cell + geometry.domain.step(axis)]);
+    }
+    return rates;
+  });
+  return found.values;
+}
+
+template CarriedFlows volume_flows(const Mesh<CompiledBackend>&, const VelocityView&);
+template struct TransportKernels<CompiledBackend>;
+
+}  // namespace septa

@@ -1,0 +1,303 @@
+#include "solver/physics/flow/velocity_boundaries.hpp"
+
+#include "kernels/global_sum.hpp"
+#include "solver/physics/diffusion/scalar_boundaries.hpp"
+#include "solver/physics/text.hpp"
+
+namespace septa {
+namespace {
+
+using Kind = VelocityCondition::Kind;
+using SideViews = std::array<SideView, 6>;
+
+/// A boundary face, as the kernels here need it.
+struct FaceOnSide {
+  int axis;
+  double inward;  ///< +1 on a low side, −1 on a high one
+  Cell cell;
+  Index face;
+  Index entry;
+  double area;
+};
+
+struct Faces {
+  Geometry geometry;
+  SideViews sides;
+  const BoundaryFace* faces;
+  const Location* locations;
+
+  SEPTA_HD const SideView& side(Index n) const { return sides[faces[n].side]; }
+  SEPTA_HD FaceOnSide operator[](Index n) const {
+    const int number = faces[n].side;
+    const int axis = axis_of(number);
+    const Cell cell = cell_of(faces[n], locations[n]);
+    Int3 entry = cell.ijk();
+    entry[axis] = 0;
+    return {axis,
+            is_high(number) ? -1.0 : 1.0,
+            cell,
+            geometry.face(cell, number),
+            sides[number].entries.cell(entry),
+            geometry.area(cell, axis)};
+  }
+};
+
+template <class B>
+Faces faces_of(const Mesh<B>& mesh, const SideViews& sides) {
+  return {mesh.geometry(), sides, mesh.faces(), mesh.face_locations()};
+}
+
+template <class B>
+Range side_faces(const Mesh<B>& mesh) {
+  return mesh.face_runs().front().range();
+}
+
+/// A tangential node lies between two of a side's entries, and takes the mean of their conditions.
+struct WallAtNode {
+  double grip = 0;      ///< 1 without slip, 0 with
+  double velocity = 0;  ///< times the grip
+
+  SEPTA_HD WallAtNode(const Subdomain& domain, const SideView& side, Cell entry, int a) {
+    const int cells = domain.cells(a);
+    for (int position = entry.along(a) - 1; position <= entry.along(a); ++position) {
+      int inside = position < 0 ? 0 : (position == cells ? cells - 1 : position);
+      if (domain.periodic[a]) inside = (position + cells) % cells;
+      const Index at =
+          side.entries.shifted(side.entries.cell(entry.ijk()), a, inside - entry.along(a));
+      if (side.kind[at] != Kind::wall && side.kind[at] != Kind::velocity) continue;
+      grip += 0.5;
+      velocity += 0.5 * side.velocity[a][at];
+    }
+  }
+  SEPTA_HD double mirror(double inside) const { return inside + 2 * (velocity - grip * inside); }
+};
+
+template <class B>
+void scatter_samples(B backend, const Faces& faces, const Range& range, const double* samples,
+                     std::array<double*, 6> destination) {
+  for_each_cell(backend, "side_velocity", range, [=] SEPTA_HD(Cell n) {
+    destination[faces.faces[n].side][faces[n].entry] = samples[n];
+  });
+}
+
+/// A face whose node a solid blocks is a wall, whatever the side says.
+template <class B>
+void scatter_kinds(B backend, const Faces& faces, const Range& range, const Kind* kinds,
+                   VelocityView drag, std::array<Kind*, 6> destination) {
+  for_each_cell(backend, "side_kinds", range, [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    const bool blocked = drag[at.axis] != nullptr && drag[at.axis][at.face] < 0;
+    destination[faces.faces[n].side][at.entry] = blocked ? Kind::wall : kinds[n];
+  });
+}
+
+}  // namespace
+
+template <class B>
+VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow, VelocityView drag)
+    : mesh_(mesh),
+      flow_(flow),
+      drag_(drag),
+      patches_(assign_patches(mesh, flow.boundaries)),
+      chosen_(patches_.chosen),
+      samples_(mesh.face_count()),
+      outflow_(1) {
+  for (const Patch<VelocityCondition>& patch : patches_.list) {
+    if (patch.boundary >= 6 && patch.condition->kind != Kind::wall)
+      refuse(patch.condition->origin, "applies to the solid " + mesh.boundary_name(patch.boundary) +
+                                          ", but a solid can only be a wall at rest. Write " +
+                                          mesh.boundary_name(patch.boundary) +
+                                          ": wall under flow.boundaries.");
+    for (const FieldValue& component : patch.condition->velocity) {
+      samplers_.emplace_back(mesh.geometry(), component);
+      varies_in_time_ = varies_in_time_ || component.varies_in_time();
+    }
+  }
+  std::array<Kind*, 6> destination{};
+  for (const int number : mesh.boundaries()) {
+    if (number >= 6) break;
+    sides_in_use_.push_back(number);
+    SideView& view = views_[number];
+    view.entries = Range::packed(mesh.domain().box.layer(axis_of(number), 0));
+    view.kind = destination[number] = sides_[number].kind.ensure(view.entries.box.size());
+    for (int a = 0; a < mesh.dimensions(); ++a)
+      view.velocity[a] = sides_[number].velocity[a].ensure(view.entries.box.size());
+  }
+  std::vector<Kind> kinds;
+  for (const int choice : patches_.chosen)
+    kinds.push_back(choice < 0 ? Kind::wall : patches_.list[choice].condition->kind);
+  for (const FaceGroup& group : mesh.face_groups())
+    if (group.boundary < 6)
+      holds_fluid_[group.side] =
+          std::any_of(&kinds[group.first], &kinds[group.first] + group.count,
+                      [](Kind kind) { return kind == Kind::wall || kind == Kind::velocity; });
+  scatter_kinds(B{}, faces_of(mesh, views_), side_faces(mesh), Buffer<B, Kind>(kinds).data(), drag,
+                destination);
+  sample();
+}
+
+template <class B>
+void VelocityBoundaries<B>::set_time(double time) {
+  if (std::exchange(time_, time) != time && varies_in_time_) sample();
+}
+
+template <class B>
+void VelocityBoundaries<B>::sample() {
+  for (int a = 0; a < mesh_.dimensions(); ++a) {
+    for (int n = 0; n < static_cast<int>(patches_.list.size()); ++n) {
+      const int first = patches_.list[n].first;
+      samplers_[3 * n + a].at_locations(mesh_.face_locations() + first, patches_.list[n].count,
+                                        time_, samples_.data() + first, chosen_.data() + first, n);
+    }
+    std::array<double*, 6> destination{};
+    for (const int number : sides_in_use_) destination[number] = sides_[number].velocity[a].data();
+    scatter_samples(B{}, faces_of(mesh_, views_), side_faces(mesh_), samples_.data(), destination);
+  }
+  measure_prescribed();
+}
+
+template <class B>
+void VelocityBoundaries<B>::measure_prescribed() {
+  const Faces faces = faces_of(mesh_, views_);
+  const auto found =
+      global_total(B{}, "prescribed_flow", mesh_.domain(), side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+        const FaceOnSide at = faces[n];
+        const SideView& side = faces.side(n);
+        if (side.kind[at.entry] != Kind::velocity)
+          return Totals<3, 1>{{0, 0, side.kind[at.entry] == Kind::outflow ? at.area : 0, 0}};
+        double rate = 0;
+        for (int a = 0; a < faces.geometry.domain.dimensions; ++a)
+          rate += std::fabs(side.velocity[a][at.entry]) / faces.geometry.width(at.cell, a);
+        const double inflow = at.inward * at.area * side.velocity[at.axis][at.entry];
+        return Totals<3, 1>{{inflow, std::fabs(inflow), 0, rate}};
+      });
+  outlet_area_ = found.sum(2);
+  advection_rate_ = std::max(found.max(), 0.0);
+  balance(found.sum(0), found.sum(1));
+}
+
+template <class B>
+void VelocityBoundaries<B>::balance(double net, double gross) {
+  net_inflow_ = net;
+  correction_ = has_outlet() || gross == 0 ? 0 : net / gross;
+  // sin(pi) and the like leave a normal velocity of pure rounding, which no sum can balance.
+  double scale = advection_rate_;
+  for (int axis = 0; axis < 3; ++axis) scale *= mesh_.grid().axes[axis].length();
+  if (std::abs(correction_) > 1e-10 && std::abs(net) > 1e-14 * scale * mesh_.uniform_thickness())
+    remark_ = judge_inflow(flow_, {net, gross}, time_);
+}
+
+template <class B>
+void VelocityBoundaries<B>::set_prescribed(const VelocityFields& u) const {
+  const Faces faces = faces_of(mesh_, views_);
+  const double correction = correction_;
+  for_each_cell(B{}, "normal_velocity", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    const SideView& side = faces.side(n);
+    const double given =
+        side.kind[at.entry] == Kind::velocity ? side.velocity[at.axis][at.entry] : 0;
+    u[at.axis][at.face] = given - correction * at.inward * std::fabs(given);
+  });
+}
+
+template <class B>
+void VelocityBoundaries<B>::set_normal(const VelocityView& start, const VelocityFields& next,
+                                       double elapsed) {
+  set_prescribed(next);
+  if (!has_outlet()) return;
+  const Faces faces = faces_of(mesh_, views_);
+  const double mean_speed = net_inflow_ / outlet_area_;
+  const auto set_face = [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    if (faces.side(n).kind[at.entry] != Kind::outflow) return Sum{};
+    double* normal = next[at.axis];
+    // ∂u/∂t + speed ∂u/∂n = 0, upwind and implicit.
+    const Index stride = faces.geometry.domain.step(at.axis);
+    const double inside = normal[at.inward > 0 ? at.face + stride : at.face - stride];
+    const double courant =
+        elapsed * std::fmax(mean_speed, std::fabs(inside)) / faces.geometry.width(at.cell, at.axis);
+    normal[at.face] = (start[at.axis][at.face] + courant * inside) / (1 + courant);
+    return Sum{{-at.inward * at.area * normal[at.face]}};
+  };
+  double* outflow = outflow_.data();
+  reduce_cells(B{}, "outflow", side_faces(mesh_), set_face, StoreSum{outflow});
+  const double area = outlet_area_;
+  for_each_cell(B{}, "balance_outlets", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    if (faces.side(n).kind[at.entry] == Kind::outflow)
+      next[at.axis][at.face] -= at.inward * (mean_speed - *outflow / area);
+  });
+}
+
+template <class B>
+void VelocityBoundaries<B>::fill_halos(const VelocityFields& u) const {
+  const Subdomain& domain = mesh_.domain();
+  for (int axis = 0; axis < domain.dimensions; ++axis) {
+    if (domain.periodic[axis]) continue;
+    const std::array<SideView, 2> sides{views_[side_of(axis, false)], views_[side_of(axis, true)]};
+    Box nodes = domain.box.layer(axis, 0);
+    for (int a = 0; a < domain.dimensions; ++a) nodes.end[a] += a == axis ? 0 : 1;
+    const Index stride = domain.stride[axis];
+    const Index across = (domain.cells(axis) - 1) * stride;
+    for_each_cell(B{}, "mirror_velocity", domain.over(nodes), [=] SEPTA_HD(Cell node) {
+      SEPTA_UNROLL
+      for (int a = 0; a < 3; ++a) {
+        const int other = 3 - a - axis;
+        if (a == axis || a >= domain.dimensions || node.along(other) == domain.cells(other))
+          continue;
+        u[a][node - stride] = WallAtNode(domain, sides[0], node, a).mirror(u[a][node]);
+        u[a][node + across + stride] =
+            WallAtNode(domain, sides[1], node, a).mirror(u[a][node + across]);
+      }
+    });
+  }
+  septa::fill_halos(B{}, domain, {u[0], u[1], u[2]});
+}
+
+template <class B>
+void VelocityBoundaries<B>::add_change(int side, int component, const double* start, double factor,
+                                       double* rows) const {
+  const Geometry geometry = mesh_.geometry();
+  const SideView view = views_[side];
+  const int axis = axis_of(side);
+  const bool high = is_high(side);
+  const int position = high ? geometry.domain.cells(axis) - 1 : (component == axis ? 1 : 0);
+  const double* drag = drag_[component];
+  const Range entries = geometry.domain.over(view.entries.box);
+  for_each_cell(B{}, "wall_change", entries, [=] SEPTA_HD(Cell entry) {
+    const Cell node = geometry.domain.shifted(entry, axis, position);
+    const Cell outside = geometry.neighbour(node, side);
+    if (drag != nullptr && drag[node] < 0) return;
+    double change = 0;
+    if (component != axis) {
+      change =
+          WallAtNode(geometry.domain, view, entry, component).mirror(start[node]) - start[outside];
+    } else if (const Index at = view.entries.cell(entry.ijk()); view.kind[at] == Kind::velocity) {
+      change = view.velocity[axis][at] - start[outside];
+    }
+    rows[node] += factor * change * inverse_gap(geometry, node, component, axis, high) *
+                  inverse_extent(geometry, node, component, axis);
+  });
+}
+
+template <class B>
+double VelocityBoundaries<B>::mean_at_outlets(const double* field) const {
+  const Faces faces = faces_of(mesh_, views_);
+  const Sum sum =
+      global_total(B{}, "outlet_mean", mesh_.domain(), side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+        const FaceOnSide at = faces[n];
+        if (faces.side(n).kind[at.entry] != Kind::outflow) return Sum{};
+        // Extrapolated from the last two cells to the face.
+        const Geometry& geometry = faces.geometry;
+        const Cell inner = geometry.neighbour(at.cell, faces.faces[n].side ^ 1);
+        const double own = geometry.width(at.cell, at.axis);
+        const double reach =
+            geometry.is_active(inner) ? own / (own + geometry.width(inner, at.axis)) : 0;
+        return Sum{{at.area * (field[at.cell] + reach * (field[at.cell] - field[inner]))}};
+      });
+  return sum.sum() / outlet_area_;
+}
+
+template class VelocityBoundaries<CompiledBackend>;
+
+}  // namespace septa
