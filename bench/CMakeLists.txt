@@ -1,7 +1,10 @@
-add_executable(septa-bench cases.cpp serial.cpp)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(septa-bench cases.cpp flows.cpp serial.cpp)
 septa_host_sources(septa-bench harness.cpp kernels.cpp main.cpp)
 septa_cuda_sources(septa-bench cusparse_peer.cpp)
-target_link_libraries(septa-bench PRIVATE septa_inputs septa_physics)
+target_link_libraries(septa-bench PRIVATE septa_inputs septa_physics nlohmann_json::nlohmann_json)
+add_dependencies(septa-bench septa)
 if(SEPTA_HAS_CUDA)
   target_link_libraries(septa-bench PRIVATE CUDA::cusparse)
 endif()

@@ -18,4 +18,9 @@ class KernelBenchmarks {
 void spe10(const Options& options, const Table& table);
 void adi(const Options& options, const Table& table);
 
+/// These start the program `septa` itself, and read its summary.
+void taylor_green(const Options& options, const Table& table);
+void channel(const Options& options, const Table& table);
+void frames(const Options& options, const Table& table);
+
 }  // namespace septa::bench

@@ -25,7 +25,10 @@ void run(Options options, const std::vector<std::string>& names) {
       {"triangular", Kernels::triangular},
       {"cg", Kernels::cg},
       {"spe10", spe10},
-      {"adi", adi}};
+      {"adi", adi},
+      {"taylor-green", taylor_green},
+      {"channel", channel},
+      {"frames", frames}};
   std::string known;
   for (const auto& benchmark : benchmarks) known += " " + benchmark.first;
   for (const std::string& name : names)

@@ -19,7 +19,8 @@ add_executable(test-numerics)
 septa_host_sources(test-numerics
   support/backend_main.cpp
   kernels/factor_test.cpp kernels/product_test.cpp kernels/tridiagonal_test.cpp
-  solver/linear/stencil_solver_test.cpp
+  solver/linear/separable_solver_test.cpp solver/linear/stencil_solver_test.cpp
+  solver/physics/flow_test.cpp
   solver/physics/steady_diffusion_test.cpp solver/physics/transient_diffusion_test.cpp)
 target_link_libraries(test-numerics PRIVATE doctest::doctest septa_inputs septa_physics)
 target_compile_options(test-numerics PRIVATE -O0)
@@ -28,7 +29,7 @@ add_test(NAME numerics-gpu COMMAND test-numerics --gpu)
 set_tests_properties(numerics-gpu PROPERTIES SKIP_RETURN_CODE 77)
 
 # Only the benchmarks' own checks of their answers count here, never their times.
-add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg adi --edge 32)
+add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg adi taylor-green channel --edge 32)
 
 foreach(part inputs outputs app)
   add_subdirectory(${part})

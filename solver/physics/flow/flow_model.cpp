@@ -93,7 +93,8 @@ void FlowWithScalars<B>::gather_stiffness(double horizon) {
     stiffness_.push_back(scalar.stiffness(stiffness_[0].advection));
     squared_frequency += scalar.squared_buoyancy_frequency();
   }
-  stiffness_[0].advection += std::sqrt(squared_frequency);
+  buoyancy_frequency_ = std::sqrt(squared_frequency);
+  stiffness_[0].advection += buoyancy_frequency_;
 }
 
 template <class B>
@@ -139,7 +140,8 @@ double FlowWithScalars<B>::stable_step(bool after_jump) {
   constexpr double most_growth = 1.5;
   const double longest = std::min(most_growth * last_limit_, settings_.end);
   gather_stiffness(std::min(time_ + longest, settings_.end));
-  double all_explicit = HUGE_VAL;
+  // Steps this short need no monitor: they are explicit, and resolve any wave of buoyancy.
+  double all_explicit = 0.3 / buoyancy_frequency_;
   for (const Stiffness& field : stiffness_)
     all_explicit = std::min(all_explicit, field.limit({}, true));
   const double wanted = std::min({limit_without_diffusion(true), longest / settings_.cfl,

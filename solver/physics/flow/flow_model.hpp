@@ -51,6 +51,7 @@ class FlowWithScalars final : public Model<B> {
   double last_jump_ = 0;
   double last_limit_ = HUGE_VAL;
   double last_courant_ = 0;
+  double buoyancy_frequency_ = 0;
   double top_energy_ = 0;
   SignalMonitor energy_;
   Budget volume_budget_;

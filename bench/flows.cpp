@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "bench/benchmarks.hpp"
+#include "kernels/error.hpp"
+
+namespace septa::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using Summary = nlohmann::json;
+
+struct ScratchFolder {
+  fs::path path = fs::temp_directory_path() / fmt::format("septa-bench-{}", getpid());
+
+  ScratchFolder() {
+    if (!fs::create_directory(path)) throw ResourceError(path.string() + " is in the way");
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+};
+
+/// Runs the `septa` that lies beside this program.
+Summary run(const Options& options, const std::string& text) {
+  const ScratchFolder folder;
+  std::ofstream(folder.path / "case.yaml") << text;
+  std::vector<std::string> words{fs::read_symlink("/proc/self/exe").replace_filename("septa"),
+                                 "run",
+                                 folder.path / "case.yaml",
+                                 "-o",
+                                 folder.path / "results",
+                                 "--quiet",
+                                 "--device",
+                                 options.on_gpu ? "gpu" : "cpu"};
+  std::vector<char*> arguments(words.size() + 1);
+  for (std::size_t n = 0; n < words.size(); ++n) arguments[n] = words[n].data();
+  pid_t child = 0;
+  int status = 0;
+  if (posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) != 0 ||
+      waitpid(child, &status, 0) != child || status != 0)
+    throw ResourceError(words[0] + " failed");
+  return Summary::parse(std::ifstream(folder.path / "results" / "summary.json"));
+}
+
+double seconds_a_step(const Summary& summary) {
+  return summary["seconds"]["stepping"].get<double>() / summary["steps"].get<double>();
+}
+
+/// The floor is that of a step built on cuFFT: 37 values a cell in each of three stages.
+Row row_of(const std::string& name, const Summary& summary) {
+  const double cells = summary["cells"];
+  return {name, seconds_a_step(summary), 3 * 37 * 8 * cells, std::nullopt,
+          fmt::format("{:.3f} ns and {:.0f} bytes a cell", 1e9 * seconds_a_step(summary) / cells,
+                      summary["peak_bytes"].get<double>() / cells)};
+}
+
+/// Early on, the vortex loses energy at 0.75 ν, rising as 1 + 5t²/48 (Taylor and Green, 1937).
+Summary run_taylor_green(const Options& options, int edge, int steps, const std::string& output) {
+  const double end = std::min(steps * 0.005, 0.5);
+  const Summary summary = run(options, fmt::format(R"(
+grid: {{cells: [{0}, {0}, {0}], size: [2*pi, 2*pi, 2*pi], periodic: [x, y, z]}}
+flow:
+  model: navier-stokes
+  viscosity: 1/1600
+  initial: [sin(x)*cos(y)*cos(z), -cos(x)*sin(y)*cos(z), 0]
+time: {{end: {1}, step: {1} / {2}}}
+output: {3})",
+                                                   edge, end, steps, output));
+  const double loss = 0.75 / 1600 * end * (1 + 5 * end * end / 144);
+  require_close("Taylor-Green",
+                std::abs((0.125 - summary["kinetic_energy"].get<double>()) / loss - 1), 0.01);
+  require_close("Taylor-Green", summary["max_divergence"], 1e-11);
+  return summary;
+}
+
+}  // namespace
+
+void taylor_green(const Options& options, const Table& table) {
+  const auto measure = [&](int edge, int steps) {
+    table.add(row_of(fmt::format("Taylor-Green step, {}^3", edge),
+                     run_taylor_green(options, edge, steps, "{fields: []}")));
+  };
+  measure(options.on_gpu ? 2 * options.edge : options.edge, 30);
+  if (options.on_gpu) measure(64, 2000);
+}
+
+void channel(const Options& options, const Table& table) {
+  const int edge = options.edge;
+  const Int3 cells{options.on_gpu ? 2 * edge : edge, edge, edge};
+  const Summary summary = run(options, fmt::format(R"yaml(
+grid: {{cells: [{}, {}, {}], size: [4*pi, 4*pi/3, 2], periodic: [x, y], stretch: {{z: {{tanh: 2.5}}}}}}
+flow:
+  model: navier-stokes
+  viscosity: 1/2800
+  bulk_velocity: 1
+  initial: [1.5*z*(2 - z)*(1 + 0.1*noise(1)), 0, 0]
+time: {{end: {} * 5 / {}, step: 5 / {}}}
+output: {{fields: []}})yaml",
+                                                   cells[0], cells[1], cells[2],
+                                                   options.on_gpu ? 100 : 30, cells[0], cells[0]));
+  require_close("the channel", std::abs(summary["fields"]["u"]["mean"].get<double>() - 1), 1e-12);
+  require_close("the channel", summary["max_divergence"], 1e-9);
+  Row row = row_of(fmt::format("channel step, {}x{}x{}", cells[0], cells[1], cells[2]), summary);
+  const bool implicit = summary["plan"].dump().find("implicit along z") != std::string::npos;
+  row.remark += implicit ? ", implicit along z" : ", explicit";
+  table.add(row);
+}
+
+void frames(const Options& options, const Table& table) {
+  const int steps = options.on_gpu ? 1000 : 200;
+  const Summary without = run_taylor_green(options, options.edge, steps, "{fields: []}");
+  const Summary with = run_taylor_green(options, options.edge, steps,
+                                        fmt::format("{{every: 0.5 * 100 / {}}}", steps));
+  table.add({fmt::format("Taylor-Green step, {}^3, with frames", options.edge),
+             seconds_a_step(with), 0, std::nullopt,
+             fmt::format("a frame every 100 steps adds {:.1f}%",
+                         100 * (seconds_a_step(with) / seconds_a_step(without) - 1))});
+}
+
+}  // namespace septa::bench
