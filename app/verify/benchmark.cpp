@@ -49,6 +49,12 @@ bool passes(const Benchmark& benchmark, Device device, std::ostream& out) {
 
 }  // namespace
 
+Check worst(const Checks& checks) {
+  return std::ranges::max(checks, {}, [](const Check& check) {
+    return std::isnan(check.error()) ? HUGE_VAL : check.error() / check.tolerance;
+  });
+}
+
 int run_benchmarks(const Benchmarks& benchmarks, const VerifyOptions& options, std::ostream& out) {
   const Benchmarks chosen = choose(benchmarks, options);
   inputs::Words failed;

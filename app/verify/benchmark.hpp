@@ -4,6 +4,7 @@
 #include <functional>
 #include <iosfwd>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "app/verify/verify.hpp"
@@ -15,14 +16,27 @@ struct Check {
   std::string quantity;
   double computed = 0;
   double reference = 0;
-  double tolerance = 0;  ///< on the absolute error
+  double tolerance = 0;   ///< on the absolute error
+  bool is_floor = false;  ///< anything above the reference is right too
 
-  double error() const { return std::abs(computed - reference); }
+  double error() const {
+    return is_floor && std::isfinite(computed) && computed > reference
+               ? 0
+               : std::abs(computed - reference);
+  }
   /// False for NaN.
   bool holds() const { return error() <= tolerance; }
 };
 
+/// For a tolerance that is a share of the reference.
+inline Check within_share(std::string quantity, double computed, double reference, double share) {
+  return {std::move(quantity), computed, reference, share * std::abs(reference)};
+}
+
 using Checks = std::vector<Check>;
+
+/// The one that uses most of its tolerance, to stand for a whole table. NaN is the worst of all.
+Check worst(const Checks& checks);
 
 struct Benchmark {
   std::string name;
@@ -38,6 +52,11 @@ Benchmarks conduction_benchmarks();
 Benchmarks tensor_benchmarks();
 Benchmarks electrode_benchmarks();
 Benchmarks convergence_benchmarks();
+Benchmarks exact_flow_benchmarks();
+Benchmarks lid_cavity_benchmarks();
+Benchmarks convection_benchmarks();
+Benchmarks cylinder_benchmarks();
+Benchmarks turbulence_benchmarks();
 
 /// Runs those of `benchmarks` that `options` asks for, and returns the exit status.
 int run_benchmarks(const Benchmarks& benchmarks, const VerifyOptions& options, std::ostream& out);

@@ -31,8 +31,14 @@ Solution::Solution(const std::string& shipped_case, const Overrides& overrides, 
     return;
   }
   const TimeSettings& time = *problem_.time;
+  const auto record = [&] {
+    times_.push_back(simulation_->time());
+    readings_.push_back(simulation_->readings());
+  };
+  record();
   while (simulation_->time() < time.end) {
     simulation_->step(time.end);
+    record();
     if (time.steady && simulation_->unsteadiness() < *time.steady) break;
   }
 }
@@ -54,6 +60,36 @@ double Solution::flux(const std::string& field, const std::string& side) const {
 }
 
 ErrorNorms Solution::error(const std::string& field, const ExactField& exact) const {
+  return deviation(field, [&](Int3 cell) { return exact(grid().centre(cell)); });
+}
+
+double Solution::distance(const std::string& field, const Solution& other) const {
+  const Box box = grid().box();
+  const HostField theirs = other.simulation_->fetch(field, box);
+  return deviation(field, [&](Int3 cell) { return theirs.values[box.packed_index(cell)]; }).rms;
+}
+
+Curve Solution::total(const std::string& name) const {
+  return history([&](const Readings& readings) { return named(readings.totals, name); });
+}
+
+Curve Solution::force(const std::string& solid, int axis) const {
+  return history([&](const Readings& readings) { return named(readings.forces, solid).at(axis); });
+}
+
+Curve Solution::profile(const std::string& name, const std::string& column) const {
+  const Table table = named(simulation_->profiles(), name);
+  return {table.front().second, named(table, column)};
+}
+
+Curve Solution::history(const std::function<double(const Readings&)>& pick) const {
+  Curve curve{times_, {}};
+  for (const Readings& readings : readings_) curve.values.push_back(pick(readings));
+  return curve;
+}
+
+ErrorNorms Solution::deviation(const std::string& field,
+                               const std::function<double(Int3)>& expected) const {
   const Box box = grid().box();
   const HostField computed = simulation_->fetch(field, box);
   const auto& [x, y, z] = grid().axes;
@@ -63,7 +99,7 @@ ErrorNorms Solution::error(const std::string& field, const ExactField& exact) co
     for (int j = 0; j < box.end[1]; ++j)
       for (int i = 0; i < box.end[0]; ++i) {
         const Int3 cell{i, j, k};
-        const double error = computed.values[box.packed_index(cell)] - exact(grid().centre(cell));
+        const double error = computed.values[box.packed_index(cell)] - expected(cell);
         squares += square(error) * x.width(i) * y.width(j) * z.width(k);
         largest = std::max(largest, std::abs(error));
       }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "app/verify/curve.hpp"
 #include "solver/physics/simulation.hpp"
 
 namespace septa::verification {
@@ -31,10 +32,24 @@ class Solution {
   /// Into the domain.
   double flux(const std::string& field, const std::string& side) const;
   ErrorNorms error(const std::string& field, const ExactField& exact) const;
+  /// The rms difference from a solution on the same grid.
+  double distance(const std::string& field, const Solution& other) const;
+
+  /// One of Readings::totals against time, from the initial state on.
+  Curve total(const std::string& name) const;
+  /// The force on a solid against time.
+  Curve force(const std::string& solid, int axis) const;
+  /// A column of one of the case's profiles against its coordinate.
+  Curve profile(const std::string& name, const std::string& column) const;
 
  private:
+  ErrorNorms deviation(const std::string& field, const std::function<double(Int3)>& expected) const;
+  Curve history(const std::function<double(const Readings&)>& pick) const;
+
   Problem problem_;
   std::unique_ptr<Simulation> simulation_;
+  std::vector<double> times_;
+  std::vector<Readings> readings_;  ///< at each of `times_`
 };
 
 /// The order of convergence that two errors show, the second at half the spacing of the first.

@@ -9,8 +9,10 @@ namespace septa {
 int verify(const VerifyOptions& options) {
   using namespace verification;
   Benchmarks all;
-  for (const Benchmarks& family : {conduction_benchmarks(), tensor_benchmarks(),
-                                   electrode_benchmarks(), convergence_benchmarks()})
+  for (const Benchmarks& family :
+       {conduction_benchmarks(), tensor_benchmarks(), electrode_benchmarks(),
+        convergence_benchmarks(), exact_flow_benchmarks(), lid_cavity_benchmarks(),
+        convection_benchmarks(), cylinder_benchmarks(), turbulence_benchmarks()})
     all.insert(all.end(), family.begin(), family.end());
   return run_benchmarks(all, options, std::cout);
 }

@@ -1,0 +1,46 @@
+#include "app/verify/curve.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace septa::verification {
+
+double Curve::at(double place) const {
+  for (std::size_t n = 1; n < places.size(); ++n)
+    if (places[n - 1] <= place && place <= places[n])
+      return std::lerp(values[n - 1], values[n],
+                       (place - places[n - 1]) / (places[n] - places[n - 1]));
+  return NAN;
+}
+
+Curve Curve::from(double start) const {
+  const auto skipped = std::ranges::lower_bound(places, start) - places.begin();
+  return {{places.begin() + skipped, places.end()}, {values.begin() + skipped, values.end()}};
+}
+
+double Curve::mean() const {
+  double area = 0;
+  double length = 0;
+  for (std::size_t n = 1; n < places.size(); ++n) {
+    const double spacing = places[n] - places[n - 1];
+    area += spacing * (values[n - 1] + values[n]) / 2;
+    length += spacing;
+  }
+  return area / length;
+}
+
+double Curve::largest() const {
+  const auto is_nan = [](double value) { return std::isnan(value); };
+  return values.empty() || std::ranges::any_of(values, is_nan) ? NAN : std::ranges::max(values);
+}
+
+std::vector<double> Curve::rises_through(double level) const {
+  std::vector<double> crossings;
+  for (std::size_t n = 1; n < places.size(); ++n)
+    if (values[n - 1] < level && level <= values[n])
+      crossings.push_back(std::lerp(places[n - 1], places[n],
+                                    (level - values[n - 1]) / (values[n] - values[n - 1])));
+  return crossings;
+}
+
+}  // namespace septa::verification
