@@ -68,7 +68,7 @@ Row row_of(const std::string& name, const Summary& summary) {
 /// Early on, the vortex loses energy at 0.75 ν, rising as 1 + 5t²/48 (Taylor and Green, 1937).
 Summary run_taylor_green(const Options& options, int edge, int steps, const std::string& output) {
   const double end = std::min(steps * 0.005, 0.5);
-  const Summary summary = run(options, fmt::format(R"(
+  Summary summary = run(options, fmt::format(R"(
 grid: {{cells: [{0}, {0}, {0}], size: [2*pi, 2*pi, 2*pi], periodic: [x, y, z]}}
 flow:
   model: navier-stokes
@@ -76,7 +76,7 @@ flow:
   initial: [sin(x)*cos(y)*cos(z), -cos(x)*sin(y)*cos(z), 0]
 time: {{end: {1}, step: {1} / {2}}}
 output: {3})",
-                                                   edge, end, steps, output));
+                                             edge, end, steps, output));
   const double loss = 0.75 / 1600 * end * (1 + 5 * end * end / 144);
   require_close("Taylor-Green",
                 std::abs((0.125 - summary["kinetic_energy"].get<double>()) / loss - 1), 0.01);
@@ -105,7 +105,7 @@ flow:
   viscosity: 1/2800
   bulk_velocity: 1
   initial: [1.5*z*(2 - z)*(1 + 0.1*noise(1)), 0, 0]
-time: {{end: {} * 5 / {}, step: 5 / {}}}
+time: {{end: {} * 2 / {}, step: 2 / {}}}
 output: {{fields: []}})yaml",
                                                    cells[0], cells[1], cells[2],
                                                    options.on_gpu ? 100 : 30, cells[0], cells[0]));

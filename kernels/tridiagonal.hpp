@@ -18,15 +18,6 @@
 
 namespace septa {
 
-/// A `store` for one sweep of a factored solve for an increment.
-struct StoreIncrement {
-  const double* base;  ///< null, except in the last sweep
-  double* output;
-  SEPTA_HD void operator()(Cell cell, double increment) const {
-    output[cell] = base == nullptr ? increment : base[cell] + increment;
-  }
-};
-
 /// For an axis that is known only at run time.
 template <class B, class Rows, class Store>
 void solve_lines(B backend, const char* name, const Range& range, int axis, bool periodic,

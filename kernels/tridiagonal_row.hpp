@@ -1,7 +1,7 @@
 #pragma once
 // The elimination steps that every tridiagonal solver here is made of.
 
-#include "kernels/box.hpp"
+#include "kernels/layout.hpp"
 
 namespace septa {
 
@@ -24,6 +24,19 @@ struct TridiagonalRow {
   double diagonal;
   double upper;
   double rhs;
+};
+
+/// Whether a solve's coefficients stream from memory or come from short tables. It picks the
+/// kernel.
+enum class RowSource { fields, tables };
+
+/// A `store` for one sweep of a factored solve for an increment.
+struct StoreIncrement {
+  const double* base;  ///< null, except in the last sweep
+  double* output;
+  SEPTA_HD void operator()(Cell cell, double increment) const {
+    output[cell] = base == nullptr ? increment : base[cell] + increment;
+  }
 };
 
 /// x + before X + after Y = rhs: an unknown in terms of two others, X before it and Y after it.

@@ -108,7 +108,7 @@ template <int Axis, class Rows, class Store>
 
 }  // namespace cpu
 
-template <int Axis, class Rows, class Store>
+template <int Axis, RowSource Source = RowSource::fields, class Rows, class Store>
 void solve_lines(Cpu /*backend*/, const char* /*name*/, const Range& range, bool periodic,
                  Rows rows, Store store) {
   using Bundle = cpu::Bundle<Axis>;

@@ -8,7 +8,7 @@ namespace septa {
 namespace cuda {
 
 /// Shorter segments spend too much on cyclic reduction; longer ones leave too few registers for
-/// loads in flight, and serve only where they keep accesses wide.
+/// loads in flight, and serve only where few are needed or where they keep accesses wide.
 inline constexpr int segment_rows = 8;
 /// Segments take about 100 registers a thread, which bounds a block.
 inline constexpr int max_line_threads = 512;
@@ -45,6 +45,30 @@ struct Lines {
   __device__ Cell cell(Cell from, int row) const { return range.shifted(from, Axis, row); }
 };
 
+/// A segment's stores. A load cannot pass an earlier store, so a store that reads would wait for
+/// memory once a row; StoreIncrement instead asks for its base early and reads all of it first.
+template <class Store, std::size_t Size, class CellAt>
+__device__ void store_all(const Store& store, std::array<double, Size>& x, int count, CellAt cell) {
+  if constexpr (std::is_same_v<Store, StoreIncrement>) {
+    if (store.base != nullptr) {
+#pragma unroll
+      for (int n = 0; n < int{Size}; ++n) x[n] += store.base[cell(n)];
+    }
+    store_all([&](Cell at, double value) { store.output[at] = value; }, x, count, cell);
+  } else {
+#pragma unroll
+    for (int n = 0; n < int{Size}; ++n)
+      if (n < count) store(cell(n), x[n]);
+  }
+}
+
+template <class Store>
+__device__ void prefetch_for(const Store& store, Cell cell) {
+  if constexpr (std::is_same_v<Store, StoreIncrement>)
+    asm("{ .reg .pred p; setp.ne.u64 p, %0, 0; @p prefetch.global.L2 [%1]; }" ::"l"(store.base),
+        "l"(store.base + cell.at));
+}
+
 /// Lines along y or z. Consecutive lanes take neighbouring lines, which coalesces as it is.
 template <int Size, int Axis, class Rows, class Store>
 __global__ void __launch_bounds__(max_line_threads, 1)
@@ -58,13 +82,17 @@ __global__ void __launch_bounds__(max_line_threads, 1)
   const Share share = lines.share(segment);
   const Cell first = lines.cell(lines.start(number), share.first);
 
-  const Segment<Size> own(share, lines.length, lines.periodic,
-                          [&](int n) { return rows(lines.cell(first, min(n, share.count - 1))); });
+  const Segment<Size> own(share, lines.length, lines.periodic, [&](int n) {
+    const Cell cell = lines.cell(first, min(n, share.count - 1));
+    prefetch_for(store, cell);
+    return rows(cell);
+  });
   const Firsts x = join_on_board(own, line, segment, board, shared_memory);
   const int count = number < lines.count ? share.count : 0;
-  own.substitute(x.own, x.next, [&](int n, double value) {
-    if (n < count) store(lines.cell(first, n), value);
-  });
+  std::array<double, Size> solution;
+  own.substitute(x.own, x.next, [&](int n, double value) { solution[n] = value; });
+  store_all(store, solution, count,
+            [&](int n) { return lines.cell(first, min(n, share.count - 1)); });
 }
 
 /// Lines along x. Lanes read consecutive rows, then trade them through shared memory, one
@@ -132,15 +160,11 @@ void launch_contiguous(const char* name, const Lines<0>& lines, Rows rows, Store
          store);
 }
 
-inline int tune_wide() {
-  static int w = getenv("W") ? atoi(getenv("W")) : 0;
-  return w;
-}
 /// Memory is fastest when 16 lines, 128 bytes, are read side by side; 8 cost about a tenth, and 4
 /// a third. Sharing lines among a cluster of blocks cost more than the width gained.
 template <int Size, int Axis, class Rows, class Store>
 void launch_strided(const char* name, const Lines<Axis>& lines, Rows rows, Store store) {
-  const int width = tune_wide() % 2 ? 8 : 16;
+  constexpr int width = 16;
   const int threads = std::clamp(width * lines.segments(), min_line_threads, max_line_threads);
   const Board board = lines.board(threads);
   launch(name, solve_strided_lines<Size, Axis, Rows, Store>,
@@ -213,7 +237,7 @@ Box segments_of(const Box& box) {
 
 inline bool fits_a_block(int length) { return length <= max_line_threads * segment_rows; }
 
-template <int Axis, class Rows, class Store>
+template <int Axis, RowSource Source, class Rows, class Store>
 void solve_lines(const char* name, const Range& range, bool periodic, Rows rows, Store store,
                  double* scratch) {
   const int length = range.box.extent(Axis);
@@ -221,22 +245,24 @@ void solve_lines(const char* name, const Range& range, bool periodic, Rows rows,
     if (fits_a_block(length)) return launch_contiguous(name, {range, periodic}, rows, store);
   } else {
     constexpr int doubled = 2 * segment_rows;
-    if (tune_wide() < 2 && 8 * length <= max_line_threads * segment_rows)
-      return launch_strided<segment_rows>(name, Lines<Axis>{range, periodic}, rows, store);
+    if constexpr (Source == RowSource::fields) {
+      if (8 * length <= max_line_threads * segment_rows)
+        return launch_strided<segment_rows>(name, Lines<Axis>{range, periodic}, rows, store);
+    }
     if (fits_a_block(length))
       return launch_strided<doubled>(name, Lines<Axis>{range, periodic, doubled}, rows, store);
   }
   const ReducedSystem<Axis> reduced(segments_of<Axis>(range.box), periodic, scratch);
   using Pass = LongLinePass<Axis, Rows, Store>;
   for_each_cell(Cuda{}, name, reduced.segments, Pass{range, reduced, rows, store, false});
-  solve_lines<Axis>(name, reduced.segments, periodic, reduced, reduced,
-                    scratch + reduced.values_each * reduced.segments.box.size());
+  solve_lines<Axis, Source>(name, reduced.segments, periodic, reduced, reduced,
+                            scratch + reduced.values_each * reduced.segments.box.size());
   for_each_cell(Cuda{}, name, reduced.segments, Pass{range, reduced, rows, store, true});
 }
 
 }  // namespace cuda
 
-template <int Axis, class Rows, class Store>
+template <int Axis, RowSource Source = RowSource::fields, class Rows, class Store>
 void solve_lines(Cuda, const char* name, const Range& range, bool periodic, Rows rows,
                  Store store) {
   if (range.box.empty()) return;
@@ -245,8 +271,8 @@ void solve_lines(Cuda, const char* name, const Range& range, bool periodic, Rows
     box = cuda::segments_of<Axis>(box);
     scratch += cuda::ReducedSystem<Axis>::values_each * box.size();
   }
-  cuda::solve_lines<Axis>(name, range, periodic, rows, store,
-                          cuda::context().long_lines.ensure(scratch));
+  cuda::solve_lines<Axis, Source>(name, range, periodic, rows, store,
+                                  cuda::context().long_lines.ensure(scratch));
 }
 
 }  // namespace septa

@@ -110,8 +110,8 @@ void SeparableSolver<B>::solve(double shift) {
   for (const TransformPointer& transform : transforms_)
     then([&](double* from, double* to) { transform->forward(from, to); });
   solve_modes(shift, current);
-  for (auto transform = transforms_.rbegin(); transform != transforms_.rend(); ++transform)
-    then([&](double* from, double* to) { (*transform)->backward(from, to); });
+  for (std::size_t n = transforms_.size(); n-- > 0;)
+    then([&](double* from, double* to) { transforms_[n]->backward(from, to); });
   if (transposed) then([&](double* from, double* to) { transpose(from, to, true); });
 }
 
@@ -134,7 +134,7 @@ void SeparableSolver<B>::solve_modes(double shift, double* modes) const {
   const double pin = pin_;
   const Range lines =
       Range::packed({{0, 0, 0}, {static_cast<int>(eigenvalues_.size()), cells_[2], 1}});
-  solve_lines<1>(
+  solve_lines<1, RowSource::tables>(
       B{}, "solve_modes", lines, periodic_lines_,
       [=] SEPTA_HD(Cell cell) {
         const double own = eigenvalues[cell.i] + shift;

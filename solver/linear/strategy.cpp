@@ -29,6 +29,8 @@ void check(const SolverSettings& settings, const MatrixStructure& structure) {
 
 std::string Strategy::name() const {
   if (method == Method::direct) return "a direct solve";
+  if (preconditioner == Preconditioning::direct)
+    return fmt::format("{} preconditioned by a direct solve", name_of(method));
   return fmt::format(
       "{} with {}", name_of(method),
       preconditioner == Preconditioning::none ? "no preconditioner" : name_of(preconditioner));

@@ -54,7 +54,7 @@ double flow_fields(const Problem& problem) {
   const bool masked = !problem.active.is_constant() || !problem.solids.empty();
   double fields = dimensions;
   for (const Scalar& scalar : problem.scalars)
-    fields += 3 + operator_fields(problem, scalar.equation) + (masked ? 1 : 0);
+    fields += 4 + operator_fields(problem, scalar.equation) + (masked ? 1 : 0);
   if (problem.flow.model == FlowModel::prescribed) return fields;
   // Two more stages, the pressure, and the direct solver's two arrays and its FFT's work area.
   fields += 2 * dimensions + 4;

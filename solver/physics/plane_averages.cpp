@@ -10,12 +10,13 @@ constexpr int moments = 10;
 constexpr std::array<std::array<int, 2>, 6> products{
     {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
 
-/// Planes are summed along a slow axis first, which keeps neighbouring threads on neighbouring
-/// cells, and then along the axis that is left.
+/// Each step sums a plane along one axis: in 3-D a slow one, which keeps neighbouring threads on
+/// neighbouring cells. The axis that is left is summed once, on the host.
 struct SumOrder {
-  int normal;
-  int first = normal == 2 ? 1 : 2;
-  int second = 3 - normal - first;
+  int first;
+
+  SumOrder(int normal, int dimensions)
+      : first(dimensions == 2 ? 1 - normal : (normal == 2 ? 1 : 2)) {}
 };
 
 /// A line is summed in a few stretches, to give a GPU enough threads.
@@ -85,14 +86,14 @@ PlaneAverages<B>::PlaneAverages(const Mesh<B>& mesh, Profile profile,
   for (int field = 0; field < static_cast<int>(names_.size()); ++field)
     if (velocity_axis(names_[field]) < 0)
       passes_.push_back({velocity[along_planes], velocity[profile_.axis], field});
-  const SumOrder order{profile_.axis};
+  const SumOrder order(profile_.axis, mesh_.dimensions());
   line_sums_.ensure(moments * lines_of(mesh.domain(), order).box.size());
   sums_.ensure(line_sums_.size() / stretches * static_cast<Index>(passes_.size()));
 }
 
 template <class B>
 void PlaneAverages<B>::add(const std::vector<CentredField>& fields, double weight) {
-  const SumOrder order{profile_.axis};
+  const SumOrder order(profile_.axis, mesh_.dimensions());
   double* totals = sums_.data();
   for (const Triple& pass : passes_) {
     const auto field = [&](int n) { return fields[std::max(pass[n], 0)]; };
@@ -113,7 +114,7 @@ template <class B>
 Table PlaneAverages<B>::table() const {
   const int axis = profile_.axis;
   const int planes = mesh_.domain().cells(axis);
-  const Box lines = mesh_.domain().box.layer(SumOrder{axis}.first, 0);
+  const Box lines = mesh_.domain().box.layer(SumOrder(axis, mesh_.dimensions()).first, 0);
   const std::vector<double> totals = sums_.to_host();
   Table table{{axis_names[axis], {}}};
   for (int n = 0; n < planes; ++n) table[0].second.push_back(mesh_.grid().axes[axis].centre(n));

@@ -31,8 +31,9 @@ struct ExchangeRates {
   }
 };
 
-template <int Axis>
+template <int Axis, bool HasSupply = false>
 struct UniformRows {
+  static constexpr RowSource source = RowSource::tables;
   DiffusionView view;
   std::array<ExchangeRates, 3> rates;
   double step;
@@ -44,13 +45,14 @@ struct UniformRows {
     double slope = rates[0].slope(input, cell, cell.i, 1) +
                    rates[1].slope(input, cell, cell.j, geometry.domain.stride[1]) +
                    rates[2].slope(input, cell, cell.k, geometry.domain.stride[2]);
-    if (view.supply != nullptr) slope += view.supply[cell] * reciprocal(view.storage(cell));
+    if (HasSupply) slope += view.supply[cell] * reciprocal(view.storage(cell));
     return rates[0].row(cell.i, step / 2, step * slope);
   }
 };
 
 template <int Axis>
 struct GeneralRows {
+  static constexpr RowSource source = RowSource::fields;
   DiffusionView view;
   double step;
   const double* input;  ///< f for the first sweep, then the last increment
@@ -101,7 +103,7 @@ class AdiStepper final : public DiffusionStepper<B> {
       known_slopes_ = 1;
     }
     diffusion_.set_time(step.at(0.5));
-    diffusion_.apply_boundaries(current);
+    if (diffusion_.boundaries().varies_in_time()) diffusion_.apply_boundaries(current);
     if (!is_uniform_) diffusion_.net_inflow(current, next);
     sweep<0>(step.length, is_uniform_ ? current : next, current, next);
     if (domain_.dimensions > 1) sweep<1>(step.length, increments_[0].data(), current, next);
@@ -192,11 +194,13 @@ class AdiStepper final : public DiffusionStepper<B> {
         if (steps_ % check_every == 0) check_lines(rows);
       }
       const bool last = Axis == domain_.dimensions - 1;
-      solve_lines<Axis>(
+      solve_lines<Axis, decltype(rows)::source>(
           B{}, "adi_sweep", domain_, domain_.periodic[Axis], rows,
           last ? StoreIncrement{current, next} : StoreIncrement{nullptr, increments_[Axis].data()});
     };
-    if (is_uniform_) {
+    if (is_uniform_ && diffusion_.view().supply != nullptr) {
+      solve(UniformRows<Axis, Axis == 0>{diffusion_.view(), rates_, length, input});
+    } else if (is_uniform_) {
       solve(UniformRows<Axis>{diffusion_.view(), rates_, length, input});
     } else {
       solve(GeneralRows<Axis>{diffusion_.view(), length, input});
@@ -206,8 +210,8 @@ class AdiStepper final : public DiffusionStepper<B> {
   template <class Rows>
   void check_lines(const Rows& rows) {
     double* increment = increments_[0].data();
-    solve_lines<0>(B{}, "adi_sweep", domain_, domain_.periodic[0], rows,
-                   StoreIncrement{nullptr, increment});
+    solve_lines<0, Rows::source>(B{}, "adi_sweep", domain_, domain_.periodic[0], rows,
+                                 StoreIncrement{nullptr, increment});
     record_.residual =
         std::max(record_.residual, residual_of_x_lines(B{}, domain_, rows, increment));
   }

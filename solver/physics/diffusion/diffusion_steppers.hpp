@@ -17,7 +17,7 @@ template <class B>
 class DiffusionStepper {
  public:
   virtual ~DiffusionStepper() = default;
-  /// Computes `next` from `current`, whose interior it leaves alone.
+  /// Computes `next` from `current`, whose boundaries are applied and whose interior it keeps.
   virtual Trial attempt(const Step& step, double* current, double* next) = 0;
   /// The last attempt stands.
   virtual void accept() = 0;

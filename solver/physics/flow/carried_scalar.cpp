@@ -22,17 +22,18 @@ CarriedScalar<B>::CarriedScalar(const Mesh<B>& mesh, const Geometry& wet, const 
   if (!capacity.is_constant() || capacity.is_zero() || wet.mask != nullptr) {
     capacity_ = mesh.new_field();
     Sampler<B>(wet, capacity, Rule::positive).at_cells(0, capacity_.data());
-    fill_halo(B{}, mesh.domain(), capacity_.data());
-    kernels_.view.capacity = capacity_.data();
   }
+  kernels_.view.wet = wet.mask;
+  kernels_.view.inverse_storage = inverse_storage_.ensure(mesh.domain().size);
+  kernels_.invert_storage(capacity_.data(), 0, inverse_storage_.data());
   if (diffusion_.view().has_cross_terms()) supply_ = mesh.new_field();
   tabulate_faces();
 
   Sampler<B>(wet, 1).at_cells(0, states_.first.data());
-  storage_ = kernels_.measure(states_.second.data(), states_.first.data(), 0).stored.net;
+  storage_ = kernels_.measure(states_.second.data(), states_.first.data()).stored.net;
   Sampler<B>(wet, scalar.equation.initial).at_cells(0, states_.start.data());
   diffusion_.apply_boundaries(states_.start.data());
-  range_.include(kernels_.measure(values(0), values(0), 0));
+  range_.include(kernels_.measure(values(0), values(0)));
 }
 
 template <class B>
@@ -74,8 +75,10 @@ void CarriedScalar<B>::require_inlet_values(const VelocityView& u, bool only_net
 
 template <class B>
 Stiffness CarriedScalar<B>::stiffness(double advection_rate) {
-  if (std::exchange(fastest_revision_, diffusion_.revision()) != diffusion_.revision())
+  if (std::exchange(fastest_revision_, diffusion_.revision()) != diffusion_.revision()) {
+    kernels_.invert_storage(capacity_.data(), 0, inverse_storage_.data());
     fastest_ = kernels_.fastest_rates();
+  }
   // Cross terms stay explicit. A semi-definite tensor is at most `dimensions` times its diagonal.
   const bool has_cross_terms = diffusion_.view().has_cross_terms();
   const double factor = has_cross_terms ? mesh_.dimensions() : 1;
@@ -118,6 +121,8 @@ void CarriedScalar<B>::advance(const Step& step, int number, const ImplicitAxes&
   const double kept = stage.share * step.length;
 
   diffusion_.set_time(step.at(stage.from));
+  if (stage.is_first() && diffusion_.view().leak != nullptr)
+    kernels_.invert_storage(capacity_.data(), step.length, inverse_storage_.data());
   if (!supply_.empty()) diffusion_.apply_boundaries(current);
   const double* further = supply(current);
   const CarriedFlows carried = kernels_.carried_flows(u, current);
@@ -149,7 +154,7 @@ void CarriedScalar<B>::finish_step(const Step& step) {
   states_.finish_step();
   diffusion_.set_time(step.at(1));
   diffusion_.apply_boundaries(states_.start.data());
-  const FieldChange change = kernels_.measure(states_.first.data(), values(0), step.length);
+  const FieldChange change = kernels_.measure(states_.first.data(), values(0));
   if (!change.is_finite()) throw NumericalError(scalar_.name + " has become NaN or infinite");
   range_.include(change);
   budget_.add({-change.stored.net, change.stored.gross});

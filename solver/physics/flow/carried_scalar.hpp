@@ -46,6 +46,7 @@ class CarriedScalar {
   TransportKernels<B> kernels_;
   StageStates<Buffer<B>> states_;
   Buffer<B> capacity_;
+  Buffer<B> inverse_storage_;
   Buffer<B> supply_;
   std::array<Buffer<B>, 3> face_tables_;
   std::array<double, 4> fastest_{};

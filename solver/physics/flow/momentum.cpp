@@ -50,7 +50,7 @@ struct ViscousRows {
 template <int Axis, class B>
 void sweep(B backend, const Range& nodes, bool periodic, const ViscousRows<0>& rows,
            const double* base, double* values) {
-  solve_lines<Axis>(
+  solve_lines<Axis, RowSource::tables>(
       backend, "viscous_lines", nodes, periodic,
       ViscousRows<Axis>{rows.table, rows.length, rows.factor, rows.step, rows.drag, rows.rhs},
       StoreIncrement{base, values});

@@ -13,12 +13,14 @@ SEPTA_HD inline double upper_face(const Subdomain& domain, const double* compone
                                   int a) {
   const Index stride = domain.step(a);
   if (a > 0) {
-    const bool wraps = domain.periodic[a] && cell.along(a) == domain.cells(a) - 1;
-    return component[cell + (wraps ? 1 - domain.cells(a) : 1) * stride];
+    const int period = domain.periodic[a] ? domain.cells(a) : 0;
+    const int wraps =
+        static_cast<int>(cell.along(a) + 1 == period);  // a branch would not vectorise
+    return component[cell + (1 - wraps * period) * stride];
   }
-  const double first = component[cell - cell.i];
+  const double first = component[domain.cell(0, cell.j, cell.k)];
   const double next = component[cell + 1];
-  return (domain.periodic[0] & (cell.i == domain.cells(0) - 1)) ? first : next;
+  return cell.i + 1 == (domain.periodic[0] ? domain.cells(0) : 0) ? first : next;
 }
 
 template <int Dimensions>
@@ -44,7 +46,7 @@ struct Potential {
     if (a > 0) return values[own + (at_end ? wrap : by) * layout.step(a)];
     // Two loads and a choice vectorise along x; a chosen address would not.
     const double next = values[own + by];
-    const double wrapped = values[own - cell.i + (by < 0 ? 0 : last) + wrap];
+    const double wrapped = values[layout.cell((by < 0 ? 0 : last) + wrap, cell.j, cell.k)];
     return at_end ? wrapped : next;
   }
 };

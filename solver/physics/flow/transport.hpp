@@ -21,23 +21,11 @@ struct TransportView {
   DiffusionView diffusion;
   std::array<FaceWeights, 3> faces;
   double fluid_capacity = 0;
-  const double* capacity = nullptr;  ///< of the wet cells; null if uniform and nothing is masked
-
-  /// 1 / storage. Conduction to a solid, which may be very near, is implicit within the step, and
-  /// that acts as extra storage.
-  template <bool IsPlain>
-  SEPTA_HD double inverse_storage(Cell cell, double step) const {
-    const Geometry& geometry = diffusion.geometry;
-    const double volume =
-        geometry.width(cell, 0) * geometry.width(cell, 1) * geometry.width(cell, 2);
-    if (IsPlain) return 1 / (diffusion.uniform_capacity * volume);
-    const double leak = diffusion.leak == nullptr ? 0 : step * diffusion.leak[cell];
-    return capacity[cell] > 0 ? 1 / (capacity[cell] * volume + leak) : 0;
-  }
-  SEPTA_HD double inverse_storage(Cell cell, double step) const {
-    return capacity == nullptr ? inverse_storage<true>(cell, step)
-                               : inverse_storage<false>(cell, step);
-  }
+  /// 1 in the cells that the flow reaches, else 0; null if it reaches all.
+  const double* wet = nullptr;
+  /// 0 in dry cells. Conduction to a solid, which may be very near, is implicit within the step,
+  /// and that acts as extra storage.
+  const double* inverse_storage = nullptr;
 
   /// Heat [W] conducted into a cell along one axis; `value(place)` reads the field.
   template <class Value>
@@ -58,11 +46,18 @@ struct TransportView {
 SEPTA_HD inline double limited_step(double upstream, double downstream, double upstream_weight,
                                     double downstream_weight) {
   const auto smaller = [](double a, double b) { return a < b ? a : b; };
+  const double direction = std::copysign(1.0, downstream);
   const double smooth =
       (upstream_weight * upstream + 2 * downstream_weight * downstream) * (1.0 / 3);
   const double size =
-      smaller(std::fabs(smooth), smaller(std::fabs(upstream), std::fabs(downstream)));
-  return upstream * downstream > 0 ? std::copysign(size, downstream) : 0;
+      smaller(direction * smooth, smaller(direction * upstream, direction * downstream));
+  return direction * (size > 0 ? size : 0);
+}
+
+/// `a` if `first` is 1 and `b` if it is 0. Compilers turn a run of ?: into branches, which do not
+/// vectorise.
+SEPTA_HD inline double either(double first, double a, double b) {
+  return first * a + (1 - first) * b;
 }
 
 /// The value that the fluid carries through the low face of `cell`.
@@ -81,16 +76,14 @@ SEPTA_HD double carried_value(const TransportView& view, const double* values, C
   double from_below = below - values[cell - 2 * stride];
   double from_above = above - values[cell + stride];
   if (!IsPlain) {
-    from_below = view.capacity[cell - 2 * stride] > 0 ? from_below : 0;
-    from_above = view.capacity[cell + stride] > 0 ? from_above : 0;
+    from_below *= view.wet[cell - 2 * stride];
+    from_above *= view.wet[cell + stride];
   }
-  const std::array<double, 4> weights{width[-1] * reach[-1], width[-1] * reach[0],
-                                      width[0] * reach[1], width[0] * reach[0]};
-  const bool rising = velocity > 0;
-  return (rising ? below : above) + limited_step(rising ? from_below : from_above,
-                                                 rising ? above - below : below - above,
-                                                 0.5 * (rising ? weights[0] : weights[2]),
-                                                 0.5 * (rising ? weights[1] : weights[3]));
+  const double rising = 0.5 + std::copysign(0.5, velocity);
+  const double half_width = 0.5 * either(rising, width[-1], width[0]);
+  return either(rising, below, above) +
+         limited_step(either(rising, from_below, from_above), (2 * rising - 1) * (above - below),
+                      half_width * either(rising, reach[-1], reach[1]), half_width * reach[0]);
 }
 
 /// Heat [W] carried into a cell along one axis. It is counted from the cell's own value, so that a

@@ -25,7 +25,7 @@ void advance_explicitly(B backend, const TransportView& view, const TransportSta
     for (int axis = 0; axis < Dimensions; ++axis)
       gain += view.conducted_in([&](Index at) { return values[at]; }, cell, axis) +
               carried_in<IsLimited, IsPlain>(view, u[axis], values, cell, axis);
-    const double rate = gain * view.inverse_storage<IsPlain>(cell, step);
+    const double rate = gain * view.inverse_storage[cell];
     next[cell] = keep * start[cell] + weight * (values[cell] - start[cell] + step * rate);
   });
 }
@@ -42,12 +42,12 @@ auto explicit_kernel(bool limited, bool plain) {
 template <int Axis, class B>
 void add_conduction_of_change(B backend, const TransportView& view, const TransportStage& data) {
   const double factor = data.stage.carried() * data.step;
-  for_each_cell(
-      backend, "carried_conduction", view.diffusion.geometry.domain, [=] SEPTA_HD(Cell cell) {
-        const auto change = [&](Index at) { return data.current[at] - data.start[at]; };
-        data.next[cell] +=
-            factor * view.conducted_in(change, cell, Axis) * view.inverse_storage(cell, data.step);
-      });
+  for_each_cell(backend, "carried_conduction", view.diffusion.geometry.domain,
+                [=] SEPTA_HD(Cell cell) {
+                  const auto change = [&](Index at) { return data.current[at] - data.start[at]; };
+                  data.next[cell] +=
+                      factor * view.conducted_in(change, cell, Axis) * view.inverse_storage[cell];
+                });
 }
 
 template <int Axis, class B>
@@ -59,7 +59,7 @@ void sweep(B backend, const TransportView& view, const TransportStage& data, boo
   solve_lines<Axis>(
       backend, "conduction_lines", domain, domain.periodic[Axis],
       [=] SEPTA_HD(Cell cell) {
-        const double scale = -factor * view.inverse_storage(cell, data.step);
+        const double scale = -factor * view.inverse_storage[cell];
         const double lower = scale * conductance[cell];
         const double upper = scale * conductance[cell + stride];
         return TridiagonalRow{lower, 1 - lower - upper, upper, data.next[cell]};
@@ -135,6 +135,18 @@ CarriedFlows volume_flows(const Mesh<B>& mesh, const VelocityView& u) {
 }
 
 template <class B>
+void TransportKernels<B>::invert_storage(const double* capacity, double step,
+                                         double* inverse) const {
+  const DiffusionView on = view.diffusion;
+  for_each_cell(B{}, "invert_storage", mesh.domain(), [=] SEPTA_HD(Cell cell) {
+    const double storage =
+        capacity == nullptr ? on.storage(cell) : capacity[cell] * on.geometry.volume(cell);
+    inverse[cell] =
+        storage > 0 ? 1 / (storage + (on.leak == nullptr ? 0 : step * on.leak[cell])) : 0;
+  });
+}
+
+template <class B>
 void TransportKernels<B>::fill_halo_for_transport(const VelocityView& u, double* values) const {
   const FaceLaws at = laws;
   const Range layout = mesh.domain();
@@ -150,7 +162,7 @@ void TransportKernels<B>::fill_halo_for_transport(const VelocityView& u, double*
 template <class B>
 void TransportKernels<B>::explicit_part(const TransportStage& data, const VelocityView& u,
                                         bool limited, const double* supply) const {
-  const bool plain = view.capacity == nullptr;
+  const bool plain = view.wet == nullptr;
   const auto kernel = mesh.dimensions() == 2 ? explicit_kernel<2, B>(limited, plain)
                                              : explicit_kernel<3, B>(limited, plain);
   kernel(B{}, view, data, u, supply);
@@ -167,7 +179,6 @@ template <class B>
 void TransportKernels<B>::add_ambient_change(const TransportStage& data, int axis) const {
   const TransportView on = view;
   const FaceLaws at = laws;
-  const Location* locations = mesh.face_locations();
   const double factor = data.stage.implicit() * data.step;
   for (const FaceGroup& group : mesh.face_groups()) {
     if (group.boundary >= 6 || axis_of(group.side) != axis) continue;
@@ -175,8 +186,7 @@ void TransportKernels<B>::add_ambient_change(const TransportStage& data, int axi
       const BoundaryFace face = at.faces[n];
       const double change =
           at.ambient[n] - data.start[ambient_place(on.diffusion.geometry.domain, face)];
-      data.next[face.cell] += factor * at.conductance[n] * change *
-                              on.inverse_storage(cell_of(face, locations[n]), data.step);
+      data.next[face.cell] += factor * at.conductance[n] * change * on.inverse_storage[face.cell];
     });
   }
 }
@@ -214,14 +224,13 @@ CarriedFlows TransportKernels<B>::inflow_without_value(const VelocityView& u) co
 }
 
 template <class B>
-FieldChange TransportKernels<B>::measure(const double* before, const double* after,
-                                         double step) const {
+FieldChange TransportKernels<B>::measure(const double* before, const double* after) const {
   const TransportView on = view;
   const auto found = global_total(B{}, "scalar_change", mesh.domain(), [=] SEPTA_HD(Cell cell) {
     const double value = after[cell];
     const double change = value - before[cell];
-    const double inverse = on.inverse_storage(cell, step);
-    const double stored = inverse > 0 ? change / inverse : 0;
+    const double inverse = on.inverse_storage[cell];
+    const double stored = change / (inverse > 0 ? inverse : 1);  // a dry cell never changes
     const double ignored = inverse > 0 ? 0 : HUGE_VAL;
     return Totals<2, 3>{
         {stored, std::fabs(stored), -value - ignored, value - ignored, std::fabs(change)}};
@@ -258,7 +267,7 @@ std::array<double, 4> TransportKernels<B>::fastest_rates() const {
   const TransportView on = view;
   const auto found = global_total(B{}, "fastest_rates", mesh.domain(), [=] SEPTA_HD(Cell cell) {
     const Geometry& geometry = on.diffusion.geometry;
-    const double inverse = on.inverse_storage(cell, 0);
+    const double inverse = on.inverse_storage[cell];
     Totals<0, 4> rates{{0, 0, 0, inverse * geometry.volume(cell)}};
     for (int axis = 0; axis < geometry.domain.dimensions; ++axis) {
       const double* conductance = on.diffusion.conductance[axis];

@@ -38,6 +38,8 @@ struct TransportKernels {
   TransportView view;
   FaceLaws laws;
 
+  /// `capacity` is that of the wet cells, or null if it is uniform and none is dry.
+  void invert_storage(const double* capacity, double step, double* inverse) const;
   void fill_halo_for_transport(const VelocityView& u, double* values) const;
   /// `supply` is any further inflow of each cell, or null.
   void explicit_part(const TransportStage& data, const VelocityView& u, bool limited,
@@ -55,7 +57,7 @@ struct TransportKernels {
   /// The volume that enters through faces whose condition gives no value.
   CarriedFlows inflow_without_value(const VelocityView& u) const;
 
-  FieldChange measure(const double* before, const double* after, double step) const;
+  FieldChange measure(const double* before, const double* after) const;
   /// The largest difference across a face over its distance, ambient values included.
   double steepest_gradient(const double* values) const;
   /// The largest eigenvalue of conduction along each axis, then the largest 1 / capacity.
