@@ -12,6 +12,7 @@ import io
 from pathlib import Path
 
 import h5py
+import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -22,13 +23,16 @@ COLOUR_LIMIT = 0.25
 
 def draw(final_state: Path) -> Figure:
     with h5py.File(final_state) as file:
-        x, y, temperature = file["x"][:], file["y"][:], file["T"][:]
-    aspect = (y[-1] - y[0]) / (x[-1] - x[0])
-    figure = Figure(figsize=(1, aspect), dpi=WIDTH)
+        width, depth = file["x_faces"][-1], file["y_faces"][-1]
+        y, temperature = file["y"][:], file["T"][:]
+    # The cells are stretched along y, but an image needs even rows.
+    rows = np.linspace(0, depth, 4 * len(y))
+    image = np.column_stack([np.interp(rows, y, column) for column in temperature.T])
+    figure = Figure(figsize=(1, depth / width), dpi=WIDTH)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
-    axes.pcolormesh(x, y, temperature, shading="gouraud", cmap="inferno",
-                    vmin=-COLOUR_LIMIT, vmax=COLOUR_LIMIT)
+    axes.imshow(image, origin="lower", extent=(0, width, 0, depth), interpolation="bicubic",
+                cmap="inferno", vmin=-COLOUR_LIMIT, vmax=COLOUR_LIMIT)
     return figure
 
 

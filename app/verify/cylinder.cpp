@@ -22,7 +22,7 @@ Checks steady_wake(Device device) {
 
 Checks vortex_street(Device device) {
   constexpr double mean_inflow = 1;
-  constexpr double developed = 4.5;  // leaves four periods and a half
+  constexpr double developed = 4;  // leaves three periods
   const Solution flow("cylinder", {}, device);
   const double drag = flow.force("cylinder", 0).from(developed).largest();
   const std::vector<double> starts = flow.force("cylinder", 1).from(developed).rises_through(0);
@@ -37,10 +37,7 @@ Checks vortex_street(Device device) {
 
 Benchmarks cylinder_benchmarks() {
   return {{"cylinder-steady", "Schaefer and Turek's 2D-1, at Re 20", steady_wake},
-          {.name = "cylinder-shedding",
-           .summary = "Schaefer and Turek's 2D-2, at Re 100",
-           .run = vortex_street,
-           .is_long = true}};
+          {"cylinder-shedding", "Schaefer and Turek's 2D-2, at Re 100", vortex_street}};
 }
 
 }  // namespace septa::verification

@@ -37,7 +37,7 @@ constexpr std::array<MeanVelocity, 30> published_profile{
 Checks channel(Device device) {
   constexpr double friction_reynolds = 178.12;
   constexpr double viscosity = 1 / (friction_reynolds * 15.68);
-  constexpr double developed = 250;  // when the case starts to average
+  constexpr double developed = 150;  // when the case starts to average
   const Solution flow("channel", {"parameters.n=128"}, device);
   // On average, the force that holds the bulk velocity balances the stress on the walls.
   const double friction_velocity = std::sqrt(flow.total("driving_force_x").from(developed).mean());

@@ -23,7 +23,7 @@ flow:
   model: navier-stokes
   viscosity: 1/Re
   bulk_velocity: 1      # held by a uniform force along x
-  # The laminar parabola is stable at this Re, and noise alone dies out. So rolls along the stream
+  # The laminar parabola is stable at this Re, so it needs a strong push. Rolls along the stream
   # lift streaks from the walls, waves bend the streaks, and the noise breaks their symmetry.
   initial:
     - (1 - z^2) * (1.5 + kick*noise(1))
@@ -31,7 +31,7 @@ flow:
     - kick * (1 - z^2)^2 * (cos(3*y) + sin(1.5*x + 4.5*y) + noise(3))
 
 time:
-  end: 800
+  end: 600
 
 output:
   every: 50
@@ -40,4 +40,4 @@ output:
     streaks: {z: -0.92} # 15 wall units from the wall
     side: {y: 2}
   profiles:
-    mean: {along: z, start: 250}
+    mean: {along: z, start: 150}

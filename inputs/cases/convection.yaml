@@ -37,5 +37,3 @@ time:
 output:
   every: 0.5
   fields: [T, velocity]
-  profiles:
-    mean: {along: y, start: 10}

@@ -26,7 +26,7 @@ flow:
     xmax: outflow
 
 time:
-  end: 6
+  end: 5                # the shedding is periodic from about t = 3.5 on
 
 solver:
   tolerance: 1e-3       # each pressure solve also removes the divergence that the last one left

@@ -37,18 +37,15 @@ def test_vorticity_and_q_of_a_beltrami_flow(septa):
 
 def test_plane_shear_has_one_vorticity_up_to_the_walls_and_no_q(septa):
     _, path = septa.run("""
-        grid: {cells: [4, 9], size: [1, 2], periodic: [x], stretch: {y: {ratio: 1.2}}}
-        flow:
-          model: navier-stokes
-          viscosity: 1
-          initial: [3*y, 0]
-          boundaries: {ymax: {velocity: [6, 0]}}
+        grid: {cells: [9, 4], size: [2, 1], periodic: [y], stretch: {x: {ratio: 1.2}}}
+        flow: {model: navier-stokes, viscosity: 1, initial: [0, 3*x],
+               boundaries: {xmax: {velocity: [0, 6]}}}
         time: {end: 0.01}
         output: {fields: [vorticity, Q]}
     """).frames()[-1]
 
     _, arrays = read_frame(path)
-    assert_allclose(arrays["vorticity"], np.full(36, -3), rtol=1e-10)
+    assert_allclose(arrays["vorticity"], np.full(36, 3), rtol=1e-10)
     assert_allclose(arrays["Q"], 0, atol=1e-10)
 
 
