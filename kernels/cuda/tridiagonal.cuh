@@ -46,7 +46,7 @@ struct Lines {
 };
 
 /// A segment's stores. A load cannot pass an earlier store, so a store that reads would wait for
-/// memory once a row; StoreIncrement instead asks for its base early and reads all of it first.
+/// memory once a row; StoreIncrement instead reads all of its base first.
 template <class Store, std::size_t Size, class CellAt>
 __device__ void store_all(const Store& store, std::array<double, Size>& x, int count, CellAt cell) {
   if constexpr (std::is_same_v<Store, StoreIncrement>) {
@@ -62,13 +62,6 @@ __device__ void store_all(const Store& store, std::array<double, Size>& x, int c
   }
 }
 
-template <class Store>
-__device__ void prefetch_for(const Store& store, Cell cell) {
-  if constexpr (std::is_same_v<Store, StoreIncrement>)
-    asm("{ .reg .pred p; setp.ne.u64 p, %0, 0; @p prefetch.global.L2 [%1]; }" ::"l"(store.base),
-        "l"(store.base + cell.at));
-}
-
 /// Lines along y or z. Consecutive lanes take neighbouring lines, which coalesces as it is.
 template <int Size, int Axis, class Rows, class Store>
 __global__ void __launch_bounds__(max_line_threads, 1)
@@ -82,17 +75,14 @@ __global__ void __launch_bounds__(max_line_threads, 1)
   const Share share = lines.share(segment);
   const Cell first = lines.cell(lines.start(number), share.first);
 
-  const Segment<Size> own(share, lines.length, lines.periodic, [&](int n) {
-    const Cell cell = lines.cell(first, min(n, share.count - 1));
-    prefetch_for(store, cell);
-    return rows(cell);
-  });
+  const auto cell = [&](int n) { return lines.cell(first, min(n, share.count - 1)); };
+  const Segment<Size> own(share, lines.length, lines.periodic,
+                          [&](int n) { return rows(cell(n)); });
   const Firsts x = join_on_board(own, line, segment, board, shared_memory);
   const int count = number < lines.count ? share.count : 0;
   std::array<double, Size> solution;
   own.substitute(x.own, x.next, [&](int n, double value) { solution[n] = value; });
-  store_all(store, solution, count,
-            [&](int n) { return lines.cell(first, min(n, share.count - 1)); });
+  store_all(store, solution, count, cell);
 }
 
 /// Lines along x. Lanes read consecutive rows, then trade them through shared memory, one

@@ -47,16 +47,23 @@ std::vector<const FieldValue*> values_in_time(const Problem& problem) {
   return values;
 }
 
+std::vector<double> breakpoints_of(const Problem& problem) {
+  std::vector<double> times;
+  for (const FieldValue* value : values_in_time(problem))
+    for (const Series& series : value->series)
+      times.insert(times.end(), series.times.begin(), series.times.end());
+  std::ranges::sort(times);
+  times.erase(std::unique(times.begin(), times.end()), times.end());
+  return times;
+}
+
 Clock::Clock(const Problem& problem, bool controls_error)
     : settings_(problem.time.value_or(TimeSettings{})),
+      breakpoints_(breakpoints_of(problem)),
       estimates_(controls_error && !settings_.step) {
-  for (const FieldValue* value : values_in_time(problem)) {
-    // An expression in t has no breakpoints to warn of what it will do, so it is sampled often.
+  // An expression in t has no breakpoints to warn of what it will do, so it is sampled often.
+  for (const FieldValue* value : values_in_time(problem))
     if (value->uses(Op::t)) longest_ = settings_.end / 100;
-    for (const Series& series : value->series)
-      breakpoints_.insert(breakpoints_.end(), series.times.begin(), series.times.end());
-  }
-  std::ranges::sort(breakpoints_);
   if (estimates_) wanted_ = 1e-4 * settings_.end;
 }
 
@@ -68,6 +75,10 @@ double Clock::next_stop(double target) const {
 bool Clock::is_at_breakpoint() const {
   const auto nearest = std::ranges::lower_bound(breakpoints_, time_ * (1 - Step::resolution));
   return nearest != breakpoints_.end() && coincide(*nearest, time_);
+}
+
+bool Clock::awaits_breakpoint() const {
+  return is_at_breakpoint() || next_stop(settings_.end) < settings_.end;
 }
 
 Step Clock::propose(double target, double stable) const {

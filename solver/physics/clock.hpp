@@ -18,8 +18,10 @@ class Clock {
   Index steps() const { return steps_; }
   double last_length() const { return last_length_; }
 
-  /// True if the time is a breakpoint of some series.
-  bool is_at_breakpoint() const;
+  Outlook outlook(double target) const { return {is_at_breakpoint(), next_stop(target)}; }
+  /// True while a series has a breakpoint to come before the end.
+  bool awaits_breakpoint() const;
+  bool follows_an_expression() const { return std::isfinite(longest_); }
   /// `stable` is the longest step that an explicit scheme allows.
   Step propose(double target, double stable) const;
   /// Adapts the next proposal, and says whether this step stands.
@@ -27,6 +29,7 @@ class Clock {
   void advance(const Step& step);
 
  private:
+  bool is_at_breakpoint() const;
   double next_stop(double target) const;
 
   TimeSettings settings_;
@@ -42,5 +45,8 @@ class Clock {
 
 /// Every field value of a problem that may depend on time.
 std::vector<const FieldValue*> values_in_time(const Problem& problem);
+
+/// The times of all their series, in order.
+std::vector<double> breakpoints_of(const Problem& problem);
 
 }  // namespace septa

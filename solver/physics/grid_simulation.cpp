@@ -103,8 +103,7 @@ void GridSimulation<B>::step(double target) {
 template <class B>
 void GridSimulation<B>::take_step(double target) {
   double stable = HUGE_VAL;
-  for (auto& model : models_)
-    stable = std::min(stable, model->stable_step(clock_.is_at_breakpoint()));
+  for (auto& model : models_) stable = std::min(stable, model->stable_step(clock_.outlook(target)));
   Step step;
   StepError worst;
   do {
@@ -113,20 +112,25 @@ void GridSimulation<B>::take_step(double target) {
     for (auto& model : models_)
       if (const StepError error = model->attempt(step); error.ratio > worst.ratio) worst = error;
   } while (!clock_.judge(step, worst));
-  for (auto& model : models_) model->accept(step);
-  clock_.advance(step);
+  // The trapezoidal rule: the state before the step takes half of it and half of the last.
   for (PlaneAverages<B>& averages : averages_) {
     const double counted = step.end - std::max(step.start, averages.profile().start);
-    if (counted > 0) add_to(averages, counted);
+    if (counted > 0) add_to(averages, averages.take_owed(counted / 2) + counted / 2);
   }
+  for (auto& model : models_) {
+    model->accept(step);
+    has_moved_ = has_moved_ || model->relative_rate() > 0;
+  }
+  clock_.advance(step);
 }
 
 template <class B>
 double GridSimulation<B>::unsteadiness() const {
-  if (steps() == 0) return HUGE_VAL;
+  if (steps() == 0 || clock_.awaits_breakpoint()) return HUGE_VAL;
   double rate = 0;
   for (const auto& model : models_) rate = std::max(rate, model->relative_rate());
-  return rate * time();
+  // An expression in t that has not yet moved anything may still be waiting to.
+  return !has_moved_ && clock_.follows_an_expression() ? HUGE_VAL : rate * time();
 }
 
 template <class B>
@@ -146,6 +150,7 @@ Readings GridSimulation<B>::readings() {
       row.emplace_back(name, values[row.size() * count + probe]);
   }
   for (auto& model : models_) model->report(readings);
+  balances_ = readings.balance;
   return readings;
 }
 
@@ -153,6 +158,16 @@ template <class B>
 Named<SolveRecord> GridSimulation<B>::solves() const {
   Named<SolveRecord> all;
   for (const auto& model : models_) std::ranges::move(model->solves(), std::back_inserter(all));
+  // A budget that does not close is the surest sign of an answer not to be trusted.
+  constexpr double loose_balance = 1e-4;
+  for (const auto& [name, balance] : balances_) {
+    if (balance <= loose_balance) continue;
+    const std::string field =
+        name == "flow" && problem_.flow.model != FlowModel::prescribed ? "p" : name;
+    auto found = std::ranges::find(all, field, &Named<SolveRecord>::value_type::first);
+    if (found == all.end()) found = all.insert(found, {field, {}});
+    found->second.notes.emplace_back("its budget is out by more than 0.01%; see `balance`");
+  }
   return all;
 }
 
@@ -230,7 +245,7 @@ Named<Table> GridSimulation<B>::profiles() {
   Named<Table> tables;
   for (PlaneAverages<B>& averages : averages_) {
     const bool not_started = averages.is_empty();
-    if (not_started) add_to(averages, 1);
+    add_to(averages, not_started ? 1 : averages.take_owed(0));
     tables.emplace_back(averages.profile().name, averages.table());
     if (not_started) averages.clear();
   }

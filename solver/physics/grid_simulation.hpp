@@ -49,7 +49,9 @@ class GridSimulation final : public Simulation {
   Buffer<B, PointInCell> probes_;
   Buffer<B> probe_values_;
   std::vector<PlaneAverages<B>> averages_;
+  Named<double> balances_;
   bool begun_ = false;
+  bool has_moved_ = false;
 };
 
 }  // namespace septa

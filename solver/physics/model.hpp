@@ -46,9 +46,8 @@ class Model {
   /// Makes the initial state consistent. Unlike the constructor, it may solve.
   virtual void begin() = 0;
   virtual void solve_steady() = 0;
-  /// The longest step that is stable, margin included; infinite if any step is. `after_jump` is
-  /// as in Step.
-  virtual double stable_step(bool after_jump) = 0;
+  /// The longest step that is stable, margin included; infinite if any step is.
+  virtual double stable_step(const Outlook& outlook) = 0;
   /// True if attempt() estimates an error, and so may be repeated with a shorter step.
   virtual bool controls_error() const = 0;
   virtual StepError attempt(const Step& step) = 0;

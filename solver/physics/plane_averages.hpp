@@ -16,6 +16,8 @@ class PlaneAverages {
   bool is_empty() const { return is_empty_; }
   /// Adds the present state, in the order of the names, with a weight in time.
   void add(const std::vector<CentredField>& fields, double weight);
+  /// Returns the weight that the present state is still owed, and notes that of the next.
+  double take_owed(double next) { return std::exchange(owed_, next); }
   /// Forgets what was added.
   void clear();
   /// The coordinate and each mean, then covariances such as `uv`, `TT` and `uT`.
@@ -31,6 +33,7 @@ class PlaneAverages {
   std::vector<Triple> passes_;
   Buffer<B> line_sums_;
   Buffer<B> sums_;
+  double owed_ = 0;
   bool is_empty_ = true;
 };
 

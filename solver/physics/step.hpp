@@ -22,6 +22,12 @@ struct Step {
   }
 };
 
+/// What is known before a step is chosen.
+struct Outlook {
+  bool after_jump = false;  ///< as in Step
+  double stop = 0;          ///< the next output time or breakpoint
+};
+
 /// How a step's local error compares with what is allowed.
 struct StepError {
   double ratio = 0;

@@ -146,23 +146,33 @@ void DiffusionModel<B>::begin() {
 
 template <class B>
 void DiffusionModel<B>::solve_steady() {
-  relax();
-  budget_ = diffusion_.inflows(current_.data()).total;
+  budget_ = relax();
 }
 
 /// Starts from a constant, so that the tolerance applies to differences and not to the datum.
+/// Behind a far better conductor, a residual that is small beside b can still be large beside the
+/// flows. The budget shows that, and the solve is then repeated for what is left.
 template <class B>
-void DiffusionModel<B>::relax() {
+Budget DiffusionModel<B>::relax() {
   double* field = current_.data();
   system_->regions().flatten(field, diffusion_.boundaries().mean_ambient().value_or(0));
   diffusion_.apply_boundaries(field);
-  diffusion_.net_inflow(field, system_->rhs());
-  naming(names_.field, [&] { system_->solve(0, next_.data()); });
-  Vectors<B>::combine(diffusion_.mesh().domain(), 1, next_.data(), 1, field);
-  diffusion_.apply_boundaries(field);
+  constexpr int most_solves = 5;
+  const double loose = std::max(1e3 * problem_.solver.tolerance, 1e-9);
+  Budget budget;
+  for (int solves = 0; solves < most_solves; ++solves) {
+    diffusion_.net_inflow(field, system_->rhs());
+    naming(names_.field, [&] { system_->solve(0, next_.data()); });
+    Vectors<B>::combine(diffusion_.mesh().domain(), 1, next_.data(), 1, field);
+    diffusion_.apply_boundaries(field);
+    const double before = std::abs(budget.net);
+    budget = diffusion_.inflows(field).total;
+    if (budget.imbalance() <= loose || (solves > 0 && std::abs(budget.net) > before / 2)) break;
+  }
   change_ = measure_change(B{}, diffusion_.view(), field, field);
   require_finite(change_);
   ++state_;
+  return budget;
 }
 
 template <class B>
@@ -171,7 +181,7 @@ void DiffusionModel<B>::require_finite(const FieldChange& change) const {
 }
 
 template <class B>
-double DiffusionModel<B>::stable_step(bool /*after_jump*/) {
+double DiffusionModel<B>::stable_step(const Outlook& /*outlook*/) {
   return scheme_ == Scheme::explicit_steps ? problem_.time->cfl / diffusion_.fastest_rate()
                                            : HUGE_VAL;
 }

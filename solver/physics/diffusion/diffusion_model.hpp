@@ -24,7 +24,7 @@ class DiffusionModel : public Model<B> {
   std::vector<std::string> plan() const override;
   void begin() override;
   void solve_steady() override;
-  double stable_step(bool after_jump) override;
+  double stable_step(const Outlook& outlook) override;
   bool controls_error() const override { return true; }
   StepError attempt(const Step& step) override;
   void accept(const Step& step) override;
@@ -48,7 +48,7 @@ class DiffusionModel : public Model<B> {
   void choose_scheme();
   void use_scheme(Scheme scheme);
   void make_system();
-  void relax();
+  Budget relax();
   void require_finite(const FieldChange& change) const;
 
   const Problem& problem_;

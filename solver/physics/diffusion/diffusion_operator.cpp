@@ -132,7 +132,7 @@ void DiffusionOperator<B>::sample_supply() {
     add_point_sources(B{}, view_, points_.data(), point_rates_.data(),
                       static_cast<int>(points_.size()), supply_.data());
   }
-  if (boundaries_.needs_supply()) boundaries_.add_supply(supply_.data());
+  if (boundaries_.needs_supply()) boundaries_.add_supply(view_, supply_.data());
   fill_halo(B{}, mesh_.domain(), supply_.data());
 }
 
@@ -178,6 +178,7 @@ void DiffusionOperator<B>::face_flows(const double* temperature, int axis, doubl
     flows[cell] =
         view.two_point_flow(temperature, cell, axis) + (view.has_cross_terms() ? flows[cell] : 0);
   });
+  if (!leak_.empty()) boundaries_.write_solid_flows(view, temperature, axis, flows);
 }
 
 template <class B>

@@ -86,19 +86,39 @@ void ScalarBoundaries<B>::store_conductances(const DiffusionView& view,
 }
 
 template <class B>
-void ScalarBoundaries<B>::add_supply(double* supply) const {
+void ScalarBoundaries<B>::add_supply(const DiffusionView& view, double* supply) const {
+  const WallShape* walls = mesh_.walls();
   const FaceLaws laws = laws_;
   const Range layout = mesh_.domain();
   for (const FaceGroup& group : mesh_.face_groups())
     for_each_cell(B{}, "boundary_supply", group.range(), [=] SEPTA_HD(Cell n) {
       const BoundaryFace face = laws.faces[n];
       if (face.is_on_solid()) {
-        supply[face.cell] += laws.inflow(n, 0);
+        supply[face.cell] += laws.inflow(n, 0) + laws.driven_inflow(n, view, walls[n]);
       } else {
         supply[face.cell] += laws.rate[n];
         supply[beyond(layout, face)] = laws.rate[n];
       }
     });
+}
+
+template <class B>
+void ScalarBoundaries<B>::write_solid_flows(const DiffusionView& view, const double* temperature,
+                                            int axis, double* flows) const {
+  const FaceLaws laws = laws_;
+  const WallShape* walls = mesh_.walls();
+  const Location* locations = mesh_.face_locations();
+  for_each_cell(B{}, "solid_flows", Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
+    const BoundaryFace face = laws.faces[n];
+    if (!face.is_on_solid() || axis_of(face.side) != axis) return;
+    const Subdomain& domain = view.geometry.domain;
+    Cell stored = view.geometry.face(cell_of(face, locations[n]), face.side);
+    if (stored.along(axis) == domain.cells(axis))
+      stored = domain.shifted(stored, axis, -domain.cells(axis));
+    const double inflow =
+        laws.inflow(n, temperature[face.cell]) + laws.driven_inflow(n, view, walls[n]);
+    flows[stored] = is_high(face.side) ? -inflow : inflow;
+  });
 }
 
 template <class B>

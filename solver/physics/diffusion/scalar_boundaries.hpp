@@ -21,7 +21,7 @@ struct FaceLaws {
   /// What the force adds to that.
   SEPTA_HD double driven_inflow(Index n, const DiffusionView& view, const WallShape& wall) const {
     const BoundaryFace face = faces[n];
-    if (view.force[0] == nullptr || face.is_on_solid()) return 0;
+    if (view.force[0] == nullptr) return 0;
     return (is_high(face.side) ? -1 : 1) * conductance[n] * wall.distance *
            view.force[axis_of(face.side)][face.cell];
   }
@@ -44,7 +44,10 @@ class ScalarBoundaries {
   /// Writes the sides' conductances among those of the faces, and the solids' into `leak`.
   void store_conductances(const DiffusionView& view, std::array<double*, 3> conductance,
                           double* leak) const;
-  void add_supply(double* supply) const;
+  void add_supply(const DiffusionView& view, double* supply) const;
+  /// Writes the flow along +axis through the faces on solids that are normal to it.
+  void write_solid_flows(const DiffusionView& view, const double* temperature, int axis,
+                         double* flows) const;
   /// Fills the halo: with neighbours, and beyond a boundary with the ambient value.
   void apply(double* temperature) const;
   /// The mean ambient value, weighted by conductance; none if no face conducts.

@@ -8,7 +8,7 @@
 namespace septa {
 
 template <class B>
-CarriedScalar<B>::CarriedScalar(const Mesh<B>& mesh, const Geometry& wet, const Scalar& scalar)
+CarriedScalar<B>::CarriedScalar(const Mesh<B>& mesh, const Scalar& scalar)
     : mesh_(mesh),
       scalar_(scalar),
       diffusion_(mesh, scalar.equation),
@@ -19,19 +19,15 @@ CarriedScalar<B>::CarriedScalar(const Mesh<B>& mesh, const Geometry& wet, const 
   const FieldValue& capacity = scalar.equation.capacity;
   if (capacity.varies_in_time())
     refuse(capacity.origin, "varies in time, which a scalar in a flow does not allow. Remove t.");
-  if (!capacity.is_constant() || capacity.is_zero() || wet.mask != nullptr) {
-    capacity_ = mesh.new_field();
-    Sampler<B>(wet, capacity, Rule::positive).at_cells(0, capacity_.data());
-  }
-  kernels_.view.wet = wet.mask;
+  Sampler<B>(mesh.geometry(), capacity, Rule::positive).at_cells(0, states_.first.data());
   kernels_.view.inverse_storage = inverse_storage_.ensure(mesh.domain().size);
-  kernels_.invert_storage(capacity_.data(), 0, inverse_storage_.data());
+  kernels_.invert_storage(0, inverse_storage_.data());
   if (diffusion_.view().has_cross_terms()) supply_ = mesh.new_field();
   tabulate_faces();
 
-  Sampler<B>(wet, 1).at_cells(0, states_.first.data());
+  Sampler<B>(mesh.geometry(), 1).at_cells(0, states_.first.data());
   storage_ = kernels_.measure(states_.second.data(), states_.first.data()).stored.net;
-  Sampler<B>(wet, scalar.equation.initial).at_cells(0, states_.start.data());
+  Sampler<B>(mesh.geometry(), scalar.equation.initial).at_cells(0, states_.start.data());
   diffusion_.apply_boundaries(states_.start.data());
   range_.include(kernels_.measure(values(0), values(0)));
 }
@@ -74,9 +70,10 @@ void CarriedScalar<B>::require_inlet_values(const VelocityView& u, bool only_net
 }
 
 template <class B>
-Stiffness CarriedScalar<B>::stiffness(double advection_rate) {
+Stiffness CarriedScalar<B>::stiffness(double advection_rate, double time) {
+  if (diffusion_.matrix_varies_in_time()) diffusion_.set_time(time);
   if (std::exchange(fastest_revision_, diffusion_.revision()) != diffusion_.revision()) {
-    kernels_.invert_storage(capacity_.data(), 0, inverse_storage_.data());
+    kernels_.invert_storage(0, inverse_storage_.data());
     fastest_ = kernels_.fastest_rates();
   }
   // Cross terms stay explicit. A semi-definite tensor is at most `dimensions` times its diagonal.
@@ -122,7 +119,13 @@ void CarriedScalar<B>::advance(const Step& step, int number, const ImplicitAxes&
 
   diffusion_.set_time(step.at(stage.from));
   if (stage.is_first() && diffusion_.view().leak != nullptr)
-    kernels_.invert_storage(capacity_.data(), step.length, inverse_storage_.data());
+    kernels_.invert_storage(step.length, inverse_storage_.data());
+  // A few sweeps, as such cells can feed each other.
+  for (int sweep = 0; sweep < 2 && !mesh_.solids().empty(); ++sweep) {
+    if (sweep == 0) fill_halo(B{}, mesh_.domain(), current);
+    kernels_.mix_cut_cells(u, current, data.next);
+    kernels_.mix_cut_cells(u, data.next, current);
+  }
   if (!supply_.empty()) diffusion_.apply_boundaries(current);
   const double* further = supply(current);
   const CarriedFlows carried = kernels_.carried_flows(u, current);
@@ -158,7 +161,7 @@ void CarriedScalar<B>::finish_step(const Step& step) {
   if (!change.is_finite()) throw NumericalError(scalar_.name + " has become NaN or infinite");
   range_.include(change);
   budget_.add({-change.stored.net, change.stored.gross});
-  relative_change_ = range_.share(change.largest);
+  largest_change_ = change.largest;
   heat_ += change.stored.net;
   if (step.after_jump) monitor_.forget();
   monitor_.add(step.end, heat_);

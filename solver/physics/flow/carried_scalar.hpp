@@ -10,8 +10,7 @@ namespace septa {
 template <class B>
 class CarriedScalar {
  public:
-  /// `wet` masks the cells that the flow does not reach.
-  CarriedScalar(const Mesh<B>& mesh, const Geometry& wet, const Scalar& scalar);
+  CarriedScalar(const Mesh<B>& mesh, const Scalar& scalar);
 
   const Scalar& scalar() const { return scalar_; }
   const DiffusionOperator<B>& diffusion() const { return diffusion_; }
@@ -23,7 +22,7 @@ class CarriedScalar {
   void require_inlet_values(const VelocityView& u, bool only_net) const;
 
   /// For a flow with this advection rate.
-  Stiffness stiffness(double advection_rate);
+  Stiffness stiffness(double advection_rate, double time);
   /// The square of the fastest oscillation that this scalar's buoyancy can drive.
   double squared_buoyancy_frequency();
   /// The longest implicit step that follows this scalar's heat content to a relative tolerance.
@@ -33,7 +32,9 @@ class CarriedScalar {
   /// Throws NumericalError if the values are no longer finite.
   void finish_step(const Step& step);
 
-  double relative_change() const { return relative_change_; }
+  double range() const { return range_.extent(); }
+  double largest_change() const { return largest_change_; }
+  double relative_change() const { return range_.share(largest_change_); }
   void report(Readings& readings, const VelocityView& u);
 
  private:
@@ -45,7 +46,7 @@ class CarriedScalar {
   DiffusionOperator<B> diffusion_;
   TransportKernels<B> kernels_;
   StageStates<Buffer<B>> states_;
-  Buffer<B> capacity_;
+
   Buffer<B> inverse_storage_;
   Buffer<B> supply_;
   std::array<Buffer<B>, 3> face_tables_;
@@ -57,7 +58,7 @@ class CarriedScalar {
   double heat_ = 0;
   double storage_ = 0;
   SignalMonitor monitor_;
-  double relative_change_ = 0;
+  double largest_change_ = 0;
 };
 
 }  // namespace septa

@@ -18,13 +18,14 @@ SEPTA_HD double advection_rate(const Geometry& geometry, const VelocityView& u, 
   return rate;
 }
 
-/// Each node takes the half of every gap that lies within its control volume.
+/// Σ (∂u_a/∂b)² over b ≠ a. Each node takes the half of every gap within its control volume.
 template <int Dimensions>
 SEPTA_HD double squared_gradient(const Geometry& geometry, const double* component, Cell node,
                                  int a) {
   double sum = 0;
   SEPTA_UNROLL
   for (int axis = 0; axis < Dimensions; ++axis) {
+    if (axis == a) continue;
     const Index stride = geometry.domain.step(axis);
     const double below = component[node] - component[node - stride];
     const double above = component[node + stride] - component[node];
@@ -51,7 +52,9 @@ Totals<3, 2> sum_measures(B backend, const Geometry& geometry, VelocityView u, d
       energy += 0.25 * (low * low + high * high);
       double at_node = viscosity * squared_gradient<Dimensions>(geometry, u[a], cell, a);
       if (HasMask && drag[a] != nullptr) at_node += drag[a][cell] * low * low;
-      loss += at_node * line.spacing[cell.along(a)] * line.inverse_width[cell.along(a)];
+      const double stretching = (high - low) * line.inverse_width[cell.along(a)];
+      loss += at_node * line.spacing[cell.along(a)] * line.inverse_width[cell.along(a)] +
+              viscosity * stretching * stretching;
     }
     return Totals<3, 2>{{volume * energy, volume * loss,
                          HasMask ? volume * geometry.mask[cell] : volume,

@@ -11,6 +11,8 @@ namespace septa {
 namespace {
 
 constexpr ImplicitAxes all_axes{true, true, true};
+/// As a share of the whole run.
+constexpr double first_step = 1e-4;
 
 }  // namespace
 
@@ -20,9 +22,9 @@ FlowWithScalars<B>::FlowWithScalars(const Mesh<B>& mesh, const Problem& problem)
       problem_(problem),
       settings_(problem.time.value()),
       fluid_(problem.flow.model == FlowModel::prescribed ? make_prescribed_flow(mesh, problem)
-                                                         : make_navier_stokes(mesh, problem)) {
-  for (const Scalar& scalar : problem.scalars)
-    scalars_.emplace_back(mesh, fluid_->wet_geometry(), scalar);
+                                                         : make_navier_stokes(mesh, problem)),
+      data_varies_(std::ranges::any_of(values_in_time(problem), &FieldValue::varies_in_time)) {
+  for (const Scalar& scalar : problem.scalars) scalars_.emplace_back(mesh, scalar);
   check_inlets();
   gather_stiffness(0);
   if (!settings_.step) {
@@ -39,10 +41,14 @@ FlowWithScalars<B>::FlowWithScalars(const Mesh<B>& mesh, const Problem& problem)
 /// Data that varies is tried at a spread of times, so that most faults show before the run.
 template <class B>
 void FlowWithScalars<B>::check_inlets() {
-  const bool varies = std::ranges::any_of(values_in_time(problem_), &FieldValue::varies_in_time);
   constexpr int samples = 17;
-  for (int n = varies ? samples : 0; n >= 0; --n) {
-    const VelocityView u = fluid_->preview(settings_.end * n / samples);
+  std::vector<double> times;
+  for (const double time : breakpoints_of(problem_))
+    if (time > 0 && time < settings_.end) times.push_back(time);
+  for (int n = data_varies_ ? samples : 0; n >= 0; --n)
+    times.push_back(settings_.end * n / samples);
+  for (const double time : times) {
+    const VelocityView u = fluid_->preview(time);
     for (const CarriedScalar<B>& scalar : scalars_)
       scalar.require_inlet_values(u, problem_.flow.model == FlowModel::prescribed);
   }
@@ -90,7 +96,11 @@ void FlowWithScalars<B>::gather_stiffness(double horizon) {
   stiffness_.assign(1, fluid_->stiffness(time_, horizon));
   double squared_frequency = 0;
   for (CarriedScalar<B>& scalar : scalars_) {
-    stiffness_.push_back(scalar.stiffness(stiffness_[0].advection));
+    const Stiffness ahead = scalar.stiffness(stiffness_[0].advection, horizon);
+    Stiffness& rates =
+        stiffness_.emplace_back(scalar.stiffness(stiffness_[0].advection, Step{time_}.at(0)));
+    for (int axis = 0; axis < 3; ++axis)
+      rates.diffusion[axis] = std::max(rates.diffusion[axis], ahead.diffusion[axis]);
     squared_frequency += scalar.squared_buoyancy_frequency();
   }
   buoyancy_frequency_ = std::sqrt(squared_frequency);
@@ -117,35 +127,49 @@ double FlowWithScalars<B>::choose_axes(double step, bool keep_bounded) {
   return limit;
 }
 
-/// Implicit diffusion is stable at any step, so accuracy must bound it. Growing in proportion to
-/// the time since the data last jumped, steps follow every decaying mode to the tolerance and
-/// leave none ringing. The monitors notice what else changes quickly.
+/// The step at which the energy and the scalars' contents are still followed to the tolerance.
 template <class B>
-double FlowWithScalars<B>::accurate_step() const {
-  const double tolerance = settings_.tolerance;
-  double step = std::cbrt(12 * tolerance) * (time_ - last_jump_);
-  step = std::min(step, energy_.longest_step(tolerance * top_energy_));
+double FlowWithScalars<B>::monitored_step() const {
+  double step = energy_.longest_step(settings_.tolerance * top_energy_);
   for (const CarriedScalar<B>& scalar : scalars_)
-    step = std::min(step, scalar.accurate_step(tolerance));
+    step = std::min(step, scalar.accurate_step(settings_.tolerance));
   return step;
 }
 
+/// Implicit diffusion is stable at any step, so accuracy must bound it. Growing in proportion to
+/// the time since the data last jumped, steps follow every decaying mode to the tolerance and
+/// leave none ringing. Steps that are explicit and resolve any wave of buoyancy need no such
+/// bound, unless the data varies.
 template <class B>
-double FlowWithScalars<B>::stable_step(bool after_jump) {
-  if (after_jump) last_jump_ = time_;
+double FlowWithScalars<B>::accurate_step() const {
+  double safe = 0.3 / buoyancy_frequency_;
+  for (const Stiffness& field : stiffness_)
+    safe = std::min(safe, settings_.cfl * field.limit({}, true));
+  const double monitored = monitored_step();
+  const double growing = std::cbrt(12 * settings_.tolerance) * (time_ - last_jump_);
+  const double step = std::max(safe, std::min(growing, monitored));
+  return data_varies_ ? std::min(step, std::max(monitored, first_step * settings_.end)) : step;
+}
+
+/// Steps are never repeated. They start short instead, at first and after every breakpoint, and
+/// grow no faster than the limits can follow a flow that is waking up.
+template <class B>
+double FlowWithScalars<B>::stable_step(const Outlook& outlook) {
+  const auto look_ahead = [&](double length) {
+    gather_stiffness(Step{time_, std::min(time_ + length, outlook.stop)}.at(1));
+  };
   if (settings_.step) {
-    gather_stiffness(time_ + *settings_.step);
+    look_ahead(*settings_.step);
     return choose_axes(*settings_.step, false);
   }
+  if (outlook.after_jump) last_jump_ = time_;
   constexpr double most_growth = 1.5;
-  const double longest = std::min(most_growth * last_limit_, settings_.end);
-  gather_stiffness(std::min(time_ + longest, settings_.end));
-  // Steps this short need no monitor: they are explicit, and resolve any wave of buoyancy.
-  double all_explicit = 0.3 / buoyancy_frequency_;
-  for (const Stiffness& field : stiffness_)
-    all_explicit = std::min(all_explicit, field.limit({}, true));
-  const double wanted = std::min({limit_without_diffusion(true), longest / settings_.cfl,
-                                  std::max(all_explicit, accurate_step() / settings_.cfl)});
+  double longest = std::min(most_growth * last_limit_, settings_.end);
+  if (time_ == last_jump_) longest = std::min(longest, first_step * settings_.end);
+  if (data_varies_) longest = std::min(longest, settings_.end / 100);
+  look_ahead(longest);
+  const double wanted =
+      std::min(limit_without_diffusion(true), std::min(longest, accurate_step()) / settings_.cfl);
   // An axis goes implicit only if that pays for its line solves.
   constexpr double worth_a_solve = 0.75;
   last_limit_ = settings_.cfl * std::min(wanted, choose_axes(worth_a_solve * wanted, true));
@@ -174,6 +198,7 @@ void FlowWithScalars<B>::accept(const Step& step) {
     change = std::max(change, scalar.relative_change());
   }
   relative_rate_ = change / step.length;
+  if (settings_.step) watch_fixed_step(step);
   if (step.after_jump) energy_.forget();
   top_energy_ = std::max(top_energy_, fluid_->measures().kinetic_energy);
   energy_.add(time_, fluid_->measures().kinetic_energy);
@@ -190,9 +215,8 @@ void FlowWithScalars<B>::watch_for_blow_up(const Step& step) {
   const bool runs_away =
       courant > 1e3 || (last_courant_ > 1 && courant > std::max(3.0, 1.5 * last_courant_));
   if (runs_away || !std::isfinite(flow.kinetic_energy)) {
-    const Int3 cell = FlowProbes<B>::fastest_cell(mesh_.geometry(), fluid_->velocity(0));
     throw NumericalError(fmt::format(
-        "the velocity blew up near {}: {}", format_point(mesh_.centre(cell), mesh_.dimensions()),
+        "the velocity blew up near {}: {}", fastest_place(),
         std::isfinite(flow.kinetic_energy)
             ? fmt::format("the step is {:.3g} times its stability limit there; shorten time.step "
                           "or lower time.cfl",
@@ -200,12 +224,42 @@ void FlowWithScalars<B>::watch_for_blow_up(const Step& step) {
             : "it is NaN or infinite"));
   }
   last_courant_ = courant;
-  if (!settings_.step || !remark_.empty()) return;
-  for (std::size_t n = 0; n < stiffness_.size(); ++n)
-    if (step.length > stiffness_[n].limit(implicit_[n], true) * (1 + 1e-9))
-      remark_ = fmt::format(
-          "from time {:.4g}, time.step was above the limit that keeps {}", step.start,
-          stiffness_[n].bounded ? scalars_[n - 1].scalar().name + " bounded" : "every flow stable");
+}
+
+template <class B>
+std::string FlowWithScalars<B>::fastest_place() {
+  const Int3 cell = FlowProbes<B>::fastest_cell(mesh_.geometry(), fluid_->velocity(0));
+  return format_point(mesh_.centre(cell), mesh_.dimensions());
+}
+
+/// Past its limit, a scalar that changes by its whole earlier range in one step has blown up.
+template <class B>
+void FlowWithScalars<B>::watch_fixed_step(const Step& step) {
+  stable_ranges_.resize(scalars_.size());
+  for (std::size_t n = 0; n < stiffness_.size(); ++n) {
+    const Stiffness& field = stiffness_[n];
+    const std::string name = n == 0 ? "the velocity" : scalars_[n - 1].scalar().name;
+    const auto exceeds = [&](double limit) { return step.length > limit * (1 + 1e-9); };
+    const auto remark = [&](const std::string& risk) {
+      if (remark_.empty())
+        remark_ = fmt::format("from time {:.4g}, time.step is so long that {} may {}", step.start,
+                              name, risk);
+    };
+    const double limit = field.limit(implicit_[n], false);
+    if (exceeds(limit)) remark("be unstable");
+    if (exceeds(field.limit(implicit_[n], true))) remark("overshoot");
+    constexpr double ringing = 40;  // a mode this stiff loses under a tenth of itself a step
+    if (exceeds(ringing / *std::ranges::max_element(field.diffusion)))
+      remark("ring after a sudden change");
+    if (n == 0) continue;
+    double& range = stable_ranges_[n - 1];
+    if (!exceeds(limit) || range == 0) range = scalars_[n - 1].range();
+    if (exceeds(limit) && scalars_[n - 1].largest_change() > range)
+      throw NumericalError(
+          fmt::format("{} blew up: the step is {:.3g} times its stability limit, "
+                      "with the flow fastest near {}; shorten time.step",
+                      name, step.length / limit, fastest_place()));
+  }
 }
 
 template <class B>

@@ -13,7 +13,7 @@ class FlowWithScalars final : public Model<B> {
   std::vector<std::string> plan() const override;
   void begin() override;
   void solve_steady() override;
-  double stable_step(bool after_jump) override;
+  double stable_step(const Outlook& outlook) override;
   bool controls_error() const override { return false; }
   StepError attempt(const Step& step) override;
   void accept(const Step& step) override;
@@ -32,7 +32,10 @@ class FlowWithScalars final : public Model<B> {
   void gather_stiffness(double horizon);
   double limit_without_diffusion(bool keep_bounded) const;
   double choose_axes(double step, bool keep_bounded);
+  double monitored_step() const;
   double accurate_step() const;
+  std::string fastest_place();
+  void watch_fixed_step(const Step& step);
   void watch_for_blow_up(const Step& step);
   Buoyancy buoyancy(int stage);
   CarriedScalar<B>* find(const std::string& name);
@@ -41,12 +44,14 @@ class FlowWithScalars final : public Model<B> {
   const Problem& problem_;
   const TimeSettings& settings_;
   std::unique_ptr<MovingFluid<B>> fluid_;
+  bool data_varies_;
   std::deque<CarriedScalar<B>> scalars_;
   std::vector<BuoyantScalar> buoyancy_;
 
   /// For the flow, then for each scalar.
   std::vector<Stiffness> stiffness_;
   std::vector<ImplicitAxes> implicit_;
+  std::vector<double> stable_ranges_;
   double time_ = 0;
   double last_jump_ = 0;
   double last_limit_ = HUGE_VAL;

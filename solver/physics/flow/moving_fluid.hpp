@@ -22,8 +22,7 @@ class MovingFluid {
  public:
   virtual ~MovingFluid() = default;
   virtual std::vector<std::string> plan(const ImplicitAxes& implicit) const = 0;
-  /// The cells that the flow reaches.
-  virtual const Geometry& wet_geometry() const = 0;
+
   /// A velocity whose normal components on the sides are those prescribed at a time. It is valid
   /// until the next call. Throws InputError if they cannot be balanced.
   virtual VelocityView preview(double time) = 0;

@@ -30,7 +30,7 @@ class NavierStokes final : public MovingFluid<B> {
         drag_(obstacles_ ? obstacles_->drag() : VelocityView{}),
         boundaries_(mesh, problem.flow, drag_),
         momentum_(mesh, boundaries_, viscosity_, drag_),
-        projection_(obstacles_ ? obstacles_->wet_mesh() : mesh, problem, drag_),
+        projection_(obstacles_ ? obstacles_->wet_mesh() : mesh, problem, boundaries_, drag_),
         bulk_(mesh, problem.flow, drag_),
         states_{Velocity<B>(mesh.domain()), Velocity<B>(mesh.domain()), Velocity<B>(mesh.domain())},
         pressure_(mesh.new_field()) {
@@ -47,7 +47,7 @@ class NavierStokes final : public MovingFluid<B> {
     momentum_.clear_blocked(states_.start.fields());
     states_.first.copy_from(states_.start);
     boundaries_.set_normal(states_.first.view(), states_.start.fields(), 0);
-    projection_.require_way_out(states_.start.fields());
+
     boundaries_.fill_halos(states_.start.fields());
     measure();
   }
@@ -58,12 +58,14 @@ class NavierStokes final : public MovingFluid<B> {
             "p: solved by " + projection_.plan()};
   }
 
-  const Geometry& wet_geometry() const override {
+  const Geometry& wet_geometry() const {
     return (obstacles_ ? obstacles_->wet_mesh() : mesh_).geometry();
   }
 
   VelocityView preview(double time) override {
     boundaries_.set_time(time);
+    boundaries_.set_normal(states_.first.view(), states_.second.fields(), 0);
+    projection_.require_way_out(states_.second.fields());
     boundaries_.set_prescribed(states_.second.fields());
     return states_.second.view();
   }
@@ -123,6 +125,8 @@ class NavierStokes final : public MovingFluid<B> {
     boundaries_.set_time(step.at(stage.to));
     momentum_.implicit_part(data);
     boundaries_.set_normal(data.start, data.next, stage.to * step.length);
+    if (boundaries_.outlets_fix_pressure())
+      boundaries_.open_outlets(pressure_.data(), stage.weight * step.length, data.next);
 
     PressureUpdate update{number < 2 ? pressure_.data() : nullptr,
                           1 / (stage.weight * step.length)};
@@ -225,6 +229,7 @@ class NavierStokes final : public MovingFluid<B> {
   }
 
   double pressure_level() const {
+    if (boundaries_.outlets_fix_pressure()) return 0;
     return boundaries_.has_outlet() ? boundaries_.mean_at_outlets(pressure_.data())
                                     : FlowProbes<B>::mean(mesh_.geometry(), pressure_.data());
   }

@@ -22,7 +22,7 @@ class PrescribedFlow final : public MovingFluid<B> {
   std::vector<std::string> plan(const ImplicitAxes& /*implicit*/) const override {
     return {"flow: as prescribed"};
   }
-  const Geometry& wet_geometry() const override { return mesh_.geometry(); }
+
   VelocityView preview(double time) override {
     if (varies_) sample(time);
     return velocity_.view();

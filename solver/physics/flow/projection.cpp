@@ -2,6 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "kernels/stopwatch.hpp"
+#include "solver/physics/flow/outlets.hpp"
 #include "solver/physics/text.hpp"
 
 namespace septa {
@@ -151,17 +152,19 @@ void store_inflow(B backend, const Geometry& geometry, VelocityFields u, double*
 }  // namespace
 
 template <class B>
-Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem, VelocityView drag)
-    : mesh_(mesh), origin_(problem.flow.origin), drag_(drag) {
+Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem,
+                          const VelocityBoundaries<B>& boundaries, VelocityView drag)
+    : mesh_(mesh), boundaries_(boundaries), origin_(problem.flow.origin), drag_(drag) {
   const Stopwatch stopwatch(record_.setup_seconds);
   equation_.conductivity = TensorValue(1);
   equation_.capacity = 0;
+  if (boundaries.outlets_fix_pressure()) equation_.boundaries = zero_on_outlets(problem.flow);
   const SolverSettings& settings = problem.solver;
   const auto laplacian = find_uniform_medium(mesh.grid(), true, equation_, 1);
   const bool may_be_direct =
       (settings.method == Method::automatic || settings.method == Method::direct) &&
       settings.preconditioner == Preconditioning::automatic && settings.format != MatrixFormat::csr;
-  if (may_be_direct && drag[0] == nullptr) {
+  if (may_be_direct && drag[0] == nullptr && !boundaries.outlets_fix_pressure()) {
     // No matrix is stored: the divergence that is left is the residual.
     direct_.emplace(mesh.domain(), laplacian.value().axes);
     record_.method = name_of(Method::direct);
@@ -191,7 +194,7 @@ SolveRecord Projection<B>::record() const {
 
 template <class B>
 void Projection<B>::require_way_out(const VelocityFields& u) {
-  if (!system_ || system_->regions().count() < 2) return;
+  if (!system_ || system_->regions().count() == 0) return;
   store_inflow(B{}, mesh_.geometry(), u, system_->rhs());
   const std::vector<Budget> budgets = system_->regions().budgets(system_->rhs());
   double gross = 0;
@@ -201,7 +204,7 @@ void Projection<B>::require_way_out(const VelocityFields& u) {
       refuse(origin_, "cannot be balanced: masked cells cut off the region around " +
                           system_->regions().place(region) + ", and a net " +
                           to_text(budgets[region].net) +
-                          " flows into it. Join it to the outlet, or close its inlet.");
+                          " flows into it. Give it an outlet, or close its inlet.");
 }
 
 template <class B>
@@ -210,6 +213,7 @@ void Projection<B>::project(const VelocityFields& u, const PressureUpdate& updat
   store_inflow(B{}, mesh_.geometry(), u, system_->rhs());
   system_->solve(0, potential_.data());
   correct(B{}, mesh_.geometry(), {mesh_.domain(), potential_.data()}, drag_, u, update);
+  if (boundaries_.outlets_fix_pressure()) boundaries_.correct_outlets(potential_.data(), u);
 }
 
 /// One solve in a hundred is checked and timed, as either means waiting for the device.

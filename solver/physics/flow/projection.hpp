@@ -2,7 +2,7 @@
 
 #include "solver/physics/diffusion/implicit_system.hpp"
 #include "solver/physics/flow/runge_kutta.hpp"
-#include "solver/physics/flow/staggered.hpp"
+#include "solver/physics/flow/velocity_boundaries.hpp"
 
 namespace septa {
 
@@ -20,7 +20,8 @@ template <class B>
 class Projection {
  public:
   /// With obstacles, `mesh` is their wet mesh and `drag` marks the blocked nodes.
-  Projection(const Mesh<B>& mesh, const Problem& problem, VelocityView drag);
+  Projection(const Mesh<B>& mesh, const Problem& problem, const VelocityBoundaries<B>& boundaries,
+             VelocityView drag);
 
   std::string plan() const;
   SolveRecord record() const;
@@ -34,6 +35,7 @@ class Projection {
   void project_directly(const VelocityFields& u, const PressureUpdate& update);
 
   const Mesh<B>& mesh_;
+  const VelocityBoundaries<B>& boundaries_;
   Origin origin_;
   VelocityView drag_;
   DiffusionEquation equation_;

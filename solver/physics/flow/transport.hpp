@@ -21,9 +21,7 @@ struct TransportView {
   DiffusionView diffusion;
   std::array<FaceWeights, 3> faces;
   double fluid_capacity = 0;
-  /// 1 in the cells that the flow reaches, else 0; null if it reaches all.
-  const double* wet = nullptr;
-  /// 0 in dry cells. Conduction to a solid, which may be very near, is implicit within the step,
+  /// 0 in masked cells. Conduction to a solid, which may be very near, is implicit within the step,
   /// and that acts as extra storage.
   const double* inverse_storage = nullptr;
 
@@ -69,19 +67,27 @@ SEPTA_HD double carried_value(const TransportView& view, const double* values, C
   const int face = cell.along(axis);
   const double below = values[cell - stride];
   const double above = values[cell];
-  if (!IsLimited) return below + view.faces[axis].upper_share[face] * (above - below);
+  const double rising = 0.5 + std::copysign(0.5, velocity);
+  const double upwind = either(rising, below, above);
+  const double share = view.faces[axis].upper_share[face];
+  // Faces of masked cells are upwind, so that all that enters such a cell leaves it again.
+  const double* mask = geometry.mask;
+  const double open = IsPlain ? 1 : mask[cell] * mask[cell - stride];
+  if (!IsLimited) {
+    const double central = below + share * (above - below);
+    return IsPlain ? central : either(open, central, upwind);
+  }
 
   const double* width = geometry.axis(axis).width + face;
   const double* reach = view.faces[axis].inverse_reach + face;
   double from_below = below - values[cell - 2 * stride];
   double from_above = above - values[cell + stride];
   if (!IsPlain) {
-    from_below *= view.wet[cell - 2 * stride];
-    from_above *= view.wet[cell + stride];
+    from_below *= open * mask[cell - 2 * stride];
+    from_above *= open * mask[cell + stride];
   }
-  const double rising = 0.5 + std::copysign(0.5, velocity);
   const double half_width = 0.5 * either(rising, width[-1], width[0]);
-  return either(rising, below, above) +
+  return upwind +
          limited_step(either(rising, from_below, from_above), (2 * rising - 1) * (above - below),
                       half_width * either(rising, reach[-1], reach[1]), half_width * reach[0]);
 }

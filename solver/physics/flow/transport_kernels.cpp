@@ -135,15 +135,36 @@ CarriedFlows volume_flows(const Mesh<B>& mesh, const VelocityView& u) {
 }
 
 template <class B>
-void TransportKernels<B>::invert_storage(const double* capacity, double step,
-                                         double* inverse) const {
+void TransportKernels<B>::invert_storage(double step, double* inverse) const {
   const DiffusionView on = view.diffusion;
   for_each_cell(B{}, "invert_storage", mesh.domain(), [=] SEPTA_HD(Cell cell) {
-    const double storage =
-        capacity == nullptr ? on.storage(cell) : capacity[cell] * on.geometry.volume(cell);
+    const double storage = on.storage(cell);
     inverse[cell] =
         storage > 0 ? 1 / (storage + (on.leak == nullptr ? 0 : step * on.leak[cell])) : 0;
   });
+}
+
+template <class B>
+void TransportKernels<B>::mix_cut_cells(const VelocityView& u, const double* values,
+                                        double* mixed) const {
+  const Geometry geometry = mesh.geometry();
+  for_each_cell(B{}, "mix_cut_cells", mesh.domain(), [=] SEPTA_HD(Cell cell) {
+    double sum = 0;
+    double weights = 0;
+    for (int side = 0; side < 2 * geometry.domain.dimensions && geometry.mask[cell] == 0; ++side) {
+      const int axis = axis_of(side);
+      const Cell next = geometry.neighbour(cell, side);
+      const double velocity = u[axis][geometry.face(cell, side)];
+      constexpr double at_rest = 1e-150;  // leaves the mean of the open neighbours
+      const double weight =
+          geometry.area(cell, axis) * std::fmax(is_high(side) ? -velocity : velocity, 0.0) +
+          at_rest * geometry.mask[next];
+      sum += weight * (values[next] - values[cell]);
+      weights += weight;
+    }
+    mixed[cell] = values[cell] + (weights > 0 ? sum / weights : 0);
+  });
+  fill_halo(B{}, mesh.domain(), mixed);
 }
 
 template <class B>
@@ -162,7 +183,7 @@ void TransportKernels<B>::fill_halo_for_transport(const VelocityView& u, double*
 template <class B>
 void TransportKernels<B>::explicit_part(const TransportStage& data, const VelocityView& u,
                                         bool limited, const double* supply) const {
-  const bool plain = view.wet == nullptr;
+  const bool plain = mesh.geometry().mask == nullptr;
   const auto kernel = mesh.dimensions() == 2 ? explicit_kernel<2, B>(limited, plain)
                                              : explicit_kernel<3, B>(limited, plain);
   kernel(B{}, view, data, u, supply);
@@ -228,9 +249,9 @@ FieldChange TransportKernels<B>::measure(const double* before, const double* aft
   const TransportView on = view;
   const auto found = global_total(B{}, "scalar_change", mesh.domain(), [=] SEPTA_HD(Cell cell) {
     const double value = after[cell];
-    const double change = value - before[cell];
     const double inverse = on.inverse_storage[cell];
-    const double stored = change / (inverse > 0 ? inverse : 1);  // a dry cell never changes
+    const double change = (value - before[cell]) * (inverse > 0 ? 1 : 0);
+    const double stored = change / (inverse > 0 ? inverse : 1);
     const double ignored = inverse > 0 ? 0 : HUGE_VAL;
     return Totals<2, 3>{
         {stored, std::fabs(stored), -value - ignored, value - ignored, std::fabs(change)}};

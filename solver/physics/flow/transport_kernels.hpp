@@ -38,8 +38,10 @@ struct TransportKernels {
   TransportView view;
   FaceLaws laws;
 
-  /// `capacity` is that of the wet cells, or null if it is uniform and none is dry.
-  void invert_storage(const double* capacity, double step, double* inverse) const;
+  void invert_storage(double step, double* inverse) const;
+  /// The flow passes through some masked cells beside a solid. They store nothing: each takes the
+  /// mean of what flows into it. Other cells are copied.
+  void mix_cut_cells(const VelocityView& u, const double* values, double* mixed) const;
   void fill_halo_for_transport(const VelocityView& u, double* values) const;
   /// `supply` is any further inflow of each cell, or null.
   void explicit_part(const TransportStage& data, const VelocityView& u, bool limited,

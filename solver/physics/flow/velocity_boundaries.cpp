@@ -2,6 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "solver/physics/diffusion/scalar_boundaries.hpp"
+#include "solver/physics/flow/outlets.hpp"
 #include "solver/physics/text.hpp"
 
 namespace septa {
@@ -131,6 +132,7 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
       holds_fluid_[group.side] =
           std::any_of(&kinds[group.first], &kinds[group.first] + group.count,
                       [](Kind kind) { return kind == Kind::wall || kind == Kind::velocity; });
+  outlets_fix_pressure_ = count_outlets(mesh, kinds) > 1;
   scatter_kinds(B{}, faces_of(mesh, views_), side_faces(mesh), Buffer<B, Kind>(kinds).data(), drag,
                 destination);
   sample();
@@ -205,6 +207,7 @@ void VelocityBoundaries<B>::set_normal(const VelocityView& start, const Velocity
                                        double elapsed) {
   set_prescribed(next);
   if (!has_outlet()) return;
+  if (outlets_fix_pressure_) return open_outlets(nullptr, 0, next);
   const Faces faces = faces_of(mesh_, views_);
   const double mean_speed = net_inflow_ / outlet_area_;
   const auto set_face = [=] SEPTA_HD(Cell n) {
@@ -226,6 +229,40 @@ void VelocityBoundaries<B>::set_normal(const VelocityView& start, const Velocity
     const FaceOnSide at = faces[n];
     if (faces.side(n).kind[at.entry] == Kind::outflow)
       next[at.axis][at.face] -= at.inward * (mean_speed - *outflow / area);
+  });
+}
+
+template <class B>
+void VelocityBoundaries<B>::open_outlets(const double* pressure, double duration,
+                                         const VelocityFields& next) const {
+  const Faces faces = faces_of(mesh_, views_);
+  for_each_cell(B{}, "open_outlets", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    if (faces.side(n).kind[at.entry] != Kind::outflow) return;
+    const Geometry& geometry = faces.geometry;
+    const int side = faces.faces[n].side;
+    const Cell inner = geometry.face(at.cell, side ^ 1);
+    const bool has_inner = geometry.domain.cells(at.axis) > 1;
+    double velocity = has_inner ? next[at.axis][inner] : 0;
+    if (pressure != nullptr) {
+      const bool pushed = geometry.is_active(geometry.neighbour(at.cell, side ^ 1));
+      const double own = at.inward * 2 * pressure[at.cell] / geometry.width(at.cell, at.axis);
+      velocity +=
+          duration * ((pushed ? face_gradient(geometry, pressure, inner, at.axis) : 0) - own);
+    }
+    next[at.axis][at.face] = velocity;
+  });
+}
+
+template <class B>
+void VelocityBoundaries<B>::correct_outlets(const double* potential,
+                                            const VelocityFields& u) const {
+  const Faces faces = faces_of(mesh_, views_);
+  for_each_cell(B{}, "correct_outlets", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    if (faces.side(n).kind[at.entry] == Kind::outflow)
+      u[at.axis][at.face] -=
+          at.inward * 2 * potential[at.cell] / faces.geometry.width(at.cell, at.axis);
   });
 }
 

@@ -23,6 +23,8 @@ class VelocityBoundaries {
 
   bool varies_in_time() const { return varies_in_time_; }
   bool has_outlet() const { return outlet_area_ > 0; }
+  /// One outlet takes whatever comes. Several must share it, and stand at zero pressure.
+  bool outlets_fix_pressure() const { return outlets_fix_pressure_; }
   void set_time(double time);
   /// The largest Σ |velocity| / cell width that the conditions prescribe.
   double advection_rate() const { return advection_rate_; }
@@ -33,6 +35,11 @@ class VelocityBoundaries {
   /// Sets the normal components of `next`, `elapsed` after `start`. Outlets carry the flow inside
   /// them out, and are then adjusted so that as much leaves as enters.
   void set_normal(const VelocityView& start, const VelocityFields& next, double elapsed);
+  /// For outlets that fix the pressure, instead of the adjustment: they copy the velocity inside
+  /// them, with the pressure's push over `duration` exchanged for their own.
+  void open_outlets(const double* pressure, double duration, const VelocityFields& next) const;
+  /// Removes from those outlets the gradient of a potential that is zero on them.
+  void correct_outlets(const double* potential, const VelocityFields& u) const;
   /// The same for the prescribed faces alone.
   void set_prescribed(const VelocityFields& u) const;
   /// Fills the halos, with mirror images and periodic neighbours.
@@ -67,6 +74,7 @@ class VelocityBoundaries {
   std::vector<Sampler<B>> samplers_;  ///< three for each patch
   Buffer<B> samples_;
   Buffer<B> outflow_;  ///< the outlets' flow before it is adjusted
+  bool outlets_fix_pressure_ = false;
   bool varies_in_time_ = false;
   double time_ = 0;
   double outlet_area_ = 0;

@@ -152,4 +152,26 @@ solver: {tolerance: 1e-11})";
   CHECK(heated.finish().flux("T", "rod") == Approx(0.6 * pi).epsilon(0.01));
 }
 
+TEST_CASE_TEMPLATE("the flux between two far better conductors is right by default", B,
+                   SEPTA_BACKENDS) {
+  Run<B> run(R"(
+grid: {cells: [40, 40], size: [1, 1]}
+scalars:
+  T: {conductivity: "abs(x - 0.5) > 0.4 ? 1e7 : 1", boundaries: {xmin: {value: 1}, xmax: {value: 0}}})");
+  CHECK(run.finish().flux("T", "xmin") == Approx(1.25).epsilon(1e-5));
+}
+
+TEST_CASE_TEMPLATE("Darcy flow passes through a solid's wall as through a side", B,
+                   SEPTA_BACKENDS) {
+  Run<B> run(R"(
+grid: {cells: [10, 4], size: [1, 1], solids: {lake: x < 0.23}}
+flow:
+  model: darcy
+  permeability: 1
+  force: [2, -3]
+  boundaries: {lake: {pressure: x - 3*y}, xmax: {pressure: x - 3*y}}
+solver: {tolerance: 1e-12})");
+  CHECK(run.finish().error("u", [](Point) { return 1; }) < 1e-9);
+}
+
 }  // namespace septa::testing
