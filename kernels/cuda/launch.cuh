@@ -46,6 +46,11 @@ __device__ inline void await_earlier_kernels() {
 template <class... Parameters, class... Arguments>
 void launch(const char* name, void (*kernel)(Parameters...), LaunchShape shape,
             const Arguments&... arguments) {
+  constexpr int granted_bytes = 48 * 1024;
+  if (shape.shared_bytes > granted_bytes)
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               shape.shared_bytes),
+          name);
   cudaLaunchAttribute overlap{cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
   overlap.val.programmaticStreamSerializationAllowed = 1;
   const Context& shared = context();

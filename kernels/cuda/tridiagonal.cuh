@@ -1,6 +1,8 @@
 #pragma once
 // Maps lines onto threads so that global memory is read and written once, in whole sectors.
 
+#include <cuda_pipeline_primitives.h>
+
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/tridiagonal_join.cuh"
 
@@ -45,22 +47,12 @@ struct Lines {
   __device__ Cell cell(Cell from, int row) const { return range.shifted(from, Axis, row); }
 };
 
-/// A segment's stores. A load cannot pass an earlier store, so a store that reads would wait for
-/// memory once a row; StoreIncrement instead reads all of its base first.
-template <class Store, std::size_t Size, class CellAt>
-__device__ void store_all(const Store& store, std::array<double, Size>& x, int count, CellAt cell) {
-  if constexpr (std::is_same_v<Store, StoreIncrement>) {
-    if (store.base != nullptr) {
-#pragma unroll
-      for (int n = 0; n < int{Size}; ++n) x[n] += store.base[cell(n)];
-    }
-    store_all([&](Cell at, double value) { store.output[at] = value; }, x, count, cell);
-  } else {
-#pragma unroll
-    for (int n = 0; n < int{Size}; ++n)
-      if (n < count) store(cell(n), x[n]);
-  }
+/// The field that a store adds to, if any.
+template <class Store>
+SEPTA_HD const double* base_of(const Store& /*store*/) {
+  return nullptr;
 }
+SEPTA_HD inline const double* base_of(const StoreIncrement& store) { return store.base; }
 
 /// Lines along y or z. Consecutive lanes take neighbouring lines, which coalesces as it is.
 template <int Size, int Axis, class Rows, class Store>
@@ -76,13 +68,30 @@ __global__ void __launch_bounds__(max_line_threads, 1)
   const Cell first = lines.cell(lines.start(number), share.first);
 
   const auto cell = [&](int n) { return lines.cell(first, min(n, share.count - 1)); };
+
+  // Read among the stores, a base would cost a trip to memory for each row, and no register is
+  // free to hold it. So it travels to shared memory while the line is solved.
+  const double* base = base_of(store);
+  double* parked = shared_memory + Board::planes * board.plane + threadIdx.x;
+  if (base != nullptr) {
+#pragma unroll 1
+    for (int n = 0; n < share.count; ++n)
+      __pipeline_memcpy_async(parked + n * blockDim.x, base + lines.cell(first, n), sizeof(double));
+    __pipeline_commit();
+  }
   const Segment<Size> own(share, lines.length, lines.periodic,
                           [&](int n) { return rows(cell(n)); });
   const Firsts x = join_on_board(own, line, segment, board, shared_memory);
+  if (base != nullptr) __pipeline_wait_prior(0);
   const int count = number < lines.count ? share.count : 0;
-  std::array<double, Size> solution;
-  own.substitute(x.own, x.next, [&](int n, double value) { solution[n] = value; });
-  store_all(store, solution, count, cell);
+  own.substitute(x.own, x.next, [&](int n, double value) {
+    if constexpr (std::is_same_v<Store, StoreIncrement>) {
+      if (base != nullptr) value += parked[n * blockDim.x];
+      if (n < count) store.output[lines.cell(first, n)] = value;
+    } else if (n < count) {
+      store(lines.cell(first, n), value);
+    }
+  });
 }
 
 /// Lines along x. Lanes read consecutive rows, then trade them through shared memory, one
@@ -153,13 +162,13 @@ void launch_contiguous(const char* name, const Lines<0>& lines, Rows rows, Store
 /// Memory is fastest when 16 lines, 128 bytes, are read side by side; 8 cost about a tenth, and 4
 /// a third. Sharing lines among a cluster of blocks cost more than the width gained.
 template <int Size, int Axis, class Rows, class Store>
-void launch_strided(const char* name, const Lines<Axis>& lines, Rows rows, Store store) {
-  constexpr int width = 16;
+void launch_strided(const char* name, const Lines<Axis>& lines, int width, Rows rows, Store store) {
   const int threads = std::clamp(width * lines.segments(), min_line_threads, max_line_threads);
   const Board board = lines.board(threads);
+  const int parked_bytes = base_of(store) != nullptr ? threads * Size * sizeof(double) : 0;
   launch(name, solve_strided_lines<Size, Axis, Rows, Store>,
-         {ceil_div(lines.count, 1 << board.log_lines), dim3(threads), board.bytes()}, lines, board,
-         rows, store);
+         {ceil_div(lines.count, 1 << board.log_lines), dim3(threads), board.bytes() + parked_bytes},
+         lines, board, rows, store);
 }
 
 /// The equations between the segments of lines too long for a block, in global memory.
@@ -235,12 +244,15 @@ void solve_lines(const char* name, const Range& range, bool periodic, Rows rows,
     if (fits_a_block(length)) return launch_contiguous(name, {range, periodic}, rows, store);
   } else {
     constexpr int doubled = 2 * segment_rows;
+    // With little to load, more and smaller blocks matter more than wide accesses.
+    constexpr int width = Source == RowSource::fields ? 16 : 8;
     if constexpr (Source == RowSource::fields) {
       if (8 * length <= max_line_threads * segment_rows)
-        return launch_strided<segment_rows>(name, Lines<Axis>{range, periodic}, rows, store);
+        return launch_strided<segment_rows>(name, Lines<Axis>{range, periodic}, width, rows, store);
     }
     if (fits_a_block(length))
-      return launch_strided<doubled>(name, Lines<Axis>{range, periodic, doubled}, rows, store);
+      return launch_strided<doubled>(name, Lines<Axis>{range, periodic, doubled}, width, rows,
+                                     store);
   }
   const ReducedSystem<Axis> reduced(segments_of<Axis>(range.box), periodic, scratch);
   using Pass = LongLinePass<Axis, Rows, Store>;

@@ -74,7 +74,7 @@ FieldStatistics FieldReader<B>::statistics(const Writer& write) {
   for_each_slab(mesh_.domain().box, 1, write, [&](const FieldSink& slab) {
     all.include(summarise(B{}, mesh_.geometry(), slab));
   });
-  mesh_.domain().communicator->combine(all.values, all.sums);
+  mesh_.domain().communicator->combine(all.values, decltype(all)::sums);
   return {-all.max(0), all.max(1), all.sum(0) / all.sum(1)};
 }
 

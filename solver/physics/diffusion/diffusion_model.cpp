@@ -240,7 +240,8 @@ Named<SolveRecord> DiffusionModel<B>::solves() const {
 
 template <class B>
 bool DiffusionModel<B>::has_field(const std::string& name) const {
-  return name == names_.field || name == names_.conductivity || name == names_.capacity;
+  const std::array own{&names_.field, &names_.conductivity, &names_.capacity};
+  return std::ranges::any_of(own, [&](const std::string* known) { return *known == name; });
 }
 
 template <class B>

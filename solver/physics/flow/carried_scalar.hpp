@@ -28,7 +28,7 @@ class CarriedScalar {
   /// The longest implicit step that follows this scalar's heat content to a relative tolerance.
   double accurate_step(double tolerance) const;
 
-  void advance(const Step& step, int stage, const ImplicitAxes& implicit, const VelocityView& u);
+  void advance(const Step& step, int number, const ImplicitAxes& implicit, const VelocityView& u);
   /// Throws NumericalError if the values are no longer finite.
   void finish_step(const Step& step);
 

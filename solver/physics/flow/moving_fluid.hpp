@@ -49,8 +49,11 @@ class MovingFluid {
 };
 
 template <class B>
-std::unique_ptr<MovingFluid<B>> make_navier_stokes(const Mesh<B>& mesh, const Problem& problem);
+using FluidPointer = std::unique_ptr<MovingFluid<B>>;
+
 template <class B>
-std::unique_ptr<MovingFluid<B>> make_prescribed_flow(const Mesh<B>& mesh, const Problem& problem);
+FluidPointer<B> make_navier_stokes(const Mesh<B>& mesh, const Problem& problem);
+template <class B>
+FluidPointer<B> make_prescribed_flow(const Mesh<B>& mesh, const Problem& problem);
 
 }  // namespace septa

@@ -260,12 +260,12 @@ class NavierStokes final : public MovingFluid<B> {
 }  // namespace
 
 template <class B>
-std::unique_ptr<MovingFluid<B>> make_navier_stokes(const Mesh<B>& mesh, const Problem& problem) {
+FluidPointer<B> make_navier_stokes(const Mesh<B>& mesh, const Problem& problem) {
   return std::make_unique<NavierStokes<B>>(mesh, problem);
 }
 
 #define SEPTA_NAVIER_STOKES(B) \
-  template std::unique_ptr<MovingFluid<B>> make_navier_stokes(const Mesh<B>&, const Problem&);
+  template FluidPointer<B> make_navier_stokes(const Mesh<B>&, const Problem&);
 SEPTA_FOR_EACH_BACKEND(SEPTA_NAVIER_STOKES)
 
 }  // namespace septa

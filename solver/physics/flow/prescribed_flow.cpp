@@ -72,12 +72,12 @@ class PrescribedFlow final : public MovingFluid<B> {
 }  // namespace
 
 template <class B>
-std::unique_ptr<MovingFluid<B>> make_prescribed_flow(const Mesh<B>& mesh, const Problem& problem) {
+FluidPointer<B> make_prescribed_flow(const Mesh<B>& mesh, const Problem& problem) {
   return std::make_unique<PrescribedFlow<B>>(mesh, problem);
 }
 
 #define SEPTA_PRESCRIBED_FLOW(B) \
-  template std::unique_ptr<MovingFluid<B>> make_prescribed_flow(const Mesh<B>&, const Problem&);
+  template FluidPointer<B> make_prescribed_flow(const Mesh<B>&, const Problem&);
 SEPTA_FOR_EACH_BACKEND(SEPTA_PRESCRIBED_FLOW)
 
 }  // namespace septa
