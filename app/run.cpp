@@ -14,8 +14,9 @@
 #include "app/results.hpp"
 #include "app/schedule.hpp"
 #include "app/stop_signal.hpp"
-#include "app/stopwatch.hpp"
+#include "app/timer.hpp"
 #include "kernels/error.hpp"
+#include "kernels/stopwatch.hpp"
 
 namespace septa {
 namespace {
@@ -38,7 +39,7 @@ ResultFolder::Earlier earlier_results(const RunOptions& options) {
 /// Takes a simulation that is set up to its end, and records it.
 class Run {
  public:
-  Run(const Case& input, Simulation& simulation, const RunOptions& options, Stopwatch clock)
+  Run(const Case& input, Simulation& simulation, const RunOptions& options, Timer clock)
       : input_(input),
         simulation_(simulation),
         quiet_(options.quiet),
@@ -73,7 +74,7 @@ class Run {
   /// A solve cannot be paused and has nothing to save, so a signal ends it on the spot.
   Status solve_steady() {
     {
-      const TimedScope timed(summary_.seconds.stepping);
+      const Stopwatch timed(summary_.seconds.stepping);
       simulation_.solve_steady();
       results_.add_history_row();
     }
@@ -84,21 +85,21 @@ class Run {
   Status evolve(const TimeSettings& time) {
     deferred_stop_.emplace();
     {
-      const TimedScope timed(summary_.seconds.output);
+      const Stopwatch timed(summary_.seconds.output);
       results_.add_history_row();
       results_.add_frame();
       results_.wait_for_frames();  // a folder that cannot take a frame is better found out now
     }
-    const TimedScope timed(summary_.seconds.stepping);
+    const Stopwatch timed(summary_.seconds.stepping);
     const Status status = take_steps(time);
-    const TimedScope waiting(summary_.seconds.frames);
+    const Stopwatch waiting(summary_.seconds.frames);
     results_.wait_for_frames();
     return status;
   }
 
   Status take_steps(const TimeSettings& time) {
     const Schedule schedule(input_.output.every, input_.output.times, time.end);
-    const Stopwatch loop_clock;
+    const Timer loop_clock;
     double next_flush = 0;
     double next_frame = schedule.next_after(simulation_.time());
     while (true) {
@@ -109,7 +110,7 @@ class Run {
       if (const auto status = reason_to_end(time)) return *status;  // finish() adds the last frame
 
       if (state.time >= next_frame) {
-        const TimedScope timed(summary_.seconds.frames);
+        const Stopwatch timed(summary_.seconds.frames);
         results_.add_frame();
         next_frame = schedule.next_after(state.time);
       }
@@ -155,7 +156,7 @@ class Run {
   void finish() {
     progress_.clear();
     {
-      const TimedScope timed(summary_.seconds.output);
+      const Stopwatch timed(summary_.seconds.output);
       if (summary_.status == Status::interrupted)
         summary_.message =
             pending_stop_signal() == SIGINT ? "stopped by SIGINT" : "stopped by SIGTERM";
@@ -228,7 +229,7 @@ class Run {
   const Case& input_;
   Simulation& simulation_;
   bool quiet_;
-  Stopwatch clock_;
+  Timer clock_;
   std::optional<DeferredStop> deferred_stop_;
   Results results_;
   Progress progress_;
@@ -243,7 +244,7 @@ int run_case(const CaseOptions& case_options, const RunOptions& options) {
     throw InputError(
         "--resume needs a checkpoint, and this version writes none. Leave it out to run from the "
         "start.");
-  const Stopwatch clock;
+  const Timer clock;
   // All input is checked before the folder is touched.
   const Case input = read_case(case_options.file, case_options.overrides);
   const auto simulation = make_simulation(input.problem, options.device);
