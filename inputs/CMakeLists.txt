@@ -37,7 +37,7 @@ target_compile_definitions(septa_inputs PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPIC
 
 # Only the loops over a file's values gain from optimisation. The rest is compiled unoptimised and
 # as one unit, in a third of the time.
-set_target_properties(septa_inputs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(septa_inputs PROPERTIES UNITY_BUILD ${SEPTA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(septa_inputs PRIVATE -O0)
 set_source_files_properties(
   words.cpp files/field_file.cpp files/number_table.cpp files/text_field.cpp files/text_file.cpp

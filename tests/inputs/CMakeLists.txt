@@ -9,7 +9,7 @@ septa_test(inputs
   LIBRARIES septa_inputs HDF5::HDF5 MPI::MPI_C ZLIB::ZLIB)
 target_compile_definitions(test-inputs PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # One unit compiles faster. The file that needs HDF5 stays apart, so that clang-tidy finds its flags.
-set_target_properties(test-inputs PROPERTIES UNITY_BUILD ON)
+set_target_properties(test-inputs PROPERTIES UNITY_BUILD ${SEPTA_UNITY})
 set_source_files_properties(field_file_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Tests of public data sets run apart, so that CTest can report them as skipped.
