@@ -9,7 +9,8 @@ bool FieldValue::uses(Op op) const {
 }
 
 bool FieldValue::varies_in_space() const {
-  return uses(Op::x) || uses(Op::y) || uses(Op::z) || uses(Op::noise) || uses(Op::cell_data);
+  return uses(Op::x) || uses(Op::y) || uses(Op::z) || uses(Op::noise) || uses(Op::cell_data) ||
+         follows_scalars();
 }
 
 bool FieldValue::same_as(const FieldValue& other) const {
@@ -25,6 +26,7 @@ bool FieldValue::same_as(const FieldValue& other) const {
 
 double FieldValue::at(Point position, double time, Int3 cell) const {
   const auto lookup = [&](Instruction step) {
+    if (step.op == Op::scalar) return double{NAN};
     if (step.op == Op::series) {
       const Series& table = series[step.slot];
       return interpolate_series(table.times.data(), table.values.data(),

@@ -42,12 +42,14 @@ struct FieldValue {
   bool uses(Op op) const;
   bool varies_in_space() const;
   bool varies_in_time() const { return uses(Op::t) || uses(Op::series); }
+  bool follows_scalars() const { return uses(Op::scalar); }
   bool is_constant() const { return !varies_in_space() && !varies_in_time(); }
   bool is_zero() const { return is_constant() && at({}, 0) == 0; }
   /// True if both hold the same program over the same tables, wherever they were written.
   bool same_as(const FieldValue& other) const;
 
   /// Evaluates on the host. Cell data is read at `cell`, which is slow: for single points only.
+  /// Scalars are NaN here.
   double at(Point position, double time, Int3 cell = {}) const;
 };
 

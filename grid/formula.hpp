@@ -18,6 +18,7 @@ enum class Op : std::uint8_t {
   t,
   series,
   cell_data,
+  scalar,
   // Replace the top value.
   negate,
   noise,
@@ -76,7 +77,7 @@ SEPTA_HD constexpr int operand_count(Op op) {
 
 struct Instruction {
   Op op = Op::constant;
-  int slot = 0;      ///< which series or cell data
+  int slot = 0;      ///< which series, cell data or scalar
   double value = 0;  ///< the constant
 };
 
@@ -164,7 +165,7 @@ struct Site {
   Index cell = 0;  ///< number in the whole grid, for noise
 };
 
-/// Runs postfix code. `lookup(instruction)` supplies series and cell data.
+/// Runs postfix code. `lookup(instruction)` supplies series, cell data and scalars.
 template <class Lookup>
 SEPTA_HD double run_formula(const Instruction* code, int length, const Site& site, Lookup lookup) {
   std::array<double, formula_stack_depth> stack;  // NOLINT(*-member-init): written before read
@@ -179,7 +180,8 @@ SEPTA_HD double run_formula(const Instruction* code, int length, const Site& sit
       case Op::z: stack[++top] = site.position[2]; break;
       case Op::t: stack[++top] = site.time; break;
       case Op::series:
-      case Op::cell_data: stack[++top] = lookup(step); break;
+      case Op::cell_data:
+      case Op::scalar: stack[++top] = lookup(step); break;
       case Op::noise: stack[top] = noise(stack[top], site.cell); break;
       case Op::select:
         top -= 2;

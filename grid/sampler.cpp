@@ -45,6 +45,7 @@ struct Program {
   int length;
   const typename Sampler<B>::SeriesView* series;
   const typename Sampler<B>::DataView* data;
+  ScalarSpan scalars;
 
   SEPTA_HD double operator()(const Subdomain& domain, const Location& where, double time) const {
     const Int3 cell = domain.global(where.cell);
@@ -57,6 +58,8 @@ struct Program {
         const auto table = series[step.slot];
         return interpolate_series(table.times, table.values, table.count, table.stepwise, time);
       }
+      if (step.op == Op::scalar)
+        return scalars.at(step.slot * domain.size + domain.cell(where.cell), time);
       const Box box = data[step.slot].box;
       Int3 nearest{};
       for (int axis = 0; axis < 3; ++axis)
@@ -108,8 +111,10 @@ Location locate(B backend, const Range& range, const Places& places, Index wante
 }  // namespace
 
 template <class B>
-Sampler<B>::Sampler(const Geometry& geometry, FieldValue value, Rule rule)
+Sampler<B>::Sampler(const Geometry& geometry, FieldValue value, Rule rule,
+                    const ScalarSpan* scalars)
     : geometry_(&geometry),
+      scalars_(scalars),
       value_(std::move(value)),
       rule_(rule),
       varies_in_time_(value_.varies_in_time()),
@@ -141,7 +146,7 @@ void Sampler<B>::sample(const Range& range, Where places, double time, double* v
     if (obeys(rule_, uniform)) return fill(B{}, range, places, uniform, values);
   }
   const Program<B> program{code_.data(), static_cast<int>(code_.size()), series_.data(),
-                           data_.data()};
+                           data_.data(), scalars_ == nullptr ? ScalarSpan{} : *scalars_};
   const Index bad = evaluate(B{}, range, places, program, rule_, time, values);
   if (bad < 0) return;
   double found = 0;

@@ -8,13 +8,26 @@ namespace septa {
 /// What a sampled value must be, beside finite.
 enum class Rule { any, not_negative, positive };
 
+/// The case's scalars at both ends of a stretch of time, for values that depend on them.
+struct ScalarSpan {
+  const double* start = nullptr;  ///< a field for each scalar, one after another
+  const double* end = nullptr;
+  double from = 0;
+  double to = 0;  ///< if it is `from`, the end applies
+
+  SEPTA_HD double at(Index place, double time) const {
+    return end[place] + (to > from ? (to - time) / (to - from) : 0) * (start[place] - end[place]);
+  }
+};
+
 /// Evaluates a FieldValue in the back end's memory. A value that breaks its rule is refused with
 /// its origin and place; one that stops being finite after the start is a NumericalError.
 template <class B>
 class Sampler {
  public:
-  /// Keeps a reference to `geometry`.
-  Sampler(const Geometry& geometry, FieldValue value, Rule rule = Rule::any);
+  /// Keeps references to `geometry` and `scalars`. Scalars are known at cell centres only.
+  Sampler(const Geometry& geometry, FieldValue value, Rule rule = Rule::any,
+          const ScalarSpan* scalars = nullptr);
 
   const FieldValue& value() const { return value_; }
   bool varies_in_time() const { return varies_in_time_; }
@@ -44,6 +57,7 @@ class Sampler {
   [[noreturn]] void reject(double found, const Location& where, double time) const;
 
   const Geometry* geometry_;
+  const ScalarSpan* scalars_;
   FieldValue value_;
   Rule rule_;
   bool varies_in_time_;

@@ -27,6 +27,7 @@ add_library(septa_inputs STATIC
   files/text_file.cpp
   sections/boundaries.cpp sections/diffusion.cpp sections/flow.cpp sections/grid.cpp
   sections/names.cpp sections/output.cpp sections/scalar.cpp sections/settings.cpp
+  sections/wells.cpp
   values/expression.cpp values/program.cpp values/series_file.cpp values/value_reader.cpp
   yaml/document.cpp yaml/entry.cpp yaml/override.cpp)
 target_link_libraries(septa_inputs

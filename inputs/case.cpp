@@ -54,7 +54,7 @@ Case read_document(Node& document, const std::filesystem::path& file) {
   }
   const Entry scalars = root.get("scalars", "{}");
   const Words scalar_names = read_scalar_names(scalars, expressions.parameter_names());
-  expressions.set_scalar_names(scalar_names);
+  expressions.define_scalars(scalar_names);
   for (const std::string& name : scalar_names) problem.scalars.emplace_back().name = name;
 
   read_grid(grid, values, problem);
@@ -67,6 +67,7 @@ Case read_document(Node& document, const std::filesystem::path& file) {
   if (flow) read_flow(*flow, values, problem);
   auto scalar = problem.scalars.begin();
   for (const Entry& entry : scalars.members()) read_scalar(entry, values, problem, *scalar++);
+  refuse_injectors_without_values(problem);
   result.output = read_output(root.get("output", "{}"), values, problem);
 
   refuse_idle_overrides(parameters, expressions);

@@ -28,6 +28,11 @@ void for_each_reading(const Readings& readings, Visit visit) {
   for (const auto& [solid, force] : readings.forces)
     for (std::size_t axis = 0; axis < force.size(); ++axis)
       visit(NameParts{"forces", solid, axis_names.at(axis)}, force[axis]);
+  for (const auto& [well, values] : readings.wells)
+    for (const auto& [quantity, value] : values) visit(NameParts{"wells", well, quantity}, value);
+  for (const auto& [exchange, values] : readings.exchanges)
+    for (const auto& [quantity, value] : values)
+      visit(NameParts{"exchanges", exchange, quantity}, value);
   for (const auto& [field, value] : readings.balance) visit(NameParts{"balance", field}, value);
 }
 

@@ -62,6 +62,8 @@ std::string to_json(const Summary& summary) {
   json["boundary_flux"] = json_of(summary.readings.boundary_flux);
   json["diffusive_flux"] = json_of(summary.readings.diffusive_flux);
   json["forces"] = json_of(summary.readings.forces);
+  json["wells"] = json_of(summary.readings.wells);
+  json["exchanges"] = json_of(summary.readings.exchanges);
   json["balance"] = json_of(summary.readings.balance);
   json["plan"] = summary.plan;
   json["solves"] = json_of(summary.solves);

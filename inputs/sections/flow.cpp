@@ -1,49 +1,55 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "inputs/sections/diffusion.hpp"
+#include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
+#include "inputs/sections/wells.hpp"
 
 namespace septa::inputs {
 namespace {
 
 /// A key of another model gets a message of its own, rather than "unknown key".
-Section keys_of_model(const Section& all, const std::string& model, const Words& keys,
-                      const Words& unavailable = {}) {
+Section keys_of_model(const Section& all, const std::string& model, const Words& keys) {
   for (const Entry& member : all.entry().members())
-    if (!find_word(member.key(), keys) && !find_word(member.key(), unavailable))
+    if (!find_word(member.key(), keys))
       member.refuse_key(
           fmt::format("is not a key of the {} model, which takes {}.", model, join(keys)));
-  return {all.entry(), keys, unavailable};
+  return {all.entry(), keys};
+}
+
+void read_buoyancy(const Entry& entry, ValueReader& values, std::vector<Scalar>& scalars) {
+  for (const Entry& member : entry.members())
+    scalars[find_scalar(member, scalars)].buoyancy =
+        values.vector(member, {.in_space = false, .in_time = false});
 }
 
 void read_darcy(const Section& all, ValueReader& values, Problem& problem) {
-  const Section section = keys_of_model(all, "darcy",
-                                        {"model", "permeability", "viscosity", "storage", "force",
-                                         "source", "point_sources", "initial", "boundaries"},
-                                        {"buoyancy", "inflow", "wells", "exchanges"});
+  const Section section = keys_of_model(
+      all, "darcy",
+      {"model", "permeability", "viscosity", "storage", "force", "source", "point_sources",
+       "initial", "boundaries", "buoyancy", "inflow", "wells", "exchanges"});
   Flow& flow = problem.flow;
   const TensorValue permeability = read_tensor(section.require("permeability", "1e-12"), values);
-  flow.viscosity = values.field(section.get("viscosity", "1"), {.range = Range::positive});
+  flow.viscosity =
+      values.field(section.get("viscosity", "1"), {.range = Range::positive, .of_scalars = true});
   flow.force = values.vector(section.get("force", values.zeros()));
   flow.pressure = read_diffusion_data(section, Unknown::pressure, values, problem);
   flow.pressure.conductivity = permeability;
   flow.pressure.capacity =
       values.field(section.get("storage", "0"), {.range = Range::not_negative});
+  read_buoyancy(section.get("buoyancy", "{}"), values, problem.scalars);
+  read_wells_and_exchanges(section, values, problem);
 }
 
-void read_buoyancy(const Entry& entry, ValueReader& values, std::vector<Scalar>& scalars) {
-  Words names;
-  for (const Scalar& scalar : scalars) names.push_back(scalar.name);
-  for (const Entry& member : entry.members()) {
-    const auto found = std::find(names.begin(), names.end(), member.key());
-    if (found == names.end())
-      member.refuse_key(fmt::format("names no scalar of this case.{} Add it under scalars.",
-                                    suggest(member.key(), names)));
-    scalars[found - names.begin()].buoyancy =
-        values.vector(member, {.in_space = false, .in_time = false});
-  }
+void read_stokes(const Section& all, ValueReader& values, Problem& problem) {
+  const Section section =
+      keys_of_model(all, "stokes", {"model", "viscosity", "force", "buoyancy", "boundaries"});
+  Flow& flow = problem.flow;
+  flow.viscosity = values.field(section.require("viscosity", "1"),
+                                {.range = Range::positive, .of_scalars = true});
+  flow.force = values.vector(section.get("force", values.zeros()));
+  read_buoyancy(section.get("buoyancy", "{}"), values, problem.scalars);
+  flow.boundaries = read_velocity_boundaries(section.get("boundaries", "{}"), values, problem);
 }
 
 void read_bulk_velocity(const Entry& entry, ValueReader& values, Flow& flow) {
@@ -89,27 +95,26 @@ void read_flow(const Entry& entry, ValueReader& values, Problem& problem) {
                             "boundaries", "velocity", "permeability", "storage", "source",
                             "point_sources", "inflow", "wells", "exchanges"});
   const Entry model = all.require("model", "darcy");
-  constexpr std::array models{FlowModel::darcy, FlowModel::navier_stokes, FlowModel::prescribed};
+  constexpr std::array models{FlowModel::darcy, FlowModel::navier_stokes, FlowModel::prescribed,
+                              FlowModel::stokes};
   Flow& flow = problem.flow;
-  flow.model = models[model.choice({"darcy", "navier-stokes", "prescribed"}, {"stokes"})];
+  flow.model = models[model.choice({"darcy", "navier-stokes", "prescribed", "stokes"})];
   flow.origin = entry.origin();
-  if (flow.model == FlowModel::darcy) {
-    read_darcy(all, values, problem);
-    return;
-  }
+  if (flow.model == FlowModel::darcy) return read_darcy(all, values, problem);
+  if (flow.model == FlowModel::prescribed) return read_prescribed(all, values, problem);
   if (values.dimensions() == 1)
     model.reject("that needs a 2-D or 3-D grid. Add an axis to grid.cells.");
-  if (!problem.time)
+  if (!problem.time && flow.model == FlowModel::navier_stokes)
     model.reject(
         "that is solved by stepping in time. Add time: {end: ...}, with steady: 1e-6 to "
         "stop at the steady state.");
   if (problem.thickness.varies_in_space())
     refuse(problem.thickness.origin,
-           "varies in space, which only Darcy flow and scalars at rest allow. Use a 3-D grid.");
+           "varies in space, which Stokes and Navier-Stokes flow do not allow. Use a 3-D grid.");
   if (flow.model == FlowModel::navier_stokes)
     read_navier_stokes(all, values, problem);
   else
-    read_prescribed(all, values, problem);
+    read_stokes(all, values, problem);
 }
 
 }  // namespace septa::inputs

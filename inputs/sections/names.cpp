@@ -27,8 +27,10 @@ void refuse_built_in(const Entry& entry) {
 
 /// Fields, datasets and columns that the results of some model hold.
 bool is_result_name(const std::string& name) {
-  return contains({"p", "u", "v", "w", "velocity", "vorticity", "Q", "flow", "mask", "thickness",
-                   "permeability", "storage", "x_faces", "y_faces", "z_faces", "step", "time"},
+  return contains({"p",         "u",    "v",        "w",         "velocity",     "vorticity",
+                   "Q",         "flow", "mask",     "thickness", "permeability", "storage",
+                   "viscosity", "rate", "pressure", "x_faces",   "y_faces",      "z_faces",
+                   "step",      "time"},
                   name);
 }
 
@@ -54,9 +56,7 @@ const std::string& read_label(const Entry& entry) {
 
 const std::string& read_parameter_name(const Entry& entry) {
   const std::string& name = entry.key();
-  const auto is_allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-  if (name.empty() || name.size() > longest_name || is_digit(name[0]) ||
-      !std::all_of(name.begin(), name.end(), is_allowed))
+  if (name.size() > longest_name || !ExpressionCompiler::is_identifier(name))
     entry.refuse_key(
         "is not a valid name. Use up to 100 letters from A to Z, digits and "
         "underscores, and do not start with a digit.");
@@ -69,6 +69,16 @@ const std::string& read_solid_name(const Entry& entry) {
   if (find_word(entry.key(), words_of(side_names)) || find_word(entry.key(), {"default"}))
     refuse_clash(entry, "a boundary");
   return read_label(entry);
+}
+
+int find_scalar(const Entry& entry, const std::vector<Scalar>& scalars) {
+  Words names;
+  for (const Scalar& scalar : scalars) names.push_back(scalar.name);
+  const auto found = std::find(names.begin(), names.end(), entry.key());
+  if (found == names.end())
+    entry.refuse_key(fmt::format("names no scalar of this case.{} Add it under scalars.",
+                                 suggest(entry.key(), names)));
+  return static_cast<int>(found - names.begin());
 }
 
 Words read_scalar_names(const Entry& scalars, const Words& parameters) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "inputs/yaml/entry.hpp"
+#include "solver/physics/problem.hpp"
 
 namespace septa::inputs {
 
@@ -14,6 +15,8 @@ const char* label_fault(const std::string& name);
 const std::string& read_label(const Entry& entry);
 const std::string& read_parameter_name(const Entry& entry);
 const std::string& read_solid_name(const Entry& entry);
+/// The number of the scalar that the key of `entry` names.
+int find_scalar(const Entry& entry, const std::vector<Scalar>& scalars);
 /// The keys of `scalars`, which must differ from all else that expressions and results name.
 Words read_scalar_names(const Entry& scalars, const Words& parameters);
 

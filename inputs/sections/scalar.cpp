@@ -1,4 +1,5 @@
 #include "inputs/sections/diffusion.hpp"
+#include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
 
 namespace septa::inputs {
@@ -18,20 +19,29 @@ FieldValue read_fluid_capacity(const Section& section, FlowModel model, ValueRea
   const Entry entry = section.get("fluid_capacity", "1");
   FieldValue result = values.number(entry, Range::not_negative);
   result.origin = entry.origin();
-  if (model == FlowModel::darcy && !result.is_zero())
-    section.entry().refuse(
-        "would be carried by Darcy flow, which is not available in this version. "
-        "For a scalar that only diffuses, write fluid_capacity: 0.");
   return result;
+}
+
+std::optional<Dispersivity> read_dispersivity(const Section& section, const Scalar& scalar,
+                                              FlowModel model, ValueReader& values) {
+  if (!scalar.is_carried())
+    section.forbid("dispersivity", "no flow carries this scalar. Remove it.");
+  if (model != FlowModel::darcy && model != FlowModel::prescribed)
+    section.forbid("dispersivity", "only Darcy and prescribed flow disperse. Remove it.");
+  const auto entry = section.find("dispersivity");
+  if (!entry) return std::nullopt;
+  const Section lengths(*entry, {"longitudinal", "transverse"});
+  const ValueRules rules{.range = Range::not_negative, .in_time = false};
+  return Dispersivity{values.field(lengths.require("longitudinal", "10"), rules),
+                      values.field(lengths.get("transverse", "0"), rules)};
 }
 
 }  // namespace
 
 void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem, Scalar& scalar) {
-  const Section section(entry,
-                        {"conductivity", "diffusivity", "capacity", "fluid_capacity", "advection",
-                         "reference", "source", "point_sources", "initial", "boundaries"},
-                        {"dispersivity", "reactions"});
+  const Section section(
+      entry, {"conductivity", "diffusivity", "capacity", "fluid_capacity", "advection", "reference",
+              "source", "point_sources", "initial", "boundaries", "dispersivity", "reactions"});
   scalar.fluid_capacity = read_fluid_capacity(section, problem.flow.model, values);
   if (problem.flow.model == FlowModel::none) {
     for (const char* key : {"advection", "reference"})
@@ -42,8 +52,11 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
     scalar.reference = values.number(section.get("reference", "0"));
   }
 
-  const Unknown unknown =
-      scalar.fluid_capacity.is_zero() ? Unknown::resting_scalar : Unknown::carried_scalar;
+  scalar.dispersivity = read_dispersivity(section, scalar, problem.flow.model, values);
+  for (const Entry& member : section.get("reactions", "{}").members())
+    scalar.reactions.push_back({find_scalar(member, problem.scalars), values.field(member)});
+
+  const Unknown unknown = scalar.is_carried() ? Unknown::carried_scalar : Unknown::resting_scalar;
   DiffusionEquation& equation = scalar.equation;
   equation = read_diffusion_data(section, unknown, values, problem);
   if (const auto diffusivity = section.find("diffusivity")) {

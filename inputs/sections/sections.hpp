@@ -19,6 +19,8 @@ SolverSettings read_solver(const Entry& entry, ValueReader& values);
 void read_flow(const Entry& entry, ValueReader& values, Problem& problem);
 /// Fills in all but the name and the buoyancy.
 void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem, Scalar& scalar);
+/// Needs the flow and the scalars.
+void refuse_injectors_without_values(const Problem& problem);
 /// Probes and profiles go into `problem`.
 OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& problem);
 

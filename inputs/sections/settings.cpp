@@ -50,11 +50,10 @@ SolverSettings read_solver(const Entry& entry, ValueReader& values) {
   solver.max_iterations = static_cast<int>(
       values.whole_number(section.get("max_iterations", std::to_string(solver.max_iterations)), 1,
                           std::numeric_limits<int>::max()));
-  solver.method =
-      static_cast<Method>(section.get("method", "auto").choice(words_of(method_names), {"gmres"}));
+  solver.method = static_cast<Method>(section.get("method", "auto").choice(words_of(method_names)));
   const Entry preconditioner = section.get("preconditioner", "auto");
   solver.preconditioner = static_cast<Preconditioning>(
-      preconditioner.choice(words_of(preconditioner_names), {"multigrid", "fsai+ic0"}));
+      preconditioner.choice(words_of(preconditioner_names), {"fsai+ic0"}));
   if (solver.method == Method::direct && solver.preconditioner != Preconditioning::automatic &&
       solver.preconditioner != Preconditioning::none)
     preconditioner.reject("the direct method takes no preconditioner. Remove one of the two keys.");

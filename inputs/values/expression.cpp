@@ -133,6 +133,7 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
   struct Variable {
     double value = 0;
     Op op = Op::constant;
+    int slot = 0;
     bool used = false;
   };
 
@@ -208,7 +209,7 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
   static FieldValue load(Variable& variable) {
     variable.used = true;
     FieldValue value;
-    value.code = {{variable.op, 0, variable.value}};
+    value.code = {{variable.op, variable.slot, variable.value}};
     return value;
   }
 
@@ -238,6 +239,16 @@ void ExpressionCompiler::define_parameter(const std::string& name, double value)
   parser_->define(name, {value});
 }
 
+bool ExpressionCompiler::is_identifier(const std::string& name) {
+  return !name.empty() && !is_digit(name[0]) &&
+         name.find_first_not_of(name_characters) == std::string::npos;
+}
+
+void ExpressionCompiler::define_scalars(const Words& names) {
+  for (int n = 0; n < std::ssize(names); ++n)
+    if (is_identifier(names[n])) parser_->define(names[n], {0, Op::scalar, n});
+}
+
 Words ExpressionCompiler::parameter_names() const {
   Words names;
   for (const auto& [name, variable] : parser_->variables)
@@ -252,9 +263,6 @@ bool ExpressionCompiler::is_used(const std::string& parameter) const {
 std::string ExpressionCompiler::explain_unknown(const std::string& name) const {
   if (is_digit(name[0]) || name[0] == '.')
     return fmt::format("'{}' is not a number. Leave units out, and write * to multiply.", name);
-  if (std::count(scalar_names_.begin(), scalar_names_.end(), name) > 0)
-    return fmt::format("a value that depends on the scalar {} is not available in this version.",
-                       name);
   if (name == "and" || name == "or") return "conditions are joined with && and ||.";
   if (is_built_in(name))
     return fmt::format("{0} is a function. Write {0}(...), with no blank.", name);

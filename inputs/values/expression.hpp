@@ -19,12 +19,15 @@ class ExpressionCompiler {
   /// True for x, y, z, t, pi and the functions.
   static bool is_built_in(const std::string& name);
 
+  /// True for letters, digits and underscores that do not start with a digit.
+  static bool is_identifier(const std::string& name);
+
   void define_parameter(const std::string& name, double value);
   Words parameter_names() const;
   /// True once an expression has named this parameter.
   bool is_used(const std::string& parameter) const;
-  /// Lets the message for an expression that names a scalar say so.
-  void set_scalar_names(Words names) { scalar_names_ = std::move(names); }
+  /// Lets expressions name the scalars, those whose names are fit for it.
+  void define_scalars(const Words& names);
 
   FieldValue compile(const Entry& entry);
 
@@ -33,7 +36,6 @@ class ExpressionCompiler {
   std::string explain_unknown(const std::string& name) const;
 
   std::unique_ptr<Parser> parser_;
-  Words scalar_names_;
 };
 
 }  // namespace septa::inputs

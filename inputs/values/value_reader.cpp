@@ -40,7 +40,8 @@ const char* broken_rule(double value, Range range) {
 double ValueReader::number(const Entry& entry, Range range) {
   const FieldValue value = expressions_.compile(entry);
   if (!value.is_constant())
-    entry.reject("must be one number. It may use parameters, but not x, y, z, t or noise.");
+    entry.reject(
+        "must be one number. It may use parameters, but not x, y, z, t or noise, nor a scalar.");
   const double result = value.at({}, 0);
   check_range(entry, result, range);
   return result;
@@ -106,6 +107,10 @@ FieldValue ValueReader::field(const Entry& entry, const ValueRules& rules) {
 
 void ValueReader::check_dependence(const Entry& entry, const FieldValue& value,
                                    const ValueRules& rules) const {
+  if (value.follows_scalars() && !rules.of_scalars)
+    entry.reject(
+        "only the viscosity of Darcy or Stokes flow can depend on a scalar. For a source in "
+        "proportion to one, use reactions; for a force, buoyancy.");
   if (value.varies_in_time() && !rules.in_time)
     entry.reject("cannot change with time. Remove t or the series.");
   if (value.varies_in_time() && !transient_)
@@ -132,7 +137,8 @@ FieldValue ValueReader::zones(const Entry& entry, const ValueRules& rules) {
   for (const Entry& item : section.require("zones", "[]").items()) {
     const Section zone(item, {"where", "value"});
     FieldValue where =
-        field(zone.require("where", "x < 0.5"), {.in_time = false, .side = rules.side});
+        field(zone.require("where", "x < 0.5"),
+              {.in_time = false, .of_scalars = rules.of_scalars, .side = rules.side});
     parts.emplace_back(std::move(where), field(zone.require("value", "1"), rules));
   }
   // Each zone is laid over the later ones, so the first that holds wins.

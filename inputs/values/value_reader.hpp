@@ -17,6 +17,7 @@ struct ValueRules {
   Range range = Range::any;
   bool in_space = true;
   bool in_time = true;
+  bool of_scalars = false;
   std::optional<int> side{};       ///< a file may cover just this side
   std::optional<int> component{};  ///< the array to take from a file that holds x, y and z
 };

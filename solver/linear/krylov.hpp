@@ -40,6 +40,11 @@ std::unique_ptr<KrylovMethod<B>> make_cg(const Subdomain& domain);
 template <class B>
 std::unique_ptr<KrylovMethod<B>> make_bicgstab(const Subdomain& domain);
 
+/// GMRES, preconditioned on the right and restarted every `restart` iterations. The preconditioner
+/// may change from one iteration to the next (Saad, 1993).
+template <class B>
+std::unique_ptr<KrylovMethod<B>> make_gmres(const Subdomain& domain, int restart = 20);
+
 /// Calls iterate() until the state's Stopping says so. Each look at it stalls a GPU, so iterations
 /// are queued in batches; those queued after the stop take steps of length zero.
 template <class B, class State, class Iterate>

@@ -29,6 +29,14 @@ class MatrixOperator final : public Operator<B> {
   const Matrix& matrix_;
 };
 
+/// A symmetric term of low rank beside a stencil. Preconditioners see only the stencil.
+template <class B>
+class Border {
+ public:
+  virtual ~Border() = default;
+  virtual void add_product(const double* x, double* y) const = 0;
+};
+
 template <class B>
 class Preconditioner {
  public:

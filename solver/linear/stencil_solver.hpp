@@ -1,62 +1,31 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
-#include "solver/linear/krylov.hpp"
-#include "solver/linear/preconditioners.hpp"
-#include "solver/linear/strategy.hpp"
+#include "solver/linear/checked_solver.hpp"
 
 namespace septa {
 
-/// Solves systems with one stencil matrix, by the method that its structure calls for, and checks
-/// every answer against a residual recomputed from the matrix.
+/// Solves systems with one stencil matrix, by the method that its structure calls for.
 template <class B>
-class StencilSolver {
+class StencilSolver final : public CheckedSolver<B> {
  public:
   /// `separable` is the caller's direct solver for the matrix, or for it without its holes.
   StencilSolver(const StencilMatrix<B>& matrix, const SolverSettings& settings,
                 PreconditionerPointer<B> separable = nullptr,
-                Separability separability = Separability::none);
-
-  /// Such as "cg with fsai, as the matrix is symmetric positive definite".
-  std::string plan() const;
-  const SolveRecord& record() const { return record_; }
-
-  /// Call when the matrix's values have changed.
-  void invalidate() { up_to_date_ = false; }
-  /// Starts from zero. Throws NumericalError if no strategy converges.
-  void solve(const double* b, double* x);
+                Separability separability = Separability::none, const Border<B>* border = nullptr);
 
  private:
-  struct Outcome {
-    bool converged = false;
-    int iterations = 0;
-    double residual = 1;
-  };
-
-  const Strategy& strategy() const { return strategies_[current_]; }
-  void build_strategy();
-  void set_up();
-  Outcome iterate(const double* b, double scale, double* x);
-  int improve(double* x, double target, int limit);
-  bool is_at_round_off(double residual_norm, double rhs_norm, double* x);
-  void note(const std::string& text);
+  void apply(double* x, double* y, const double* w, double* dot) const override;
+  PreconditionerPointer<B> make_preconditioner(const Strategy& strategy) override;
+  void load_values() override;
+  void multiply_magnitudes(double* x, double* y) const override;
+  bool is_in_csr() const { return this->settings().format == MatrixFormat::csr; }
 
   const StencilMatrix<B>& matrix_;
-  SolverSettings settings_;
-  std::vector<Strategy> strategies_;
-  std::size_t current_ = 0;
-  bool up_to_date_ = false;
-
+  const Border<B>* border_;
   std::optional<CsrMatrix<B>> csr_;
-  std::unique_ptr<Operator<B>> operator_;
   PreconditionerPointer<B> separable_;
-  PreconditionerPointer<B> preconditioner_;
-  std::unique_ptr<KrylovMethod<B>> krylov_;
-  Buffer<B> residual_;
-  Buffer<B> correction_;
-  SolveRecord record_;
 };
 
 }  // namespace septa

@@ -1,5 +1,5 @@
 # The description of a problem, which readers and writers need without any back end.
-add_library(septa_problem field_list.cpp)
+add_library(septa_problem field_list.cpp problem.cpp)
 target_link_libraries(septa_problem PUBLIC septa_grid_description)
 
 add_library(septa_physics
@@ -18,4 +18,5 @@ septa_portable_sources(septa_physics
   diffusion/implicit_stepper.cpp diffusion/medium.cpp diffusion/scalar_boundaries.cpp
   flow/bulk_flow.cpp flow/flow_measures.cpp flow/momentum.cpp flow/projection.cpp
   flow/transport_kernels.cpp flow/velocity_boundaries.cpp)
+include(stokes/sources.cmake)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

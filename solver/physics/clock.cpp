@@ -15,6 +15,11 @@ void add(Values& values, const VectorValue& vector) {
   for (const FieldValue& component : vector) values.push_back(&component);
 }
 
+void add(Values& values, const Inflow& inflow) {
+  for (const std::optional<FieldValue>& value : inflow)
+    if (value) values.push_back(&*value);
+}
+
 template <class Condition, class Visit>
 void for_each_condition(const Boundaries<Condition>& boundaries, Visit visit) {
   for (const auto& side : boundaries.sides) std::ranges::for_each(side, visit);
@@ -43,7 +48,20 @@ std::vector<const FieldValue*> values_in_time(const Problem& problem) {
   if (flow.model == FlowModel::prescribed) add(values, flow.velocity);
   for_each_condition(flow.boundaries,
                      [&](const VelocityCondition& condition) { add(values, condition.velocity); });
-  for (const Scalar& scalar : problem.scalars) add(values, scalar.equation);
+  add(values, flow.inflow);
+  for (const Well& well : flow.wells) {
+    values.push_back(&well.target);
+    add(values, well.inflow);
+  }
+  for (const Exchange& exchange : flow.exchanges) {
+    values.insert(values.end(), {&exchange.conductance, &exchange.stage});
+    if (exchange.bottom) values.push_back(&*exchange.bottom);
+    add(values, exchange.inflow);
+  }
+  for (const Scalar& scalar : problem.scalars) {
+    add(values, scalar.equation);
+    for (const Reaction& reaction : scalar.reactions) values.push_back(&reaction.rate);
+  }
   return values;
 }
 

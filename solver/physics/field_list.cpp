@@ -39,10 +39,11 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
     if (model != FlowModel::prescribed) fields.push_back({"p", Role::solution, 1});
     fields.push_back({"velocity", Role::velocity, 3});
   }
-  if (model == FlowModel::navier_stokes || model == FlowModel::prescribed) {
+  if (model != FlowModel::none && model != FlowModel::darcy && dimensions > 1) {
     fields.push_back({"vorticity", Role::derived, dimensions == 3 ? 3 : 1});
     fields.push_back({"Q", Role::derived, 1});
   }
+  if (problem.flow.viscosity.varies_in_space()) fields.push_back({"viscosity", Role::material, 1});
   if (model == FlowModel::darcy)
     list_materials(problem.flow.pressure, "permeability", "storage", dimensions, fields);
   for (const Scalar& scalar : problem.scalars)

@@ -7,6 +7,7 @@
 #include "solver/physics/diffusion/darcy_model.hpp"
 #include "solver/physics/diffusion/diffusion_output.hpp"
 #include "solver/physics/flow/flow_model.hpp"
+#include "solver/physics/stokes/stokes_model.hpp"
 
 namespace septa {
 namespace {
@@ -17,10 +18,12 @@ template <class B>
 std::vector<std::unique_ptr<Model<B>>> make_models(const Mesh<B>& mesh, const Problem& problem) {
   std::vector<std::unique_ptr<Model<B>>> models;
   const FlowModel flow = problem.flow.model;
-  if (flow == FlowModel::navier_stokes || flow == FlowModel::prescribed) {
+  if (advances_in_stages(problem)) {
     models.push_back(std::make_unique<FlowWithScalars<B>>(mesh, problem));
     return models;
   }
+  static const ScalarSpan no_scalars;
+  if (flow == FlowModel::stokes) models.push_back(make_stokes_flow(mesh, problem, no_scalars));
   if (flow == FlowModel::darcy) models.push_back(std::make_unique<DarcyModel<B>>(mesh, problem));
   for (const Scalar& scalar : problem.scalars) {
     const std::string& name = scalar.name;

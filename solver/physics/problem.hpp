@@ -73,6 +73,17 @@ struct DiffusionEquation {
 
 enum class Advection { limited, central };
 
+struct Dispersivity {
+  FieldValue longitudinal;
+  FieldValue transverse;
+};
+
+/// A source per volume of `rate` times a scalar.
+struct Reaction {
+  int scalar = 0;
+  FieldValue rate;
+};
+
 struct Scalar {
   std::string name;
   DiffusionEquation equation;
@@ -80,16 +91,51 @@ struct Scalar {
   Advection advection = Advection::limited;
   double reference = 0;
   VectorValue buoyancy;  ///< force per unit of the scalar above `reference`; constant
+  std::optional<Dispersivity> dispersivity;
+  std::vector<Reaction> reactions;
+
+  bool is_carried() const { return !fluid_capacity.is_zero(); }
 };
 
-enum class FlowModel { none, darcy, navier_stokes, prescribed };
+/// By scalar: the value that entering fluid carries, where the case gives one.
+using Inflow = std::vector<std::optional<FieldValue>>;
+
+/// A vertical bore.
+struct Well {
+  enum class Control { rate, pressure };
+  std::string name;
+  Point at{};     ///< its z is where the open stretch starts, and where the pressure applies
+  double to = 0;  ///< where that stretch ends
+  double radius = 0;
+  Control control = Control::rate;
+  FieldValue target;  ///< the rate into the ground, or the pressure
+  Inflow inflow;
+  Origin origin;
+  Origin radius_origin;
+};
+
+/// A source per volume of conductance × (stage − max(p, bottom)).
+struct Exchange {
+  std::string name;
+  FieldValue where = 1;  ///< never varies in time
+  FieldValue conductance;
+  FieldValue stage;
+  std::optional<FieldValue> bottom;
+  Inflow inflow;
+  Origin origin;
+};
+
+enum class FlowModel { none, darcy, navier_stokes, prescribed, stokes };
 
 struct Flow {
   FlowModel model = FlowModel::none;
-  FieldValue viscosity = 1;  ///< constant for Navier-Stokes
+  FieldValue viscosity = 1;  ///< constant for Navier-Stokes; otherwise it may follow scalars
   VectorValue force;
   /// Darcy: conductivity is the permeability and capacity the storage.
   DiffusionEquation pressure;
+  std::vector<Well> wells;
+  std::vector<Exchange> exchanges;
+  Inflow inflow;  ///< of Darcy's sources
   /// Navier-Stokes: the initial velocity. Prescribed: the velocity.
   VectorValue velocity;
   Boundaries<VelocityCondition> boundaries;
@@ -140,10 +186,21 @@ struct Problem {
   std::vector<Profile> profiles;
 };
 
+[[noreturn]] void refuse_injector(const Well& well, const Scalar& without_value);
+
+/// Flow::force along an axis, plus the buoyancy of all scalars.
+FieldValue force_with_buoyancy(const Problem& problem, int axis);
+/// Whether the flow's viscosity or force depends on a scalar.
+bool drives_flow(const Problem& problem, int scalar);
+bool flow_follows_scalars(const Problem& problem);
+
+/// True if the flow and all scalars advance together, by explicit Runge-Kutta stages.
+bool advances_in_stages(const Problem& problem);
+/// Otherwise, the scalars that are carried, react or drive the flow, in the sets that reactions
+/// couple. Each set is one implicit system; the other scalars only diffuse.
+std::vector<std::vector<int>> transported_sets(const Problem& problem);
+
 /// Limited advection looks two cells upwind; everything else looks one cell away.
-inline int halo_width(const Problem& problem) {
-  const FlowModel model = problem.flow.model;
-  return problem.scalars.empty() || model == FlowModel::none || model == FlowModel::darcy ? 1 : 2;
-}
+int halo_width(const Problem& problem);
 
 }  // namespace septa

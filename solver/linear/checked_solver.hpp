@@ -1,0 +1,66 @@
+#pragma once
+
+#include "solver/linear/krylov.hpp"
+#include "solver/linear/preconditioners.hpp"
+#include "solver/linear/strategy.hpp"
+
+namespace septa {
+
+/// Tries strategies in turn, and checks every answer against a residual recomputed from the
+/// matrix. A derived class is the matrix's operator, and knows its format.
+template <class B>
+class CheckedSolver : protected Operator<B> {
+ public:
+  /// Such as "cg with fsai, as the matrix is symmetric positive definite".
+  std::string plan() const;
+  const SolveRecord& record() const { return record_; }
+
+  /// Call when the matrix's values have changed.
+  void invalidate() { up_to_date_ = false; }
+  /// Starts from zero. Throws NumericalError if no strategy converges.
+  void solve(const double* b, double* x) { solve(b, x, settings_.tolerance); }
+  /// Aims at another tolerance. If it stalls short of a tighter one, the settings' own will do.
+  void solve(const double* b, double* x, double tolerance);
+
+ protected:
+  /// Vectors are fields of `domain`.
+  CheckedSolver(const Subdomain& domain, const SolverSettings& settings,
+                std::vector<Strategy> strategies);
+
+  const SolverSettings& settings() const { return settings_; }
+  /// For the direct method, this is the solver itself.
+  virtual PreconditionerPointer<B> make_preconditioner(const Strategy& strategy) = 0;
+  /// Runs before each refresh of the preconditioner.
+  virtual void load_values() {}
+  /// y = |A| |x|
+  virtual void multiply_magnitudes(double* x, double* y) const = 0;
+
+ private:
+  struct Outcome {
+    bool converged = false;
+    int iterations = 0;
+    double residual = 1;
+  };
+
+  const Strategy& strategy() const { return strategies_[current_]; }
+  void build_strategy();
+  void set_up();
+  Outcome iterate(const double* b, double scale, double* x, double tolerance);
+  int improve(double* x, double target, int limit);
+  bool is_at_round_off(double residual_norm, double rhs_norm, double* x);
+  void note(const std::string& text);
+
+  Subdomain domain_;
+  SolverSettings settings_;
+  std::vector<Strategy> strategies_;
+  std::size_t current_ = 0;
+  bool up_to_date_ = false;
+
+  PreconditionerPointer<B> preconditioner_;
+  std::unique_ptr<KrylovMethod<B>> krylov_;
+  Buffer<B> residual_;
+  Buffer<B> correction_;
+  SolveRecord record_;
+};
+
+}  // namespace septa

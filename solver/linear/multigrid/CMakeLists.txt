@@ -1,0 +1,3 @@
+add_library(septa_multigrid)
+septa_host_sources(septa_multigrid multigrid.cpp)
+target_link_libraries(septa_multigrid PUBLIC septa_kernels)

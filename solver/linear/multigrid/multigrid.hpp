@@ -1,0 +1,14 @@
+#pragma once
+
+#include "solver/linear/preconditioners.hpp"
+
+namespace septa {
+
+/// One V-cycle, for a symmetric positive definite matrix. Keeps a reference to the matrix.
+template <class B>
+PreconditionerPointer<B> make_multigrid(const StencilMatrix<B>& matrix);
+
+/// Roughly what it allocates, in fields of doubles.
+double multigrid_fields(Int3 cells, int dimensions, int arms);
+
+}  // namespace septa

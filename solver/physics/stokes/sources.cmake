@@ -1,0 +1,1 @@
+septa_host_sources(septa_physics stokes/stokes_model.cpp)
