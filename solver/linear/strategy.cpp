@@ -19,10 +19,12 @@ void check(const SolverSettings& settings, const MatrixStructure& structure) {
         fmt::format("asks for the preconditioner {}, but the direct method takes none. Remove one "
                     "of the two keys.",
                     name_of(asked)));
-  if (!structure.symmetric && (settings.method == Method::cg || asked == Preconditioning::fsai ||
-                               asked == Preconditioning::ic0))
+  if (!structure.symmetric &&
+      (settings.method == Method::cg || asked == Preconditioning::fsai ||
+       asked == Preconditioning::ic0 || asked == Preconditioning::multigrid))
     throw UnsuitableSolver(
-        "asks for cg, fsai or ic0, but this matrix is not symmetric. Write bicgstab with ilu0.");
+        "asks for cg, multigrid, fsai or ic0, but this matrix is not symmetric. Write bicgstab "
+        "with ilu0.");
 }
 
 }  // namespace
@@ -59,6 +61,8 @@ std::vector<Strategy> choose_strategies(const SolverSettings& settings,
                           "as the operator would be separable without its masked cells"});
   if (method == Method::cg) {
     const std::string reason = free_method ? "as the matrix is symmetric positive definite" : asked;
+    if (settings.format != MatrixFormat::csr)
+      strategies.push_back({method, Preconditioning::multigrid, reason});
     strategies.push_back({method, Preconditioning::fsai, reason});
     strategies.push_back({method, Preconditioning::ic0, reason});
   } else {

@@ -59,6 +59,8 @@ TEST_CASE_TEMPLATE("BiCGStab matches a dense solve on unsymmetric matrices", B, 
     for (const Preconditioning kind : {automatic, ilu0, ssor, line, jacobi, none})
       check_against_dense(system, {.preconditioner = kind});
     CHECK_THROWS_AS(StencilSolver<B>(system.stencil, {.method = Method::cg}), UnsuitableSolver);
+    CHECK_THROWS_AS(StencilSolver<B>(system.stencil, {.preconditioner = multigrid}),
+                    UnsuitableSolver);
   }
 }
 
@@ -73,8 +75,11 @@ TEST_CASE_TEMPLATE("a preconditioner that is exact takes one iteration", B, SEPT
 }
 
 TEST_CASE_TEMPLATE("failure is reported, and only auto hands over", B, SEPTA_BACKENDS) {
-  const Subdomain domain({13, 11, 1}, 2);
+  // With positive couplings the slowest modes are rough, and no coarse grid sees them.
+  const Subdomain domain({37, 31, 1}, 2);
   const RandomSystem<B> system(domain, star_stencil(2), Symmetry::symmetric, 1e-3);
+  for (double* diagonal : std::span(system.stencil.view().lower).first(2))
+    Vectors<B>::combine(domain, -1, diagonal, 0, diagonal);
   const Vector b = random_vector(domain.box.size(), 2);
   const auto iterations = [&](Preconditioning kind) {
     StencilSolver<B> solver(system.stencil, {.preconditioner = kind});
@@ -82,6 +87,7 @@ TEST_CASE_TEMPLATE("failure is reported, and only auto hands over", B, SEPTA_BAC
     return solver.record().iterations;
   };
   const int limit = iterations(ic0);
+  REQUIRE(limit < iterations(multigrid));
   REQUIRE(limit < iterations(fsai));
 
   StencilSolver<B> fixed(system.stencil, {.max_iterations = limit, .preconditioner = fsai});
@@ -89,7 +95,9 @@ TEST_CASE_TEMPLATE("failure is reported, and only auto hands over", B, SEPTA_BAC
   StencilSolver<B> free(system.stencil, {.max_iterations = limit});
   solve(free, domain, b);
   CHECK(free.record().preconditioner == "ic0");
-  CHECK(free.record().notes.size() == 1);
+  REQUIRE(free.record().notes.size() == 2);
+  CHECK(free.record().notes[0].starts_with("cg with multigrid did not converge"));
+  CHECK(free.record().notes[0].ends_with("handed over to cg with fsai"));
 
   Vector broken = b;
   broken[17] = NAN;

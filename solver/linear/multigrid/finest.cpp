@@ -1,0 +1,88 @@
+// The finest level: the caller's matrix, turned, scaled, and with its off-diagonals rounded.
+
+#include "solver/linear/multigrid/rows.hpp"
+#include "solver/linear/multigrid/steps.hpp"
+
+namespace septa::multigrid {
+namespace {
+
+/// Scaled entries below this are dropped, well before floats lose digits.
+constexpr double negligible = 0x1p-100;
+
+/// Several of the caller's diagonals become one where an axis has a single cell.
+struct Diagonals {
+  int count = 0;
+  std::array<const double*, 2 * max_arms + 1> fields{};
+
+  void add(const double* field) { fields.at(count++) = field; }
+};
+
+/// With a `Count` of 0, the number is known only at run time.
+template <int Count>
+SEPTA_HD double sum_of(const Diagonals& diagonals, Index cell) {
+  double sum = 0;
+  if constexpr (Count == 0) {
+    for (int n = 0; n < diagonals.count; ++n) sum += diagonals.fields[n][cell];
+  } else {
+    SEPTA_UNROLL
+    for (int n = 0; n < Count; ++n) sum += diagonals.fields[n][cell];
+  }
+  return sum;
+}
+
+template <int Count, class B>
+void round_arm(B backend, const Level& level, Turned source, Diagonals diagonals, double scale,
+               float* arm) {
+  for_each_cell(backend, "round_arm", level.domain, [=] SEPTA_HD(Cell cell) {
+    const double value = scale * sum_of<Count>(diagonals, source(cell));
+    arm[cell] = static_cast<float>(std::fabs(value) < negligible ? 0 : value);
+  });
+}
+
+/// Each row keeps its sum, on which the smallest eigenvalues hang.
+template <int Count, class B, class Rows>
+void balance_centre(B backend, const Level& level, Rows rows, Turned source, Diagonals whole_row,
+                    double scale) {
+  double* centre = level.centre;
+  for_each_cell(backend, "balance_centre", level.domain, [=] SEPTA_HD(Cell cell) {
+    const double balanced = scale * sum_of<Count>(whole_row, source(cell)) - rows.sum(cell);
+    centre[cell] = rows.magnitude(cell) > 0 ? balanced : 0;
+  });
+}
+
+}  // namespace
+
+template <class B>
+void load_finest(const StencilMatrix<B>& matrix, const Finest& finest, const Level& level) {
+  const StencilView& view = matrix.view();
+  const Turned source = finest.in_grid();
+  Diagonals whole_row;
+  whole_row.add(view.centre);
+  std::vector<Diagonals> of_arm(level.arms.size());
+  for (int a = 0; a < view.arms; ++a) {
+    whole_row.add(view.lower[a]);
+    whole_row.add(view.upper[a]);
+    const Int3 offset = level_offset(view.arm[a], finest.axes, level.domain);
+    for (std::size_t n = 0; n < of_arm.size(); ++n) {
+      if (level.arms[n] == offset) of_arm[n].add(view.lower[a]);
+      if (level.arms[n] == opposite(offset)) of_arm[n].add(view.upper[a]);
+    }
+  }
+  float* arm = level.rounded_entries;
+  for (const Diagonals& diagonals : of_arm) {
+    (diagonals.count == 1 ? round_arm<1, B> : round_arm<0, B>)(B{}, level, source, diagonals,
+                                                               finest.scale, arm);
+    arm += level.domain.size;
+  }
+  fill_halos_of(B{}, level.domain, level.rounded_entries, static_cast<int>(of_arm.size()));
+  with_finest_rows(level, [&]<class Rows>(Rows rows) {
+    constexpr int points = Rows::count + 1;
+    (whole_row.count == points
+         ? balance_centre<points, B, Rows>
+         : balance_centre<0, B, Rows>)(B{}, level, rows, source, whole_row, finest.scale);
+  });
+}
+
+template void load_finest(const StencilMatrix<CompiledBackend>&, const Finest&, const Level&);
+
+}  // namespace septa::multigrid

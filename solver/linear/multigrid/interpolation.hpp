@@ -1,0 +1,81 @@
+#pragma once
+// What the two cycles share: the equation for a cell's weights, and the interpolation.
+
+#include "solver/linear/multigrid/rows.hpp"
+
+namespace septa::multigrid {
+
+/// A fine row summed over each layer across the halved axis. None of the three is negative, so
+/// weights lie between 0 and 1.
+struct Collapsed {
+  double low;
+  double high;
+  double surplus;  ///< the whole row's sum: mass, or a fixed value nearby
+
+  template <class Rows>
+  SEPTA_HD static Collapsed from(const Rows& rows, Index cell, bool has_high) {
+    constexpr int side = Rows::side;
+    const double centre = rows.centre[cell];
+    const double below = rows.template sum<0, side>(cell);
+    const double above = rows.template sum<side, 2 * side>(cell);
+    const double all = centre + below + above + rows.template sum<2 * side>(cell);
+    const double low = positive_part(-below);
+    const double high = positive_part(-above);
+    // A cell between two walls would get no weights, and act as a fixed value on coarser levels.
+    // It leans on the cells in the walls instead, which become unknowns there.
+    const double lean = low + high > 1e-14 * centre ? 0 : 1e-3 * centre;
+    return {low + lean, has_high ? high + lean : 0, positive_part(all)};
+  }
+  SEPTA_HD static double positive_part(double x) { return x > 0 ? x : 0; }
+  SEPTA_HD double total() const { return low + high + surplus; }
+};
+
+/// The cells of a fine level that lie between coarse ones, each named by the coarse cell below it.
+template <int Axis>
+struct Between {
+  Range fine;
+  Range coarse;
+  int cells;
+  bool periodic;
+
+  Between(const Level& fine_level, const Level& coarse_level)
+      : fine(fine_level.domain),
+        coarse(coarse_level.domain),
+        cells(fine_level.domain.cells(Axis)),
+        periodic(fine_level.domain.periodic[Axis]) {
+    coarse.box.end[Axis] = cells / 2;
+  }
+
+  SEPTA_HD Index place(Cell below) const { return fine_place<Axis>(fine, below) + fine.step(Axis); }
+  template <class Rows>
+  SEPTA_HD Collapsed collapse(const Rows& rows, Cell below) const {
+    Collapsed row =
+        Collapsed::from(rows, place(below), periodic || 2 * below.along(Axis) + 2 < cells);
+    // Around a ring of two, both sides are the same coarse cell.
+    const bool closes = cells == 2;
+    return {closes ? row.low + row.high : row.low, closes ? 0 : row.high, row.surplus};
+  }
+};
+
+/// x = base(place) + P correction on the fine level. Needs the correction's halo.
+template <int Axis, class B, class Base>
+void interpolate(B backend, const Level& fine, const Level& coarse, const double* correction,
+                 Base base, double* x) {
+  const Range to = fine.domain;
+  const Index step = Axis == 0 ? 1 : fine.domain.stride[Axis];
+  const Index next = coarse.domain.stride[Axis];
+  const int cells = fine.domain.cells(Axis);
+  const Weights* weights = coarse.weights;
+  for_each_cell(backend, "interpolate", coarse.domain, [=] SEPTA_HD(Cell cell) {
+    const Index at = fine_place<Axis>(to, cell);
+    const Index after = at + (Axis == 0 ? 1 : step);
+    const double own = correction[cell];
+    const double even = base(at) + own;
+    const double odd =
+        base(after) + weights[cell].low * own + weights[cell].high * correction[cell + next];
+    x[at] = even;
+    x[after] = 2 * cell.along(Axis) + 1 < cells ? odd : 0;
+  });
+}
+
+}  // namespace septa::multigrid

@@ -1,0 +1,61 @@
+#pragma once
+// Which smoother to use, and in which order to halve the axes.
+
+#include <vector>
+
+#include "kernels/stencil_matrix.hpp"
+
+namespace septa::multigrid {
+
+/// What one pass over a matrix tells about its couplings.
+struct Survey {
+  /// The mean share of each axis in a row's diagonal, in any common unit.
+  Point strength{};
+  /// For each axis, how much the ratio of the other two axes' couplings varies over the grid: the
+  /// standard deviation of its logarithm to base 2.
+  Point spread_across{};
+  /// The largest Σ|off-diagonal| / diagonal of any row; well below 1 if a mass term dominates.
+  double dominance = 0;
+  /// The largest diagonal of a row that has neighbours.
+  double largest = 0;
+};
+
+template <class B>
+Survey survey(const StencilMatrix<B>& matrix);
+
+enum class Smoother { points, lines };
+
+/// One level of the cycle.
+struct Stage {
+  static constexpr int none = -1;
+  int halved = none;  ///< the axis that the next level halves
+  bool smooths = true;
+  double damping = 1;  ///< of Jacobi's step
+
+  friend bool operator==(const Stage&, const Stage&) = default;
+};
+
+struct Plan {
+  Smoother smoother = Smoother::points;
+  /// The grid's axis behind each axis of the levels. Lines run along the first.
+  Int3 axes{0, 1, 2};
+  std::vector<Stage> stages;
+
+  friend bool operator==(const Plan&, const Plan&) = default;
+};
+
+Plan choose_plan(const Survey& survey, Int3 cells);
+
+/// `first`, then the others in order.
+constexpr Int3 axes_from(int first) { return {first, first == 0 ? 1 : 0, first == 2 ? 1 : 2}; }
+
+/// Values for each axis of the grid, in the order of `axes`.
+template <class T>
+constexpr std::array<T, 3> reordered(const std::array<T, 3>& values, Int3 axes) {
+  return {values[axes[0]], values[axes[1]], values[axes[2]]};
+}
+
+/// The cells of even number remain.
+constexpr int halve(int cells) { return cells - cells / 2; }
+
+}  // namespace septa::multigrid
