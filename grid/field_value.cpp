@@ -27,11 +27,7 @@ bool FieldValue::same_as(const FieldValue& other) const {
 double FieldValue::at(Point position, double time, Int3 cell) const {
   const auto lookup = [&](Instruction step) {
     if (step.op == Op::scalar) return double{NAN};
-    if (step.op == Op::series) {
-      const Series& table = series[step.slot];
-      return interpolate_series(table.times.data(), table.values.data(),
-                                static_cast<int>(table.times.size()), table.stepwise, time);
-    }
+    if (step.op == Op::series) return series[step.slot].at(time);
     const CellData& source = *data[step.slot];
     Box box;
     for (int axis = 0; axis < 3; ++axis) {

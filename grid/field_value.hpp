@@ -14,6 +14,11 @@ struct Series {
   std::vector<double> times;  ///< strictly increasing, at least one
   std::vector<double> values;
   bool stepwise = false;  ///< each value holds from its own time until the next
+
+  double at(double time) const {
+    return interpolate_series(times.data(), values.data(), static_cast<int>(times.size()), stepwise,
+                              time);
+  }
 };
 
 /// One value per cell, from a file. A rank asks only for the box that it owns.

@@ -1,6 +1,7 @@
 add_library(septa_kernels cpu/backend.cpp cpu/transforms.cpp csr_pattern.cpp stencil_shapes.cpp)
 septa_portable_sources(septa_kernels
-  csr_matrix.cpp fsai.cpp stencil_matrix.cpp subdomain.cpp triangular.cpp tridiagonal_arrays.cpp)
+  block_factor.cpp block_matrix.cpp csr_matrix.cpp fsai.cpp stencil_matrix.cpp subdomain.cpp
+  triangular.cpp tridiagonal_arrays.cpp)
 septa_cuda_sources(septa_kernels cuda/backend.cu cuda/transforms.cpp)
 target_link_libraries(septa_kernels PUBLIC septa_options fmt::fmt
                                     PRIVATE PkgConfig::FFTW PkgConfig::OPENBLAS)

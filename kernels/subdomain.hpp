@@ -38,8 +38,16 @@ struct Subdomain : Layout {
     const int axis = axis_of(side);
     return axis < dimensions && !is_cell(axis, is_high(side) ? cells(axis) : -1);
   }
-  bool has_neighbours() const {
-    return periodic[0] || periodic[1] || periodic[2] || communicator->size() > 1;
+  /// The layout of `count` values a cell, stored together: value n of a cell is at count × its
+  /// place + n, and counts as a cell of its own along x.
+  Subdomain widened(int count) const {
+    Subdomain wide = *this;
+    for (int* along_x :
+         {wide.box.end.data(), wide.halo.data(), wide.first.data(), wide.global_cells.data()})
+      *along_x *= count;
+    for (Index* distance : {&wide.origin, &wide.stride[1], &wide.stride[2], &wide.size})
+      *distance *= count;
+    return wide;
   }
 };
 

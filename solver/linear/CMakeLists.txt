@@ -1,8 +1,9 @@
 add_subdirectory(multigrid)
 
 add_library(septa_linear axis_modes.cpp strategy.cpp)
-septa_host_sources(septa_linear checked_solver.cpp factorisations.cpp stencil_solver.cpp)
+septa_host_sources(septa_linear
+  block_solver.cpp checked_solver.cpp factorisations.cpp stencil_solver.cpp)
 septa_portable_sources(septa_linear
-  bicgstab.cpp cg.cpp gmres.cpp relaxation.cpp separable_solver.cpp vectors.cpp)
+  bicgstab.cpp cg.cpp gmres.cpp relaxation.cpp separable_solver.cpp vectors.cpp blend.cpp)
 target_link_libraries(septa_linear PUBLIC septa_kernels septa_multigrid
                                    PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE)

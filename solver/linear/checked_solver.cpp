@@ -63,10 +63,13 @@ void CheckedSolver<B>::set_up() {
 }
 
 template <class B>
-void CheckedSolver<B>::solve(const double* b, double* x, double tolerance) {
+double CheckedSolver<B>::solve(const double* b, double* x, double tolerance) {
   const double largest = Vectors<B>::largest_magnitude(domain_, b);
   if (!std::isfinite(largest)) throw NumericalError("its equations hold NaN or infinity");
-  if (largest == 0) return B::fill_bytes(x, 0, domain_.size * sizeof(double));
+  if (largest == 0) {
+    B::fill_bytes(x, 0, domain_.size * sizeof(double));
+    return 0;
+  }
   const double scale = safe_scale(largest);
 
   for (;; ++current_, preconditioner_.reset()) {
@@ -77,7 +80,10 @@ void CheckedSolver<B>::solve(const double* b, double* x, double tolerance) {
       record_.iterations = std::max(record_.iterations, outcome.iterations);
       record_.residual = std::max(record_.residual, outcome.residual);
     }
-    if (outcome.converged) break;
+    if (outcome.converged) {
+      if (scale != 1) Vectors<B>::combine(domain_, 1 / scale, x, 0, x);
+      return outcome.residual;
+    }
     const std::string failure =
         fmt::format("{} did not converge: residual {:.2g} after {} iterations, against {:g}",
                     strategy().name(), outcome.residual, outcome.iterations, tolerance);
@@ -86,7 +92,6 @@ void CheckedSolver<B>::solve(const double* b, double* x, double tolerance) {
                            ". Raise solver.max_iterations or try another solver.preconditioner");
     note(failure + "; handed over to " + strategies_[current_ + 1].name());
   }
-  if (scale != 1) Vectors<B>::combine(domain_, 1 / scale, x, 0, x);
 }
 
 /// A method's own residual drifts from the true one, so it is restarted from the true one for as

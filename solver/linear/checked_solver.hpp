@@ -17,10 +17,10 @@ class CheckedSolver : protected Operator<B> {
 
   /// Call when the matrix's values have changed.
   void invalidate() { up_to_date_ = false; }
-  /// Starts from zero. Throws NumericalError if no strategy converges.
-  void solve(const double* b, double* x) { solve(b, x, settings_.tolerance); }
+  /// Starts from zero, and returns ‖b − Ax‖/‖b‖. Throws NumericalError if no strategy converges.
+  double solve(const double* b, double* x) { return solve(b, x, settings_.tolerance); }
   /// Aims at another tolerance. If it stalls short of a tighter one, the settings' own will do.
-  void solve(const double* b, double* x, double tolerance);
+  double solve(const double* b, double* x, double tolerance);
 
  protected:
   /// Vectors are fields of `domain`.

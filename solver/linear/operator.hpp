@@ -29,11 +29,12 @@ class MatrixOperator final : public Operator<B> {
   const Matrix& matrix_;
 };
 
-/// A symmetric term of low rank beside a stencil. Preconditioners see only the stencil.
+/// Terms beside a stencil, such as the low-rank ones of wells. Preconditioners do not see them.
 template <class B>
 class Border {
  public:
   virtual ~Border() = default;
+  virtual bool is_empty() const = 0;
   virtual void add_product(const double* x, double* y) const = 0;
 };
 

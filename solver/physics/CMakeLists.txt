@@ -7,16 +7,22 @@ add_library(septa_physics
   diffusion/connectivity.cpp diffusion/uniform_medium.cpp
   flow/step_limits.cpp)
 septa_host_sources(septa_physics
-  grid_simulation.cpp simulation.cpp
-  diffusion/darcy_model.cpp diffusion/diffusion_model.cpp diffusion/implicit_system.cpp
+  coupled_model.cpp grid_simulation.cpp simulation.cpp
+  diffusion/connection_layout.cpp diffusion/darcy_model.cpp
+  diffusion/diffusion_model.cpp diffusion/implicit_system.cpp
   flow/carried_scalar.cpp flow/flow_model.cpp flow/navier_stokes.cpp flow/obstacles.cpp
-  flow/prescribed_flow.cpp)
+  flow/prescribed_flow.cpp
+  transport/prescribed_carrier.cpp transport/scalar_set.cpp transport/transport_stepper.cpp)
 septa_portable_sources(septa_physics
   field_reader.cpp plane_averages.cpp
-  diffusion/adi_stepper.cpp diffusion/cross_terms.cpp diffusion/diffusion_operator.cpp
+  diffusion/adi_stepper.cpp diffusion/connections.cpp diffusion/cross_terms.cpp
+  diffusion/diffusion_operator.cpp
   diffusion/diffusion_output.cpp diffusion/explicit_stepper.cpp diffusion/floating_regions.cpp
   diffusion/implicit_stepper.cpp diffusion/medium.cpp diffusion/scalar_boundaries.cpp
   flow/bulk_flow.cpp flow/flow_measures.cpp flow/momentum.cpp flow/projection.cpp
-  flow/transport_kernels.cpp flow/velocity_boundaries.cpp)
+  flow/transport_kernels.cpp flow/velocity_boundaries.cpp
+  transport/advection_terms.cpp transport/flux_correction.cpp transport/injection.cpp
+  transport/reactions.cpp transport/steady_transport.cpp transport/transport_operator.cpp
+  transport/transport_system.cpp)
 include(stokes/sources.cmake)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

@@ -40,8 +40,7 @@ bool coincide(double a, double b) { return std::abs(a - b) <= Step::resolution *
 
 }  // namespace
 
-std::vector<const FieldValue*> values_in_time(const Problem& problem) {
-  const Flow& flow = problem.flow;
+std::vector<const FieldValue*> values_in_time(const Flow& flow) {
   Values values{&flow.viscosity};
   add(values, flow.force);
   add(values, flow.pressure);
@@ -58,11 +57,22 @@ std::vector<const FieldValue*> values_in_time(const Problem& problem) {
     if (exchange.bottom) values.push_back(&*exchange.bottom);
     add(values, exchange.inflow);
   }
+  return values;
+}
+
+std::vector<const FieldValue*> values_in_time(const Problem& problem) {
+  Values values = values_in_time(problem.flow);
   for (const Scalar& scalar : problem.scalars) {
     add(values, scalar.equation);
     for (const Reaction& reaction : scalar.reactions) values.push_back(&reaction.rate);
   }
   return values;
+}
+
+bool may_differ(const FieldValue& value, double one, double other) {
+  return value.uses(Op::t) || std::ranges::any_of(value.series, [&](const Series& table) {
+           return table.at(one) != table.at(other);
+         });
 }
 
 std::vector<double> breakpoints_of(const Problem& problem) {

@@ -45,8 +45,11 @@ class Clock {
 
 /// Every field value of a problem that may depend on time.
 std::vector<const FieldValue*> values_in_time(const Problem& problem);
+std::vector<const FieldValue*> values_in_time(const Flow& flow);
+/// False if a value is sure to be the same at both times.
+bool may_differ(const FieldValue& value, double one, double other);
 
-/// The times of all their series, in order.
+/// The times of all a problem's series, in order.
 std::vector<double> breakpoints_of(const Problem& problem);
 
 }  // namespace septa

@@ -4,10 +4,10 @@
 
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
-#include "solver/physics/diffusion/darcy_model.hpp"
+#include "solver/physics/coupled_model.hpp"
+#include "solver/physics/diffusion/diffusion_model.hpp"
 #include "solver/physics/diffusion/diffusion_output.hpp"
 #include "solver/physics/flow/flow_model.hpp"
-#include "solver/physics/stokes/stokes_model.hpp"
 
 namespace septa {
 namespace {
@@ -17,15 +17,19 @@ using Role = FieldInfo::Role;
 template <class B>
 std::vector<std::unique_ptr<Model<B>>> make_models(const Mesh<B>& mesh, const Problem& problem) {
   std::vector<std::unique_ptr<Model<B>>> models;
-  const FlowModel flow = problem.flow.model;
+
   if (advances_in_stages(problem)) {
     models.push_back(std::make_unique<FlowWithScalars<B>>(mesh, problem));
     return models;
   }
-  static const ScalarSpan no_scalars;
-  if (flow == FlowModel::stokes) models.push_back(make_stokes_flow(mesh, problem, no_scalars));
-  if (flow == FlowModel::darcy) models.push_back(std::make_unique<DarcyModel<B>>(mesh, problem));
-  for (const Scalar& scalar : problem.scalars) {
+  const std::vector<std::vector<int>> sets = transported_sets(problem);
+  if (problem.flow.model != FlowModel::none || !sets.empty())
+    models.push_back(std::make_unique<CoupledModel<B>>(mesh, problem));
+  for (int number = 0; number < std::ssize(problem.scalars); ++number) {
+    if (std::ranges::any_of(sets,
+                            [=](const auto& set) { return std::ranges::count(set, number) > 0; }))
+      continue;
+    const Scalar& scalar = problem.scalars[number];
     const std::string& name = scalar.name;
     models.push_back(std::make_unique<DiffusionModel<B>>(
         mesh, problem, scalar.equation,

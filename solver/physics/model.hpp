@@ -1,6 +1,7 @@
 #pragma once
 
 #include "grid/mesh.hpp"
+#include "kernels/error.hpp"
 #include "solver/physics/readings.hpp"
 #include "solver/physics/step.hpp"
 
@@ -34,6 +35,16 @@ inline int velocity_axis(const std::string& name) {
   for (int axis = 0; axis < 3; ++axis)
     if (name == velocity_names[axis]) return axis;
   return -1;
+}
+
+/// Runs `work`, and puts the field's name before any numerical failure.
+template <class Work>
+auto naming(const std::string& field, Work work) {
+  try {
+    return work();
+  } catch (const NumericalError& error) {
+    throw NumericalError(field + ": " + error.what());
+  }
 }
 
 /// Some fields and the equations that advance them. Its NumericalErrors name the field.

@@ -30,13 +30,32 @@ std::string judge_imbalance(const DiffusionEquation& equation, const Budget& sou
   if (sampled && sources.imbalance() <= sampling_error)
     return "the sampled sources of a closed region miss zero by under 0.1%; the rest was spread "
            "evenly over it";
-  refuse(
-      named ? origin : equation.origin,
-      fmt::format("cannot be balanced: sources and fluxes bring a net {:g} (of {:g} in all){} "
-                  "into the closed region around {}, which {}. Make them sum to zero, or give "
-                  "the region a boundary with a fixed or ambient value.",
-                  sources.net, sources.gross, transient ? fmt::format(" at time {:g}", time) : "",
-                  place, transient ? "can store nothing" : "then has no steady state"));
+  refuse(named ? origin : equation.origin,
+         fmt::format(
+             "cannot be balanced: sources, wells and fluxes bring a net {:g} (of {:g} in all){} "
+             "into the closed region around {}, which {}. Make them sum to zero, or give "
+             "the region a boundary with a fixed or ambient value.",
+             sources.net, sources.gross, transient ? fmt::format(" at time {:g}", time) : "", place,
+             transient ? "can store nothing" : "then has no steady state"));
+}
+
+void refuse_inlet(const Scalar& without_value, const std::string& boundary, double flow) {
+  refuse(without_value.equation.origin,
+         fmt::format("has no value for the fluid that enters through {0}, at a rate of {1:g}. "
+                     "Under its boundaries, write {0}: {{inflow: VALUE}} or {{value: VALUE}}.",
+                     boundary, flow));
+}
+
+void refuse_well(const Well& well, double equivalent_radius) {
+  if (!std::isfinite(equivalent_radius))
+    refuse(well.origin, fmt::format("is the well {}, whose cells all lack permeability along x or "
+                                    "y, so that nothing can flow. Move it.",
+                                    well.name));
+  refuse(well.radius_origin,
+         fmt::format("is {:g}, too large for the cells of the well {}: it must be below their "
+                     "equivalent radius, {:.4g}, about a fifth of their width. Widen those cells, "
+                     "or make the bore a solid.",
+                     well.radius, well.name, equivalent_radius));
 }
 
 std::string judge_inflow(const Flow& flow, const Budget& inflow, double time) {

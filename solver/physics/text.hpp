@@ -16,7 +16,13 @@ std::string to_text(double value);
 std::string judge_imbalance(const DiffusionEquation& equation, const Budget& sources,
                             const std::string& place, bool transient, double time);
 
-/// The same for the velocities prescribed on the sides of a grid that has no outlet.
+[[noreturn]] void refuse_inlet(const Scalar& without_value, const std::string& boundary,
+                               double flow);
+
+/// For a well whose cells have this least equivalent radius; infinite if none is permeable.
+[[noreturn]] void refuse_well(const Well& well, double equivalent_radius);
+
+/// As judge_imbalance(), for the velocities prescribed on the sides of a grid that has no outlet.
 std::string judge_inflow(const Flow& flow, const Budget& inflow, double time);
 
 }  // namespace septa

@@ -6,8 +6,8 @@
 
 namespace septa {
 
-RegionList find_unanchored_regions(const Subdomain& domain,
-                                   const std::vector<std::uint8_t>& links) {
+RegionList find_unanchored_regions(const Subdomain& domain, const std::vector<std::uint8_t>& links,
+                                   const std::vector<std::pair<Index, Index>>& bridges) {
   // Place 0 lies in the halo and stands for the anchor. The lowest place is a region's root.
   constexpr Index anchor = 0;
   std::vector<Index> parent(links.size());
@@ -28,6 +28,8 @@ RegionList find_unanchored_regions(const Subdomain& domain,
       if ((links[cell] >> axis & 1U) != 0)
         join(cell, domain.shifted(cell, axis, position[axis] > 0 ? -1 : domain.cells(axis) - 1));
   });
+
+  for (const auto& [from, to] : bridges) join(from, to);
 
   RegionList regions;
   std::vector<int> number(links.size());

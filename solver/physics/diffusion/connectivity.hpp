@@ -20,6 +20,8 @@ struct RegionList {
 };
 
 /// The connected regions of active cells that hold no anchored cell, by union-find.
-RegionList find_unanchored_regions(const Subdomain& domain, const std::vector<std::uint8_t>& links);
+/// `bridges` joins further pairs of cells.
+RegionList find_unanchored_regions(const Subdomain& domain, const std::vector<std::uint8_t>& links,
+                                   const std::vector<std::pair<Index, Index>>& bridges);
 
 }  // namespace septa

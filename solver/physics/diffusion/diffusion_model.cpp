@@ -10,16 +10,6 @@
 namespace septa {
 namespace {
 
-/// Runs `work`, and puts the field's name before any numerical failure.
-template <class Work>
-auto naming(const std::string& field, Work work) {
-  try {
-    return work();
-  } catch (const NumericalError& error) {
-    throw NumericalError(fmt::format("{}: {}", field, error.what()));
-  }
-}
-
 /// The largest rate at which a cell exchanges heat along any one axis.
 double fastest_line_rate(const Grid& grid, const UniformMedium& medium) {
   double fastest = 0;
@@ -39,6 +29,7 @@ DiffusionModel<B>::DiffusionModel(const Mesh<B>& mesh, const Problem& problem,
                                   const Fluid& fluid)
     : problem_(problem),
       names_(std::move(names)),
+      carries_scalars_(fluid.carries_scalars),
       diffusion_(mesh, equation, fluid),
       current_(mesh.new_field()),
       next_(mesh.new_field()) {
@@ -59,6 +50,9 @@ void DiffusionModel<B>::make_system() {
   } catch (const UnsuitableSolver& error) {
     refuse(problem_.solver_origin, error.what());
   }
+  // What the flow fails to balance shows in the budgets of the scalars that it carries.
+  const double asked = problem_.solver.tolerance;
+  if (carries_scalars_) system_->set_tolerance(std::clamp(1e-13, asked / 100, asked));
 }
 
 template <class B>
@@ -73,7 +67,10 @@ void DiffusionModel<B>::choose_scheme() {
   const bool names_a_solver = solver.method != Method::automatic ||
                               solver.preconditioner != Preconditioning::automatic ||
                               solver.format != MatrixFormat::automatic;
-  if (names_a_solver) {
+  if (carries_scalars_ || diffusion_.connections() != nullptr) {
+    scheme_reason_ =
+        carries_scalars_ ? "as scalars move with the flow" : "as there are wells or exchanges";
+  } else if (names_a_solver) {
     scheme_reason_ = "as the case names a solver";
   } else if (problem_.grid.dimensions == 1) {
     scheme_reason_ = "as one dimension needs no splitting";
@@ -98,7 +95,8 @@ void DiffusionModel<B>::use_scheme(Scheme scheme) {
   stepper_.reset();
   if (scheme == Scheme::implicit) {
     make_system();
-    stepper_ = make_implicit_stepper(diffusion_, *system_);
+    stepper_ = make_implicit_stepper(
+        diffusion_, *system_, [this](const double* field, bool last) { observe(field, last); });
     return;
   }
   const TimeSettings& time = *problem_.time;
@@ -108,6 +106,8 @@ void DiffusionModel<B>::use_scheme(Scheme scheme) {
              fmt::format("is {}, which needs {}, unlike {}. Write implicit.",
                          scheme_names[static_cast<int>(scheme)], what, names_.field));
   };
+  require(!carries_scalars_ && diffusion_.connections() == nullptr,
+          "a flow without wells, exchanges or carried scalars");
   const double limit = 1 / diffusion_.fastest_rate();
   require(limit > 0, "a capacity or storage above 0 in every cell");
   require(!diffusion_.equation().capacity.varies_in_time(), "a capacity that is constant in time");
@@ -155,14 +155,18 @@ void DiffusionModel<B>::solve_steady() {
 template <class B>
 Budget DiffusionModel<B>::relax() {
   double* field = current_.data();
-  system_->regions().flatten(field, diffusion_.boundaries().mean_ambient().value_or(0));
+  diffusion_.set_time(diffusion_.time());
+  diffusion_.connect_all();
+  std::optional<double> level = diffusion_.boundaries().mean_ambient();
+  if (!level && diffusion_.connections() != nullptr) level = diffusion_.connections()->mean_level();
+  system_->regions().flatten(field, level.value_or(0));
   diffusion_.apply_boundaries(field);
   constexpr int most_solves = 5;
   const double loose = std::max(1e3 * problem_.solver.tolerance, 1e-9);
   Budget budget;
   for (int solves = 0; solves < most_solves; ++solves) {
     diffusion_.net_inflow(field, system_->rhs());
-    naming(names_.field, [&] { system_->solve(0, next_.data()); });
+    naming(names_.field, [&] { system_->solve_from(field, 0, next_.data()); });
     Vectors<B>::combine(diffusion_.mesh().domain(), 1, next_.data(), 1, field);
     diffusion_.apply_boundaries(field);
     const double before = std::abs(budget.net);
@@ -217,6 +221,12 @@ void DiffusionModel<B>::accept(const Step& step) {
   budget_.add({-trial_.stored.value_or(change_.stored.net), change_.stored.gross});
   relative_rate_ = range_.share(change_.largest) / step.length;
   ++state_;
+}
+
+template <class B>
+void DiffusionModel<B>::hold(const Step& step) {
+  budget_.add(diffusion_.inflows(current_.data()).total, step.length);
+  relative_rate_ = 0;
 }
 
 template <class B>

@@ -16,7 +16,7 @@ struct DiffusionNames {
 
 /// One field that obeys a diffusion equation: a scalar at rest.
 template <class B>
-class DiffusionModel : public Model<B> {
+class DiffusionModel : public virtual Model<B> {
  public:
   DiffusionModel(const Mesh<B>& mesh, const Problem& problem, const DiffusionEquation& equation,
                  DiffusionNames names, const Fluid& fluid = {});
@@ -39,10 +39,14 @@ class DiffusionModel : public Model<B> {
                    double* values) override;
 
  protected:
-  const DiffusionOperator<B>& diffusion() const { return diffusion_; }
+  DiffusionOperator<B>& diffusion() { return diffusion_; }
   const double* values() const { return current_.data(); }
   /// Grows whenever the field changes.
   Index state() const { return state_; }
+  /// As a StageObserver.
+  virtual void observe(const double* /*field*/, bool /*last*/) {}
+  /// Instead of attempt() and accept(), for a field in balance with data that stays as it is.
+  void hold(const Step& step);
 
  private:
   void choose_scheme();
@@ -53,6 +57,7 @@ class DiffusionModel : public Model<B> {
 
   const Problem& problem_;
   DiffusionNames names_;
+  bool carries_scalars_;
   DiffusionOperator<B> diffusion_;
   Buffer<B> current_;
   Buffer<B> next_;

@@ -71,23 +71,38 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
   const Index size = mesh.domain().size;
   if (!equation.source.is_zero() || !points.empty() || boundaries_.needs_supply())
     view_.supply = supply_.ensure(size);
+  if (fluid.carries_scalars && (!equation.source.is_zero() || !points.empty()))
+    recharge_.ensure(size);
+  if (fluid.flow != nullptr && !(fluid.flow->wells.empty() && fluid.flow->exchanges.empty()) &&
+      connections_.emplace(mesh, *fluid.flow).alter_matrix()) {
+    view_.ties = ties_.ensure(size);
+    uniform_.reset();
+  }
   if (!mesh.solids().empty()) view_.leak = leak_.ensure(size);
   if (view_.has_cross_terms()) cross_flows_.ensure(size);
+  resample();
+}
+
+template <class B>
+void DiffusionOperator<B>::resample() {
   sample_matrix_data();
   sample_supply();
 }
 
 template <class B>
 void DiffusionOperator<B>::set_time(double time) {
-  if (time == time_) return;
+  if (time == time_ && !medium_.follows_scalars()) return;
   time_ = time;
+  if (medium_.force_varies_in_time()) medium_.sample_force(time);
   if (matrix_varies_in_time()) {
     sample_matrix_data();
-  } else if (boundaries_.varies_in_time()) {
-    boundaries_.sample(time, view_);
+  } else {
+    if (boundaries_.varies_in_time()) boundaries_.sample(time, view_);
+    if (connections_) connections_->sample(time, view_);
   }
   const bool boundary_supply_varies =
-      boundaries_.needs_supply() && (boundaries_.varies_in_time() || medium_.varies_in_time());
+      boundaries_.needs_supply() &&
+      (boundaries_.varies_in_time() || medium_.varies_in_time() || medium_.force_varies_in_time());
   if (sources_vary_ || boundary_supply_varies) sample_supply();
 }
 
@@ -98,7 +113,22 @@ void DiffusionOperator<B>::sample_matrix_data() {
   boundaries_.store_conductances(
       view_, {medium_.conductance(0), medium_.conductance(1), medium_.conductance(2)},
       leak_.data());
+  if (connections_) connections_->sample(time_, view_);
+  store_ties();
+}
+
+template <class B>
+void DiffusionOperator<B>::store_ties() {
+  ties_.zero();
+  if (!ties_.empty()) connections_->add_ties(ties_.data());
   ++revision_;
+}
+
+template <class B>
+void DiffusionOperator<B>::connect_all() {
+  if (!connections_ || !connections_->can_be_cut_off()) return;
+  connections_->connect_all();
+  store_ties();
 }
 
 template <class B>
@@ -132,12 +162,20 @@ void DiffusionOperator<B>::sample_supply() {
     add_point_sources(B{}, view_, points_.data(), point_rates_.data(),
                       static_cast<int>(points_.size()), supply_.data());
   }
+  if (!recharge_.empty()) recharge_.copy_from(supply_.data());
   if (boundaries_.needs_supply()) boundaries_.add_supply(view_, supply_.data());
   fill_halo(B{}, mesh_.domain(), supply_.data());
 }
 
 template <class B>
 void DiffusionOperator<B>::net_inflow(const double* temperature, double* inflow) {
+  two_point_inflow(temperature, inflow);
+  add_extra_inflow(temperature, inflow);
+  if (connections_) connections_->add_inflow(temperature, inflow);
+}
+
+template <class B>
+void DiffusionOperator<B>::two_point_inflow(const double* temperature, double* inflow) const {
   const std::array<const double*, 3> conductance = view_.conductance;
   const std::array<Index, 3> stride = mesh_.domain().stride;
   const double* supply = view_.supply;
@@ -150,7 +188,6 @@ void DiffusionOperator<B>::net_inflow(const double* temperature, double* inflow)
     if (leak != nullptr) gain -= leak[cell] * temperature[cell];
     inflow[cell] = gain;
   });
-  add_extra_inflow(temperature, inflow);
 }
 
 template <class B>
@@ -182,19 +219,13 @@ void DiffusionOperator<B>::face_flows(const double* temperature, int axis, doubl
 }
 
 template <class B>
-Inflows DiffusionOperator<B>::inflows(const double* temperature) {
+Inflows DiffusionOperator<B>::inflows(const double* temperature, bool with_cross_terms) {
   Inflows result{std::vector<double>(6 + mesh_.solids().size()), sources_};
+  if (connections_) result.total.add(connections_->budget(temperature));
   const DiffusionView view = view_;
   const FaceLaws laws = boundaries_.laws();
   const Location* locations = mesh_.face_locations();
   const WallShape* walls = mesh_.walls();
-  const auto record = [&](const SideTotals& totals, int boundary) {
-    for (int side = 0; side < 6; ++side) {
-      result.through[boundary < 6 ? side : boundary] += totals.sum(side);
-      result.total.net += totals.sum(side);
-    }
-    result.total.gross += totals.sum(6);
-  };
   for (const FaceGroup& run : mesh_.face_runs()) {
     const SideTotals totals =
         global_total(B{}, "boundary_flows", mesh_.domain(), run.range(), [=] SEPTA_HD(Cell n) {
@@ -204,9 +235,9 @@ Inflows DiffusionOperator<B>::inflows(const double* temperature) {
           // Counting the drive keeps the balance meaningful for a fluid at rest.
           return on_side(face.side, inflow, std::fabs(inflow) + std::fabs(driven));
         });
-    record(totals, run.boundary);
+    add_totals(result, run.boundary, totals);
   }
-  double* cross = cross_flows_.data();
+  double* cross = with_cross_terms ? cross_flows_.data() : nullptr;
   for (int axis = 0; cross != nullptr && axis < mesh_.dimensions(); ++axis) {
     CrossTerms<B>::face_flows(view, temperature, axis, cross);
     const SideTotals totals = global_total(
@@ -217,7 +248,7 @@ Inflows DiffusionOperator<B>::inflows(const double* temperature) {
           const double flow = cross[view.geometry.face(cell_of(face, locations[n]), face.side)];
           return on_side(face.side, is_high(face.side) ? -flow : flow, std::fabs(flow));
         });
-    record(totals, 0);
+    add_totals(result, 0, totals);
   }
   return result;
 }
@@ -244,6 +275,7 @@ void DiffusionOperator<B>::assemble(double rate, const StencilView& matrix) cons
     for (int arm = domain.dimensions; arm < matrix.arms; ++arm) matrix.lower[arm][cell] = 0;
   });
   if (view.has_cross_terms()) CrossTerms<B>::add_entries(view, matrix);
+  if (connections_) connections_->add_bores(matrix.centre);
 }
 
 template <class B>

@@ -5,6 +5,16 @@
 #include "solver/physics/diffusion/field_history.hpp"
 
 namespace septa {
+namespace {
+
+/// A thickness is zero where there is no active cell.
+SEPTA_HD inline double face_area(const Geometry& geometry, Cell face, int axis) {
+  const double below = geometry.area(geometry.domain.shifted(face, axis, -1), axis);
+  const double above = geometry.area(face, axis);
+  return below > 0 && above > 0 ? (below + above) / 2 : below + above;
+}
+
+}  // namespace
 
 template <class B>
 FieldChange measure_change(B backend, const DiffusionView& view, const double* before,
@@ -52,13 +62,25 @@ void DiffusionOutput<B>::write_conductivity(const DiffusionOperator<B>& diffusio
 }
 
 template <class B>
+void DiffusionOutput<B>::store_storage(const DiffusionView& view, double* storage) {
+  for_each_cell(B{}, "storage", view.geometry.domain,
+                [=] SEPTA_HD(Cell cell) { storage[cell] = view.storage(cell); });
+}
+
+template <class B>
 void DiffusionOutput<B>::divide_by_area(const Geometry& geometry, int axis, double* flows) {
   for_each_cell(B{}, "face_velocity", geometry.domain.faces(axis), [=] SEPTA_HD(Cell cell) {
-    const double below = geometry.area(geometry.domain.shifted(cell, axis, -1), axis);
-    const double above = geometry.area(cell, axis);
-    // A thickness is zero where there is no active cell.
-    const double area = below > 0 && above > 0 ? (below + above) / 2 : below + above;
+    const double area = face_area(geometry, cell, axis);
     flows[cell] = area > 0 ? flows[cell] / area : 0;
+  });
+  fill_halo(B{}, geometry.domain, flows);
+}
+
+template <class B>
+void DiffusionOutput<B>::multiply_by_area(const Geometry& geometry, int axis,
+                                          const double* velocity, double* flows) {
+  for_each_cell(B{}, "face_volume_flows", geometry.domain.faces(axis), [=] SEPTA_HD(Cell cell) {
+    flows[cell] = velocity[cell] * face_area(geometry, cell, axis);
   });
   fill_halo(B{}, geometry.domain, flows);
 }

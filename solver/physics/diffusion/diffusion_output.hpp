@@ -13,8 +13,14 @@ struct DiffusionOutput {
   /// With as many components as the sink has. For Darcy flow, the permeability.
   static void write_conductivity(const DiffusionOperator<B>& diffusion, const FieldSink& sink);
 
+  /// Zero in masked cells.
+  static void store_storage(const DiffusionView& view, double* storage);
+
   /// Turns the flows through the faces normal to an axis into velocities.
   static void divide_by_area(const Geometry& geometry, int axis, double* flows);
+  /// The reverse.
+  static void multiply_by_area(const Geometry& geometry, int axis, const double* velocity,
+                               double* flows);
   /// Interpolates such a velocity, which may slip along walls.
   static void interpolate_velocity(const Geometry& geometry, int axis, const double* velocity,
                                    const PointInCell* points, int count, double* values);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "solver/physics/diffusion/implicit_system.hpp"
 #include "solver/physics/step.hpp"
 
@@ -27,9 +29,17 @@ class DiffusionStepper {
 template <class B>
 using StepperPointer = std::unique_ptr<DiffusionStepper<B>>;
 
+/// Alexander's (1977) two-stage SDIRK has its first stage at this fraction of the step, 1 − 1/√2.
+/// It is also the weight of the second, which lies at the end.
+inline constexpr double stage_time = 0.29289321881345247560;
+
+/// Sees the field at the end of a stage, and whether that was the last.
+using StageObserver = std::function<void(const double*, bool)>;
+
 /// Unsplit, second order and L-stable; cells may have no capacity.
 template <class B>
-StepperPointer<B> make_implicit_stepper(DiffusionOperator<B>& diffusion, ImplicitSystem<B>& system);
+StepperPointer<B> make_implicit_stepper(DiffusionOperator<B>& diffusion, ImplicitSystem<B>& system,
+                                        StageObserver observer);
 
 /// Douglas's second-order ADI. Needs a diagonal tensor and a positive capacity, constant in time.
 template <class B>

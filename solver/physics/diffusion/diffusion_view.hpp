@@ -18,6 +18,7 @@ struct DiffusionView {
   double uniform_capacity = 0;
   const double* supply = nullptr;  ///< inflow that does not depend on T; optional
   const double* leak = nullptr;    ///< conductance to solids; optional
+  const double* ties = nullptr;    ///< conductance to wells and exchanges; optional
 
   SEPTA_HD bool has_cross_terms() const { return cross_conductivity[0] != nullptr; }
 
@@ -44,7 +45,7 @@ struct DiffusionView {
   }
   /// The sum of the conductances between a cell and all that surrounds it.
   SEPTA_HD double total_conductance(Cell cell) const {
-    double sum = leak == nullptr ? 0 : leak[cell];
+    double sum = (leak == nullptr ? 0 : leak[cell]) + (ties == nullptr ? 0 : ties[cell]);
     for (int axis = 0; axis < 3; ++axis)
       if (geometry.domain.periodic[axis] ? geometry.domain.global_cells[axis] > 1
                                          : axis < geometry.domain.dimensions)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/totals.hpp"
 #include "solver/physics/budget.hpp"
 #include "solver/physics/diffusion/diffusion_view.hpp"
 
@@ -20,15 +21,22 @@ template <class B>
 FieldChange measure_change(B backend, const DiffusionView& view, const double* before,
                            const double* after);
 
+/// What a reduction gathers for a range: minus the lowest value, and the highest.
+using Extremes = Totals<0, 2>;
+SEPTA_HD inline Extremes extremes_of(double value) { return {{-value, value}}; }
+
 /// The range that a field has covered in space and time: a scale that ignores the datum.
 struct FieldRange {
   double lowest = HUGE_VAL;
   double highest = -HUGE_VAL;
 
-  void include(const FieldChange& change) {
-    lowest = std::fmin(lowest, change.lowest);
-    highest = std::fmax(highest, change.highest);
+  static FieldRange of(const Extremes& found) { return {-found.max(0), found.max(1)}; }
+
+  void include(const FieldRange& other) {
+    lowest = std::fmin(lowest, other.lowest);
+    highest = std::fmax(highest, other.highest);
   }
+  void include(const FieldChange& change) { include(FieldRange{change.lowest, change.highest}); }
   double extent() const { return highest - lowest; }
   /// Differences below this are rounding.
   double noise() const { return 1e-14 * std::fmax(std::fabs(lowest), std::fabs(highest)); }

@@ -19,8 +19,9 @@ LinkCounts find_links(B backend, const DiffusionView& view, bool transient, std:
   const auto counts = global_total(backend, "links", view.geometry.domain, [=] SEPTA_HD(Cell cell) {
     const Subdomain& domain = view.geometry.domain;
     const bool active = view.geometry.is_unmasked(cell);
-    bool anchored =
-        (transient && view.storage(cell) > 0) || (view.leak != nullptr && view.leak[cell] > 0);
+    bool anchored = (transient && view.storage(cell) > 0) ||
+                    (view.leak != nullptr && view.leak[cell] > 0) ||
+                    (view.ties != nullptr && view.ties[cell] > 0);
     bool cut = false;
     unsigned bits = active ? active_bit : 0;
     for (int side = 0; side < 2 * domain.dimensions; ++side) {
@@ -79,7 +80,10 @@ void FloatingRegions<B>::update(double* scratch) {
 template <class B>
 void FloatingRegions<B>::label_regions(const std::vector<std::uint8_t>& links,
                                        const std::vector<double>& strength) {
-  RegionList regions = find_unanchored_regions(diffusion_.mesh().domain(), links);
+  const Connections<B>* connections = diffusion_.connections();
+  RegionList regions = find_unanchored_regions(
+      diffusion_.mesh().domain(), links,
+      connections == nullptr ? std::vector<std::pair<Index, Index>>{} : connections->links());
   pins_.clear();
   levels_.clear();
   if (regions.count() == 0) return;
@@ -156,9 +160,16 @@ std::vector<Budget> FloatingRegions<B>::budgets(const double* field) {
 }
 
 template <class B>
-std::string FloatingRegions<B>::require_balance() {
+std::string FloatingRegions<B>::require_balance(double* scratch) {
+  if (count() == 0) return {};
   const double* supply = diffusion_.view().supply;
-  if (count() == 0 || supply == nullptr) return {};
+  if (const Connections<B>* connections = diffusion_.connections()) {
+    const std::size_t bytes = diffusion_.mesh().domain().size * sizeof(double);
+    supply == nullptr ? B::fill_bytes(scratch, 0, bytes) : B::copy(scratch, supply, bytes);
+    connections->add_fixed_inflow(scratch);
+    supply = scratch;
+  }
+  if (supply == nullptr) return {};
   const std::vector<Budget> sources = budgets(supply);
   std::string remark;
   for (std::size_t region = 0; region < sources.size(); ++region)

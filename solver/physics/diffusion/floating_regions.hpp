@@ -23,7 +23,7 @@ class FloatingRegions {
 
   /// Refuses sources that do not sum to zero over a region. Returns a remark if they miss only by
   /// what sampling a smooth source explains.
-  std::string require_balance();
+  std::string require_balance(double* scratch);
   /// Ties one cell of each region to zero. For a balanced right-hand side this changes only the
   /// constant, and it lets any preconditioner work.
   void pin(const StencilView& matrix) const;

@@ -1,5 +1,6 @@
-// Alexander's (1977) two-stage SDIRK. Both stages are backward Euler solves with one matrix, and
-// the last is the result, so cells without capacity satisfy their equation exactly.
+// Alexander's (1977) two-stage SDIRK, with γ = stage_time. Both stages are backward Euler solves
+// with one matrix, and the last is the result, so cells without capacity satisfy their equation
+// exactly.
 
 #include "kernels/global_sum.hpp"
 #include "solver/physics/diffusion/diffusion_steppers.hpp"
@@ -7,16 +8,17 @@
 namespace septa {
 namespace {
 
-constexpr double stage_time = 0.29289321881345247560;  // γ = 1 − 1/√2
 /// The first stage's value less the second stage's starting point, over the first increment.
 constexpr double carry = (2 * stage_time - 1) / stage_time;
 
 template <class B>
 class ImplicitStepper final : public DiffusionStepper<B> {
  public:
-  ImplicitStepper(DiffusionOperator<B>& diffusion, ImplicitSystem<B>& system)
+  ImplicitStepper(DiffusionOperator<B>& diffusion, ImplicitSystem<B>& system,
+                  StageObserver observer)
       : diffusion_(diffusion),
         system_(system),
+        observer_(std::move(observer)),
         domain_(diffusion.mesh().domain()),
         first_(domain_.size),
         second_(domain_.size),
@@ -29,13 +31,15 @@ class ImplicitStepper final : public DiffusionStepper<B> {
     const auto stage = [&](double fraction, double carried, double* increment, double weight) {
       diffusion_.set_time(step.at(fraction));
       diffusion_.apply_boundaries(next);
+      if (diffusion_.equation().capacity.is_zero()) diffusion_.connect_all();
       diffusion_.net_inflow(next, system_.rhs());
       if (carried != 0) subtract_stored(rate * carried, first_.data(), system_.rhs());
-      system_.solve(rate, increment);
+      system_.solve_from(next, rate, increment);
       const double stored = advance(increment, carried, next);
       diffusion_.apply_boundaries(next);
       trial.entered.add(diffusion_.inflows(next).total, weight * step.length);
       if (trial.stored) *trial.stored += weight / stage_time * stored;
+      observer_(next, fraction == 1);
     };
     B::copy(next, current, first_.bytes());
     stage(stage_time, 0, first_.data(), 1 - stage_time);
@@ -96,6 +100,7 @@ class ImplicitStepper final : public DiffusionStepper<B> {
  private:
   DiffusionOperator<B>& diffusion_;
   ImplicitSystem<B>& system_;
+  StageObserver observer_;
   Subdomain domain_;
   Buffer<B> first_;
   Buffer<B> second_;
@@ -106,13 +111,13 @@ class ImplicitStepper final : public DiffusionStepper<B> {
 }  // namespace
 
 template <class B>
-StepperPointer<B> make_implicit_stepper(DiffusionOperator<B>& diffusion,
-                                        ImplicitSystem<B>& system) {
-  return std::make_unique<ImplicitStepper<B>>(diffusion, system);
+StepperPointer<B> make_implicit_stepper(DiffusionOperator<B>& diffusion, ImplicitSystem<B>& system,
+                                        StageObserver observer) {
+  return std::make_unique<ImplicitStepper<B>>(diffusion, system, std::move(observer));
 }
 
 using Compiled = CompiledBackend;
 template StepperPointer<Compiled> make_implicit_stepper(DiffusionOperator<Compiled>&,
-                                                        ImplicitSystem<Compiled>&);
+                                                        ImplicitSystem<Compiled>&, StageObserver);
 
 }  // namespace septa

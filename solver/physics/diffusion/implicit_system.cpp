@@ -2,6 +2,7 @@
 
 #include "kernels/instantiate.hpp"
 #include "kernels/stopwatch.hpp"
+#include "solver/linear/vectors.hpp"
 
 namespace septa {
 
@@ -24,12 +25,17 @@ std::shared_ptr<SeparableInverse<B>> make_separable(const Mesh<B>& mesh,
                                                mesh.uniform_thickness(), mesh.geometry().mask);
 }
 
+template <class B>
+const Border<B>* border_of(const DiffusionOperator<B>& diffusion) {
+  const Connections<B>* connections = diffusion.connections();
+  return connections == nullptr || connections->is_empty() ? nullptr : connections;
+}
+
 }  // namespace
 
 template <class B>
-ImplicitSystem<B>::ImplicitSystem(const DiffusionOperator<B>& diffusion,
-                                  const SolverSettings& settings, bool transient,
-                                  const std::optional<UniformMedium>& without_holes)
+ImplicitSystem<B>::ImplicitSystem(DiffusionOperator<B>& diffusion, const SolverSettings& settings,
+                                  bool transient, const std::optional<UniformMedium>& without_holes)
     : diffusion_(diffusion),
       matrix_(diffusion.mesh().domain(), diffusion.arms(), Symmetry::symmetric),
       regions_(diffusion, transient),
@@ -38,16 +44,19 @@ ImplicitSystem<B>::ImplicitSystem(const DiffusionOperator<B>& diffusion,
       solver_(matrix_, settings, separable_,
               !separable_
                   ? Separability::none
-                  : (diffusion.uniform() ? Separability::exact : Separability::but_for_holes)),
+                  : (diffusion.uniform() ? Separability::exact : Separability::but_for_holes),
+              border_of(diffusion)),
       rhs_(diffusion.mesh().new_field()),
+      tolerance_(settings.tolerance),
       revision_(diffusion.revision()) {
   regions_.update(rhs_.data());
-  check_sources();
+  check_sources(rhs_.data());
 }
 
 template <class B>
-void ImplicitSystem<B>::check_sources() {
-  if (std::string remark = regions_.require_balance(); !remark.empty()) remark_ = std::move(remark);
+void ImplicitSystem<B>::check_sources(double* scratch) {
+  if (std::string remark = regions_.require_balance(scratch); !remark.empty())
+    remark_ = std::move(remark);
 }
 
 template <class B>
@@ -78,10 +87,26 @@ void ImplicitSystem<B>::solve(double rate, double* increment) {
     revision_ = diffusion_.revision();
     assembled_rate_ = rate;
   }
-  if (diffusion_.time() > 0) check_sources();
+  if (revised || diffusion_.time() > 0) check_sources(increment);
   regions_.balance(rhs_.data());
-  solver_.solve(rhs_.data(), increment);
+  solver_.solve(rhs_.data(), increment, tolerance_);
   regions_.remove_mean(increment);
+}
+
+template <class B>
+void ImplicitSystem<B>::solve_from(const double* field, double rate, double* increment) {
+  solve(rate, increment);
+  Connections<B>* connections = diffusion_.connections();
+  if (connections == nullptr || !connections->can_be_cut_off()) return;
+  const Subdomain& domain = diffusion_.mesh().domain();
+  constexpr int most_solves = 200;
+  for (int solves = 1; connections->reconnect(field, increment, rhs_.data()); ++solves) {
+    if (solves == most_solves)
+      throw NumericalError("the exchanges do not settle on where they are cut off");
+    diffusion_.store_ties();
+    solve(rate, correction_.ensure(domain.size));
+    Vectors<B>::combine(domain, 1, correction_.data(), 1, increment);
+  }
 }
 
 SEPTA_INSTANTIATE_CLASS(ImplicitSystem)

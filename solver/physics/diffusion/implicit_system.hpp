@@ -13,8 +13,8 @@ class ImplicitSystem {
  public:
   /// `without_holes` is the operator as it would be if no cell were masked, if that is separable.
   /// Throws InputError for sources that cannot balance, or settings that cannot work.
-  ImplicitSystem(const DiffusionOperator<B>& diffusion, const SolverSettings& settings,
-                 bool transient, const std::optional<UniformMedium>& without_holes = {});
+  ImplicitSystem(DiffusionOperator<B>& diffusion, const SolverSettings& settings, bool transient,
+                 const std::optional<UniformMedium>& without_holes = {});
 
   std::string plan() const;
   SolveRecord record() const;
@@ -24,16 +24,22 @@ class ImplicitSystem {
   double* rhs() { return rhs_.data(); }
   /// On a floating region, δ has zero mean.
   void solve(double rate, double* increment);
+  /// The same for the step from `field`, at whose end each exchange is connected or cut off as it
+  /// should be: Newton's method, which for these laws ends after a few solves.
+  void solve_from(const double* field, double rate, double* increment);
+  void set_tolerance(double tolerance) { tolerance_ = tolerance; }
 
  private:
-  void check_sources();
+  void check_sources(double* scratch);
 
-  const DiffusionOperator<B>& diffusion_;
+  DiffusionOperator<B>& diffusion_;
   StencilMatrix<B> matrix_;
   FloatingRegions<B> regions_;
   std::shared_ptr<SeparableInverse<B>> separable_;
   StencilSolver<B> solver_;
   Buffer<B> rhs_;
+  Buffer<B> correction_;
+  double tolerance_;
   Index revision_;
   double assembled_rate_ = -1;
   double assembly_seconds_ = 0;

@@ -23,6 +23,34 @@ void join_half_cells(B backend, const DiffusionView& view, int axis, double* con
   });
 }
 
+/// Bear's tensor, from the velocity at the centre. `components` are the diagonal ones, then as many
+/// of xy, xz and yz as there are.
+template <class B>
+void add_dispersion(B backend, const Geometry& geometry, std::array<const double*, 3> through,
+                    double fluid_capacity, const double* longitudinal, const double* transverse,
+                    std::array<double*, 6> components) {
+  const int dimensions = geometry.domain.dimensions;
+  for_each_cell(backend, "dispersion", geometry.domain, [=] SEPTA_HD(Cell cell) {
+    if (!geometry.is_unmasked(cell)) return;
+    Point u{};
+    for (int a = 0; a < dimensions; ++a)
+      u[a] = (through[a][cell] + through[a][cell + geometry.domain.step(a)]) /
+             (2 * geometry.area(cell, a));
+    const double speed = std::sqrt(u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
+    if (speed == 0) return;
+    const double along = fluid_capacity * (longitudinal[cell] - transverse[cell]) / speed;
+    for (int b = 0; b < dimensions; ++b) {
+      components[b][cell] +=
+          std::fmax(0.0, fluid_capacity * transverse[cell] * speed + along * u[b] * u[b]);
+      for (int a = 0; a < b; ++a)
+        if (double* cross = components[dimensions + a + b - 1]; cross != nullptr)
+          cross[cell] += along * u[a] * u[b];
+    }
+  });
+  for (double* component : components)
+    if (component != nullptr) fill_halo(backend, geometry.domain, component);
+}
+
 /// A tensor with a negative principal minor would conduct heat uphill.
 template <class B>
 void require_semi_definite(B backend, const DiffusionView& view, const Origin& origin) {
@@ -65,37 +93,61 @@ Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const 
   const int dimensions = mesh.dimensions();
   const TensorValue& tensor = equation.conductivity;
   view.geometry = mesh.geometry();
+  bool is_full = tensor.is_full();
+  if (fluid.carried != nullptr && fluid.carried->dispersivity) {
+    const auto& [longitudinal, transverse] = *fluid.carried->dispersivity;
+    for (const FieldValue* length : {&longitudinal, &transverse})
+      dispersivities_.emplace_back(mesh, *length, Rule::not_negative).sample(mesh.domain(), 0);
+    fluid_capacity_ = fluid.carried->fluid_capacity.at({}, 0);
+    through_ = fluid.through;
+    is_full = is_full || !longitudinal.same_as(transverse);
+  }
   for (int axis = 0; axis < 3; ++axis) {
     // An unused axis borrows x's arrays; its differences vanish anyway.
     const int used = axis < dimensions ? axis : 0;
     conductance_[used].ensure(mesh.domain().size);
     view.conductance[axis] = conductance_[used].data();
-    view.conductivity[axis] = add_conductivity(tensor.diagonal[used], Rule::not_negative);
+    view.conductivity[axis] = axis == used
+                                  ? add_conductivity(tensor.diagonal[axis], Rule::not_negative)
+                                  : view.conductivity[0];
   }
-  if (tensor.is_full() && dimensions > 1)
+  if (is_full && dimensions > 1)
     for (int pair = 0; pair < (dimensions == 2 ? 1 : 3); ++pair)
       view.cross_conductivity[pair] = add_conductivity(tensor.off_diagonal[pair], Rule::any);
-  if (!fluid.viscosity.same_as(1)) viscosity_.emplace(mesh, fluid.viscosity, Rule::positive);
+  if (!fluid.viscosity.same_as(1))
+    viscosity_.emplace(mesh, fluid.viscosity, Rule::positive, fluid.scalars);
   if (!(fluid.force[0].is_zero() && fluid.force[1].is_zero() && fluid.force[2].is_zero()))
     for (int axis = 0; axis < dimensions; ++axis)
-      view.force[axis] = forces_.emplace_back(mesh, fluid.force[axis], Rule::any).values.data();
+      view.force[axis] =
+          forces_.emplace_back(mesh, fluid.force[axis], Rule::any, fluid.scalars).values.data();
   if (equation.capacity.is_constant() && mesh.geometry().mask == nullptr) {
     view.uniform_capacity = equation.capacity.at({}, 0);
   } else {
     view.capacity = capacity_.emplace(mesh, equation.capacity, Rule::not_negative).values.data();
   }
 
-  varies_in_time_ = fluid.viscosity.varies_in_time() || equation.capacity.varies_in_time();
-  for (const auto* fields : {&conductivities_, &forces_})
-    for (const SampledField<B>& field : *fields)
-      varies_in_time_ = varies_in_time_ || field.sampler.varies_in_time();
+  follows_scalars_ = fluid.viscosity.follows_scalars();
+  varies_in_time_ =
+      follows_scalars_ || fluid.viscosity.varies_in_time() || equation.capacity.varies_in_time();
+  for (const SampledField<B>& component : conductivities_)
+    varies_in_time_ = varies_in_time_ || component.sampler.varies_in_time();
+  for (const FieldValue& force : fluid.force) {
+    follows_scalars_ = follows_scalars_ || force.follows_scalars();
+    force_varies_ = force_varies_ || force.follows_scalars() || force.varies_in_time();
+  }
+  sample_force(0);
 }
 
 template <class B>
 const double* Medium<B>::add_conductivity(const FieldValue& value, Rule rule) {
   for (const SampledField<B>& known : conductivities_)
-    if (known.sampler.value().same_as(value)) return known.values.data();
+    if (dispersivities_.empty() && known.sampler.value().same_as(value)) return known.values.data();
   return conductivities_.emplace_back(mesh_, value, rule).values.data();
+}
+
+template <class B>
+void Medium<B>::sample_force(double time) {
+  for (SampledField<B>& force : forces_) force.sample(mesh_.domain(), time);
 }
 
 template <class B>
@@ -103,7 +155,7 @@ void Medium<B>::sample(double time) {
   const Subdomain& domain = mesh_.domain();
   if (viscosity_) viscosity_->sample(domain, time);
   if (capacity_) capacity_->sample(domain, time);
-  for (SampledField<B>& force : forces_) force.sample(domain, time);
+
   for (SampledField<B>& component : conductivities_) {
     component.sample(domain, time);
     if (viscosity_) divide(B{}, domain, viscosity(), component.values.data());
@@ -111,6 +163,13 @@ void Medium<B>::sample(double time) {
   if (view_.has_cross_terms())
     for (const FieldValue& cross : equation_.conductivity.off_diagonal)
       if (!cross.is_zero()) require_semi_definite(B{}, view_, cross.origin);
+  if (through_ != nullptr && (*through_)[0] != nullptr) {
+    std::array<double*, 6> components{};
+    for (std::size_t n = 0; n < conductivities_.size(); ++n)
+      components[n] = conductivities_[n].values.data();
+    add_dispersion(B{}, view_.geometry, *through_, fluid_capacity_,
+                   dispersivities_[0].values.data(), dispersivities_[1].values.data(), components);
+  }
   for (int axis = 0; axis < domain.dimensions; ++axis)
     join_half_cells(B{}, view_, axis, conductance(axis));
 }

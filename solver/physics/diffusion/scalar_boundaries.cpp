@@ -135,15 +135,9 @@ void ScalarBoundaries<B>::apply(double* temperature) const {
 template <class B>
 std::optional<double> ScalarBoundaries<B>::mean_ambient() const {
   const FaceLaws laws = laws_;
-  const auto found = global_total(
-      B{}, "mean_ambient", mesh_.domain(), Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
-        const double weight = laws.conductance[n];
-        const double value = laws.ambient[n];
-        return weight > 0 ? Totals<2, 2>{{weight * value, weight, value, -value}} : Totals<2, 2>{};
-      });
-  if (!(found.sum(1) > 0)) return std::nullopt;
-  // The clamp makes the mean of equal values exact.
-  return std::clamp(found.sum(0) / found.sum(1), -found.max(1), found.max(0));
+  return weighted_mean(global_total(
+      B{}, "mean_ambient", mesh_.domain(), Range::flat(mesh_.face_count()),
+      [=] SEPTA_HD(Cell n) { return towards_mean(laws.conductance[n], laws.ambient[n]); }));
 }
 
 template class ScalarBoundaries<CompiledBackend>;

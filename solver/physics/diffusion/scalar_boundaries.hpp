@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/totals.hpp"
+#include "solver/physics/budget.hpp"
 #include "solver/physics/diffusion/diffusion_view.hpp"
 #include "solver/physics/patches.hpp"
 
@@ -79,6 +80,29 @@ SEPTA_HD inline SideTotals on_side(int side, double inflow, double size) {
   for (int n = 0; n < 6; ++n) totals.sum(n) = n == side ? inflow : 0;
   totals.sum(6) = size;
   return totals;
+}
+
+/// Adds the totals of one of a mesh's face runs.
+inline void add_totals(Inflows& inflows, int boundary, const SideTotals& totals) {
+  for (int side = 0; side < 6; ++side) {
+    inflows.through[boundary < 6 ? side : boundary] += totals.sum(side);
+    inflows.total.net += totals.sum(side);
+  }
+  inflows.total.gross += totals.sum(6);
+}
+
+SEPTA_HD inline bool gives_a_value(ScalarCondition::Kind kind) {
+  return kind == ScalarCondition::Kind::value || kind == ScalarCondition::Kind::inflow;
+}
+
+/// One term of a weighted mean, and the mean of their total; none without any weight.
+SEPTA_HD inline Totals<2, 2> towards_mean(double weight, double value) {
+  return weight > 0 ? Totals<2, 2>{{weight * value, weight, value, -value}} : Totals<2, 2>{};
+}
+inline std::optional<double> weighted_mean(const Totals<2, 2>& total) {
+  if (!(total.sum(1) > 0)) return std::nullopt;
+  // The clamp makes the mean of equal values exact.
+  return std::clamp(total.sum(0) / total.sum(1), -total.max(1), total.max(0));
 }
 
 /// The cell of a boundary face, with its position.

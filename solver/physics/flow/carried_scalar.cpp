@@ -1,9 +1,8 @@
 #include "solver/physics/flow/carried_scalar.hpp"
 
-#include <fmt/core.h>
-
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/physics/text.hpp"
 
 namespace septa {
 
@@ -63,10 +62,7 @@ void CarriedScalar<B>::require_inlet_values(const VelocityView& u, bool only_net
   for (int side = 0; side < 6; ++side)
     if (lacking.inward[side] > negligible &&
         (!only_net || all.inward[side] > lacking.inward[side] / 2))
-      refuse(scalar_.equation.origin,
-             fmt::format("has no value for the fluid that enters through {0}, at a rate of {1:g}. "
-                         "Under its boundaries, write {0}: {{inflow: VALUE}} or {{value: VALUE}}.",
-                         side_names[side], lacking.inward[side]));
+      refuse_inlet(scalar_, side_names[side], lacking.inward[side]);
 }
 
 template <class B>
@@ -169,17 +165,8 @@ void CarriedScalar<B>::finish_step(const Step& step) {
 
 template <class B>
 void CarriedScalar<B>::report(Readings& readings, const VelocityView& u) {
-  const Inflows conducted = diffusion_.inflows(values(0));
-  const CarriedFlows carried = kernels_.carried_flows(u, values(0));
-  Named<double> whole;
-  Named<double> diffusive;
-  for (const int boundary : mesh_.boundaries()) {
-    diffusive.emplace_back(mesh_.boundary_name(boundary), conducted.through[boundary]);
-    whole.push_back(diffusive.back());
-    if (boundary < 6) whole.back().second += carried.inward[boundary];
-  }
-  readings.boundary_flux.emplace_back(scalar_.name, whole);
-  readings.diffusive_flux.emplace_back(scalar_.name, diffusive);
+  add_boundary_fluxes(mesh_, scalar_.name, diffusion_.inflows(values(0)),
+                      kernels_.carried_flows(u, values(0)).inward, readings);
   readings.balance.emplace_back(scalar_.name, budget_.imbalance());
 }
 

@@ -78,10 +78,6 @@ SEPTA_HD inline double inward_velocity(const Range& layout, const VelocityView& 
   return is_high(face.side) ? -normal[beyond(layout, face)] : normal[face.cell];
 }
 
-SEPTA_HD inline bool gives_a_value(Kind kind) {
-  return kind == Kind::value || kind == Kind::inflow;
-}
-
 SEPTA_HD inline double crossing_value(const FaceLaws& laws, Index n, double inward, double own) {
   const bool is_given =
       inward > 0 ? gives_a_value(laws.kind[n]) : inward == 0 && laws.kind[n] == Kind::value;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/block_matrix.hpp"
+
+namespace septa {
+
+/// Block ILU(0), (D + L) D⁻¹ (D + U). On a star stencil L and U are the matrix's own, so only the
+/// inverses of the blocks of D are stored. Arms across a periodic seam are left out.
+template <class B>
+class BlockFactor {
+ public:
+  /// Keeps a reference to the matrix. Without neighbours, this is block Jacobi.
+  BlockFactor(const BlockMatrix<B>& matrix, bool with_neighbours);
+
+  /// False if a pivot vanishes.
+  bool factor();
+  void solve(const double* b, double* x);
+
+ private:
+  const BlockMatrix<B>& matrix_;
+  int arms_;
+  Buffer<B> inverse_;  ///< laid out as the matrix's centre, and zero in the halo
+  Buffer<B> half_;
+};
+
+}  // namespace septa

@@ -1,0 +1,331 @@
+#include "solver/physics/diffusion/connections.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "kernels/global_sum.hpp"
+#include "solver/physics/diffusion/scalar_boundaries.hpp"
+#include "solver/physics/text.hpp"
+
+namespace septa {
+namespace {
+
+/// The distance from a well at which the true pressure equals its cell's (Peaceman, 1983).
+SEPTA_HD inline double equivalent_radius(double kx, double ky, double dx, double dy) {
+  const double ratio = std::sqrt(ky / kx);
+  return 0.28 * std::sqrt(ratio * dx * dx + dy * dy / ratio) /
+         (std::sqrt(ratio) + 1 / std::sqrt(ratio));
+}
+
+}  // namespace
+
+template <class B>
+Connections<B>::Connections(const Mesh<B>& mesh, const Flow& flow)
+    : mesh_(mesh),
+      flow_(flow),
+      layout_(mesh, flow),
+      targets_(list().well_count),
+      conductance_(list().count),
+      level_(list().count),
+      bottom_(std::vector<double>(list().count, -HUGE_VAL)),
+      cut_off_(list().count),
+      flows_(list().count),
+      by_well_(2 * list().well_count),
+      laws_{list(),        layout_.wells(), targets_.data(), conductance_.data(),
+            level_.data(), bottom_.data(),  cut_off_.data()} {
+  const Geometry& geometry = mesh.geometry();
+  for (const Exchange& exchange : flow.exchanges)
+    samplers_.push_back({Sampler<B>(geometry, exchange.conductance, Rule::not_negative),
+                         Sampler<B>(geometry, exchange.stage),
+                         Sampler<B>(geometry, exchange.bottom.value_or(0))});
+}
+
+template <class B>
+Range Connections<B>::exchanges() const {
+  return list().of_owners(list().well_count,
+                          list().well_count + static_cast<int>(samplers_.size()));
+}
+
+template <class B>
+bool Connections<B>::alter_matrix() const {
+  return !samplers_.empty() || std::ranges::any_of(layout_.host_wells(), [](const WellShape& well) {
+    return !well.at_rate || well.shares_rate;
+  });
+}
+
+template <class B>
+bool Connections<B>::is_empty() const {
+  return std::ranges::none_of(layout_.host_wells(), &WellShape::shares_rate);
+}
+
+template <class B>
+bool Connections<B>::conductance_varies_in_time() const {
+  return std::ranges::any_of(flow_.exchanges, [](const Exchange& exchange) {
+    return exchange.conductance.varies_in_time();
+  });
+}
+
+template <class B>
+bool Connections<B>::can_be_cut_off() const {
+  return std::ranges::any_of(flow_.exchanges,
+                             [](const Exchange& exchange) { return exchange.bottom.has_value(); });
+}
+
+template <class B>
+void Connections<B>::sample(double time, const DiffusionView& view) {
+  if (!flow_.wells.empty()) sample_wells(time, view);
+  const Laws laws = laws_;
+  const Geometry geometry = view.geometry;
+  for (int number = 0; number < std::ssize(samplers_); ++number) {
+    const int owner = list().well_count + number;
+    const Range range = list().of_owners(owner, owner + 1);
+    const int first = range.box.begin[0];
+    const Exchange& exchange = flow_.exchanges[number];
+    const std::array arrays{laws.conductance, laws.level, laws.bottom};
+    for (int n = 0; n < (exchange.bottom ? 3 : 2); ++n)
+      samplers_[number][n].at_locations(laws.list.location + first, range.box.extent(0), time,
+                                        arrays[n] + first);
+    for_each_cell(B{}, "exchange_conductance", range, [=] SEPTA_HD(Cell n) {
+      laws.conductance[n] *= geometry.volume(geometry.domain.cell(laws.list.location[n].cell));
+    });
+  }
+}
+
+template <class B>
+void Connections<B>::sample_wells(double time, const DiffusionView& view) {
+  host_targets_.clear();
+  for (const Well& well : flow_.wells) {
+    host_targets_.push_back(well.target.at({}, time));
+    if (!std::isfinite(host_targets_.back()))
+      reject_value(well.target, Rule::any, host_targets_.back(), "", {}, time);
+  }
+  B::upload(targets_.data(), host_targets_.data(), targets_.bytes());
+
+  const Laws laws = laws_;
+  const double* open_shares = layout_.open_shares();
+  double* widest = by_well_.data();
+  const Maximum first_bad =
+      total(B{}, "well_indices", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
+        const Geometry& geometry = view.geometry;
+        const WellShape shape = laws.wells[well];
+        double least_radius = HUGE_VAL;
+        double reached = shape.from;
+        double rise = 0;
+        for (int n = laws.list.first[well]; n < laws.list.first[well + 1]; ++n) {
+          const Cell cell = geometry.domain.cell(laws.list.location[n].cell);
+          const double kx = view.conductivity[0][cell];
+          const double ky = view.conductivity[1][cell];
+          const double dx = geometry.width(cell, 0);
+          const double dy = geometry.width(cell, 1);
+          laws.conductance[n] = 0;
+          if (kx > 0 && ky > 0) {
+            const double radius = equivalent_radius(kx, ky, dx, dy);
+            const double length = open_shares[n] * geometry.volume(cell) / (dx * dy);
+            least_radius = std::fmin(least_radius, radius);
+            laws.conductance[n] = 2 * std::numbers::pi * std::sqrt(kx) * std::sqrt(ky) * length /
+                                  std::log(radius / shape.radius);
+          }
+          // Each cell's force acts from where the last one ended, so it bridges inactive cells.
+          const double force = view.force[2] == nullptr ? 0 : view.force[2][cell];
+          const double centre = geometry.centre(cell)[2];
+          laws.level[n] = rise + force * (centre - reached);
+          if (n + 1 == laws.list.first[well + 1]) break;
+          const double onward = laws.list.location[n + 1].position[2] - centre;
+          reached = centre + std::copysign(geometry.width(cell, 2) / 2, onward);
+          rise = laws.level[n] + force * (reached - centre);
+        }
+        widest[well] = least_radius;
+        const bool is_valid = least_radius > shape.radius && least_radius < HUGE_VAL;
+        return is_valid ? Maximum{} : Maximum{{-static_cast<double>(well.i)}};
+      });
+  if (!std::isfinite(first_bad.max())) return;
+  const int well = static_cast<int>(-first_bad.max());
+  refuse_well(flow_.wells[well], by_well_.read(well));
+}
+
+template <class B>
+void Connections<B>::add_ties(double* ties) const {
+  const Laws laws = laws_;
+  for_each_cell(B{}, "ties", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
+    laws.list.add_to_cell(cell, ties,
+                          [&](int n) { return laws.is_tied(n) ? laws.conductance[n] : 0; });
+  });
+}
+
+template <class B>
+void Connections<B>::add_bores(double* centre) const {
+  const Laws laws = laws_;
+  for_each_cell(B{}, "bores", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
+    laws.list.add_to_cell(cell, centre, [&](int n) {
+      return laws.is_well(n) && laws.wells[laws.list.owner[n]].shares_rate ? laws.conductance[n]
+                                                                           : 0;
+    });
+  });
+}
+
+template <class B>
+void Connections<B>::add_product(const double* x, double* y) const {
+  const Laws laws = laws_;
+  double* means = by_well_.data();
+  for_each_cell(B{}, "bore_means", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
+    double sum = 0;
+    for (int n = laws.list.first[well]; n < laws.list.first[well + 1]; ++n)
+      sum += laws.conductance[n] * x[laws.list.cell[n]];
+    means[well] = laws.wells[well].shares_rate ? sum / laws.well_conductance(well) : 0;
+  });
+  for_each_cell(B{}, "bore_product", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
+    laws.list.add_to_cell(cell, y, [&](int n) {
+      return laws.is_well(n) ? -laws.conductance[n] * means[laws.list.owner[n]] : 0;
+    });
+  });
+}
+
+template <class B>
+std::vector<std::pair<Index, Index>> Connections<B>::links() const {
+  const std::vector<double> conductance = conductance_.to_host();
+  std::vector<std::pair<Index, Index>> pairs;
+  for (int well = 0; well < list().well_count; ++well) {
+    Index last = -1;
+    for (int n = list().host_first[well]; n < list().host_first[well + 1]; ++n) {
+      if (conductance[n] == 0) continue;
+      if (last >= 0) pairs.emplace_back(last, layout_.host_cells()[n]);
+      last = layout_.host_cells()[n];
+    }
+  }
+  return pairs;
+}
+
+template <class B>
+std::optional<double> Connections<B>::mean_level() const {
+  const Laws laws = laws_;
+  return weighted_mean(global_total(
+      B{}, "mean_level", mesh_.domain(), Range::flat(list().count), [=] SEPTA_HD(Cell n) {
+        const double level =
+            laws.level[n] + (laws.is_well(n) ? laws.targets[laws.list.owner[n]] : 0);
+        return towards_mean(laws.is_tied(n) ? laws.conductance[n] : 0, level);
+      }));
+}
+
+template <class B>
+const double* Connections<B>::measure(const double* p) {
+  const Laws laws = laws_;
+  double* flows = flows_.data();
+  double* pressures = by_well_.data();
+  double* rates = pressures + list().well_count;
+  for_each_cell(B{}, "well_flows", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
+    const int first = laws.list.first[well];
+    const int end = laws.list.first[well + 1];
+    // Counted from the first cell's pressure, so that the datum drops out.
+    const double datum = p[laws.list.cell[first]];
+    const auto balancing = [&](int n) { return p[laws.list.cell[n]] - datum - laws.level[n]; };
+    double excess = laws.targets[well] - datum;
+    if (laws.wells[well].at_rate) {
+      excess = laws.targets[well];
+      for (int n = first; n < end; ++n) excess += laws.conductance[n] * balancing(n);
+      excess /= laws.well_conductance(well);
+    }
+    double rate = 0;
+    for (int n = first; n < end; ++n)
+      rate += flows[n] = laws.conductance[n] * (excess - balancing(n));
+    pressures[well] = laws.wells[well].at_rate ? datum + excess : laws.targets[well];
+    rates[well] = laws.wells[well].at_rate ? laws.targets[well] : rate;
+  });
+  for_each_cell(B{}, "exchange_flows", exchanges(), [=] SEPTA_HD(Cell n) {
+    flows[n] = laws.conductance[n] *
+               (laws.level[n] - (laws.cut_off[n] ? laws.bottom[n] : p[laws.list.cell[n]]));
+  });
+  return flows;
+}
+
+template <class B>
+void Connections<B>::add_inflow(const double* p, double* inflow) {
+  const double* flows = measure(p);
+  const ConnectionList connections = list();
+  for_each_cell(B{}, "connected_inflow", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
+    connections.add_to_cell(cell, inflow, [&](int n) { return flows[n]; });
+  });
+}
+
+template <class B>
+void Connections<B>::add_fixed_inflow(double* inflow) const {
+  const Laws laws = laws_;
+  for_each_cell(B{}, "fixed_inflow", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
+    laws.list.add_to_cell(cell, inflow, [&](int n) {
+      const int owner = laws.list.owner[n];
+      if (laws.is_tied(n)) return 0.0;
+      return laws.conductance[n] * (laws.is_well(n)
+                                        ? laws.targets[owner] / laws.well_conductance(owner)
+                                        : laws.level[n] - laws.bottom[n]);
+    });
+  });
+}
+
+/// Counting the bores' hydrostatic drive keeps the balance meaningful for a fluid at rest.
+template <class B>
+Budget Connections<B>::sum_flows(const Range& connections) const {
+  const Laws laws = laws_;
+  const double* flows = flows_.data();
+  const auto sums =
+      global_total(B{}, "connected_flows", mesh_.domain(), connections, [=] SEPTA_HD(Cell n) {
+        const double driven = laws.is_well(n) ? laws.conductance[n] * laws.level[n] : 0;
+        return Totals<2>{{flows[n], std::fabs(flows[n]) + 1e-6 * std::fabs(driven)}};
+      });
+  return {sums.sum(0), sums.sum(1)};
+}
+
+template <class B>
+Budget Connections<B>::budget(const double* p) {
+  measure(p);
+  return sum_flows(Range::flat(list().count));
+}
+
+template <class B>
+void Connections<B>::report(const double* p, Readings& readings) {
+  measure(p);
+  const std::vector<double> values = by_well_.to_host();
+  int owner = 0;
+  for (const Well& well : flow_.wells) {
+    readings.wells.push_back(
+        {well.name, {{"rate", values[list().well_count + owner]}, {"pressure", values[owner]}}});
+    ++owner;
+  }
+  for (const Exchange& exchange : flow_.exchanges) {
+    readings.exchanges.push_back(
+        {exchange.name, {{"rate", sum_flows(list().of_owners(owner, owner + 1)).net}}});
+    ++owner;
+  }
+}
+
+template <class B>
+void Connections<B>::connect_all() {
+  cut_off_.zero();
+}
+
+template <class B>
+bool Connections<B>::reconnect(const double* p, const double* increment, double* difference) {
+  const Laws laws = laws_;
+  double* changes = flows_.data();
+  const auto sizes =
+      global_total(B{}, "exchange_errors", mesh_.domain(), exchanges(), [=] SEPTA_HD(Cell n) {
+        const double now = p[laws.list.cell[n]] + increment[laws.list.cell[n]];
+        const double felt = std::fmax(now, laws.bottom[n]);
+        changes[n] = laws.conductance[n] * ((laws.cut_off[n] ? laws.bottom[n] : now) - felt);
+        const double rounding = 1e-15 * std::fabs(now) + 1e-13 * std::fabs(laws.level[n] - felt);
+        return Totals<2>{
+            {std::fabs(changes[n]), changes[n] == 0 ? 0 : laws.conductance[n] * rounding}};
+      });
+  if (!(sizes.sum(0) > sizes.sum(1))) return false;
+  B::fill_bytes(difference, 0, mesh_.domain().size * sizeof(double));
+  for_each_cell(B{}, "reconnect", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
+    laws.list.add_to_cell(cell, difference, [&](int n) {
+      if (laws.is_well(n) || changes[n] == 0) return 0.0;
+      laws.cut_off[n] = !laws.cut_off[n];
+      return changes[n];
+    });
+  });
+  return true;
+}
+
+template class Connections<CompiledBackend>;
+
+}  // namespace septa

@@ -1,0 +1,216 @@
+#include "solver/physics/transport/advection_terms.hpp"
+
+#include "kernels/global_sum.hpp"
+#include "solver/physics/flow/transport.hpp"
+
+namespace septa {
+namespace {
+
+using Kind = ScalarCondition::Kind;
+
+/// The weight of the downstream value on a face, by linear interpolation.
+SEPTA_HD inline double downstream_share(const Geometry& geometry, Cell face, int axis,
+                                        double flow) {
+  const AxisGeometry& line = geometry.axis(axis);
+  const int position = face.along(axis);
+  return 0.5 * line.width[flow > 0 ? position - 1 : position] * line.inverse_spacing[position];
+}
+
+struct BoundaryFlows {
+  FaceLaws laws;
+  Range layout;
+  std::array<const double*, 3> through;
+  double fluid_capacity;
+
+  SEPTA_HD double inward(Index n) const {
+    const BoundaryFace face = laws.faces[n];
+    const double* flows = through[axis_of(face.side)];
+    if (flows == nullptr) return 0;
+    return is_high(face.side) ? -flows[beyond(layout, face)] : flows[face.cell];
+  }
+  /// The fluid brings this × (the boundary's value − the cell's), beside the cell's own value.
+  /// Fluid that leaves takes on a fixed value as far as conduction keeps that bounded.
+  SEPTA_HD double weight(Index n) const {
+    const double flow = fluid_capacity * inward(n);
+    if (flow > 0) return gives_a_value(laws.kind[n]) ? flow : 0;
+    return laws.kind[n] == Kind::value ? std::fmax(flow, -laws.conductance[n]) : 0;
+  }
+};
+
+}  // namespace
+
+template <class B>
+AdvectionTerms<B>::AdvectionTerms(const DiffusionOperator<B>& diffusion, const Scalar& scalar)
+    : diffusion_(diffusion),
+      mesh_(diffusion.mesh()),
+      fluid_capacity_(scalar.fluid_capacity.at({}, 0)),
+      bounded_(scalar.advection == Advection::limited),
+      from_below_(mesh_.domain()),
+      from_above_(mesh_.domain()),
+      boundary_weight_(mesh_.face_count()) {}
+
+template <class B>
+void AdvectionTerms<B>::weigh(const FluidFlows<B>& flows) {
+  if (fluid_capacity_ == 0) return;
+  const Geometry geometry = mesh_.geometry();
+  const double capacity = fluid_capacity_;
+  const bool bounded = bounded_;
+  needs_steepening_ = false;
+  for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
+    const double* through = flows.through[axis];
+    const double* conductance = diffusion_.view().conductance[axis];
+    double* from_below = from_below_[axis];
+    double* from_above = from_above_[axis];
+    const Maximum upwinding =
+        global_total(B{}, "weigh_faces", mesh_.domain(), [=] SEPTA_HD(Cell face) {
+          const double flow =
+              lies_between_cells(geometry, face, axis) ? capacity * through[face] : 0;
+          const double central = std::fabs(flow) * downstream_share(geometry, face, axis, flow);
+          const double centring =
+              bounded && conductance[face] < central ? conductance[face] : central;
+          from_below[face] = (flow > 0 ? flow : 0) - centring;
+          from_above[face] = (flow < 0 ? -flow : 0) - centring;
+          return Maximum{{central - centring}};
+        });
+    needs_steepening_ = needs_steepening_ || upwinding.max() > 0;
+  }
+  from_below_.close_rings(mesh_.domain());
+  from_above_.close_rings(mesh_.domain());
+  const BoundaryFlows boundary{diffusion_.boundaries().laws(), mesh_.domain(), flows.through,
+                               capacity};
+  double* weight = boundary_weight_.data();
+  for_each_cell(B{}, "weigh_boundaries", Range::flat(mesh_.face_count()),
+                [=] SEPTA_HD(Cell n) { weight[n] = boundary.weight(n); });
+}
+
+template <class B>
+void AdvectionTerms<B>::add_inflow(const double* values, double* inflow) const {
+  if (fluid_capacity_ == 0) return;
+  const std::array<double*, 3> from_below = from_below_.fields();
+  const std::array<double*, 3> from_above = from_above_.fields();
+  const std::array<Index, 3> stride = mesh_.domain().stride;
+  for_each_cell(B{}, "advected_inflow", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    double gain = 0;
+    SEPTA_UNROLL
+    for (int a = 0; a < 3; ++a)
+      gain += from_below[a][cell] * (values[cell - stride[a]] - values[cell]) +
+              from_above[a][cell + stride[a]] * (values[cell + stride[a]] - values[cell]);
+    inflow[cell] += gain;
+  });
+  const FaceLaws laws = diffusion_.boundaries().laws();
+  const double* weight = boundary_weight_.data();
+  for (const FaceGroup& group : mesh_.face_groups())
+    for_each_cell(B{}, "advected_boundary", group.range(), [=] SEPTA_HD(Cell n) {
+      const Index cell = laws.faces[n].cell;
+      inflow[cell] += weight[n] * (laws.ambient[n] - values[cell]);
+    });
+}
+
+template <class B>
+void AdvectionTerms<B>::add_boundary_ties(double* diagonal) const {
+  const BoundaryFace* faces = mesh_.faces();
+  const double* weight = boundary_weight_.data();
+  for (const FaceGroup& group : mesh_.face_groups())
+    for_each_cell(B{}, "advected_ties", group.range(),
+                  [=] SEPTA_HD(Cell n) { diagonal[faces[n].cell] += weight[n]; });
+}
+
+template <class B>
+void AdvectionTerms<B>::store_steepening(const double* values, const FaceFields<B>& flows) const {
+  const Geometry geometry = mesh_.geometry();
+  for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
+    const double* from_below = from_below_[axis];
+    const double* from_above = from_above_[axis];
+    double* steepening = flows[axis];
+    for_each_cell(B{}, "steepening", mesh_.domain(), [=] SEPTA_HD(Cell face) {
+      const Subdomain& domain = geometry.domain;
+      const double flow = from_below[face] - from_above[face];
+      const int onward = flow > 0 ? 1 : -1;
+      const Cell upwind = domain.shifted(face, axis, flow > 0 ? -1 : 0);
+      const Cell behind = domain.shifted(upwind, axis, -onward);
+      steepening[face] = 0;
+      if (flow == 0 || !geometry.is_active(behind)) return;
+      const double share = downstream_share(geometry, face, axis, flow);
+      const double centring = -(flow > 0 ? from_above : from_below)[face];
+      const double width = geometry.width(upwind, axis);
+      const double step = limited_step(values[upwind] - values[behind],
+                                       values[upwind + onward * domain.step(axis)] - values[upwind],
+                                       width / (width + geometry.width(behind, axis)), share);
+      steepening[face] = (flow - onward * centring / share) * step;
+    });
+  }
+  flows.close_rings(mesh_.domain());
+}
+
+template <class B>
+void AdvectionTerms<B>::add_face_flows(const double* values, const double* datum,
+                                       const FaceFields<B>* more, double weight,
+                                       const FaceFields<B>& flows) const {
+  const Geometry geometry = mesh_.geometry();
+  for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
+    const double* from_below = from_below_[axis];
+    const double* from_above = from_above_[axis];
+    const double* conductance = diffusion_.view().conductance[axis];
+    const double* further = more == nullptr ? nullptr : (*more)[axis];
+    const Index stride = mesh_.domain().stride[axis];
+    double* sum = flows[axis];
+    for_each_cell(B{}, "transported_flows", mesh_.domain(), [=] SEPTA_HD(Cell face) {
+      if (!lies_between_cells(geometry, face, axis)) return;
+      const double below = values[face - stride] - datum[face];
+      const double above = values[face] - datum[face];
+      sum[face] +=
+          weight * (from_below[face] * below - from_above[face] * above +
+                    conductance[face] * (below - above) + (further == nullptr ? 0 : further[face]));
+    });
+  }
+}
+
+template <class B>
+Inflows AdvectionTerms<B>::carried_in(const FluidFlows<B>& flows, const double* values) const {
+  Inflows result{std::vector<double>(6 + mesh_.solids().size()), {}};
+  if (fluid_capacity_ == 0) return result;
+  const BoundaryFlows boundary{diffusion_.boundaries().laws(), mesh_.domain(), flows.through,
+                               fluid_capacity_};
+  for (const FaceGroup& run : mesh_.face_runs())
+    add_totals(result, run.boundary,
+               global_total(B{}, "carried_in", mesh_.domain(), run.range(), [=] SEPTA_HD(Cell n) {
+                 const BoundaryFace face = boundary.laws.faces[n];
+                 const double own = values[face.cell];
+                 const double inflow = boundary.fluid_capacity * boundary.inward(n) * own +
+                                       boundary.weight(n) * (boundary.laws.ambient[n] - own);
+                 return on_side(face.side, inflow, std::fabs(inflow));
+               }));
+  return result;
+}
+
+template <class B>
+Entering AdvectionTerms<B>::entering(const FluidFlows<B>& flows, int boundary) const {
+  const BoundaryFlows sides{diffusion_.boundaries().laws(), mesh_.domain(), flows.through, 1};
+  const Kind* conditions = flows.inner == nullptr ? nullptr : flows.inner->conditions;
+  const auto sums = global_total(
+      B{}, "entering", mesh_.domain(), Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
+        const double flow = sides.inward(n);
+        const double own = sides.laws.faces[n].boundary == boundary ? flow : 0;
+        const double lacking = own > 0 && !gives_a_value(sides.laws.kind[n]) ? own : 0;
+        const bool is_prescribed = conditions == nullptr || conditions[n] == Kind::flux;
+        return Totals<4>{{own, lacking, is_prescribed ? lacking : 0, std::fabs(flow)}};
+      });
+  return {sums.sum(0), sums.sum(1), sums.sum(2), sums.sum(3)};
+}
+
+template <class B>
+DataRange AdvectionTerms<B>::boundary_data() const {
+  const FaceLaws laws = diffusion_.boundaries().laws();
+  const double* weight = boundary_weight_.data();
+  const auto found = global_total(
+      B{}, "boundary_data", mesh_.domain(), Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
+        const double ignored = laws.conductance[n] > 0 || weight[n] > 0 ? 0 : HUGE_VAL;
+        return Totals<0, 4>{
+            {-laws.ambient[n] - ignored, laws.ambient[n] - ignored, laws.rate[n], -laws.rate[n]}};
+      });
+  return {{-found.max(0), found.max(1)}, found.max(2) > 0, found.max(3) > 0};
+}
+
+template class AdvectionTerms<CompiledBackend>;
+
+}  // namespace septa

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "grid/geometry.hpp"
+
+namespace septa {
+
+/// A value on the low face of each cell, for each axis. An unused axis borrows x's field; its
+/// stride is 0, so its two faces cancel.
+template <class B>
+class FaceFields {
+ public:
+  FaceFields() = default;
+  explicit FaceFields(const Layout& layout) : values_(layout.dimensions * layout.size) {
+    for (int axis = 0; axis < 3; ++axis)
+      fields_[axis] = values_.data() + (axis < layout.dimensions ? axis * layout.size : 0);
+  }
+
+  bool empty() const { return values_.empty(); }
+  void zero() { values_.zero(); }
+  const std::array<double*, 3>& fields() const { return fields_; }
+  double* operator[](int axis) const { return fields_[axis]; }
+  /// The last face of a periodic axis is its first.
+  void close_rings(const Subdomain& domain) const {
+    std::array<double*, 4> used{};
+    for (int axis = 0; axis < domain.dimensions; ++axis) used[axis] = fields_[axis];
+    fill_halos(B{}, domain, used);
+  }
+
+ private:
+  Buffer<B> values_;
+  std::array<double*, 3> fields_{};
+};
+
+SEPTA_HD inline bool lies_between_cells(const Geometry& geometry, Cell face, int axis) {
+  return geometry.domain.global_cells[axis] > 1 && geometry.is_active(face) &&
+         geometry.is_active(geometry.domain.shifted(face, axis, -1));
+}
+
+/// What flows along +axis through the faces bring into a cell.
+template <class Fields>
+SEPTA_HD double brought_in(const Layout& layout, const Fields& flows, Index cell) {
+  return (flows[0][cell] - flows[0][cell + 1]) +
+         (flows[1][cell] - flows[1][cell + layout.stride[1]]) +
+         (flows[2][cell] - flows[2][cell + layout.stride[2]]);
+}
+
+}  // namespace septa

@@ -1,0 +1,89 @@
+#include "solver/physics/transport/scalar_set.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/instantiate.hpp"
+
+namespace septa {
+namespace {
+
+const std::vector<int>& checked(const Problem& problem, const std::vector<int>& scalars) {
+  if (scalars.size() > max_block_size)
+    refuse(problem.scalars[scalars.back()].equation.origin,
+           fmt::format(
+               "is one of {} scalars that reactions couple, but the limit is {}. Leave out the "
+               "members that decay at once.",
+               scalars.size(), max_block_size));
+  return scalars;
+}
+
+}  // namespace
+
+template <class B>
+ScalarSet<B>::ScalarSet(const Mesh<B>& on, const Problem& of, const std::vector<int>& scalars)
+    : mesh(on), problem(of), system(on, of, checked(of, scalars)), members(scalars.size()) {
+  for (int n = 0; n < system.size(); ++n) {
+    Member& member = members[n];
+    member.values = mesh.new_field();
+    Sampler<B>(mesh.geometry(), system[n].scalar().equation.initial)
+        .at_cells(0, member.values.data());
+    member.present.include(measure(n, member.values.data()));
+  }
+  system.prepare(fields());
+}
+
+template <class B>
+std::string ScalarSet<B>::names() const {
+  std::string text;
+  for (int n = 0; n < system.size(); ++n)
+    text += (n == 0 ? "" : (n + 1 < system.size() ? ", " : " and ")) + system[n].scalar().name;
+  return text;
+}
+
+template <class B>
+typename TransportSystem<B>::Fields ScalarSet<B>::fields() {
+  typename TransportSystem<B>::Fields all;
+  for (Member& member : members) all.push_back(member.values.data());
+  return all;
+}
+
+template <class B>
+FieldChange ScalarSet<B>::measure(int member, const double* values) {
+  const FieldChange change =
+      measure_change(B{}, system[member].diffusion().view(), members[member].values.data(), values);
+  if (!change.is_finite()) throw NumericalError("it has become NaN or infinite");
+  members[member].range.include(change);
+  return change;
+}
+
+template <class B>
+std::vector<FieldRange> ScalarSet<B>::confine(std::vector<FieldRange> reached) const {
+  // Once round for each member, so that a range travels the whole length of a chain.
+  for (int round = 0; round < system.size(); ++round)
+    for (int n = 0; n < system.size(); ++n) {
+      const Reactions<B>& reactions = system[n].reactions();
+      for (int other = 0; other < system.size(); ++other)
+        if (reactions.rate_of(system[other].number()) != nullptr)
+          reached[n].include(reached[other]);
+      reached[n] = reactions.confine(reached[n]);
+    }
+  return reached;
+}
+
+template <class B>
+void ScalarSet<B>::set_scales() {
+  const auto scale_of = [](const Member& member) {
+    return member.range.extent() + member.range.noise();
+  };
+  double largest = 0;
+  for (const Member& member : members) largest = std::max(largest, scale_of(member));
+  for (int n = 0; n < system.size(); ++n) {
+    const double own = scale_of(members[n]);
+    system.set_scale(n, own > 1e-100 ? own : (largest > 1e-100 ? largest : 1));
+  }
+}
+
+#define SEPTA_SCALAR_SET(B) template struct ScalarSet<B>;
+SEPTA_FOR_EACH_BACKEND(SEPTA_SCALAR_SET)
+
+}  // namespace septa

@@ -1,0 +1,260 @@
+#include "solver/physics/transport/transport_stepper.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/instantiate.hpp"
+#include "solver/physics/diffusion/diffusion_output.hpp"
+#include "solver/physics/diffusion/diffusion_steppers.hpp"
+
+namespace septa {
+namespace {
+
+bool is_limited(const Scalar& scalar) { return scalar.advection == Advection::limited; }
+
+}  // namespace
+
+template <class B>
+TransportStepper<B>::TransportStepper(ScalarSet<B>& set)
+    : set_(set), system_(set.system), domain_(set.mesh.domain()), states_(set.members.size()) {
+  const TimeSettings& time = *set.problem.time;
+  if (time.scheme == Scheme::adi || time.scheme == Scheme::explicit_steps)
+    refuse(time.scheme_origin,
+           fmt::format("is {}, but {} can take only implicit steps here. Write implicit.",
+                       scheme_names[static_cast<int>(time.scheme)], set.names()));
+  bool any_limited = false;
+  for (int n = 0; n < system_.size(); ++n) {
+    const FieldValue& capacity = system_[n].scalar().equation.capacity;
+    if (capacity.varies_in_time())
+      refuse(capacity.origin,
+             "varies in time, which a scalar that is carried or reacts does not allow. Remove t.");
+    if (capacity.is_zero())
+      refuse(capacity.origin,
+             "is 0 everywhere, so this scalar has no steps to take. Give it a capacity, "
+             "or leave out `time` for the steady state.");
+    for (const auto field : {&State::next, &State::stage, &State::previous, &State::older})
+      states_[n].*field = set.mesh.new_field();
+    any_limited = any_limited || is_limited(system_[n].scalar());
+  }
+  for (int n = 0; any_limited && n < system_.size(); ++n)
+    DiffusionOutput<B>::store_storage(system_[n].diffusion().view(),
+                                      corrections_.emplace_back(set.mesh).storage());
+  if (time.step.value_or(0) > 2 * stable_step())
+    refuse(time.step_origin,
+           fmt::format("is {:g}, but reactions make {} grow too fast for steps above {:.4g}. "
+                       "Shorten it, or leave it out.",
+                       *time.step, set.names(), 2 * stable_step()));
+}
+
+template <class B>
+double TransportStepper<B>::stable_step() const {
+  double growth = 0;
+  for (int n = 0; n < system_.size(); ++n)
+    growth =
+        std::max(growth, system_[n].reactions().fastest_rates(system_[n].diffusion().view())[0]);
+  return 0.45 / growth;
+}
+
+template <class B>
+auto TransportStepper<B>::fields(Buffer<B> State::*field) -> Fields {
+  Fields all;
+  for (State& state : states_) all.push_back((state.*field).data());
+  return all;
+}
+
+/// The polynomial through the present values and `degree` earlier ones.
+template <class B>
+Blend TransportStepper<B>::extrapolation(int member, double ahead, int degree) const {
+  Blend blend{set_.members[member].values.data()};
+  const double one = last_lengths_[0];
+  const double two = one + last_lengths_[1];
+  if (degree >= 1) blend.terms[0] = {-ahead / one, states_[member].previous.data()};
+  if (degree >= 2) {
+    blend.terms[0].weight *= (ahead + two) / (two - one);
+    blend.terms[1] = {ahead * (ahead + one) / (two * (two - one)), states_[member].older.data()};
+  }
+  return blend;
+}
+
+/// Held to the values seen so far, where the viscosity is known to make sense.
+template <class B>
+void TransportStepper<B>::predict(const Step& step, int member, double* values) const {
+  const FieldRange& range = set_.members[member].range;
+  Blends<B>::store(domain_, extrapolation(member, step.length, known_steps(step)), values);
+  Blends<B>::clamp(domain_, range.lowest, range.highest, set_.mesh.geometry().mask, values);
+}
+
+template <class B>
+double TransportStepper<B>::norm(int member, const Blend& blend) const {
+  return Blends<B>::distance(domain_, blend, system_[member].diffusion().view().capacity);
+}
+
+template <class B>
+StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows<B>& flows) {
+  const int known = known_steps(step);
+  for (int n = 0; n < system_.size(); ++n) {
+    states_[n].reached = set_.members[n].present;
+    states_[n].entered = {};
+    Blends<B>::store(domain_, extrapolation(n, stage_time * step.length, std::min(known, 1)),
+                     states_[n].next.data());
+  }
+  for (FluxCorrection<B>& correction : corrections_) correction.moved().zero();
+  take_stage(step, flows, stage_time, set_.fields());
+  for (int n = 0; n < system_.size(); ++n) {
+    const double* start = set_.members[n].values.data();
+    double* next = states_[n].next.data();
+    Blends<B>::store(domain_, {start, {{{(1 - stage_time) / stage_time, next}}}},
+                     states_[n].stage.data());
+    Blends<B>::store(domain_, {start, {{{1 / stage_time, next}}}}, next);
+  }
+  take_stage(step, flows, 1, fields(&State::stage));
+
+  // Without earlier steps, the error is that of the first stage carried on to the end.
+  for (int n = 0; step.estimates && known < 2 && n < system_.size(); ++n)
+    states_[n].error = norm(
+        n, {set_.members[n].values.data(),
+            {{{1, states_[n].next.data()}, {-1 / (1 - stage_time), states_[n].stage.data()}}}});
+  if (!corrections_.empty()) keep_bounded(step);
+
+  StepError worst{0, known < 2 ? 2 : 3};
+  for (int n = 0; n < system_.size(); ++n) {
+    State& state = states_[n];
+    state.change = set_.measure(n, state.next.data());
+    if (!step.estimates) continue;
+    if (known >= 2) {
+      // The miss of the extrapolation gives the third derivative; the scheme's constant is 0.04.
+      Blend miss = extrapolation(n, step.length, 2);
+      miss.terms[2] = {-1, state.next.data()};
+      const double reach = step.length + last_lengths_[0];
+      state.error = 0.04 * 6 * norm(n, miss) * (step.length / reach) *
+                    (step.length / (reach + last_lengths_[1]));
+    }
+    const FieldRange& range = set_.members[n].range;
+    if (state.error > 0)
+      worst.ratio = std::max(
+          worst.ratio,
+          state.error / (set_.problem.time->tolerance * range.extent() + 10 * range.noise()));
+  }
+  return worst;
+}
+
+template <class B>
+void TransportStepper<B>::take_stage(const Step& step, const FluidFlows<B>& flows, double fraction,
+                                     const Fields& start) {
+  system_.update(flows, step.at(fraction));
+  for (int n = 0; n < system_.size(); ++n) {
+    states_[n].reached.include(system_[n].data().reach());
+    set_.members[n].range.include(system_[n].data().given);
+  }
+  set_.set_scales();
+  const Fields values = fields(&State::next);
+  solve(1 / (stage_time * step.length), start, values, Order::accurate);
+
+  const double weight = step.length * (fraction < 1 ? 1 - stage_time : stage_time);
+  const ScalarFields& all = system_.prepare(values);
+  for (int n = 0; n < system_.size(); ++n) {
+    states_[n].entered.add(system_[n].budget(all), weight);
+    if (!corrections_.empty())
+      system_[n].add_face_flows(values[n], set_.members[n].values.data(), Order::accurate, weight,
+                                corrections_[n].moved(), system_.scratch());
+  }
+}
+
+/// The steepening is not linear. Rough solves bring it up to date until that hardly matters; it
+/// is then held fixed for the last, exact one, so that the stage conserves whatever it is.
+template <class B>
+void TransportStepper<B>::solve(double rate, const Fields& start, const Fields& values,
+                                Order order) {
+  constexpr double rough = 0.02;
+  constexpr int most_rough_solves = 12;
+  double largest = 0;
+  for (int solves = 0; order == Order::accurate && solves < most_rough_solves; ++solves) {
+    bool is_linear = true;
+    for (int n = 0; n < system_.size(); ++n) {
+      system_[n].freeze(values[n]);
+      is_linear = is_linear && !system_[n].advection().needs_steepening();
+    }
+    if (is_linear) break;
+    largest = std::max(largest, system_.pose(rate, start, values, order));
+    system_.solve(rough);
+    if (is_small_beside_step(system_.correct(values), values)) break;
+  }
+  const double left = system_.pose(rate, start, values, order);
+  largest = std::max(largest, left);
+  if (left == 0) return;
+  const double residual =
+      system_.solve(std::min(0.5, set_.problem.solver.tolerance * largest / left));
+  set_.residual = std::max(set_.residual, residual * left / largest);
+  system_.correct(values);
+}
+
+template <class B>
+bool TransportStepper<B>::is_small_beside_step(const std::vector<double>& corrections,
+                                               const Fields& values) {
+  for (int n = 0; n < system_.size(); ++n) {
+    const auto& member = set_.members[n];
+    const double change =
+        measure_change(B{}, system_[n].diffusion().view(), member.values.data(), values[n]).largest;
+    if (corrections[n] > 0.1 * change + 10 * member.range.noise()) return false;
+  }
+  return true;
+}
+
+template <class B>
+void TransportStepper<B>::keep_bounded(const Step& step) {
+  std::vector<FieldRange> limits;
+  for (const State& state : states_) limits.push_back(state.reached);
+  limits = set_.confine(limits);
+  // Below this, a wiggle cannot be told from the noise of the solves.
+  const auto slack = [&](int n) {
+    const FieldRange& range = set_.members[n].range;
+    return is_limited(system_[n].scalar()) ? 1e-7 * range.extent() + range.noise() : HUGE_VAL;
+  };
+  bool is_bounded = true;
+  for (int n = 0; n < system_.size(); ++n) {
+    if (!is_limited(system_[n].scalar())) limits[n] = {-HUGE_VAL, HUGE_VAL};
+    is_bounded =
+        is_bounded && corrections_[n].is_bounded(set_.members[n].values.data(),
+                                                 states_[n].next.data(), limits[n], slack(n));
+  }
+  if (is_bounded) return;
+
+  const Fields monotone = fields(&State::stage);
+  for (State& state : states_) state.stage.copy_from(state.next.data());
+  solve(1 / step.length, set_.fields(), monotone, Order::monotone);
+  for (int n = 0; n < system_.size(); ++n) {
+    const double* before = set_.members[n].values.data();
+    Blends<B>::clamp(domain_, limits[n].lowest, limits[n].highest, set_.mesh.geometry().mask,
+                     monotone[n]);
+    system_[n].diffusion().apply_boundaries(monotone[n]);
+    system_[n].add_face_flows(monotone[n], before, Order::monotone, -step.length,
+                              corrections_[n].moved(), nullptr);
+    corrections_[n].start(before, monotone[n], states_[n].next.data(), limits[n], slack(n));
+  }
+  limit_together<B>(domain_, corrections_, system_.scratch());
+  for (int n = 0; n < system_.size(); ++n)
+    states_[n].entered.net -= corrections_[n].finish(states_[n].next.data());
+}
+
+template <class B>
+void TransportStepper<B>::accept(const Step& step) {
+  relative_rate_ = 0;
+  for (int n = 0; n < system_.size(); ++n) {
+    State& state = states_[n];
+    auto& member = set_.members[n];
+    std::swap(state.older, state.previous);
+    std::swap(state.previous, member.values);
+    std::swap(member.values, state.next);
+    member.present = {state.change.lowest, state.change.highest};
+    member.budget.add(state.entered);
+    member.budget.add({-state.change.stored.net, state.change.stored.gross});
+    relative_rate_ =
+        std::max(relative_rate_, member.range.share(state.change.largest) / step.length);
+  }
+  system_.prepare(set_.fields());
+  known_steps_ = std::min(known_steps(step) + 1, 2);
+  last_lengths_ = {step.length, last_lengths_[0]};
+}
+
+SEPTA_INSTANTIATE_CLASS(TransportStepper)
+
+}  // namespace septa
