@@ -4,6 +4,8 @@ find_package(ZLIB REQUIRED)
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(MPI REQUIRED COMPONENTS C) # parallel HDF5's header includes mpi.h
+find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOXML)
+pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
 
 # The shipped cases are built in, so that `septa new` and `septa verify` work from any folder.
 file(GLOB case_files CONFIGURE_DEPENDS cases/*.yaml)
@@ -21,25 +23,41 @@ foreach(name IN LISTS case_names)
 endforeach()
 configure_file(shipped_cases.cpp.in shipped_cases.cpp @ONLY)
 
+# Formats that a library parses. They stand apart so that the tests can put the parsers below,
+# which are Septa's own, under sanitizers without compiling these again.
+add_library(septa_library_formats OBJECT
+  files/hdf5_field.cpp files/numpy_archive.cpp files/vtk_field.cpp)
+target_link_libraries(septa_library_formats
+  PUBLIC septa_problem
+  PRIVATE fmt::fmt HDF5::HDF5 MPI::MPI_C PkgConfig::MINIZIP
+          VTK::CommonCore VTK::CommonDataModel VTK::IOXML)
+target_compile_definitions(septa_library_formats PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_compile_options(septa_library_formats PRIVATE -O0)
+
+add_library(septa_files STATIC
+  words.cpp
+  files/column_field.cpp files/extents.cpp files/field_file.cpp files/field_format.cpp
+  files/matrix_market.cpp files/number_table.cpp files/numpy_field.cpp files/numpy_header.cpp
+  files/regridding.cpp files/table_lines.cpp files/text_field.cpp files/text_file.cpp
+  files/eclipse/deck.cpp files/eclipse/deck_field.cpp files/eclipse/keywords.cpp
+  files/eclipse/parser.cpp files/eclipse/records.cpp files/eclipse/tokens.cpp)
+target_link_libraries(septa_files
+  PUBLIC septa_problem PRIVATE septa_library_formats fmt::fmt ZLIB::ZLIB)
+target_compile_options(septa_files PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
+
 add_library(septa_inputs STATIC
-  case.cpp words.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_cases.cpp
-  files/field_file.cpp files/hdf5_field.cpp files/number_table.cpp files/text_field.cpp
-  files/text_file.cpp
+  case.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_cases.cpp
   sections/boundaries.cpp sections/diffusion.cpp sections/flow.cpp sections/grid.cpp
   sections/names.cpp sections/output.cpp sections/scalar.cpp sections/settings.cpp
   sections/wells.cpp
   values/expression.cpp values/program.cpp values/series_file.cpp values/value_reader.cpp
   yaml/document.cpp yaml/entry.cpp yaml/override.cpp)
 target_link_libraries(septa_inputs
-  PUBLIC septa_problem
-  PRIVATE fmt::fmt muparser::muparser ZLIB::ZLIB HDF5::HDF5 MPI::MPI_C
+  PUBLIC septa_files
+  PRIVATE fmt::fmt muparser::muparser
           $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
-target_compile_definitions(septa_inputs PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-
-# Only the loops over a file's values gain from optimisation. The rest is compiled unoptimised and
-# as one unit, in a third of the time.
-set_target_properties(septa_inputs PROPERTIES UNITY_BUILD ${SEPTA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+# Only the loops over a file's values gain from optimisation. Unoptimised and as one unit, the rest
+# compiles in a third of the time.
 target_compile_options(septa_inputs PRIVATE -O0)
-set_source_files_properties(
-  words.cpp files/field_file.cpp files/number_table.cpp files/text_field.cpp files/text_file.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2> SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(septa_files septa_inputs
+  PROPERTIES UNITY_BUILD ${SEPTA_UNITY} UNITY_BUILD_BATCH_SIZE 0)

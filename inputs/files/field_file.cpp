@@ -3,11 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
+#include "inputs/files/eclipse/deck_field.hpp"
 #include "inputs/files/hdf5_field.hpp"
+#include "inputs/files/numpy_archive.hpp"
+#include "inputs/files/numpy_field.hpp"
 #include "inputs/files/text_field.hpp"
 #include "inputs/files/text_file.hpp"
+#include "inputs/files/vtk_field.hpp"
 
 namespace septa::inputs {
 namespace {
@@ -15,8 +20,8 @@ namespace {
 /// Another array, scaled and mirrored.
 class AdjustedData final : public CellData {
  public:
-  AdjustedData(std::shared_ptr<const CellData> source, const FileRequest& request)
-      : source_(std::move(source)), scale_(request.scale), flip_(request.flip) {}
+  AdjustedData(std::shared_ptr<const CellData> source, const Adjustment& adjustment)
+      : source_(std::move(source)), scale_(adjustment.scale), flip_(adjustment.flip) {}
 
   Int3 shape() const override { return source_->shape(); }
   std::string describe(Int3 cell) const override { return source_->describe(mirrored(cell)); }
@@ -52,58 +57,75 @@ class AdjustedData final : public CellData {
   std::array<bool, 3> flip_;
 };
 
-/// Names a format that is known by its first bytes and cannot be read; null for any other.
-const char* unavailable_format(std::string_view bytes) {
-  const std::string_view start = bytes.substr(0, 512);
-  if (start.starts_with("\x93NUMPY")) return "NumPy files";
-  if (start.starts_with("PK\x03\x04")) return "zip archives (.npz, .xlsx)";
-  if (start.starts_with("# vtk") || start.find("<VTKFile") != std::string_view::npos)
-    return "VTK files";
-  return nullptr;
-}
+struct ForeignFormat {
+  std::string_view start;
+  const char* name;
+  const char* remedy;
+};
 
-std::shared_ptr<const FieldFile> open_file(const std::string& path, const Coverage& coverage,
-                                           const Origin& origin) {
-  if (is_hdf5_file(path)) return open_hdf5_field(path, {});
+/// Formats that are known by their first bytes, and are not read.
+constexpr auto foreign_formats = std::to_array<ForeignFormat>(
+    {{"# vtk DataFile", "a legacy VTK file", "Save it from ParaView as .vti or .vtr"},
+     {"\xd0\xcf\x11\xe0", "an Excel workbook", "Save the sheet as CSV"},
+     {"CDF\x01", "a classic NetCDF file", "Convert it with nccopy -k netCDF-4"},
+     {"CDF\x02", "a classic NetCDF file", "Convert it with nccopy -k netCDF-4"},
+     {"MATLAB 5.0", "a MATLAB file", "Save it with -v7.3, which is HDF5"},
+     {"PK\x03\x04", "a gzipped zip archive", "Unpack it with gunzip"},
+     {"BZh9", "packed by bzip2", "Unpack it, or use gzip"},
+     {"\xfd"
+      "7zXZ",
+      "packed by xz", "Unpack it, or use gzip"},
+     {"\x28\xb5\x2f\xfd", "packed by zstd", "Unpack it, or use gzip"}});
+
+std::shared_ptr<const FieldFile> open_file(const std::string& path, const ArrayRequest& request) {
+  const Origin& origin = request.origin;
   // Room for three arrays of very long numbers, yet a stop for a file that never ends.
-  const double room = 256.0 * static_cast<double>(Box{{}, coverage.cells}.size());
+  const double room = 256.0 * static_cast<double>(request.grid->cell_count());
   const auto limit = static_cast<std::size_t>(std::clamp(room, 0x1p28, 0x1p40));
+
+  // These stay on disk, and are read a box at a time.
+  if (is_hdf5_file(path)) return open_hdf5_field(path, {});
+  const std::string start = first_bytes(path, sniffed_bytes);
+  if (is_numpy(start)) return open_numpy_field(path, {});
+  if (is_zip(start)) return open_numpy_archive(path, limit, origin);
+  if (is_vtk_xml(start)) return open_vtk_field(path, {}, origin);
+
   std::string bytes = read_bytes(path, limit, origin);
   if (bytes.starts_with("\x89HDF")) return open_hdf5_field(path, std::move(bytes));
-  if (const char* format = unavailable_format(bytes))
-    refuse(origin, fmt::format("is {}, but {} are not available in this version. Save the values "
-                               "as HDF5 or as plain numbers.",
-                               path, format));
-  const std::string text = decode_text(std::move(bytes));
+  if (is_numpy(bytes)) return open_numpy_field(path, std::move(bytes));
+  if (is_vtk_xml(bytes)) return open_vtk_field(path, std::move(bytes), origin);
+  for (const ForeignFormat& format : foreign_formats)
+    if (bytes.starts_with(format.start))
+      refuse(origin, fmt::format("is {}, which is {} and cannot be read. {}.", path, format.name,
+                                 format.remedy));
+
+  std::string text = decode_text(std::move(bytes));
   if (text.find('\0') != std::string::npos)
-    refuse(origin, fmt::format("is {}, which is neither text nor HDF5. Save the values as HDF5 or "
-                               "as plain numbers.",
+    refuse(origin, fmt::format("is {}, which is not text, HDF5, NumPy or VTK. Save the values in "
+                               "one of these formats.",
                                path));
+  if (is_vtk_xml(text))
+    refuse(origin, fmt::format("is {}, a VTK file in UTF-16. Save it as UTF-8.", path));
+  if (eclipse::is_deck(text)) return eclipse::open_deck_field(path, text, limit, request);
   return open_text_field(parse_table(text, path, RowLength::any, origin));
 }
 
 }  // namespace
 
-std::vector<Int3> Coverage::shapes() const {
-  std::vector<Int3> result{cells};
-  if (side) {
-    result.push_back(cells);
-    result.back()[axis_of(*side)] = 1;
-  }
-  return result;
-}
-
-FileArray FieldFiles::load(const FileRequest& request, const Coverage& coverage,
-                           const Origin& origin) {
-  auto& file = files_[request.path];
-  if (!file) file = open_file(request.path, coverage, origin);
-  FileArray array = file->array(request.dataset, coverage, origin);
+FileArray FieldFiles::load(const std::string& path, const ArrayRequest& request,
+                           Adjustment adjustment) {
+  auto& file = files_[path];
+  if (!file) file = open_file(path, request);
+  FileArray array = file->array(request);
+  auto& flip = adjustment.flip;
+  for (int axis = 0; axis < 3; ++axis) flip[axis] = flip[axis] != array.reversed[axis];
+  array.reversed = {};
 
   const Int3 shape = array.data->shape();
-  auto& shared = arrays_[fmt::format("{}\n{}\n{} {} {} {} {} {} {} {}", request.path, array.dataset,
-                                     array.component, shape[0], shape[1], shape[2], request.scale,
-                                     request.flip[0], request.flip[1], request.flip[2])];
-  if (!shared) shared = std::make_shared<AdjustedData>(array.data, request);
+  auto& shared = arrays_[fmt::format("{}\n{}\n{} {} {} {} {} {} {} {}", path, array.dataset,
+                                     array.component, shape[0], shape[1], shape[2],
+                                     adjustment.scale, flip[0], flip[1], flip[2])];
+  if (!shared) shared = std::make_shared<AdjustedData>(array.data, adjustment);
   array.data = shared;
   return array;
 }

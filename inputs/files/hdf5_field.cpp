@@ -4,13 +4,13 @@
 #include <hdf5.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "inputs/words.hpp"
+#include "inputs/files/extents.hpp"
+#include "inputs/files/regridding.hpp"
 
 namespace septa::inputs {
 namespace {
-
-using Extents = std::vector<hsize_t>;
 
 /// Owns an identifier of any kind; a negative one stands for a call that failed.
 class Handle {
@@ -67,44 +67,16 @@ struct Source {
   }
 };
 
-Extents extents_of(const Handle& dataset) {
+Handle open_dataset(const Handle& file, const std::string& name) {
+  return Handle(H5Dopen2(file.id(), name.c_str(), H5P_DEFAULT));
+}
+
+Extents stored_extents(const Handle& dataset) {
   const Handle space(H5Dget_space(dataset.id()));
-  Extents extents(std::max(H5Sget_simple_extent_ndims(space.id()), 0));
+  if (H5Sget_simple_extent_type(space.id()) == H5S_NULL) return {0};
+  std::vector<hsize_t> extents(std::max(H5Sget_simple_extent_ndims(space.id()), 0));
   H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr);
-  return extents;
-}
-
-/// The axes along which there is more than one cell, slowest first.
-std::vector<int> long_axes(Int3 shape) {
-  std::vector<int> axes;
-  for (int axis = 2; axis >= 0; --axis)
-    if (shape[axis] != 1) axes.push_back(axis);
-  return axes;
-}
-
-/// Extents of 1 do not change the order of the values, so they may be there or not.
-bool fits(Extents extents, Int3 shape) {
-  std::erase(extents, 1);
-  Extents wanted;
-  for (const int axis : long_axes(shape)) wanted.push_back(shape[axis]);
-  return extents == wanted;
-}
-
-std::string in_brackets(const Extents& extents) {
-  Words words;
-  for (const hsize_t extent : extents) words.push_back(std::to_string(extent));
-  return "[" + join(words) + "]";
-}
-
-std::string describe_shapes(const Coverage& coverage) {
-  constexpr std::array orders{"[nx]", "[ny, nx]", "[nz, ny, nx]"};
-  std::string text = orders[coverage.dimensions - 1];
-  const char* link = " = ";
-  for (const Int3 shape : coverage.shapes()) {
-    text += link + in_brackets({shape.rend() - coverage.dimensions, shape.rend()});
-    link = ", or for this side alone ";
-  }
-  return text;
+  return {extents.begin(), extents.end()};
 }
 
 Words list_datasets(const Handle& file) {
@@ -132,7 +104,8 @@ class Hdf5Data final : public CellData {
   Int3 shape() const override { return shape_; }
 
   std::string describe(Int3 cell) const override {
-    return fmt::format("{}, {}{}", source_->path, dataset_, in_brackets(in_file_order(cell, 0)));
+    return fmt::format("{}, {}{}", source_->path, dataset_,
+                       in_brackets(in_file_order(cell, 0, extents_, shape_)));
   }
 
   std::vector<double> read(const Box& box) const override {
@@ -140,14 +113,14 @@ class Hdf5Data final : public CellData {
     if (box.empty()) return values;
     const Silence silence;
     const Handle file = source_->open(origin_);
-    const Handle dataset(H5Dopen2(file.id(), dataset_.c_str(), H5P_DEFAULT));
+    const Handle dataset = open_dataset(file, dataset_);
     const Handle in_file(H5Dget_space(dataset.id()));
-    const Extents start = in_file_order(box.begin, 0);
-    const Extents count = in_file_order({box.extent(0), box.extent(1), box.extent(2)}, 1);
+    const auto start = by_dimension(box.begin, 0);
+    const auto count = by_dimension({box.extent(0), box.extent(1), box.extent(2)}, 1);
     // The same shape on both sides lets HDF5 copy whole rows.
     const Handle in_memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
     const bool selected =
-        extents_of(dataset) == extents_ &&
+        stored_extents(dataset) == extents_ &&
         (count.empty() || H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr,
                                               count.data(), nullptr) >= 0);
     if (!selected || H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, in_memory.id(), in_file.id(),
@@ -160,13 +133,9 @@ class Hdf5Data final : public CellData {
   }
 
  private:
-  /// One entry for each dimension of the dataset, with `filler` for those of extent 1.
-  Extents in_file_order(Int3 by_axis, hsize_t filler) const {
-    const std::vector<int> axes = long_axes(shape_);
-    auto axis = axes.begin();
-    Extents result;
-    for (const hsize_t extent : extents_) result.push_back(extent == 1 ? filler : by_axis[*axis++]);
-    return result;
+  std::vector<hsize_t> by_dimension(Int3 by_axis, Index filler) const {
+    const Extents entries = in_file_order(by_axis, filler, extents_, shape_);
+    return {entries.begin(), entries.end()};
   }
 
   std::shared_ptr<const Source> source_;
@@ -180,50 +149,72 @@ class Hdf5Field final : public FieldFile {
  public:
   explicit Hdf5Field(Source source) : source_(std::make_shared<Source>(std::move(source))) {}
 
-  FileArray array(const std::string& wanted, const Coverage& coverage,
-                  const Origin& origin) const override {
+  FileArray array(const ArrayRequest& request) const override {
     const Silence silence;
+    const Origin& origin = request.origin;
     const Handle file = source_->open(origin);
-    const std::string name = wanted.empty() ? only_candidate(file, coverage, origin) : wanted;
-    const Handle dataset(H5Dopen2(file.id(), name.c_str(), H5P_DEFAULT));
-    if (!dataset.valid()) {
-      const Words names = list_datasets(file);
-      refuse(origin, fmt::format("is {}, which has no dataset '{}'.{} It holds: {}.", source_->path,
-                                 name, suggest(name, names), join(names)));
-    }
+    const std::optional<Grid> own_grid = stored_grid(file, origin);
+    const std::string name = dataset_name(file, own_grid, request);
+    const Handle dataset = open_dataset(file, name);
+    const std::string subject = fmt::format("is {}, whose dataset '{}'", source_->path, name);
     // h5py stores a boolean mask as an enumeration.
     const H5T_class_t type = H5Tget_class(Handle(H5Dget_type(dataset.id())).id());
     if (type != H5T_FLOAT && type != H5T_INTEGER && type != H5T_ENUM)
-      refuse(origin, fmt::format("is {}, whose dataset '{}' does not hold real numbers. Save it as "
-                                 "floats or integers.",
-                                 source_->path, name));
-    const Extents extents = extents_of(dataset);
-    for (const Int3 shape : coverage.shapes())
-      if (fits(extents, shape))
-        return {std::make_shared<Hdf5Data>(source_, name, shape, extents, origin), name, 0};
-    const bool transposed = fits({extents.rbegin(), extents.rend()}, coverage.cells);
-    refuse(origin,
-           fmt::format("is {}, whose dataset '{}' has the shape {}, but the grid needs {}. {}",
-                       source_->path, name, in_brackets(extents), describe_shapes(coverage),
-                       transposed ? "It is transposed: save array.T instead."
-                                  : "Check grid.cells, or reshape the array."));
+      refuse(origin, subject + " does not hold real numbers. Save it as floats or integers.");
+
+    const Extents extents = stored_extents(dataset);
+    const bool on_own_grid = own_grid && fits(extents, own_grid->cells());
+    const Int3 shape = on_own_grid ? own_grid->cells() : fitting_shape(extents, request, subject);
+    const auto data = std::make_shared<Hdf5Data>(source_, name, shape, extents, origin);
+    if (on_own_grid) return {regrid(data, *own_grid, request, source_->path), name};
+    return {data, name};
   }
 
  private:
-  std::string only_candidate(const Handle& file, const Coverage& coverage,
-                             const Origin& origin) const {
-    const Words names = list_datasets(file);
-    if (names.size() == 1) return names.front();
+  /// The grid of an earlier result, from x_faces and its like.
+  std::optional<Grid> stored_grid(const Handle& file, const Origin& origin) const {
+    std::optional<Grid> grid;
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::string name = std::string(axis_names[axis]) + "_faces";
+      const Handle dataset = open_dataset(file, name);
+      if (!dataset.valid()) break;
+      const Extents extents = stored_extents(dataset);
+      const bool is_list = extents.size() == 1 && extents[0] > 1 && extents[0] <= most_faces;
+      std::vector<double> faces(is_list ? extents[0] : 0);
+      const auto out_of_order = [](double low, double high) {
+        return !(std::isfinite(high - low) && low < high);
+      };
+      if (!is_list ||
+          H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, faces.data()) <
+              0 ||
+          std::adjacent_find(faces.begin(), faces.end(), out_of_order) != faces.end())
+        refuse(origin, fmt::format("is {}, whose dataset '{}' is not a list of increasing "
+                                   "positions. Correct it, or remove it to read the file by cell.",
+                                   source_->path, name));
+      if (!grid) grid.emplace();
+      grid->dimensions = axis + 1;
+      grid->axes[axis].faces = std::move(faces);
+    }
+    return grid;
+  }
+
+  std::string dataset_name(const Handle& file, const std::optional<Grid>& own_grid,
+                           const ArrayRequest& request) const {
+    if (!request.dataset.empty() && open_dataset(file, request.dataset).valid())
+      return request.dataset;
+    Words names = list_datasets(file);
+    if (own_grid)
+      std::erase_if(names, [](const std::string& name) {
+        return name == "x" || name == "y" || name == "z" || name.ends_with("_faces");
+      });
+    const Int3 cells = own_grid ? own_grid->cells() : request.grid->cells();
     Words fitting;
     for (const std::string& name : names)
-      if (fits(extents_of(Handle(H5Dopen2(file.id(), name.c_str(), H5P_DEFAULT))), coverage.cells))
-        fitting.push_back(name);
-    if (fitting.size() == 1) return fitting.front();
-    refuse(origin, fmt::format("is {}, in which {} datasets have the grid's shape {}. Name the one "
-                               "to read with the dataset key. The file holds: {}.",
-                               source_->path, fitting.size(), describe_shapes(coverage),
-                               names.empty() ? "nothing" : join(names)));
+      if (fits(stored_extents(open_dataset(file, name)), cells)) fitting.push_back(name);
+    return choose_array(names, fitting, request, source_->path, "dataset");
   }
+
+  static constexpr Index most_faces = 10'000'001;
 
   std::shared_ptr<const Source> source_;
 };

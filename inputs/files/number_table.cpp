@@ -8,75 +8,6 @@
 namespace septa::inputs {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
-struct TextLine {
-  std::string_view text;
-  Index number = 0;
-};
-
-/// True for what spreadsheets and statistics programs write where a value is missing.
-bool starts_with_hole(std::string_view text) {
-  const std::string_view field = text.substr(0, text.find_first_of(" \t,;"));
-  return find_word(field, {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!",
-                           "N/A", "NA", "null", "none"})
-      .has_value();
-}
-
-/// The lines that hold more than a comment or a spreadsheet's row of empty cells.
-std::vector<TextLine> content_lines(std::string_view text) {
-  std::vector<TextLine> lines;
-  for (Index number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find('\n'), text.size());
-    std::string_view line = text.substr(0, end);
-    text.remove_prefix(std::min(end + 1, text.size()));
-    const std::size_t hash = line.find('#');
-    if (hash != npos && !starts_with_hole(line.substr(hash))) line = line.substr(0, hash);
-    if (line.find_first_not_of(" \t,;\"") != npos) lines.push_back({trim(line), number});
-  }
-  return lines;
-}
-
-/// Calls `visit` with each field that is not empty. Quotes hold a field together.
-template <class Visit>
-void for_each_field(std::string_view line, bool comma_separates, Visit visit) {
-  const auto separates = [=](char c) {
-    return c == ' ' || c == '\t' || c == ';' || (c == ',' && comma_separates);
-  };
-  for (std::size_t start = 0, end = 0; start < line.size(); start = end + 1) {
-    if (line[start] == '"') {
-      end = std::min(line.find('"', ++start), line.size());
-      const std::string_view field = trim(line.substr(start, end - start));
-      if (!field.empty()) visit(field);
-      continue;
-    }
-    for (end = start; end < line.size() && !separates(line[end]);) ++end;
-    if (end > start) visit(line.substr(start, end - start));
-  }
-}
-
-Words fields_of(std::string_view line) {
-  Words fields;
-  for_each_field(line, true, [&](std::string_view field) { fields.emplace_back(field); });
-  return fields;
-}
-
-/// A line that starts like a number is data even if it is broken: 1.5abc is no title.
-bool is_heading(std::string_view line, RowLength length) {
-  const Words fields = fields_of(line);
-  if (fields.empty()) return true;
-  const std::string& first = fields.front();
-  if (starts_with_hole(first)) return false;
-  const std::size_t after_sign = first.find_first_not_of("+-.");
-  if (parse_number(first) || (after_sign != npos && is_digit(first[after_sign]))) return false;
-  // So is a row of cells of which only the first is not a number, such as "O,5".
-  const auto is_number = [](const std::string& field) { return parse_number(field).has_value(); };
-  const bool has_cells =
-      line.find_first_of(",;\t") != npos || (length == RowLength::two && fields.size() == 2);
-  return fields.size() < 2 || !has_cells ||
-         !std::all_of(fields.begin() + 1, fields.end(), is_number);
-}
-
 /// True for "1,250" and "-12,000", where the comma may as well group thousands.
 bool may_group_thousands(std::string_view field) {
   if (field.starts_with('-') || field.starts_with('+')) field.remove_prefix(1);
@@ -92,12 +23,9 @@ class TableParser {
   }
 
   NumberTable parse(std::string_view text, RowLength length) {
-    lines_ = content_lines(text);
-    const auto is_data = [=](const TextLine& line) { return !is_heading(line.text, length); };
-    const auto first = std::find_if(lines_.begin(), lines_.end(), is_data);
-    if (first != lines_.begin()) header_ = std::prev(first)->text;
-    table_.header = fields_of(header_);
-    lines_.erase(lines_.begin(), first);
+    TableLines split(text, length);
+    lines_ = std::move(split.data);
+    if (!split.headings.empty()) header_ = split.headings.back().text;
 
     const bool separates = !any_line_has(',') || comma_separates(length);
     table_.rows.reserve(lines_.size());
@@ -107,6 +35,9 @@ class TableParser {
                      [&](std::string_view field) { table_.values.push_back(number(field, line)); });
     }
     check_decimal_commas();
+    if (!lines_.empty())
+      table_.header =
+          split.column_names(std::max(table_.width(0), table_.width(lines_.size() - 1)));
     return std::move(table_);
   }
 
@@ -116,8 +47,9 @@ class TableParser {
   }
 
   bool any_line_has(char c) const {
-    return std::any_of(lines_.begin(), lines_.end(),
-                       [=](const TextLine& line) { return line.text.find(c) != npos; });
+    return std::any_of(lines_.begin(), lines_.end(), [=](const TextLine& line) {
+      return line.text.find(c) != std::string_view::npos;
+    });
   }
 
   bool comma_separates(RowLength length) const {
@@ -130,19 +62,20 @@ class TableParser {
       for_each_field(line.text, false, [&](std::string_view field) {
         ++fields;
         const std::size_t comma = field.find(',');
-        if (comma == npos) return;
+        if (comma == std::string_view::npos) return;
         impossible_decimal = impossible_decimal || comma == 0 || comma + 1 == field.size() ||
                              !is_digit(field[comma + 1]) || field.rfind(',') != comma;
       });
       if (impossible_decimal) return true;
       several_in_a_row = several_in_a_row || fields > 1;
-      if (&line != &lines_.back() && line.text.find(',') == npos) each_has_one = false;
+      if (&line != &lines_.back() && line.text.find(',') == std::string_view::npos)
+        each_has_one = false;
     }
     if (several_in_a_row) return false;
     if (length == RowLength::two) return true;
     if (!each_has_one || any_line_has('"')) return false;
     if (any_line_has('.')) return true;
-    if (!header_.empty()) return header_.find(',') != npos;
+    if (!header_.empty()) return header_.find(',') != std::string_view::npos;
     fail(lines_.front(),
          fmt::format("'{}' may be two numbers, or one with a decimal comma. Write decimal points, "
                      "and set numbers apart with blanks.",
@@ -158,10 +91,13 @@ class TableParser {
       may_be_thousands_ = may_be_thousands_ && may_group_thousands(field);
       return *value;
     }
-    if (field.ends_with('/') || field.starts_with("--") || field.find('*') != npos)
-      fail(line, fmt::format("'{}' belongs to an Eclipse keyword file, and those are not available "
-                             "in this version. Save the values as plain numbers or HDF5.",
-                             abridge(field)));
+    if (field.ends_with('/') || field.starts_with("--") ||
+        field.find('*') != std::string_view::npos)
+      fail(line,
+           fmt::format("'{}' belongs to an Eclipse keyword file, but this one does not start with "
+                       "a keyword. "
+                       "Put one such as PERMX above the numbers, and -- before any other text.",
+                       abridge(field)));
     fail(line, fmt::format("'{}' is not a number. Write numbers such as 1234.5 or 2e-3, without "
                            "units or thousands separators, and start a comment with #.",
                            abridge(field)));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "grid/origin.hpp"
+#include "inputs/files/table_lines.hpp"
 #include "inputs/words.hpp"
 #include "kernels/box.hpp"
 
@@ -17,7 +18,7 @@ struct NumberTable {
     Index line = 0;
   };
   std::string file;
-  Words header;  ///< the fields of the last line of text above the numbers
+  Words header;  ///< a name for each column, if the line above the numbers gives them
   std::vector<double> values;
   std::vector<Row> rows;
 
@@ -25,9 +26,6 @@ struct NumberTable {
   /// "perm.dat, line 12".
   std::string place_of(Index value) const;
 };
-
-/// What the caller knows about the rows, which settles whether "1,5" is one number or two.
-enum class RowLength { any, two };
 
 /// Reads numbers set apart by blanks, commas or semicolons, skipping comments and the lines of text
 /// above them. Decimal commas are taken where they can mean nothing else, and refused otherwise.

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "grid/grid.hpp"
+#include "inputs/files/column_field.hpp"
 
 namespace septa::inputs {
 namespace {
@@ -42,27 +42,31 @@ class TextField final : public FieldFile {
  public:
   explicit TextField(NumberTable table) : table_(std::make_shared<NumberTable>(std::move(table))) {}
 
-  FileArray array(const std::string& dataset, const Coverage& coverage,
-                  const Origin& origin) const override {
-    if (!dataset.empty())
-      refuse(origin, fmt::format("is {}, a file of plain numbers, which has no dataset '{}'. "
-                                 "Remove the dataset key.",
-                                 table_->file, dataset));
+  FileArray array(const ArrayRequest& request) const override {
+    if (table_->rows.empty())
+      refuse(
+          request.origin,
+          fmt::format("is {}, which holds no numbers. Give a value for each cell.", table_->file));
+    if (has_named_columns(*table_, request)) return read_column(table_, request);
+    refuse_dataset(request, table_->file,
+                   "a file of plain numbers without a name above each column");
+    const Origin& origin = request.origin;
+    const Int3 whole = request.grid->cells();
     const Index count = std::ssize(table_->values);
-    for (const Int3 shape : coverage.shapes()) {
+    for (const Int3 shape : request.shapes()) {
       if (count != cell_count(shape)) continue;
       refuse_transposed(shape, origin);
-      return {std::make_shared<TextData>(table_, shape, 0), "", 0};
+      return {std::make_shared<TextData>(table_, shape, 0)};
     }
-    const Index cells = cell_count(coverage.cells);
-    if (!coverage.component || count != 3 * cells) refuse_length(coverage, origin);
-    if (is_matrix(cells, 3) && coverage.cells[0] != 3)
-      refuse(origin,
-             fmt::format("is {}, which has a row of three numbers for each cell. The whole "
-                         "x array must come first, then y, then z: write one number a line.",
-                         table_->file));
-    const int component = *coverage.component;
-    return {std::make_shared<TextData>(table_, coverage.cells, component), "", component};
+    const Index cells = cell_count(whole);
+    if (!request.component || count != 3 * cells) refuse_length(request);
+    if (is_matrix(cells, 3) && whole[0] != 3)
+      refuse(origin, fmt::format("is {}, which has a row of three numbers for each cell. The whole "
+                                 "x array must come first, then y, then z: write one number a "
+                                 "line, or name the columns.",
+                                 table_->file));
+    const int component = *request.component;
+    return {std::make_shared<TextData>(table_, whole, component), "", component};
   }
 
  private:
@@ -88,19 +92,21 @@ class TextField final : public FieldFile {
                        table_->file, fast, slow, axis_names[axes[0]], slow, fast));
   }
 
-  [[noreturn]] void refuse_length(const Coverage& coverage, const Origin& origin) const {
-    const Index cells = cell_count(coverage.cells);
-    std::string counts = std::to_string(coverage.cells[0]);
-    for (int axis = 1; axis < coverage.dimensions; ++axis)
-      counts += fmt::format(" x {}", coverage.cells[axis]);
+  [[noreturn]] void refuse_length(const ArrayRequest& request) const {
+    const Int3 whole = request.grid->cells();
+    const Index cells = cell_count(whole);
+    std::string counts = std::to_string(whole[0]);
+    for (int axis = 1; axis < request.grid->dimensions; ++axis)
+      counts += fmt::format(" x {}", whole[axis]);
     std::string others;
-    if (coverage.component) others = fmt::format(" (or {} for x, y and z in turn)", 3 * cells);
-    if (coverage.side)
-      others = fmt::format(" (or {} for {} alone)", cell_count(coverage.shapes().back()),
-                           side_names[*coverage.side]);
-    refuse(origin, fmt::format("is {}, which holds {} numbers, but a grid of {} cells needs {}{}. "
-                               "Check grid.cells, and that the file holds the values alone.",
-                               table_->file, table_->values.size(), counts, cells, others));
+    if (request.component) others = fmt::format(" (or {} for x, y and z in turn)", 3 * cells);
+    if (request.side)
+      others = fmt::format(" (or {} for {} alone)", cell_count(request.shapes().back()),
+                           side_names[*request.side]);
+    refuse(request.origin,
+           fmt::format("is {}, which holds {} numbers, but a grid of {} cells needs {}{}. "
+                       "Check grid.cells, and that the file holds the values alone.",
+                       table_->file, table_->values.size(), counts, cells, others));
   }
 
   std::shared_ptr<const NumberTable> table_;

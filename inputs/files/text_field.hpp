@@ -2,12 +2,12 @@
 
 #include <memory>
 
-#include "inputs/files/field_file.hpp"
+#include "inputs/files/field_format.hpp"
 #include "inputs/files/number_table.hpp"
 
 namespace septa::inputs {
 
-/// Plain numbers as cell values, x fastest.
+/// Plain numbers as cell values, x fastest; or a table with named columns.
 std::shared_ptr<const FieldFile> open_text_field(NumberTable table);
 
 }  // namespace septa::inputs

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
+#include <fstream>
 #include <memory>
 #include <string_view>
 #include <system_error>
@@ -86,6 +88,15 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   text = std::move(result.append(text, done));
 }
 
+std::string bytes_from(const std::string& path, std::size_t start, std::size_t count) {
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(static_cast<std::streamoff>(start));
+  std::string bytes(count, '\0');
+  file.read(bytes.data(), std::ssize(bytes));
+  bytes.resize(file.gcount());
+  return bytes;
+}
+
 }  // namespace
 
 std::string read_bytes(const std::string& path, std::size_t limit, const Origin& origin) {
@@ -110,6 +121,16 @@ std::string read_bytes(const std::string& path, std::size_t limit, const Origin&
   if (status == Z_ERRNO) fail(std::generic_category().message(errno));
   if (status != Z_OK) fail("the gzip data is damaged or cut short. Copy or download it again");
   return bytes;
+}
+
+std::string first_bytes(const std::string& path, std::size_t count) {
+  return bytes_from(path, 0, count);
+}
+
+std::string last_bytes(const std::string& path, std::size_t count) {
+  std::error_code error;
+  const std::size_t size = std::filesystem::file_size(path, error);
+  return error ? "" : bytes_from(path, size - std::min(size, count), count);
 }
 
 std::string decode_text(std::string bytes) {

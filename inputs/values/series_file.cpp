@@ -15,7 +15,8 @@ Series read_series_file(const std::string& path, Range range, const Origin& orig
     refuse(origin, fmt::format("is {}, which holds no numbers. Write a time and a value on each "
                                "line, as text.",
                                path));
-  const bool time_is_second = table.header.size() == 2 && lower_case(table.header[1]) == "time";
+  const bool time_is_second =
+      table.header.size() == 2 && lower_case(without_unit(table.header[1])) == "time";
 
   Series series;
   for (std::size_t row = 0; row < table.rows.size(); ++row) {

@@ -28,6 +28,20 @@ FieldValue program_of(Op op) {
   return value;
 }
 
+/// What results and other programs call the quantity under a key such as scalars.T.initial.
+std::string quantity_of(std::string_view key, std::optional<int> component) {
+  constexpr std::string_view scalars = "scalars.";
+  constexpr std::string_view initial = ".initial";
+  if (key.starts_with(scalars) && key.ends_with(initial))
+    return std::string(key.substr(scalars.size(), key.size() - scalars.size() - initial.size()));
+  if (component && (key.starts_with("flow.initial") || key.starts_with("flow.velocity")))
+    return velocity_names[*component];
+  if (component && key.starts_with("flow.permeability")) return "permeability";
+  if (key == "flow.initial") return "p";
+  const std::string_view last = key.substr(key.rfind('.') + 1);
+  return std::string(last.substr(0, last.find('[')));
+}
+
 }  // namespace
 
 const char* broken_rule(double value, Range range) {
@@ -75,7 +89,11 @@ Point ValueReader::point(const Entry& entry) {
 std::array<FieldValue, 3> ValueReader::vector(const Entry& entry, const ValueRules& rules) {
   const std::vector<Entry> items = entry.per_axis(dimensions());
   std::array<FieldValue, 3> result;
-  for (int axis = 0; axis < dimensions(); ++axis) result[axis] = field(items[axis], rules);
+  ValueRules of_component = rules;
+  for (int axis = 0; axis < dimensions(); ++axis) {
+    of_component.component = axis;
+    result[axis] = field(items[axis], of_component);
+  }
   return result;
 }
 
@@ -92,7 +110,8 @@ FieldValue ValueReader::field(const Entry& entry, const ValueRules& rules) {
   } else if (entry.has_any({"file"})) {
     value = file(entry, rules);
   } else {
-    Section(entry, {"zones", "else", "series", "interpolate", "file", "dataset", "scale", "flip"})
+    Section(entry, {"zones", "else", "series", "interpolate", "file", "dataset", "scale", "flip",
+                    "outside"})
         .one_of({"zones", "series", "file"});
   }
   check_dependence(entry, value, rules);
@@ -180,18 +199,26 @@ Series ValueReader::inline_series(const Entry& entry, Range range) {
 }
 
 FieldValue ValueReader::file(const Entry& entry, const ValueRules& rules) {
-  const Section section(entry, {"file", "dataset", "scale", "flip"});
-  FileRequest request;
-  request.scale = number(section.get("scale", "1"));
+  const Section section(entry, {"file", "dataset", "scale", "flip", "outside"});
+  Adjustment adjustment{number(section.get("scale", "1"))};
   for (const Entry& item : section.get("flip", "[]").items())
-    request.flip[item.axis(dimensions())] = true;
-  if (const auto dataset = section.find("dataset")) request.dataset = dataset->text("a name");
+    adjustment.flip[item.axis(dimensions())] = true;
   const Entry name = section.require("file", "field.h5");
-  request.path = resolve_path(name);
+  const std::string path = resolve_path(name);
 
-  const Coverage coverage{dimensions(), grid_->cells(), rules.side, rules.component};
-  const FileArray array = files_.load(request, coverage, name.origin());
-  if (!array.dataset.empty()) section.get("dataset", "null").set_text(array.dataset);
+  ArrayRequest request{grid_, name.origin()};
+  if (const auto dataset = section.find("dataset")) request.dataset = dataset->text("a name");
+  if (const auto outside = section.find("outside"))
+    request.may_reach_outside = outside->choice({"refuse", "nearest"}) == 1;
+  request.quantity = quantity_of(entry.origin().key, rules.component);
+  request.side = rules.side;
+  // A tensor is read for three axes on any grid, but a file need not hold those that are unused.
+  if (rules.component) request.component = *rules.component < dimensions() ? *rules.component : 0;
+
+  const FileArray array = files_.load(path, request, adjustment);
+  // One entry can stand for several components, each with an array of its own.
+  if (!array.dataset.empty() && !rules.component)
+    section.get("dataset", "null").set_text(array.dataset);
   FieldValue value = program_of(Op::cell_data);
   value.data.push_back(array.data);
   return value;

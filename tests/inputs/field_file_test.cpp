@@ -1,7 +1,6 @@
 #include <hdf5.h>
 
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 #include "tests/inputs/support.hpp"
@@ -12,11 +11,6 @@ namespace {
 using Values = std::vector<double>;
 
 constexpr const char* block = "grid={cells: [3, 5, 7], size: [1, 1, 1]}";
-
-Values all_of(const FieldValue& value) {
-  const CellData& data = *value.data.at(0);
-  return data.read({{}, data.shape()});
-}
 
 /// i + 100 j + 10000 k over a box, x fastest.
 Values labels(const Box& box) {
@@ -164,10 +158,11 @@ TEST_CASE("a file that is wrong or ambiguous is refused, with the cause") {
   check_file_refused("file", "1,250 2 3\n4 5 6", {"decimals or thousands"});
   check_file_refused("file", "1,5;2.5;3\n4;5;6", {"have a point"});
   check_file_refused("file", "1 2\n3 4\n5 6\n", {"3 rows of 2", "2 rows of 3"});
-  check_file_refused("file", "PERMX\n1 2 3 4 5 6 /\n", {"Eclipse", "not available"});
-  check_file_refused("file", "\x93NUMPY", {"NumPy", "not available"});
-  check_file_refused("file", "<?xml?>\n<VTKFile>", {"VTK", "not available"});
-  check_file_refused("file", std::string("abc\0def", 7), {"neither text nor HDF5"});
+  check_file_refused("file", "Rock of 2020\nPERMX\n1 2 3 4 5 6 /\n", {"line 3", "Eclipse"});
+  check_file_refused("file", "\x93NUMPY", {"NumPy header is damaged"});
+  check_file_refused("file", "<?xml?>\n<VTKFile type='PolyData'>", {"'PolyData'", ".vti"});
+  check_file_refused("file", "# vtk DataFile Version 3.0\n1 2 3 4 5 6", {"legacy VTK", ".vti"});
+  check_file_refused("file", std::string("abc\0def", 7), {"not text, HDF5, NumPy or VTK"});
   const Scratch scratch;
   scratch.write("f.gz", "1 2 3 4 5 6789");
   const std::string packed = scratch.read("f.gz");
@@ -177,8 +172,9 @@ TEST_CASE("a file that is wrong or ambiguous is refused, with the cause") {
 
 TEST_CASE("a series is read from two columns") {
   const Scratch scratch;
-  for (const std::string text : {"0,1\n10,5\n", "Well 5 of 7\ntime (d);rate\r\n0;1,0\r\n10,0;5\r\n",
-                                 "rate,time\n1,0\n5,10", "0 1\n1d1 5"}) {
+  for (const std::string text :
+       {"0,1\n10,5\n", "Well 5 of 7\ntime (d);rate\r\n0;1,0\r\n10,0;5\r\n", "rate,time\n1,0\n5,10",
+        "well,rate,Time (d)\nA,1,0\nA,5,10", "rate;time\nm3/d;d\n1;0\n5;10", "0 1\n1d1 5"}) {
     CAPTURE(text);
     const Series series = source_of("{series: " + scratch.write("s.csv", text) + "}").series.at(0);
     CHECK(series.times == Values{0, 10});
@@ -191,27 +187,6 @@ TEST_CASE("a series is read from two columns") {
     check_file_refused("series", first + "\n1,2\n", {"line 1", "not a number"});
   check_file_refused("series", "time,rate\n", {"no numbers"});
   check_refused({"time.end=1", "scalars.T.source.series=[[1, 1], [0, 1]]"}, {"must increase"});
-}
-
-TEST_CASE("SPE10's permeability has the means of the public data set" *
-          doctest::test_suite("reference-data") * doctest::skip()) {
-  const char* folder = std::getenv("SEPTA_REFERENCE_DATA");
-  const std::string path =
-      std::string(folder ? folder : "") + "/fields/spe10_model2/spe_perm.dat.gz";
-  if (folder == nullptr || !std::filesystem::exists(path)) {
-    MESSAGE("SKIPPED: SEPTA_REFERENCE_DATA does not name a folder with the SPE10 data");
-    return;
-  }
-  const VectorValue permeability =
-      plate({"grid={cells: [60, 220, 85], size: [1, 1, 1]}", "scalars.T.conductivity.file=" + path})
-          .problem.scalars.at(0)
-          .equation.conductivity.diagonal;
-  const std::array means{355.5915, 355.5915, 58.4331};
-  for (int axis = 0; axis < 3; ++axis) {
-    const Values values = all_of(permeability[axis]);
-    CHECK(std::accumulate(values.begin(), values.end(), 0.0) / 1122000 ==
-          doctest::Approx(means[axis]).epsilon(1e-6));
-  }
 }
 
 }  // namespace septa::testing

@@ -43,6 +43,11 @@ FieldValue source_of(const std::string& value, Overrides overrides) {
   return plate(overrides).problem.scalars.at(0).equation.source;
 }
 
+std::vector<double> all_of(const FieldValue& value) {
+  const CellData& data = *value.data.at(0);
+  return data.read({{}, data.shape()});
+}
+
 void check_refused(const Overrides& overrides, const std::vector<std::string>& parts) {
   check_message(plate_text, overrides, parts);
 }

@@ -17,6 +17,9 @@ Case plate(const Overrides& overrides = {});
 /// The same plate, run to time 10, with `value` as the source of T.
 FieldValue source_of(const std::string& value, Overrides overrides = {});
 
+/// Every value of the file that `value` reads.
+std::vector<double> all_of(const FieldValue& value);
+
 /// Checks that the plate with `overrides` is refused, in a message that holds each of `parts`.
 void check_refused(const Overrides& overrides, const std::vector<std::string>& parts);
 /// The same for a whole case, which is named case.yaml.

@@ -1,0 +1,62 @@
+#pragma once
+// What the reader of each format is asked, and what it answers.
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "grid/field_value.hpp"
+#include "grid/grid.hpp"
+#include "inputs/words.hpp"
+
+namespace septa::inputs {
+
+/// The array that a key of the case asks of a file.
+struct ArrayRequest {
+  const Grid* grid = nullptr;
+  Origin origin{};
+  std::string dataset{};           ///< empty to let the file choose
+  std::string quantity{};          ///< "T", "permeability": the name to choose among several
+  std::optional<int> side{};       ///< the file may cover just this side
+  std::optional<int> component{};  ///< it may hold x, y and z arrays, of which this one is wanted
+  bool may_reach_outside = false;  ///< the grid may be larger than that of an earlier result
+
+  /// The whole grid, then the side if there is one.
+  std::vector<Int3> shapes() const;
+};
+
+/// An array of a file, in the file's own order and units.
+struct FileArray {
+  std::shared_ptr<const CellData> data;
+  std::string dataset{};           ///< its name, in a format that has names
+  int component = 0;               ///< its place among the x, y and z arrays of that name
+  std::array<bool, 3> reversed{};  ///< the axes along which it starts at the high end
+};
+
+/// An open file of cell values, in any format.
+class FieldFile {
+ public:
+  virtual ~FieldFile() = default;
+  /// Refuses data of another shape.
+  virtual FileArray array(const ArrayRequest& request) const = 0;
+};
+
+/// The name among `names` that the request gives, or else the only or the usual one of `fitting`.
+/// `noun` is the format's word for an array, such as "dataset".
+std::string choose_array(const Words& names, const Words& fitting, const ArrayRequest& request,
+                         const std::string& path, const char* noun);
+
+/// Refuses a `dataset` key for a file that holds one array without a name.
+void refuse_dataset(const ArrayRequest& request, const std::string& path, const char* format);
+
+/// Calls `visit` with each cell of `box`, x fastest.
+template <class Visit>
+void visit_cells(const Box& box, Visit visit) {
+  for (int k = box.begin[2]; k < box.end[2]; ++k)
+    for (int j = box.begin[1]; j < box.end[1]; ++j)
+      for (int i = box.begin[0]; i < box.end[0]; ++i) visit(Int3{i, j, k});
+}
+
+}  // namespace septa::inputs

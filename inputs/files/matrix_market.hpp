@@ -1,0 +1,40 @@
+#pragma once
+// The Matrix Market exchange format (Boisvert, Pozo and Remington, NISTIR 5935).
+
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "grid/origin.hpp"
+
+namespace septa::inputs {
+
+/// Compressed rows on the host, counted from 0, with ascending columns. Both triangles are there,
+/// and so are stored zeros. A row need not have a diagonal entry.
+struct SparseMatrix {
+  int rows = 0;
+  int columns = 0;
+  std::vector<int> start{0};  ///< one more than there are rows
+  std::vector<int> column;
+  std::vector<double> value;
+
+  /// One entry for each row: a right-hand side, for instance.
+  std::vector<double> dense_column(int wanted) const;
+
+  bool operator==(const SparseMatrix&) const = default;
+};
+
+/// Reads a real, integer or pattern matrix in coordinate or array form, gzipped or not. The entries
+/// of a pattern are 1, and an entry given twice is the sum. `origin` says what named the file.
+SparseMatrix read_matrix_market(const std::string& path, const Origin& origin);
+SparseMatrix parse_matrix_market(std::string_view text, const std::string& file,
+                                 const Origin& origin);
+
+/// In coordinate form, with the digits that read back to the same bits. The caller checks `out`.
+void write_matrix_market(std::ostream& out, const SparseMatrix& matrix);
+/// A vector, as an array of one column.
+void write_matrix_market(std::ostream& out, std::span<const double> vector);
+
+}  // namespace septa::inputs

@@ -1,0 +1,339 @@
+#include "inputs/files/vtk_field.hpp"
+
+#include <fmt/core.h>
+#include <vtkCellData.h>
+#include <vtkDataArray.h>
+#include <vtkDataArraySelection.h>
+#include <vtkImageData.h>
+#include <vtkInformation.h>
+#include <vtkLogger.h>
+#include <vtkMatrix3x3.h>
+#include <vtkNew.h>
+#include <vtkPointData.h>
+#include <vtkRectilinearGrid.h>
+#include <vtkSmartPointer.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
+#include <vtkStringOutputWindow.h>
+#include <vtkXMLImageDataReader.h>
+#include <vtkXMLRectilinearGridReader.h>
+
+#include <algorithm>
+
+#include "inputs/files/extents.hpp"
+#include "inputs/files/text_file.hpp"
+
+namespace septa::inputs {
+namespace {
+
+/// The first and last point along x, then y, then z.
+using VtkExtent = std::array<int, 6>;
+
+/// Collects what VTK would print. Its readers report most faults in no other way.
+class VtkComplaints {
+ public:
+  VtkComplaints()
+      : previous_(vtkOutputWindow::GetInstance()), were_on_(vtkObject::GetGlobalWarningDisplay()) {
+    vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
+    vtkOutputWindow::SetInstance(window_);
+    vtkObject::GlobalWarningDisplayOn();
+  }
+  VtkComplaints(const VtkComplaints&) = delete;
+  VtkComplaints& operator=(const VtkComplaints&) = delete;
+  ~VtkComplaints() {
+    vtkObject::SetGlobalWarningDisplay(were_on_);
+    vtkOutputWindow::SetInstance(previous_);
+  }
+
+  /// The first one, without the place in VTK's source. Empty if there is none.
+  std::string first() const {
+    const std::string all = window_->GetOutput();
+    const std::size_t after_object = all.find("): ");
+    const std::string text = all.substr(after_object == std::string::npos ? 0 : after_object + 3);
+    return abridge(trim(text.substr(0, text.find("\n\n"))));
+  }
+
+ private:
+  vtkNew<vtkStringOutputWindow> window_;
+  vtkSmartPointer<vtkOutputWindow> previous_;
+  int were_on_;
+};
+
+struct VtkSource {
+  std::string path;
+  std::string image;
+  bool is_image_data = false;
+
+  /// VTK stops parsing where appended data starts, and does not notice if the rest is missing.
+  bool has_closing_tag() const {
+    const std::string tail =
+        image.empty() ? last_bytes(path, sniffed_bytes)
+                      : image.substr(image.size() - std::min(image.size(), sniffed_bytes));
+    return tail.find("</VTKFile") != std::string::npos;
+  }
+};
+
+/// One pass of VTK's reader over a file.
+class VtkReading {
+ public:
+  VtkReading(const VtkSource& source, const Origin& origin) : source_(source), origin_(origin) {
+    check(source.has_closing_tag());
+    if (source.is_image_data)
+      reader_ = vtkSmartPointer<vtkXMLImageDataReader>::New();
+    else
+      reader_ = vtkSmartPointer<vtkXMLRectilinearGridReader>::New();
+    reader_->SetFileName(source.path.c_str());
+    reader_->SetReadFromInputString(source.image.empty() ? 0 : 1);
+    reader_->SetInputString(source.image);
+    reader_->UpdateInformation();
+    vtkInformation* information = reader_->GetOutputInformation(0);
+    check(information->Has(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT()) != 0);
+    information->Get(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT(), whole_.data());
+    for (int axis = 0; axis < 3; ++axis) {
+      const Index points = Index{whole_[2 * axis + 1]} - whole_[2 * axis] + 1;
+      check(points > 0 && points < VTK_INT_MAX);
+    }
+  }
+
+  Words names(bool at_points) const {
+    Words result;
+    for (int n = 0; n < selection(at_points)->GetNumberOfArrays(); ++n)
+      result.emplace_back(selection(at_points)->GetArrayName(n));
+    return result;
+  }
+
+  /// How many points or cells there are along each axis.
+  Int3 counts(bool at_points) const {
+    Int3 result{};
+    for (int axis = 0; axis < 3; ++axis)
+      result[axis] = std::max(whole_[2 * axis + 1] - whole_[2 * axis] + (at_points ? 1 : 0), 1);
+    return result;
+  }
+
+  /// The array over a box of points or cells. It lives as long as this object.
+  vtkDataArray* read(const std::string& name, bool at_points, const Box& box) {
+    selection(true)->DisableAllArrays();
+    selection(false)->DisableAllArrays();
+    selection(at_points)->EnableArray(name.c_str());
+    VtkExtent extent{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const int first = whole_[2 * axis];
+      extent[2 * axis] = first + box.begin[axis];
+      extent[2 * axis + 1] =
+          std::min(first + box.end[axis] - (at_points ? 1 : 0), whole_[2 * axis + 1]);
+    }
+    check(reader_->vtkAlgorithm::UpdateExtent(extent.data()) != 0);
+    vtkDataSet* data = reader_->GetOutputAsDataSet();
+    vtkAbstractArray* array = at_points ? data->GetPointData()->GetAbstractArray(name.c_str())
+                                        : data->GetCellData()->GetAbstractArray(name.c_str());
+    check(array != nullptr && array->GetNumberOfTuples() == box.size());
+    vtkDataArray* numbers = vtkDataArray::SafeDownCast(array);
+    if (numbers == nullptr)
+      refuse(origin_, fmt::format("is {}, whose array '{}' does not hold numbers. Choose another "
+                                  "with the dataset key.",
+                                  source_.path, name));
+    return numbers;
+  }
+
+  /// The axes whose coordinates fall, judged by the points of the last read.
+  std::array<bool, 3> falling_axes() const {
+    vtkDataSet* data = reader_->GetOutputAsDataSet();
+    if (vtkImageData* image = vtkImageData::SafeDownCast(data))
+      for (int row = 0; row < 3; ++row)
+        for (int column = 0; column < 3; ++column)
+          if (row != column && image->GetDirectionMatrix()->GetElement(row, column) != 0)
+            refuse(origin_, fmt::format("is {}, whose axes are rotated. Resample it along x, y and "
+                                        "z, as ParaView's Resample To Image does.",
+                                        source_.path));
+    Point first{};
+    Point last{};
+    data->GetPoint(0, first.data());
+    data->GetPoint(data->GetNumberOfPoints() - 1, last.data());
+    return {last[0] < first[0], last[1] < first[1], last[2] < first[2]};
+  }
+
+  void check(bool succeeded) const {
+    const std::string complaint = complaints_.first();
+    if (succeeded && complaint.empty()) return;
+    refuse(origin_, fmt::format("is {}, which VTK cannot read{}. It is damaged, cut short or has "
+                                "changed: save it again.",
+                                source_.path, complaint.empty() ? "" : " (" + complaint + ")"));
+  }
+
+ private:
+  vtkDataArraySelection* selection(bool at_points) const {
+    return at_points ? reader_->GetPointDataArraySelection() : reader_->GetCellDataArraySelection();
+  }
+
+  const VtkSource& source_;
+  const Origin& origin_;
+  VtkComplaints complaints_;
+  vtkSmartPointer<vtkXMLStructuredDataReader> reader_;
+  VtkExtent whole_{};
+};
+
+struct VtkArray {
+  std::string name;
+  bool at_points = false;
+  int component = 0;
+  Int3 counts{};  ///< along the file's axes, which may leave out or add an axis of one cell
+};
+
+class VtkData final : public CellData {
+ public:
+  VtkData(std::shared_ptr<const VtkSource> source, VtkArray array, Int3 shape, Origin origin)
+      : source_(std::move(source)),
+        array_(std::move(array)),
+        shape_(shape),
+        origin_(std::move(origin)) {}
+
+  Int3 shape() const override { return shape_; }
+
+  std::string describe(Int3 cell) const override {
+    return fmt::format("{}, {} of {} {}", source_->path, array_.name,
+                       array_.at_points ? "point" : "cell", Box{{}, shape_}.packed_index(cell));
+  }
+
+  std::vector<double> read(const Box& box) const override {
+    std::vector<double> values(box.size());
+    if (box.empty()) return values;
+    VtkReading reading(*source_, origin_);
+    reading.check(reading.counts(array_.at_points) == array_.counts);
+    vtkDataArray* numbers =
+        reading.read(array_.name, array_.at_points,
+                     {along_file_axes(box.begin, 0), along_file_axes(box.end, 1)});
+    reading.check(array_.component < numbers->GetNumberOfComponents());
+    for (Index n = 0; n < box.size(); ++n) values[n] = numbers->GetComponent(n, array_.component);
+    return values;
+  }
+
+  Int3 along_file_axes(Int3 by_axis, int filler) const {
+    const Extents entries = in_file_order(by_axis, filler, extents_of(array_.counts, 3), shape_);
+    return {static_cast<int>(entries[2]), static_cast<int>(entries[1]),
+            static_cast<int>(entries[0])};
+  }
+
+ private:
+  std::shared_ptr<const VtkSource> source_;
+  VtkArray array_;
+  Int3 shape_;
+  Origin origin_;
+};
+
+class VtkField final : public FieldFile {
+ public:
+  explicit VtkField(VtkSource source) : source_(std::make_shared<VtkSource>(std::move(source))) {}
+
+  FileArray array(const ArrayRequest& request) const override {
+    VtkReading reading(*source_, request.origin);
+    VtkArray array = choose(reading, request);
+    const Int3 shape = shape_of(array, request);
+
+    // A corner is enough to learn the components and the directions of the axes.
+    Box corner;
+    for (int axis = 0; axis < 3; ++axis) corner.end[axis] = std::min(array.counts[axis], 2);
+    const int components =
+        reading.read(array.name, array.at_points, corner)->GetNumberOfComponents();
+    if (components > 1) array.component = component_of(array, components, request);
+    const std::array<bool, 3> falling = reading.falling_axes();
+
+    const auto data = std::make_shared<VtkData>(source_, array, shape, request.origin);
+    FileArray result{data, array.name, array.component};
+    const Int3 grid_axis = data->along_file_axes({0, 1, 2}, -1);
+    for (int axis = 0; axis < 3; ++axis)
+      if (grid_axis[axis] >= 0) result.reversed[grid_axis[axis]] = falling[axis];
+    return result;
+  }
+
+ private:
+  static std::optional<Int3> match(Int3 counts, const ArrayRequest& request) {
+    for (const Int3 shape : request.shapes())
+      if (fits(extents_of(counts, 3), shape)) return shape;
+    return std::nullopt;
+  }
+
+  VtkArray choose(const VtkReading& reading, const ArrayRequest& request) const {
+    Words names;
+    Words fitting;
+    for (const bool at_points : {false, true})
+      for (const std::string& name : reading.names(at_points)) {
+        if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+        if (match(reading.counts(at_points), request)) fitting.push_back(name);
+      }
+    // If none fits, the shape is the thing to complain of.
+    const bool any_will_do = fitting.empty() && !names.empty() && request.dataset.empty();
+    const std::string name =
+        any_will_do ? names.front() : choose_array(names, fitting, request, source_->path, "array");
+    const auto has = [&](bool at_points) {
+      const Words held = reading.names(at_points);
+      return std::count(held.begin(), held.end(), name) > 0;
+    };
+    const bool at_points = !has(false) || (has(true) && !match(reading.counts(false), request));
+    return {name, at_points, 0, reading.counts(at_points)};
+  }
+
+  Int3 shape_of(const VtkArray& array, const ArrayRequest& request) const {
+    if (const auto shape = match(array.counts, request)) return *shape;
+    const auto [nx, ny, nz] = array.counts;
+    const Int3 cells = request.grid->cells();
+    const char* remedy = "Check grid.cells.";
+    if (match({nz, ny, nx}, request))
+      remedy = "It is transposed: save it with x as the first axis.";
+    if (array.at_points &&
+        match({std::max(nx - 1, 1), std::max(ny - 1, 1), std::max(nz - 1, 1)}, request))
+      remedy = "Turn it into cell data, as ParaView's Point Data to Cell Data does.";
+    refuse(
+        request.origin,
+        fmt::format("is {}, whose array '{}' covers {} x {} x {} {}, but the grid has {} x {} x {} "
+                    "cells. {}",
+                    source_->path, array.name, nx, ny, nz, array.at_points ? "points" : "cells",
+                    cells[0], cells[1], cells[2], remedy));
+  }
+
+  int component_of(const VtkArray& array, int components, const ArrayRequest& request) const {
+    if (request.component && components <= 3 && components >= request.grid->dimensions) {
+      // A slice across x or y has its own axes, whose components would be taken for the grid's.
+      if (array.counts == request.grid->cells() || request.side) return *request.component;
+    }
+    refuse(
+        request.origin,
+        fmt::format("is {}, whose array '{}' has {} components, which do not match this key or the "
+                    "grid's axes. Save the component that you want as an array of its own.",
+                    source_->path, array.name, components));
+  }
+
+  std::shared_ptr<const VtkSource> source_;
+};
+
+/// The type attribute of the VTKFile element.
+std::string data_set_type(std::string_view start) {
+  std::string_view tag = start.substr(start.find("<VTKFile"));
+  tag = tag.substr(0, tag.find('>'));
+  for (std::size_t at = tag.find("type"); at != std::string_view::npos;
+       at = tag.find("type", at + 1)) {
+    if (tag[at - 1] == '_') continue;  // header_type
+    const std::size_t quote = tag.find_first_of("\"'", at);
+    if (quote == std::string_view::npos) break;
+    return abridge(tag.substr(quote + 1, tag.find(tag[quote], quote + 1) - quote - 1));
+  }
+  return "";
+}
+
+}  // namespace
+
+bool is_vtk_xml(std::string_view start) {
+  // A gzipped file can hold text as it is.
+  return !start.starts_with("\x1f\x8b") &&
+         start.substr(0, sniffed_bytes).find("<VTKFile") != std::string_view::npos;
+}
+
+std::shared_ptr<const FieldFile> open_vtk_field(const std::string& path, std::string image,
+                                                const Origin& origin) {
+  const std::string type = data_set_type(image.empty() ? first_bytes(path, sniffed_bytes) : image);
+  if (type != "ImageData" && type != "RectilinearGrid")
+    refuse(origin, fmt::format("is {}, a VTK file of the type '{}', but only ImageData and "
+                               "RectilinearGrid are read. Save it as one .vti or .vtr file.",
+                               path, type));
+  return std::make_shared<VtkField>(VtkSource{path, std::move(image), type == "ImageData"});
+}
+
+}  // namespace septa::inputs
