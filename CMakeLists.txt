@@ -6,6 +6,7 @@ set(SEPTA_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF or AUTO")
 set(SEPTA_CPU_ARCH native CACHE STRING "Value of -march; empty for the compiler's default")
 option(SEPTA_WERROR "Treat warnings as errors" OFF)
 option(SEPTA_TESTS "Build the tests" ON)
+option(SEPTA_FUZZ "Build septa-fuzz, the libFuzzer driver of the parsers; needs Clang" OFF)
 option(SEPTA_UNITY "Compile the readers and their tests as single units" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -33,6 +33,6 @@ set_tests_properties(numerics-gpu PROPERTIES SKIP_RETURN_CODE 77)
 # Only the benchmarks' own checks of their answers count here, never their times.
 add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg adi taylor-green channel --edge 32)
 
-foreach(part inputs outputs app)
+foreach(part inputs fuzz outputs app)
   add_subdirectory(${part})
 endforeach()
