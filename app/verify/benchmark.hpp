@@ -57,6 +57,7 @@ Benchmarks lid_cavity_benchmarks();
 Benchmarks convection_benchmarks();
 Benchmarks cylinder_benchmarks();
 Benchmarks turbulence_benchmarks();
+Benchmarks stokes_benchmarks();
 
 /// Runs those of `benchmarks` that `options` asks for, and returns the exit status.
 int run_benchmarks(const Benchmarks& benchmarks, const VerifyOptions& options, std::ostream& out);

@@ -69,6 +69,14 @@ double Solution::distance(const std::string& field, const Solution& other) const
   return deviation(field, [&](Int3 cell) { return theirs.values[box.packed_index(cell)]; }).rms;
 }
 
+double Solution::final_total(const std::string& name) const {
+  return named(simulation_->readings().totals, name);
+}
+
+SolveRecord Solution::solves(const std::string& field) const {
+  return named(simulation_->solves(), field);
+}
+
 Curve Solution::total(const std::string& name) const {
   return history([&](const Readings& readings) { return named(readings.totals, name); });
 }

@@ -34,6 +34,9 @@ class Solution {
   ErrorNorms error(const std::string& field, const ExactField& exact) const;
   /// The rms difference from a solution on the same grid.
   double distance(const std::string& field, const Solution& other) const;
+  /// One of Readings::totals, at the end.
+  double final_total(const std::string& name) const;
+  SolveRecord solves(const std::string& field) const;
 
   /// One of Readings::totals against time, from the initial state on.
   Curve total(const std::string& name) const;

@@ -12,7 +12,8 @@ int verify(const VerifyOptions& options) {
   for (const Benchmarks& family :
        {conduction_benchmarks(), tensor_benchmarks(), electrode_benchmarks(),
         convergence_benchmarks(), exact_flow_benchmarks(), lid_cavity_benchmarks(),
-        convection_benchmarks(), cylinder_benchmarks(), turbulence_benchmarks()})
+        convection_benchmarks(), cylinder_benchmarks(), turbulence_benchmarks(),
+        stokes_benchmarks()})
     all.insert(all.end(), family.begin(), family.end());
   return run_benchmarks(all, options, std::cout);
 }

@@ -58,7 +58,9 @@ struct WallAtNode {
   double grip = 0;      ///< 1 without slip, 0 with
   double velocity = 0;  ///< times the grip
 
-  SEPTA_HD WallAtNode(const Subdomain& domain, const SideView& side, Cell entry, int a) {
+  SEPTA_HD WallAtNode(const Geometry& geometry, const SideView& side, Cell entry, int a) {
+    const Subdomain& domain = geometry.domain;
+    double rise = 0;
     const int cells = domain.cells(a);
     for (int position = entry.along(a) - 1; position <= entry.along(a); ++position) {
       int inside = position < 0 ? 0 : (position == cells ? cells - 1 : position);
@@ -68,9 +70,18 @@ struct WallAtNode {
       if (side.kind[at] != Kind::wall && side.kind[at] != Kind::velocity) continue;
       grip += 0.5;
       velocity += 0.5 * side.velocity[a][at];
+      rise = side.velocity[a][at] - rise;
     }
+    // Between unequal cells the node lies off the middle.
+    const AxisGeometry& line = geometry.axis(a);
+    const int above = entry.along(a);
+    if (grip == 1)
+      velocity +=
+          rise * (line.width[above - 1] - line.width[above]) * line.inverse_spacing[above] / 4;
   }
-  SEPTA_HD double mirror(double inside) const { return inside + 2 * (velocity - grip * inside); }
+  SEPTA_HD double mirror(double inside, bool at_rest = false) const {
+    return inside + 2 * ((at_rest ? 0 : velocity) - grip * inside);
+  }
 };
 
 template <class B>
@@ -267,7 +278,8 @@ void VelocityBoundaries<B>::correct_outlets(const double* potential,
 }
 
 template <class B>
-void VelocityBoundaries<B>::fill_halos(const VelocityFields& u) const {
+void VelocityBoundaries<B>::fill_halos(const VelocityFields& u, bool is_change) const {
+  const Geometry& geometry = mesh_.geometry();
   const Subdomain& domain = mesh_.domain();
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     if (domain.periodic[axis]) continue;
@@ -282,9 +294,9 @@ void VelocityBoundaries<B>::fill_halos(const VelocityFields& u) const {
         const int other = 3 - a - axis;
         if (a == axis || a >= domain.dimensions || node.along(other) == domain.cells(other))
           continue;
-        u[a][node - stride] = WallAtNode(domain, sides[0], node, a).mirror(u[a][node]);
+        u[a][node - stride] = WallAtNode(geometry, sides[0], node, a).mirror(u[a][node], is_change);
         u[a][node + across + stride] =
-            WallAtNode(domain, sides[1], node, a).mirror(u[a][node + across]);
+            WallAtNode(geometry, sides[1], node, a).mirror(u[a][node + across], is_change);
       }
     });
   }
@@ -307,8 +319,7 @@ void VelocityBoundaries<B>::add_change(int side, int component, const double* st
     if (drag != nullptr && drag[node] < 0) return;
     double change = 0;
     if (component != axis) {
-      change =
-          WallAtNode(geometry.domain, view, entry, component).mirror(start[node]) - start[outside];
+      change = WallAtNode(geometry, view, entry, component).mirror(start[node]) - start[outside];
     } else if (const Index at = view.entries.cell(entry.ijk()); view.kind[at] == Kind::velocity) {
       change = view.velocity[axis][at] - start[outside];
     }

@@ -1,16 +1,210 @@
 #include "solver/physics/stokes/stokes_model.hpp"
 
+#include <fmt/core.h>
+
 #include "kernels/instantiate.hpp"
+#include "solver/linear/multigrid/multigrid.hpp"
+#include "solver/physics/diffusion/diffusion_output.hpp"
+#include "solver/physics/flow/flow_measures.hpp"
+#include "solver/physics/flow/transport_kernels.hpp"
+#include "solver/physics/stokes/stokes_solver.hpp"
 
 namespace septa {
+namespace {
 
-template <class B>
-CarrierPointer<B> make_stokes_flow(const Mesh<B>& /*mesh*/, const Problem& problem,
-                                   const ScalarSpan& /*scalars*/) {
-  refuse(problem.flow.origin, "is Stokes flow, which is not available in this version.");
+/// The first setting that Stokes flow cannot follow, or nothing. A case's scalars can follow some.
+std::string foreign_setting(const SolverSettings& settings, bool allow_for_scalars) {
+  using enum Preconditioning;
+  const Method method = settings.method;
+  const Preconditioning kind = settings.preconditioner;
+  if (method == Method::direct || method == Method::cg ||
+      (method == Method::bicgstab && !allow_for_scalars))
+    return fmt::format("the method {}", name_of(method));
+  if (kind == fsai || kind == ic0 || (kind != automatic && kind != multigrid && !allow_for_scalars))
+    return fmt::format("the preconditioner {}", name_of(kind));
+  return settings.format == MatrixFormat::csr && !allow_for_scalars ? "the format csr" : "";
 }
 
-double stokes_fields(const Problem& problem) { return problem.grid.dimensions; }
+void refuse_unsuitable(const Problem& problem) {
+  const std::string setting = foreign_setting(problem.solver, !problem.scalars.empty());
+  if (!setting.empty())
+    refuse(problem.solver_origin,
+           "asks for " + setting +
+               ", but Stokes flow is solved only by gmres with multigrid. Write auto.");
+  for (const auto& side : problem.flow.boundaries.sides)
+    for (const VelocityCondition& condition : side)
+      if (condition.kind == VelocityCondition::Kind::outflow)
+        refuse(condition.origin,
+               "is outflow, which Stokes flow does not take. Give the velocity that leaves, as "
+               "{velocity: [...]}.");
+}
+
+template <class B>
+class StokesFlow final : public Carrier<B> {
+ public:
+  StokesFlow(const Mesh<B>& mesh, const Problem& problem, const ScalarSpan& scalars)
+      : mesh_(mesh),
+        problem_(problem),
+        solver_(mesh, problem, scalars),
+        layout_(solver_.stokes().layout()),
+        present_(layout_.size()),
+        other_(problem.time && solver_.varies() ? layout_.size() : 0),
+        flows_(mesh.domain()) {}
+
+  std::vector<std::string> plan() const override {
+    const bool overruled = !foreign_setting(problem_.solver, false).empty();
+    return {fmt::format("flow: Stokes, solved {} by gmres with multigrid on each block{}",
+                        other_.empty() ? "for its steady state" : "at every step",
+                        overruled ? "; the solver that the case names is for its scalars" : "")};
+  }
+
+  void begin() override {
+    if (problem_.time) solve_steady();
+  }
+  void solve_steady() override { approach_steady(problem_.solver.tolerance); }
+  void approach_steady(double tolerance) override {
+    if (!solver_.varies() && solved_to_ <= tolerance) return;
+    solver_.forget_residual();
+    solver_.solve(0, tolerance, present_.data());
+    solved_to_ = tolerance;
+    settle();
+    budget_ = {sides_.net(), sides_.gross};
+  }
+
+  double stable_step(const Outlook& /*outlook*/) override { return HUGE_VAL; }
+  bool controls_error() const override { return false; }
+
+  StepError attempt(const Step& step) override {
+    if (other_.empty()) return {};
+    const double tolerance = problem_.solver.tolerance;
+    if (step.after_jump) {
+      solver_.solve(step.at(0), tolerance, present_.data());
+      other_offset_ = 0;
+    }
+    // The guess lies on the line through the present state and the other one.
+    const double share = other_offset_ == 0 ? 0 : step.length / other_offset_;
+    Stacks<B>::blend(solver_.stokes().entries(), present_.data(), share, other_.data());
+    other_offset_ = step.length;
+    solver_.solve(step.at(1), tolerance, other_.data());
+    store_flows(other_.data());
+    return {};
+  }
+
+  void accept(const Step& step) override {
+    if (other_.empty()) return;
+    std::swap(present_, other_);
+    other_offset_ = -step.length;
+    settle();
+    if (step.start == 0) budget_ = {};
+    budget_.add({sides_.net(), sides_.gross}, step.length);
+    const auto [speed, change] =
+        FlowProbes<B>::speed_and_change(mesh_.geometry(), velocity(), layout_.view(other_.data()));
+    top_speed_ = std::max({top_speed_, speed, change});
+    relative_rate_ = change > 0 ? change / top_speed_ / step.length : 0;
+  }
+  double relative_rate() const override { return relative_rate_; }
+
+  FluidFlows<B> flows() override { return {flows_.view(), nullptr, revision_}; }
+
+  void report(Readings& readings) override {
+    const StokesOperator<B>& stokes = solver_.stokes();
+    const FlowMeasures measures = FlowProbes<B>::measure(mesh_.geometry(), velocity(), 0, {});
+    readings.totals.emplace_back("kinetic_energy", measures.kinetic_energy);
+    readings.totals.emplace_back("dissipation", stokes.dissipation(velocity()) / measures.volume);
+    readings.totals.emplace_back("max_divergence", measures.max_divergence);
+    Named<double>& inward = readings.boundary_flux.emplace_back("flow", Named<double>{}).second;
+    for (const int boundary : mesh_.boundaries()) {
+      const std::string name = mesh_.boundary_name(boundary);
+      inward.emplace_back(name, boundary < 6 ? sides_.inward[boundary] : 0);
+      if (boundary < 6) continue;
+      const Point force = stokes.force_on_solid(boundary - 6, present_.data());
+      readings.forces.emplace_back(name,
+                                   std::vector(force.data(), force.data() + layout_.dimensions));
+    }
+    readings.balance.emplace_back("flow", budget_.imbalance());
+  }
+  Named<SolveRecord> solves() const override { return solver_.records(); }
+
+  bool has_field(const std::string& name) const override {
+    const int axis = velocity_axis(name);
+    return (axis >= 0 && axis < layout_.dimensions) || name == "p" || name == "vorticity" ||
+           name == "Q" || name == "viscosity";
+  }
+  CentredField centred(const std::string& name) override {
+    const int axis = velocity_axis(name);
+    if (axis < 0) return {layout_.pressure(present_.data())};
+    return {velocity()[axis], mesh_.domain().stride[axis]};
+  }
+  void write(const std::string& name, const FieldSink& sink) override {
+    if (name == "viscosity")
+      return write_component(B{}, {solver_.stokes().view().viscosity}, 0, sink);
+    FlowProbes<B>::write_rotation(mesh_.geometry(), velocity(), name == "vorticity", sink);
+  }
+  void interpolate(const std::string& name, const PointInCell* points, int count,
+                   double* values) override {
+    const double* field = centred(name).values;
+    if (name == "p")
+      return FlowProbes<B>::interpolate_pressure(mesh_.geometry(), field, points, count, values);
+    FlowProbes<B>::interpolate_velocity(mesh_.geometry(), velocity_axis(name), field, points, count,
+                                        values);
+  }
+
+ private:
+  VelocityView velocity() const { return layout_.view(present_.data()); }
+
+  /// Call when the present state has changed.
+  void settle() {
+    store_flows(present_.data());
+    sides_ = volume_flows(mesh_, velocity());
+  }
+
+  /// The mean from the present state to `end`.
+  void store_flows(const double* end) {
+    for (int axis = 0; axis < layout_.dimensions; ++axis)
+      solver_.stokes().face_flows(axis, velocity()[axis], layout_.field(end, axis),
+                                  flows_.fields()[axis]);
+    ++revision_;
+  }
+
+  const Mesh<B>& mesh_;
+  const Problem& problem_;
+  StokesSolver<B> solver_;
+  StackLayout layout_;
+  Buffer<B> present_;
+  Buffer<B> other_;          ///< the last attempt or, before one, the state a step ago
+  double other_offset_ = 0;  ///< its time from the present; 0 if it is no guide
+  Velocity<B> flows_;
+  Index revision_ = 0;
+  double solved_to_ = HUGE_VAL;
+
+  CarriedFlows sides_;
+  Budget budget_;
+  double top_speed_ = 0;
+  double relative_rate_ = 0;
+};
+
+}  // namespace
+
+template <class B>
+CarrierPointer<B> make_stokes_flow(const Mesh<B>& mesh, const Problem& problem,
+                                   const ScalarSpan& scalars) {
+  refuse_unsuitable(problem);
+  return std::make_unique<StokesFlow<B>>(mesh, problem, scalars);
+}
+
+double stokes_fields(const Problem& problem) {
+  const int dimensions = problem.grid.dimensions;
+  const bool masked = !problem.active.is_constant() || !problem.solids.empty();
+  // GMRES's two bases; then the states, the weights, the load and the solvers' work.
+  const double stacks = 2 * StokesSolver<Cpu>::restart + 1 + (problem.time ? 8 : 7);
+  const double block =
+      1 + dimensions + multigrid_fields(problem.grid.cells(), dimensions, dimensions);
+  const double viscosity = dimensions == 2 ? 3 : 5;
+  const double velocities = 3 + ViscousSolver<Cpu>::most_slow_modes;
+  const double regions = 5 + dimensions;
+  return (dimensions + 1) * (stacks + block) + viscosity + regions + velocities * dimensions + 3 +
+         (masked ? dimensions + 1 : 0);
+}
 
 #define SEPTA_STOKES_FLOW(B) \
   template CarrierPointer<B> make_stokes_flow(const Mesh<B>&, const Problem&, const ScalarSpan&);

@@ -1,0 +1,87 @@
+#include "solver/physics/stokes/block_preconditioner.hpp"
+
+#include "kernels/launch.hpp"
+#include "solver/linear/vectors.hpp"
+
+namespace septa {
+namespace {
+
+/// A node moves at least as it would with its neighbours held, whatever one V-cycle says.
+template <class B>
+void store_darcy_arm(B backend, const StressView& view, int a, const double* weights,
+                     const double* mobility, double* arm) {
+  const bool is_own_neighbour = view.geometry.domain.global_cells[a] == 1;
+  for_each_cell(backend, "darcy_arm", view.geometry.domain, [=] SEPTA_HD(Cell node) {
+    const double least = view.volume(node, a) * weights[node] * weights[node];
+    const double conductance = std::fmax(mobility[node], least) * view.geometry.area(node, a) *
+                               inverse_extent(view.geometry, node, a, a);
+    arm[node] = weights[node] == 0 || is_own_neighbour ? 0 : -conductance;
+  });
+}
+
+template <class B>
+void sum_arms(B backend, const Subdomain& domain, const StencilView& matrix) {
+  for_each_cell(backend, "darcy_centre", domain, [=] SEPTA_HD(Cell cell) {
+    double centre = 0;
+    for (int a = 0; a < matrix.arms; ++a) centre -= matrix.lower[a][cell] + matrix.upper[a][cell];
+    matrix.centre[cell] = centre;
+  });
+}
+
+/// Adds the short waves to the long ones, and gives the sum its sign.
+template <class B>
+void add_local_pressure(B backend, const Subdomain& domain, const double* weights, const double* r,
+                        double* pressure) {
+  for_each_cell(backend, "schur_pressure", domain, [=] SEPTA_HD(Cell cell) {
+    const double sum = weights[cell] * r[cell] + pressure[cell];
+    pressure[cell] = weights[cell] == 0 ? 0 : -sum;
+  });
+  fill_halo(backend, domain, pressure);
+}
+
+}  // namespace
+
+template <class B>
+BlockPreconditioner<B>::BlockPreconditioner(const StokesOperator<B>& stokes,
+                                            const NullSpaces<B>& null_spaces)
+    : stokes_(stokes),
+      regions_(null_spaces.regions()),
+      viscous_(stokes, null_spaces),
+      darcy_(stokes.mesh().domain()),
+      load_(stokes.layout().size()) {}
+
+template <class B>
+std::string BlockPreconditioner<B>::refresh() {
+  const StackLayout& layout = stokes_.layout();
+  const StencilView& darcy = darcy_.matrix.view();
+  viscous_.refresh();
+  for (int a = 0; a < layout.dimensions; ++a)
+    store_darcy_arm(B{}, stokes_.view(), a, layout.field(stokes_.weights(), a),
+                    viscous_.mobility(a), darcy.lower[a]);
+  darcy_.matrix.share_rows();
+  sum_arms(B{}, stokes_.mesh().domain(), darcy);
+  regions_.pin(darcy);
+  regions_.fill_empty_rows(darcy);
+  darcy_.refresh();
+  return {};
+}
+
+template <class B>
+void BlockPreconditioner<B>::apply(double* r, double* z, double* dot) {
+  const StackLayout& layout = stokes_.layout();
+  double* load = load_.data();
+  double* pressure = layout.pressure(z);
+  Stacks<B>::divide(stokes_.entries(), stokes_.weights(), r, load);
+  B::fill_bytes(z, 0, load_.bytes());
+  darcy_.cycle->apply(layout.pressure(load), pressure, nullptr);
+  add_local_pressure(B{}, stokes_.mesh().domain(), layout.pressure(stokes_.weights()),
+                     layout.pressure(r), pressure);
+  for (int a = 0; a < layout.dimensions; ++a)
+    stokes_.net_force(a, layout.view(z), pressure, layout.field(load, a), layout.field(load, a));
+  viscous_.solve(load, z);
+  Vectors<B>::dot(stokes_.entries(), r, z, dot);
+}
+
+template class BlockPreconditioner<CompiledBackend>;
+
+}  // namespace septa

@@ -1,0 +1,33 @@
+#pragma once
+// An approximate inverse of the block triangle [A G; 0 −S], where S = Gᵀ A⁻¹ G.
+//
+// S⁻¹ is the sum of two limits. Short waves of pressure meet only the local viscosity, and give
+// 2μ/volume. Long ones push fluid as through a porous medium, whose mobility is the velocity that
+// a unit force drives; that gives a V-cycle on a Darcy matrix. It is what finds the pressure in
+// weak pockets and along narrow channels.
+
+#include "solver/physics/stokes/viscous_solver.hpp"
+
+namespace septa {
+
+template <class B>
+class BlockPreconditioner final : public Preconditioner<B> {
+ public:
+  /// Keeps both references.
+  BlockPreconditioner(const StokesOperator<B>& stokes, const NullSpaces<B>& null_spaces);
+
+  std::string refresh() override;
+  /// `r` is a residual times the operator's weights.
+  void apply(double* r, double* z, double* dot) override;
+  /// Those spent on A, since the last call.
+  int take_iterations() { return viscous_.take_iterations(); }
+
+ private:
+  const StokesOperator<B>& stokes_;
+  const FloatingRegions<B>& regions_;
+  ViscousSolver<B> viscous_;
+  MultigridBlock<B> darcy_;
+  Buffer<B> load_;
+};
+
+}  // namespace septa

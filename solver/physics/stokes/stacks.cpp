@@ -1,0 +1,39 @@
+#include "solver/physics/stokes/stacks.hpp"
+
+#include "kernels/launch.hpp"
+
+namespace septa {
+
+template <class B>
+void Stacks<B>::multiply(const Range& entries, double factor, const double* weights,
+                         const double* x, double* y) {
+  for_each_cell(B{}, "stack_multiply", entries, [=] SEPTA_HD(Cell n) {
+    y[n] = factor * (weights == nullptr ? 1 : weights[n]) * x[n];
+  });
+}
+
+template <class B>
+void Stacks<B>::divide(const Range& entries, const double* weights, const double* x, double* y) {
+  for_each_cell(B{}, "stack_divide", entries, [=] SEPTA_HD(Cell n) {
+    const double quotient = x[n] / weights[n];
+    y[n] = weights[n] == 0 ? 0 : quotient;
+  });
+}
+
+template <class B>
+void Stacks<B>::add_where(const Range& entries, const double* weights, const double* x, double* y) {
+  for_each_cell(B{}, "stack_add", entries, [=] SEPTA_HD(Cell n) {
+    const double term = x[n];
+    y[n] += weights[n] == 0 ? 0 : term;
+  });
+}
+
+template <class B>
+void Stacks<B>::blend(const Range& entries, const double* start, double share, double* y) {
+  for_each_cell(B{}, "stack_blend", entries,
+                [=] SEPTA_HD(Cell n) { y[n] = start[n] + share * (y[n] - start[n]); });
+}
+
+template struct Stacks<CompiledBackend>;
+
+}  // namespace septa

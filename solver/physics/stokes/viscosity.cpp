@@ -1,0 +1,109 @@
+#include "solver/physics/stokes/viscosity.hpp"
+
+#include "kernels/global_sum.hpp"
+
+namespace septa {
+namespace {
+
+/// Weighted by volume, so that layers which meet at a face shear in series. Skips dry cells.
+struct HarmonicMean {
+  double volume = 0;
+  double fluidity = 0;
+
+  SEPTA_HD void add(const Geometry& geometry, const double* viscosity, Cell cell) {
+    const double own = viscosity[cell];
+    const double weight = own > 0 ? geometry.volume(cell) : 0;
+    volume += weight;
+    fluidity += weight / (own > 0 ? own : 1);
+  }
+  SEPTA_HD double value() const { return volume > 0 ? volume / fluidity : 0; }
+};
+
+/// Copies the samples of the active cells, and says whether any differs from what it replaces.
+template <class B>
+bool take_samples(B backend, const Geometry& geometry, const double* samples, double* centres) {
+  const Sum changes =
+      global_total(backend, "take_viscosity", geometry.domain, [=] SEPTA_HD(Cell cell) {
+        const bool changed = geometry.is_unmasked(cell) && centres[cell] != samples[cell];
+        centres[cell] = changed ? samples[cell] : centres[cell];
+        return Sum{{changed ? 1.0 : 0.0}};
+      });
+  return changes.sum() > 0;
+}
+
+/// A crack too narrow to hold any centre has no fluid beside it, and takes the mean of all.
+template <class B>
+void fill_cut_cells(B backend, const Geometry& geometry, const double* wet, const double* samples,
+                    double* centres) {
+  const auto sums =
+      global_total(backend, "mean_viscosity", geometry.domain, [=] SEPTA_HD(Cell cell) {
+        HarmonicMean mean;
+        mean.add(geometry, samples, cell);
+        return Totals<2>{{mean.volume, mean.fluidity}};
+      });
+  const double overall = sums.sum(0) / sums.sum(1);
+  for_each_cell(backend, "cut_cell_viscosity", geometry.domain, [=] SEPTA_HD(Cell cell) {
+    if (wet[cell] == 0 || geometry.is_unmasked(cell)) return;
+    const int depth = geometry.domain.dimensions - 2;
+    HarmonicMean mean;
+    for (int k = cell.k - depth; k <= cell.k + depth; ++k)
+      for (int j = cell.j - 1; j <= cell.j + 1; ++j)
+        for (int i = cell.i - 1; i <= cell.i + 1; ++i)
+          mean.add(geometry, samples, geometry.domain.cell(i, j, k));
+    centres[cell] = mean.volume > 0 ? mean.value() : overall;
+  });
+}
+
+template <class B>
+void average_to_edges(B backend, const Geometry& geometry, int along, const double* centres,
+                      double* edges) {
+  const int a = (along + 1) % 3;
+  const int b = (along + 2) % 3;
+  const Subdomain& domain = geometry.domain;
+  const Range places = domain.over(domain.faces(a).box.with(b, 0, domain.cells(b) + 1));
+  for_each_cell(backend, "edge_viscosity", places, [=] SEPTA_HD(Cell edge) {
+    HarmonicMean mean;
+    SEPTA_UNROLL
+    for (int n = 0; n < 4; ++n)
+      mean.add(geometry, centres,
+               geometry.domain.shifted(geometry.domain.shifted(edge, a, -(n % 2)), b, -(n / 2)));
+    edges[edge] = mean.value();
+  });
+}
+
+}  // namespace
+
+template <class B>
+Viscosity<B>::Viscosity(const Mesh<B>& mesh, const Geometry& wet, const FieldValue& value,
+                        const ScalarSpan& scalars)
+    : mesh_(mesh),
+      wet_(wet),
+      sampler_(mesh.geometry(), value, Rule::positive, &scalars),
+      samples_(mesh.new_field()),
+      centres_(mesh.new_field()) {
+  for (int along = mesh.dimensions() == 2 ? 2 : 0; along < 3; ++along)
+    edges_[along] = mesh.new_field();
+  // So that checking a case finds a bad value. Scalars have no values yet.
+  if (!value.follows_scalars()) sampler_.at_cells(0, samples_.data());
+}
+
+template <class B>
+bool Viscosity<B>::update(double time) {
+  if (std::exchange(is_sampled_, true) && !varies()) return false;
+  const Geometry& geometry = mesh_.geometry();
+  sampler_.at_cells(time, samples_.data());
+  if (!take_samples(B{}, geometry, samples_.data(), centres_.data())) return false;
+  if (!mesh_.solids().empty()) {
+    fill_halo(B{}, geometry.domain, samples_.data());
+    fill_cut_cells(B{}, geometry, wet_.mask, samples_.data(), centres_.data());
+  }
+  fill_halo(B{}, geometry.domain, centres_.data());
+  for (int along = 0; along < 3; ++along)
+    if (!edges_[along].empty())
+      average_to_edges(B{}, geometry, along, centres_.data(), edges_[along].data());
+  return true;
+}
+
+template class Viscosity<CompiledBackend>;
+
+}  // namespace septa

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "grid/mesh.hpp"
+#include "grid/sampler.hpp"
+
+namespace septa {
+
+/// A viscosity at the cell centres, and its harmonic means on the edges.
+template <class B>
+class Viscosity {
+ public:
+  /// `wet` also has the masked cells that a solid fills only in part. They take the viscosity of
+  /// the fluid beside them. Keeps all references but `value`.
+  Viscosity(const Mesh<B>& mesh, const Geometry& wet, const FieldValue& value,
+            const ScalarSpan& scalars);
+
+  bool varies() const { return sampler_.varies_in_time() || sampler_.value().follows_scalars(); }
+  /// Samples it if it may have changed, and says whether it has.
+  bool update(double time);
+
+  const double* centres() const { return centres_.data(); }
+  std::array<const double*, 3> edges() const {
+    return {edges_[0].data(), edges_[1].data(), edges_[2].data()};
+  }
+
+ private:
+  const Mesh<B>& mesh_;
+  const Geometry& wet_;
+  Sampler<B> sampler_;
+  Buffer<B> samples_;
+  Buffer<B> centres_;
+  std::array<Buffer<B>, 3> edges_;
+  bool is_sampled_ = false;
+};
+
+}  // namespace septa
