@@ -36,6 +36,13 @@ GridAxis GridAxis::tanh(int cells, double origin, double length, double strength
   });
 }
 
+GridAxis GridAxis::sinh(int cells, double origin, double length, double strength) {
+  if (strength == 0) return uniform(cells, origin, length);
+  return place_faces(cells, origin, length, [=](int i) {
+    return 0.5 * (1 + std::sinh(strength * (2.0 * i / cells - 1)) / std::sinh(strength));
+  });
+}
+
 GridAxis GridAxis::geometric(int cells, double origin, double length, double ratio) {
   if (ratio == 1) return uniform(cells, origin, length);
   const double rate = std::log(ratio);

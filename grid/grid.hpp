@@ -20,6 +20,8 @@ struct GridAxis {
   static GridAxis uniform(int cells, double origin, double length);
   /// Finer at both ends.
   static GridAxis tanh(int cells, double origin, double length, double strength);
+  /// Finer in the middle.
+  static GridAxis sinh(int cells, double origin, double length, double strength);
   /// Each cell is `ratio` times as wide as the one below it.
   static GridAxis geometric(int cells, double origin, double length, double ratio);
   static GridAxis from_widths(double origin, const std::vector<double>& widths);

@@ -14,9 +14,7 @@ grid:
   cells: [161, 161]             # odd, so that the well lies at the centre of a cell
   size: [16000, 16000]
   origin: [-8000, -8000]
-  stretch:                      # 5 m at the well, 500 m far away
-    x: &widths {centre: 0, growth: 100}
-    y: *widths
+  stretch: {x: {sinh: 5.5}, y: {sinh: 5.5}}     # 4.5 m wide at the well, 530 m far away
   thickness: b
 
 flow:

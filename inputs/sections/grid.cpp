@@ -16,7 +16,7 @@ struct AxisKeys {
   int cells = 1;
   double origin = 0;
   std::optional<Entry> size;
-  std::optional<Entry> stretch;  ///< the tanh, ratio or widths key
+  std::optional<Entry> stretch;  ///< the tanh, sinh, ratio or widths key
 };
 
 GridAxis axis_from_widths(const AxisKeys& keys, const Entry& list, ValueReader& values) {
@@ -47,6 +47,9 @@ GridAxis build_axis(const AxisKeys& keys, const Section& grid, ValueReader& valu
   if (keys.stretch->key() == "tanh")
     return GridAxis::tanh(keys.cells, keys.origin, length,
                           values.number(*keys.stretch, Range::not_negative));
+  if (keys.stretch->key() == "sinh")
+    return GridAxis::sinh(keys.cells, keys.origin, length,
+                          values.number(*keys.stretch, Range::not_negative));
   return GridAxis::geometric(keys.cells, keys.origin, length,
                              values.number(*keys.stretch, Range::positive));
 }
@@ -72,7 +75,7 @@ std::vector<AxisKeys> read_axis_keys(const Section& grid, ValueReader& values) {
 
   const Entry origin = grid.get("origin", "[" + join(Words(dimensions, "0")) + "]");
   const Section stretch(grid.get("stretch", "{}"), words_of(axis_names, dimensions));
-  const Words kinds{"tanh", "ratio", "widths"};
+  const Words kinds{"tanh", "sinh", "ratio", "widths"};
   for (int axis = 0; axis < dimensions; ++axis) {
     axes[axis].origin = values.number(origin.per_axis(dimensions)[axis]);
     if (const auto size = grid.find("size")) axes[axis].size = size->per_axis(dimensions)[axis];
