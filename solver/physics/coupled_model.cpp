@@ -100,7 +100,6 @@ void CoupledModel<B>::solve_steady() {
       change = std::max(change, naming(sets_[n].names(), [&] {
                           return solvers[n].improve(flows(), drivers_.empty());
                         }));
-    if (getenv("SEPTA_DEBUG")) fmt::print(stderr, "round {} change {:.3g}\n", rounds, change);
     if (change <= tolerance) {
       bool is_final = true;
       for (SteadyTransport<B>& solver : solvers) is_final = solver.finish() && is_final;

@@ -1,7 +1,6 @@
 #include "solver/physics/transport/advection_terms.hpp"
 
 #include "kernels/global_sum.hpp"
-#include "solver/physics/flow/transport.hpp"
 
 namespace septa {
 namespace {
@@ -14,6 +13,18 @@ SEPTA_HD inline double downstream_share(const Geometry& geometry, Cell face, int
   const AxisGeometry& line = geometry.axis(axis);
   const int position = face.along(axis);
   return 0.5 * line.width[flow > 0 ? position - 1 : position] * line.inverse_spacing[position];
+}
+
+/// The step from a cell's value to its downstream face: the harmonic mean of what the slopes on
+/// either side give, and zero at an extreme (van Leer, 1974). It is smooth, so iterations settle,
+/// and it stops short of the downstream value, so that value stays tied to the cell's.
+SEPTA_HD inline double van_leer_step(double upstream, double downstream, double upstream_share,
+                                     double downstream_share) {
+  const double one = upstream_share * upstream;
+  const double other = downstream_share * downstream;
+  if (!(one * other > 0)) return 0;
+  const double step = 2 * one * (other / (one + other));
+  return std::fabs(step) < 0.95 * std::fabs(downstream) ? step : 0.95 * downstream;
 }
 
 struct BoundaryFlows {
@@ -133,9 +144,10 @@ void AdvectionTerms<B>::store_steepening(const double* values, const FaceFields<
       const double share = downstream_share(geometry, face, axis, flow);
       const double centring = -(flow > 0 ? from_above : from_below)[face];
       const double width = geometry.width(upwind, axis);
-      const double step = limited_step(values[upwind] - values[behind],
-                                       values[upwind + onward * domain.step(axis)] - values[upwind],
-                                       width / (width + geometry.width(behind, axis)), share);
+      const double step =
+          van_leer_step(values[upwind] - values[behind],
+                        values[upwind + onward * domain.step(axis)] - values[upwind],
+                        width / (width + geometry.width(behind, axis)), share);
       steepening[face] = (flow - onward * centring / share) * step;
     });
   }

@@ -44,4 +44,27 @@ SEPTA_HD double brought_in(const Layout& layout, const Fields& flows, Index cell
          (flows[2][cell] - flows[2][cell + layout.stride[2]]);
 }
 
+SEPTA_HD inline double larger(double a, double b) { return a > b ? a : b; }
+SEPTA_HD inline double smaller(double a, double b) { return a < b ? a : b; }
+
+/// All that such flows bring into a cell, and all that they take out.
+struct Turnover {
+  double gain = 0;
+  double loss = 0;
+};
+
+SEPTA_HD inline Turnover turnover(const Layout& layout, const std::array<double*, 3>& flows,
+                                  Index cell) {
+  Turnover sums;
+  SEPTA_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    const double used = axis < layout.dimensions ? 1 : 0;
+    const double low = used * flows[axis][cell];
+    const double high = used * flows[axis][cell + layout.stride[axis]];
+    sums.gain += larger(low, 0) + larger(-high, 0);
+    sums.loss += larger(-low, 0) + larger(high, 0);
+  }
+  return sums;
+}
+
 }  // namespace septa

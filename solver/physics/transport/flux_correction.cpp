@@ -11,8 +11,6 @@ constexpr double cut_both_ways = 2;
 
 SEPTA_HD inline double cut_of_gain(double cut) { return cut > 1 ? 1 : (cut > 0 ? cut : 0); }
 SEPTA_HD inline double cut_of_loss(double cut) { return cut > 1 ? 1 : (cut < 0 ? -cut : 0); }
-SEPTA_HD inline double larger(double a, double b) { return a > b ? a : b; }
-SEPTA_HD inline double smaller(double a, double b) { return a < b ? a : b; }
 
 struct Interval {
   double lowest;
@@ -70,12 +68,15 @@ void FluxCorrection<B>::start(const double* before, const double* bounded, const
   double* own = own_.data();
   double* lowest = lowest_.data();
   double* highest = highest_.data();
+
   own_at_start_ =
       global_total(B{}, "local_bounds", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
         own[cell] = storage[cell] * (accurate[cell] - bounded[cell]) -
                     brought_in(geometry.domain, moved, cell);
         const double yield = slack + 0.5 * std::fabs(bounded[cell] - before[cell]) +
-                             (storage[cell] > 0 ? std::fabs(own[cell]) / storage[cell] : 0);
+                             (storage[cell] > 0 ? smaller(std::fabs(own[cell]) / storage[cell],
+                                                          std::fabs(accurate[cell] - bounded[cell]))
+                                                : 0);
         const Interval bounds = bounds_around(geometry, cell, before, bounded, yield, limits);
         lowest[cell] = smaller(bounds.lowest, bounded[cell]);
         highest[cell] = larger(bounds.highest, bounded[cell]);
@@ -83,20 +84,6 @@ void FluxCorrection<B>::start(const double* before, const double* bounded, const
       }).sum();
   bounded_ = bounded;
   negligible_ = 1e-6 * slack;
-}
-
-template <class B>
-void FluxCorrection<B>::start(const double* bounded, FieldRange limits) {
-  moved_.close_rings(mesh_.domain());
-  own_.zero();
-  double* lowest = lowest_.data();
-  double* highest = highest_.data();
-  for_each_cell(B{}, "global_bounds", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
-    lowest[cell] = smaller(limits.lowest, bounded[cell]);
-    highest[cell] = larger(limits.highest, bounded[cell]);
-  });
-  bounded_ = bounded;
-  negligible_ = 0;
 }
 
 /// Cutting one cell's gains can overfill the cells that gave them. Later sweeps therefore cut
@@ -112,18 +99,11 @@ bool FluxCorrection<B>::find_cuts(int sweep, double* own_cuts) {
   const double* bounded = bounded_;
   double* cuts = cuts_.data();
   const double negligible = negligible_;
-  const double depth = std::exp2(std::min(60.0, std::max(0, sweep - 8) / 8.0));
+  const double depth = std::exp2(std::min(60.0, std::max(0, sweep - 100) / 25.0));
   const Sum overfilled = global_total(B{}, "find_cuts", domain, [=] SEPTA_HD(Cell cell) {
-    double gain = larger(own[cell], 0);
-    double loss = larger(-own[cell], 0);
-    SEPTA_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const double used = axis < domain.dimensions ? 1 : 0;
-      const double low = used * moved[axis][cell];
-      const double high = used * moved[axis][cell + domain.stride[axis]];
-      gain += larger(low, 0) + larger(-high, 0);
-      loss += larger(-low, 0) + larger(high, 0);
-    }
+    const Turnover faces = turnover(domain, moved, cell);
+    const double gain = faces.gain + larger(own[cell], 0);
+    const double loss = faces.loss + larger(-own[cell], 0);
     const bool rises = gain > loss;
     const double room =
         storage[cell] * (rises ? highest[cell] - bounded[cell] : bounded[cell] - lowest[cell]);
@@ -140,6 +120,7 @@ bool FluxCorrection<B>::find_cuts(int sweep, double* own_cuts) {
     return Sum{{cut != 0 ? 1.0 : 0.0}};
   });
   fill_halo(B{}, domain, cuts);
+
   return overfilled.sum() > 0;
 }
 

@@ -31,8 +31,6 @@ class FluxCorrection {
   /// not explain of the difference counts as the cell's own: boundaries, wells, sources, reactions.
   void start(const double* before, const double* bounded, const double* accurate, FieldRange limits,
              double slack);
-  /// Bounds each cell by `limits` alone, with nothing of its own.
-  void start(const double* bounded, FieldRange limits);
 
   /// Finds how much to cut, and raises `own_cuts` to the share of each cell's own amount. False if
   /// every cell is within bounds.

@@ -67,7 +67,15 @@ std::vector<FieldRange> ScalarSet<B>::confine(std::vector<FieldRange> reached) c
           reached[n].include(reached[other]);
       reached[n] = reactions.confine(reached[n]);
     }
+  for (int n = 0; n < system.size(); ++n)
+    if (system[n].scalar().advection == Advection::central) reached[n] = {-HUGE_VAL, HUGE_VAL};
   return reached;
+}
+
+template <class B>
+double ScalarSet<B>::excess(int member, const FieldChange& state, const FieldRange& limits) const {
+  return members[member].range.share(
+      std::max(state.highest - limits.highest, limits.lowest - state.lowest));
 }
 
 template <class B>

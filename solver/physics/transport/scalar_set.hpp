@@ -1,6 +1,5 @@
 #pragma once
 
-#include "solver/physics/transport/flux_correction.hpp"
 #include "solver/physics/transport/transport_system.hpp"
 
 namespace septa {
@@ -23,8 +22,11 @@ struct ScalarSet {
   typename TransportSystem<B>::Fields fields();
   /// Compares a member's new values with its present ones. Throws if they are not finite.
   FieldChange measure(int member, const double* values);
-  /// For each member, the range that it cannot leave from within `reached`.
+  /// For each member, the range that it must not leave from within `reached`; none if its
+  /// advection is central.
   std::vector<FieldRange> confine(std::vector<FieldRange> reached) const;
+  /// How far a member's values lie outside its limits, as a share of its range.
+  double excess(int member, const FieldChange& state, const FieldRange& limits) const;
   /// Gives the system each member's range as its scale, or else the largest of the others.
   void set_scales();
 
@@ -34,19 +36,5 @@ struct ScalarSet {
   std::vector<Member> members;
   double residual = 0;  ///< the largest that a step or the steady state was left with
 };
-
-/// Runs the sweeps of several corrections together. Each cell's own amounts are cut by one share in
-/// all of them, so that reactions still conserve what they should. `own_cuts` is scratch.
-template <class B, class Corrections>
-void limit_together(const Subdomain& domain, Corrections& corrections, double* own_cuts) {
-  for (int sweep = 0;; ++sweep) {
-    B::fill_bytes(own_cuts, 0, domain.size * sizeof(double));
-    bool any = false;
-    for (FluxCorrection<B>& correction : corrections)
-      any = correction.find_cuts(sweep, own_cuts) || any;
-    if (!any) return;
-    for (FluxCorrection<B>& correction : corrections) correction.cut(own_cuts);
-  }
-}
 
 }  // namespace septa

@@ -12,7 +12,7 @@ namespace septa {
 template <class B>
 class SteadyTransport {
  public:
-  explicit SteadyTransport(ScalarSet<B>& set);
+  explicit SteadyTransport(ScalarSet<B>& set) : set_(set), system_(set.system) {}
 
   /// Returns the largest correction, relative to its scalar's range.
   double improve(const FluidFlows<B>& flows, bool flows_are_final);
@@ -20,20 +20,14 @@ class SteadyTransport {
   /// then limited, and it must settle again.
   bool finish();
 
-  void limit_cross_flows(int member);
-
  private:
   void require_level() const;
-  void adapt_damping();
+  std::vector<FieldRange> limits() const;
 
   ScalarSet<B>& set_;
   TransportSystem<B>& system_;
-  Buffer<B> last_correction_;
-  double last_norm_ = 0;
-  double damping_ = 1;
   double largest_residual_ = 0;
-  std::vector<FluxCorrection<B>> limiter_;  ///< one, once cross terms are limited
-  std::vector<FieldRange> limits_;
+  bool is_first_ = true;
 };
 
 }  // namespace septa

@@ -91,7 +91,7 @@ void TransportOperator<B>::update(const FluidFlows<B>& flows, double time) {
   if (reactions_.set_time(time)) ++revision_;
   const bool has_new_medium =
       std::exchange(diffusion_revision_, diffusion_.revision()) != diffusion_.revision();
-  if (has_new_medium && cross_matrix_) assemble_cross_terms();
+  if (has_new_medium && diffusion_.view().has_cross_terms()) follow_cross_terms();
   if (has_new_flows || has_new_medium) {
     advection_.weigh(flows);
     ++revision_;
@@ -100,9 +100,9 @@ void TransportOperator<B>::update(const FluidFlows<B>& flows, double time) {
 }
 
 template <class B>
-void TransportOperator<B>::assemble_cross_terms() {
+void TransportOperator<B>::follow_cross_terms() {
   has_cross_terms_ = has_real_cross_terms(B{}, diffusion_.view());
-  if (!has_cross_terms_) return;
+  if (!crosses(Order::accurate)) return;
   const StencilView& matrix = cross_matrix_->view();
   for (int arm = -1; arm < matrix.arms; ++arm)
     B::fill_bytes(arm < 0 ? matrix.centre : matrix.lower[arm], 0,
@@ -115,19 +115,6 @@ template <class B>
 void TransportOperator<B>::freeze(double* values) {
   diffusion_.apply_boundaries(values);
   advection_.needs_steepening() ? advection_.store_steepening(values, frozen_) : frozen_.zero();
-}
-
-template <class B>
-void TransportOperator<B>::store_cross_flows(const double* values,
-                                             const FaceFields<B>& flows) const {
-  const Geometry geometry = mesh_.geometry();
-  for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
-    double* cross = flows[axis];
-    CrossTerms<B>::face_flows(diffusion_.view(), values, axis, cross);
-    for_each_cell(B{}, "inner_cross_flows", mesh_.domain().faces(axis), [=] SEPTA_HD(Cell face) {
-      if (!lies_between_cells(geometry, face, axis)) cross[face] = 0;
-    });
-  }
 }
 
 template <class B>

@@ -33,14 +33,13 @@ class TransportOperator {
   void update(const FluidFlows<B>& flows, double time);
 
   bool has_cross_terms() const { return has_cross_terms_; }
+  bool has_deferred_cross_terms() const { return has_cross_terms_ && !cross_matrix_; }
   /// Fixes the steepening at that of these values, which makes the accurate operator linear.
   void freeze(double* values);
   /// The fixed part of the flows through the faces; a caller may add to it after freeze().
   const FaceFields<B>& frozen_flows() const { return frozen_; }
-  /// Whether the accurate operator has cross terms of its own, or only what is frozen.
-  void use_cross_terms(bool used) { uses_cross_terms_ = used; }
-  /// Those through the faces between cells.
-  void store_cross_flows(const double* values, const FaceFields<B>& flows) const;
+  /// From now on the accurate operator has no cross terms, but for what is frozen.
+  void defer_cross_terms() { cross_matrix_.reset(); }
 
   /// The own field among `values` needs its boundaries applied.
   void net_inflow(const ScalarFields& values, Order order, double* inflow);
@@ -60,9 +59,9 @@ class TransportOperator {
 
  private:
   bool crosses(Order order) const {
-    return order == Order::accurate && has_cross_terms_ && uses_cross_terms_;
+    return order == Order::accurate && has_cross_terms_ && cross_matrix_;
   }
-  void assemble_cross_terms();
+  void follow_cross_terms();
   void measure_data();
   void remark(const std::string& text);
 
@@ -78,7 +77,7 @@ class TransportOperator {
   DataRange data_;
   std::optional<StencilMatrix<B>> cross_matrix_;
   bool has_cross_terms_ = false;
-  bool uses_cross_terms_ = true;
+
   Index diffusion_revision_ = -1;
   Index revision_ = 0;
   std::vector<std::string> remarks_;

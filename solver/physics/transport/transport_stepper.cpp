@@ -89,7 +89,7 @@ double TransportStepper<B>::norm(int member, const Blend& blend) const {
 }
 
 template <class B>
-StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows<B>& flows) {
+void TransportStepper<B>::take_stages(const Step& step, const FluidFlows<B>& flows) {
   const int known = known_steps(step);
   for (int n = 0; n < system_.size(); ++n) {
     states_[n].reached = set_.members[n].present;
@@ -107,6 +107,13 @@ StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows<B>& fl
     Blends<B>::store(domain_, {start, {{{1 / stage_time, next}}}}, next);
   }
   take_stage(step, flows, 1, fields(&State::stage));
+}
+
+template <class B>
+StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows<B>& flows) {
+  const int known = known_steps(step);
+  take_stages(step, flows);
+  if (should_limit_cross_terms() && system_.limit_cross_terms()) take_stages(step, flows);
 
   // Without earlier steps, the error is that of the first stage carried on to the end.
   for (int n = 0; step.estimates && known < 2 && n < system_.size(); ++n)
@@ -159,24 +166,20 @@ void TransportStepper<B>::take_stage(const Step& step, const FluidFlows<B>& flow
   }
 }
 
-/// The steepening is not linear. Rough solves bring it up to date until that hardly matters; it
-/// is then held fixed for the last, exact one, so that the stage conserves whatever it is.
+/// Rough solves bring the frozen terms up to date until that hardly matters. They are then held
+/// for a last, exact one, so that the stage conserves whatever they are.
 template <class B>
 void TransportStepper<B>::solve(double rate, const Fields& start, const Fields& values,
                                 Order order) {
-  constexpr double rough = 0.02;
-  constexpr int most_rough_solves = 12;
+  constexpr int most_rough_solves = 20;
   double largest = 0;
-  for (int solves = 0; order == Order::accurate && solves < most_rough_solves; ++solves) {
-    bool is_linear = true;
-    for (int n = 0; n < system_.size(); ++n) {
-      system_[n].freeze(values[n]);
-      is_linear = is_linear && !system_[n].advection().needs_steepening();
-    }
-    if (is_linear) break;
+  for (int solves = 0; order == Order::accurate && system_.freeze(rate, values, limits());
+       ++solves) {
     largest = std::max(largest, system_.pose(rate, start, values, order));
-    system_.solve(rough);
-    if (is_small_beside_step(system_.correct(values), values)) break;
+    system_.solve(rough_tolerance);
+    const bool is_last =
+        is_small_beside_step(system_.correct(values, system_.damping(solves == 0)), values);
+    if (is_last || solves == most_rough_solves) break;
   }
   const double left = system_.pose(rate, start, values, order);
   largest = std::max(largest, left);
@@ -200,10 +203,25 @@ bool TransportStepper<B>::is_small_beside_step(const std::vector<double>& correc
 }
 
 template <class B>
+std::vector<FieldRange> TransportStepper<B>::limits() const {
+  std::vector<FieldRange> reached;
+  for (const State& state : states_) reached.push_back(state.reached);
+  return set_.confine(reached);
+}
+
+/// Flux correction would keep them bounded too, but at long steps it costs much accuracy.
+template <class B>
+bool TransportStepper<B>::should_limit_cross_terms() {
+  for (int n = 0; n < system_.size(); ++n)
+    if (system_[n].has_cross_terms() && !system_[n].has_deferred_cross_terms() &&
+        set_.excess(n, set_.measure(n, states_[n].next.data()), limits()[n]) > 1e-4)
+      return true;
+  return false;
+}
+
+template <class B>
 void TransportStepper<B>::keep_bounded(const Step& step) {
-  std::vector<FieldRange> limits;
-  for (const State& state : states_) limits.push_back(state.reached);
-  limits = set_.confine(limits);
+  const std::vector<FieldRange> limits = this->limits();
   // Below this, a wiggle cannot be told from the noise of the solves.
   const auto slack = [&](int n) {
     const FieldRange& range = set_.members[n].range;
@@ -211,7 +229,6 @@ void TransportStepper<B>::keep_bounded(const Step& step) {
   };
   bool is_bounded = true;
   for (int n = 0; n < system_.size(); ++n) {
-    if (!is_limited(system_[n].scalar())) limits[n] = {-HUGE_VAL, HUGE_VAL};
     is_bounded =
         is_bounded && corrections_[n].is_bounded(set_.members[n].values.data(),
                                                  states_[n].next.data(), limits[n], slack(n));
@@ -230,9 +247,24 @@ void TransportStepper<B>::keep_bounded(const Step& step) {
                               corrections_[n].moved(), nullptr);
     corrections_[n].start(before, monotone[n], states_[n].next.data(), limits[n], slack(n));
   }
-  limit_together<B>(domain_, corrections_, system_.scratch());
+  cut_fluxes();
   for (int n = 0; n < system_.size(); ++n)
     states_[n].entered.net -= corrections_[n].finish(states_[n].next.data());
+}
+
+/// Each cell's own amounts are cut by one share in all members, so that reactions still conserve
+/// what they should.
+template <class B>
+void TransportStepper<B>::cut_fluxes() {
+  double* own_cuts = system_.scratch();
+  for (int sweep = 0;; ++sweep) {
+    B::fill_bytes(own_cuts, 0, domain_.size * sizeof(double));
+    bool any = false;
+    for (FluxCorrection<B>& correction : corrections_)
+      any = correction.find_cuts(sweep, own_cuts) || any;
+    if (!any) return;
+    for (FluxCorrection<B>& correction : corrections_) correction.cut(own_cuts);
+  }
 }
 
 template <class B>

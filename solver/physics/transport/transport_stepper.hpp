@@ -2,6 +2,7 @@
 
 #include "solver/linear/blend.hpp"
 #include "solver/physics/step.hpp"
+#include "solver/physics/transport/flux_correction.hpp"
 #include "solver/physics/transport/scalar_set.hpp"
 
 namespace septa {
@@ -40,11 +41,15 @@ class TransportStepper {
   int known_steps(const Step& step) const { return step.after_jump ? 0 : known_steps_; }
   Blend extrapolation(int member, double ahead, int degree) const;
   Fields fields(Buffer<B> State::*field);
+  void take_stages(const Step& step, const FluidFlows<B>& flows);
   void take_stage(const Step& step, const FluidFlows<B>& flows, double fraction,
                   const Fields& start);
   void solve(double rate, const Fields& start, const Fields& values, Order order);
   bool is_small_beside_step(const std::vector<double>& corrections, const Fields& values);
+  std::vector<FieldRange> limits() const;
+  bool should_limit_cross_terms();
   void keep_bounded(const Step& step);
+  void cut_fluxes();
   double norm(int member, const Blend& blend) const;
 
   ScalarSet<B>& set_;

@@ -1,6 +1,7 @@
 #include "solver/physics/transport/transport_system.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "solver/linear/vectors.hpp"
 
 namespace septa {
 
@@ -12,6 +13,7 @@ TransportSystem<B>::TransportSystem(const Mesh<B>& mesh, const Problem& problem,
       solver_(matrix_, problem.solver, this),
       rhs_(rows().size),
       correction_(rows().size),
+      last_correction_(rows().size),
       scratch_(mesh.new_field()),
       member_values_(mesh.new_field()),
       by_number_(problem.scalars.size()),
@@ -102,6 +104,37 @@ void TransportSystem<B>::assemble_rows(int member, double rate) {
 }
 
 template <class B>
+bool TransportSystem<B>::limit_cross_terms() {
+  bool any = false;
+  for (TransportOperator<B>& scalar : operators_) {
+    if (!scalar.has_cross_terms() || scalar.has_deferred_cross_terms() ||
+        scalar.scalar().advection == Advection::central)
+      continue;
+    scalar.defer_cross_terms();
+    any = true;
+  }
+  if (any && !cross_limiter_) cross_limiter_.emplace(mesh_.domain());
+  return any;
+}
+
+template <class B>
+bool TransportSystem<B>::freeze(double rate, const Fields& values,
+                                const std::vector<FieldRange>& limits) {
+  assemble(rate);
+  bool any = false;
+  for (int member = 0; member < size(); ++member) {
+    TransportOperator<B>& scalar = operators_[member];
+    scalar.freeze(values[member]);
+    if (scalar.has_deferred_cross_terms())
+      cross_limiter_->add_flows(scalar.diffusion().view(), values[member], limits[member],
+                                row_weights(member), assembled_scales_[member],
+                                scalar.frozen_flows());
+    any = any || scalar.has_deferred_cross_terms() || scalar.advection().needs_steepening();
+  }
+  return any;
+}
+
+template <class B>
 double TransportSystem<B>::pose(double rate, const Fields& start, const Fields& values,
                                 Order order) {
   assemble(rate);
@@ -152,6 +185,19 @@ const std::vector<double>& TransportSystem<B>::correct(const Fields& values, dou
         }).max();
   }
   return largest_;
+}
+
+/// Aitken's estimate of the share that would cancel the error along the last correction.
+template <class B>
+double TransportSystem<B>::damping(bool is_first) {
+  double* last = last_correction_.data();
+  const double turn = is_first ? 0 : Vectors<B>::combine(rows(), 1, correction_.data(), -1, last);
+  const double norm = Vectors<B>::combine(rows(), 1, correction_.data(), 0, last);
+  const double shrinkage = (last_norm_ * last_norm_ + turn * turn - norm * norm) / 2;
+  damping_ =
+      turn > 0 && shrinkage > 0 ? std::clamp(damping_ * shrinkage / (turn * turn), 0.1, 1.0) : 1;
+  last_norm_ = norm;
+  return damping_;
 }
 
 template <class B>

@@ -3,9 +3,13 @@
 #include <deque>
 
 #include "solver/linear/block_solver.hpp"
+#include "solver/physics/transport/cross_limiter.hpp"
 #include "solver/physics/transport/transport_operator.hpp"
 
 namespace septa {
+
+/// For a solve whose frozen terms are about to change anyway.
+inline constexpr double rough_tolerance = 0.02;
 
 /// The equations of a set of scalars, as one block system:
 ///
@@ -34,10 +38,11 @@ class TransportSystem final : private Border<B> {
   void update(const FluidFlows<B>& flows, double time);
   /// Takes effect when the matrix is next assembled.
   void set_scale(int member, double scale) { scales_[member] = scale; }
-  /// 1 / (the diagonal × the scale), and 0 in cells that nothing reaches.
-  const double* row_weights(int member) const { return row_weights_[member].data(); }
-  double assembled_scale(int member) const { return assembled_scales_[member]; }
-  void assemble(double rate);
+
+  /// Limits the cross terms of the members that must stay bounded. False if there are none left.
+  bool limit_cross_terms();
+  /// Fixes what is not linear in the accurate operator at these values. False if there is nothing.
+  bool freeze(double rate, const Fields& values, const std::vector<FieldRange>& limits);
 
   /// Sets up the system for a correction to `values`, and returns the norm of its right-hand side.
   double pose(double rate, const Fields& start, const Fields& values, Order order);
@@ -45,15 +50,19 @@ class TransportSystem final : private Border<B> {
   double solve(double tolerance);
   /// values += share × the correction. Returns its largest entry for each member.
   const std::vector<double>& correct(const Fields& values, double share = 1);
-  /// In the layout of rows().
-  const double* correction() const { return correction_.data(); }
-  const Subdomain& rows() const { return matrix_.rows(); }
+  /// The share to take of a correction that follows others, from 0.1 to 1.
+  double damping(bool is_first);
 
   bool is_empty() const override;
   void add_product(const double* x, double* y) const override;
   void assemble_rows(int member, double rate);
 
  private:
+  const Subdomain& rows() const { return matrix_.rows(); }
+  /// 1 / (the diagonal × the scale), and 0 in cells that nothing reaches.
+  const double* row_weights(int member) const { return row_weights_[member].data(); }
+  void assemble(double rate);
+
   const Mesh<B>& mesh_;
   mutable std::deque<TransportOperator<B>> operators_;
   BlockMatrix<B> matrix_;
@@ -61,6 +70,10 @@ class TransportSystem final : private Border<B> {
   std::vector<Buffer<B>> row_weights_;
   Buffer<B> rhs_;
   Buffer<B> correction_;
+  Buffer<B> last_correction_;
+  double last_norm_ = 0;
+  double damping_ = 1;
+  std::optional<CrossLimiter<B>> cross_limiter_;
   mutable Buffer<B> scratch_;
   mutable Buffer<B> member_values_;
   ScalarFields by_number_;

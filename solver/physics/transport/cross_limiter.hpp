@@ -1,0 +1,29 @@
+#pragma once
+
+#include "solver/physics/diffusion/diffusion_view.hpp"
+#include "solver/physics/diffusion/field_history.hpp"
+#include "solver/physics/transport/face_fields.hpp"
+
+namespace septa {
+
+/// The cross terms of a tensor can push a scalar out of its limits, even in a steady state. This
+/// scales their flows down, by Zalesak's (1979) rule, until no cell gains or loses more than its
+/// other ties could make good within the limits. It acts only where a field falls steeply to one.
+template <class B>
+class CrossLimiter {
+ public:
+  explicit CrossLimiter(const Layout& layout)
+      : cross_(layout), gain_shares_(layout.size), loss_shares_(layout.size) {}
+
+  /// Adds the limited flows between cells to `flows`. The monotone matrix's diagonal is
+  /// 1 / (row_weights × scale).
+  void add_flows(const DiffusionView& view, const double* values, FieldRange limits,
+                 const double* row_weights, double scale, const FaceFields<B>& flows);
+
+ private:
+  FaceFields<B> cross_;
+  Buffer<B> gain_shares_;
+  Buffer<B> loss_shares_;
+};
+
+}  // namespace septa
