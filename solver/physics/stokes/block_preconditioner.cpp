@@ -48,6 +48,7 @@ BlockPreconditioner<B>::BlockPreconditioner(const StokesOperator<B>& stokes,
       regions_(null_spaces.regions()),
       viscous_(stokes, null_spaces),
       darcy_(stokes.mesh().domain()),
+      cg_(make_cg<B>(stokes.mesh().domain())),
       load_(stokes.layout().size()) {}
 
 template <class B>
@@ -73,13 +74,24 @@ void BlockPreconditioner<B>::apply(double* r, double* z, double* dot) {
   double* pressure = layout.pressure(z);
   Stacks<B>::divide(stokes_.entries(), stokes_.weights(), r, load);
   B::fill_bytes(z, 0, load_.bytes());
-  darcy_.cycle->apply(layout.pressure(load), pressure, nullptr);
+  solve_darcy(layout.pressure(load), pressure);
   add_local_pressure(B{}, stokes_.mesh().domain(), layout.pressure(stokes_.weights()),
                      layout.pressure(r), pressure);
   for (int a = 0; a < layout.dimensions; ++a)
     stokes_.net_force(a, layout.view(z), pressure, layout.field(load, a), layout.field(load, a));
   viscous_.solve(load, z);
   Vectors<B>::dot(stokes_.entries(), r, z, dot);
+}
+
+/// One V-cycle is nearly always enough, but not in a maze of masked cells.
+template <class B>
+void BlockPreconditioner<B>::solve_darcy(double* inflow, double* pressure) {
+  constexpr double reduction = 0.3;
+  constexpr int most_iterations = 50;
+  const double norm = Vectors<B>::combine(stokes_.mesh().domain(), 1, inflow, 0, inflow);
+  if (norm == 0) return;
+  cg_->improve(MatrixOperator<B, StencilMatrix<B>>(darcy_.matrix), *darcy_.cycle, inflow, pressure,
+               reduction * norm, most_iterations);
 }
 
 template class BlockPreconditioner<CompiledBackend>;

@@ -23,10 +23,13 @@ class BlockPreconditioner final : public Preconditioner<B> {
   int take_iterations() { return viscous_.take_iterations(); }
 
  private:
+  void solve_darcy(double* inflow, double* pressure);
+
   const StokesOperator<B>& stokes_;
   const FloatingRegions<B>& regions_;
   ViscousSolver<B> viscous_;
   MultigridBlock<B> darcy_;
+  std::unique_ptr<KrylovMethod<B>> cg_;
   Buffer<B> load_;
 };
 

@@ -154,7 +154,7 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
   record_.iterations = std::max(record_.iterations, iterations);
   record_.residual = std::max(record_.residual, norm / rhs_norm);
   // What stirs a fluid at rest is the rounding of its weight.
-  if (scale <= 16 * round_off && stokes_.boundaries().advection_rate() == 0)
+  if (scale <= 256 * round_off && stokes_.boundaries().advection_rate() == 0)
     B::fill_bytes(state, 0,
                   stokes_.layout().dimensions * stokes_.layout().field_size * sizeof(double));
 }
