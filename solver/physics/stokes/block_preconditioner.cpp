@@ -1,5 +1,7 @@
 #include "solver/physics/stokes/block_preconditioner.hpp"
 
+#include <numbers>
+
 #include "kernels/launch.hpp"
 #include "solver/linear/vectors.hpp"
 
@@ -55,7 +57,10 @@ template <class B>
 std::string BlockPreconditioner<B>::refresh() {
   const StackLayout& layout = stokes_.layout();
   const StencilView& darcy = darcy_.matrix.view();
-  viscous_.refresh();
+  double longest = 0;
+  for (int a = 0; a < layout.dimensions; ++a)
+    longest = std::max(longest, stokes_.mesh().grid().axes[a].length());
+  viscous_.set_up(std::pow(std::numbers::pi / longest, 2));
   for (int a = 0; a < layout.dimensions; ++a)
     store_darcy_arm(B{}, stokes_.view(), a, layout.field(stokes_.weights(), a),
                     viscous_.mobility(a), darcy.lower[a]);
@@ -64,6 +69,7 @@ std::string BlockPreconditioner<B>::refresh() {
   regions_.pin(darcy);
   regions_.fill_empty_rows(darcy);
   darcy_.refresh();
+  viscous_.set_up(0);
   return {};
 }
 

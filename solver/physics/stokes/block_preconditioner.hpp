@@ -4,7 +4,9 @@
 // S⁻¹ is the sum of two limits. Short waves of pressure meet only the local viscosity, and give
 // 2μ/volume. Long ones push fluid as through a porous medium, whose mobility is the velocity that
 // a unit force drives; that gives a V-cycle on a Darcy matrix. It is what finds the pressure in
-// weak pockets and along narrow channels.
+// weak pockets and along narrow channels. While the mobility is found, all material meets a drag
+// as stiff as its longest wave. That holds stiff bodies still, and so reveals the gaps between
+// them.
 
 #include "solver/physics/stokes/viscous_solver.hpp"
 
@@ -19,8 +21,7 @@ class BlockPreconditioner final : public Preconditioner<B> {
   std::string refresh() override;
   /// `r` is a residual times the operator's weights.
   void apply(double* r, double* z, double* dot) override;
-  /// Those spent on A, since the last call.
-  int take_iterations() { return viscous_.take_iterations(); }
+  ViscousSolver<B>& viscous() { return viscous_; }
 
  private:
   void solve_darcy(double* inflow, double* pressure);

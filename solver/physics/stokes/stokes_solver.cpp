@@ -148,9 +148,12 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
     const double aim = std::max(target_for(scale > 0 ? scale : rhs_norm / 16) / 2, 1e-12 * before);
     norm = correct(state, aim, iterations);
     scale = flow_scale(state);
-    stalls = norm < 0.9 * before ? 0 : stalls + 1;
+    // A thin stiff plate magnifies what the velocity's solves leave undone.
+    const bool is_slow = !(norm < std::max(0.03 * before, 2 * aim));
+    const bool has_remedy = is_slow && preconditioner_->viscous().tighten();
+    stalls = has_remedy || norm < 0.9 * before ? 0 : stalls + 1;
   }
-  inner_iterations_ = std::max(inner_iterations_, preconditioner_->take_iterations());
+  inner_iterations_ = std::max(inner_iterations_, preconditioner_->viscous().take_iterations());
   record_.iterations = std::max(record_.iterations, iterations);
   record_.residual = std::max(record_.residual, norm / rhs_norm);
   // What stirs a fluid at rest is the rounding of its weight.

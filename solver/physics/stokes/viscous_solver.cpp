@@ -7,11 +7,11 @@
 namespace septa {
 namespace {
 
-constexpr double reduction = 0.1;
-/// As many as the sweep needs for that where no slow mode is at work.
+constexpr int most_digits = 5;
+/// As many as the sweep needs for a digit where no slow mode is at work.
 constexpr int usual_iterations = 4;
 /// The outer iteration can use any answer, and checks its own.
-constexpr int most_iterations = 200;
+constexpr int most_iterations = 500;
 
 template <class B>
 void mark_unknowns(B backend, const Range& entries, const double* weights, double* marks) {
@@ -23,7 +23,7 @@ void mark_unknowns(B backend, const Range& entries, const double* weights, doubl
 /// down, which changes only the constant in the answer to a balanced force.
 template <class B>
 void assemble_component(B backend, const StressView& view, int a, const double* marks, bool pinned,
-                        const StencilView& matrix) {
+                        double screening, const StencilView& matrix) {
   for_each_cell(backend, "viscous_block", view.geometry.domain, [=] SEPTA_HD(Cell node) {
     const Subdomain& domain = view.geometry.domain;
     const bool is_free = marks[node] != 0;
@@ -36,6 +36,7 @@ void assemble_component(B backend, const StressView& view, int a, const double* 
       centre += is_inside ? coupling : coupling * (1 - marks[next]);
       if (!is_high(side)) matrix.lower[axis][node] = is_inside ? -coupling * marks[next] : 0;
     }
+    if (is_free) centre += screening * view.wall_viscosity(node, a) * view.volume(node, a);
     const Int3 place = domain.global(node.ijk());
     if (pinned && place[0] + place[1] + place[2] == 0) centre *= 2;
     matrix.centre[node] = centre > 0 ? centre : 1;
@@ -84,17 +85,16 @@ ViscousSolver<B>::ViscousSolver(const StokesOperator<B>& stokes, const NullSpace
 }
 
 template <class B>
-std::string ViscousSolver<B>::refresh() {
+void ViscousSolver<B>::set_up(double screening) {
   modes_known_ = 0;
   double* marks = slow_mode(0);
   mark_unknowns(B{}, entries_, stokes_.weights(), marks);
   stokes_.fill_halos_of_change(marks);
   for (int a = 0; a < layout_.dimensions; ++a) {
     assemble_component(B{}, stokes_.view(), a, layout_.field(marks, a), null_spaces_.drifts(a),
-                       components_[a].matrix.view());
+                       screening, components_[a].matrix.view());
     components_[a].refresh();
   }
-  return {};
 }
 
 template <class B>
@@ -138,21 +138,29 @@ void ViscousSolver<B>::apply(double* r, double* z, double* dot) {
 template <class B>
 void ViscousSolver<B>::solve(double* force, double* velocity) {
   const auto residual = [&] { return Vectors<B>::combine(entries_, 1, force, 0, force); };
-  const double target = reduction * residual();
+  const double target = std::pow(0.1, digits_) * residual();
   if (target == 0) return;
   const auto improve = [&](double* sum, int limit) {
     const int spent = cg_->improve(*this, *this, force, sum, target, limit);
     iterations_ += spent;
     return spent;
   };
-  const int limit = modes_known_ < most_slow_modes ? usual_iterations : most_iterations;
+  const int usual = usual_iterations * digits_;
+  const int limit = modes_known_ < most_slow_modes ? usual : most_iterations;
   if (improve(velocity, limit) != limit || limit == most_iterations || residual() <= target) return;
   // What is still missing is mostly slow modes.
   double* mode = slow_mode(modes_known_);
   B::fill_bytes(mode, 0, entries_.size * sizeof(double));
-  const bool is_slow = improve(mode, most_iterations) > usual_iterations;
+  const bool is_slow = improve(mode, most_iterations) > usual + usual_iterations;
   Stacks<B>::add_where(entries_, stokes_.weights(), mode, velocity);
   if (is_slow) keep_slow_mode(force);
+}
+
+template <class B>
+bool ViscousSolver<B>::tighten() {
+  if (digits_ == most_digits) return false;
+  ++digits_;
+  return true;
 }
 
 template <class B>

@@ -1,9 +1,10 @@
 #pragma once
-// Conjugate gradients for one digit of A⁻¹, the velocity that a force drives without pressure.
+// Conjugate gradients for a digit or a few of A⁻¹, the velocity that a force drives without
+// pressure.
 //
 // The preconditioner is a symmetric Gauss-Seidel sweep over the components, with a V-cycle for
-// each. It takes the turning of a stiff body for shear, and so barely turns it. Conjugate gradients
-// find such a mode slowly, so the first few that are found join the preconditioner.
+// each. It takes the turning or bending of a stiff body for shear, and so barely moves it.
+// Conjugate gradients find such modes slowly, so the first that are found join the preconditioner.
 
 #include "solver/linear/krylov.hpp"
 #include "solver/linear/preconditioners.hpp"
@@ -25,21 +26,25 @@ struct MultigridBlock {
 template <class B>
 class ViscousSolver final : private Operator<B>, private Preconditioner<B> {
  public:
-  static constexpr int most_slow_modes = 6;
+  static constexpr int most_slow_modes = 16;
 
   /// Keeps both references.
   ViscousSolver(const StokesOperator<B>& stokes, const NullSpaces<B>& null_spaces);
 
-  std::string refresh() override;
+  /// `screening` times the viscosity is a drag on every node. solve() needs it to be 0.
+  void set_up(double screening);
   /// Adds to the velocities of a stack. Overwrites `force`, whose halos must be zero.
   void solve(double* force, double* velocity);
   /// The field of component a that a unit force per volume drives, roughly. Valid until the next
   /// call of any member.
   const double* mobility(int a);
+  /// Aims at one digit more from now on. False if it is at its limit.
+  bool tighten();
   /// Since the last call.
   int take_iterations() { return std::exchange(iterations_, 0); }
 
  private:
+  std::string refresh() override { return {}; }
   void apply(double* x, double* y, const double* w, double* dot) const override;
   void apply(double* r, double* z, double* dot) override;
   double* slow_mode(int n) { return slow_modes_.data() + n * entries_.size; }
@@ -56,6 +61,7 @@ class ViscousSolver final : private Operator<B>, private Preconditioner<B> {
   Buffer<B> change_;
   Buffer<B> slow_modes_;  ///< orthonormal in A
   Buffer<B> dot_;
+  int digits_ = 1;
   int modes_known_ = 0;
   int iterations_ = 0;
 };

@@ -142,6 +142,29 @@ flow:
   }
 }
 
+TEST_CASE_TEMPLATE("a long stiff plate converges", B, SEPTA_BACKENDS) {
+  // Gravity works on the plate's heavy end alone, and viscosity dissipates all of that.
+  Run<B> run(R"yaml(
+grid: {cells: [60, 20], size: [6, 1]}
+flow:
+  model: stokes
+  viscosity: "abs(y - 0.85) < 0.05 && abs(x - 2.7) < 2.1 ? 1e6 : 1"
+  force: [0, "-(abs(y - 0.85) < 0.05 && abs(x - 4.75) < 0.05)"]
+  boundaries: {default: slip})yaml");
+  run.finish();
+  const double work = -0.1 * 0.05 * (run.at("v", {4.75, 0.825, 0}) + run.at("v", {4.75, 0.875, 0}));
+  CHECK(6 * run.total("dissipation") == Approx(work).epsilon(1e-6).scale(0));
+  CHECK(run.solves("p").iterations < 90);
+}
+
+TEST_CASE_TEMPLATE("a maze of masked cells converges", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [64, 64], size: [1, 1], active: noise(1) < 0.2}
+flow: {model: stokes, viscosity: 1, force: [y, 0], boundaries: {ymax: {velocity: [1, 0]}}})yaml");
+  CHECK(run.finish().total("max_divergence") < 64 * 1e-8);
+  CHECK(run.solves("p").iterations < 60);
+}
+
 TEST_CASE_TEMPLATE("a curved wall is far better than a staircase", B, SEPTA_BACKENDS) {
   // The fluid turns at 1 − r², against the shear stress −2 r² μ.
   const auto error = [](const std::string& wall) {
