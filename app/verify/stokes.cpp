@@ -51,12 +51,12 @@ Checks sinking_block(Device device) {
   for (const int cells : {128, 256}) {
     const Solution block("sinking-block", {cells_along(cells)}, device);
     const auto name = [&](const char* what) { return fmt::format("{}^2: {}", cells, what); };
-    const auto keeps_its_count = [&](const char* what, const char* solve) {
-      checks.push_back(within_share(name(what), block.solves(solve).iterations,
-                                    coarsest.solves(solve).iterations, 1.0 / 3));
-    };
-    keeps_its_count("gmres iterations against 64^2", "p");
-    keeps_its_count("cg iterations against 64^2", "velocity");
+    const double iterations = block.solves("p").iterations;
+    checks.push_back(within_share(name("gmres iterations, against 64^2"), iterations,
+                                  coarsest.solves("p").iterations, 0.25));
+    // Each inner solve gains a digit. A V-cycle that halves the error needs under five for that.
+    checks.push_back({name("cg iterations for each of them"),
+                      block.solves("velocity").iterations / iterations, 0, 5});
     // The block departs from a rigid body by about the inverse of the contrast.
     const auto beside = [&](const char* field, double dx, double dy) {
       return block.at(field, {centre[0] + dx, centre[1] + dy, 0}) - block.at(field, centre);
