@@ -70,6 +70,39 @@ Checks sinking_block(Device device) {
   return checks;
 }
 
+struct ConvectionCell {
+  const char* name;
+  const char* rayleigh;
+  int contrast;
+  double nusselt;
+  double rms_velocity;
+  double share;
+};
+
+/// Blankenbach et al. (1989), Geophys. J. Int. 98, 23-38.
+constexpr std::array<ConvectionCell, 4> convection_cells{{
+    {"1a", "1e4", 1, 4.884409, 42.864947, 0.005},
+    {"1b", "1e5", 1, 10.534095, 193.21454, 0.005},
+    {"1c", "1e6", 1, 21.972465, 833.98977, 0.005},
+    {"2a", "1e4", 1000, 10.0660, 480.4334, 0.01},
+}};
+
+Checks mantle_convection(Device device) {
+  Checks checks;
+  for (const auto& [name, rayleigh, contrast, nusselt, rms_velocity, share] : convection_cells) {
+    const Solution mantle("mantle-convection",
+                          {fmt::format("parameters.Ra={}", rayleigh),
+                           fmt::format("parameters.contrast={}", contrast)},
+                          device);
+    checks.push_back(within_share(fmt::format("{}: Nusselt number", name),
+                                  -mantle.flux("T", "ymax"), nusselt, share));
+    checks.push_back(within_share(fmt::format("{}: rms velocity", name),
+                                  std::sqrt(2 * mantle.final_total("kinetic_energy")), rms_velocity,
+                                  share));
+  }
+  return checks;
+}
+
 }  // namespace
 
 Benchmarks stokes_benchmarks() {
@@ -77,7 +110,8 @@ Benchmarks stokes_benchmarks() {
       {"stokes-order", "a manufactured flow with a viscosity contrast of 1e6, 67^2 and 134^2 cells",
        manufactured_flow},
       {"sinking-block", "a block 1e6 times stiffer than the mantle, 64^2 to 256^2 cells",
-       sinking_block}};
+       sinking_block},
+      {"mantle-convection", "Blankenbach's steady cells, 128^2 cells", mantle_convection}};
 }
 
 }  // namespace septa::verification

@@ -97,6 +97,23 @@ def test_the_flow_follows_its_lid_without_inertia(septa):
     assert_allclose(history["kinetic_energy"], steady * np.cos(3 * history["time"]) ** 2, rtol=1e-6)
 
 
+def test_a_warm_layer_stirs_at_the_rate_of_linear_theory(septa):
+    history = septa.run("""
+        grid: {cells: [24, 25], size: [1, 1]}
+        flow: {model: stokes, viscosity: 2, buoyancy: {T: [0, 4000]}, boundaries: {default: slip}}
+        scalars:
+          T:
+            diffusivity: 1
+            initial: 1 - y + 1e-4 * cos(pi*x) * sin(pi*y)
+            boundaries: {ymin: {value: 1}, ymax: {value: 0}}
+        time: {end: 0.05, step: 0.001}
+    """).history
+
+    rate = 2000 / (4 * np.pi ** 2) - 2 * np.pi ** 2
+    energy = history["kinetic_energy"]
+    assert np.log(energy[-1] / energy[0]) / (2 * 0.05) == approx(rate, rel=(np.pi / 24) ** 2)
+
+
 @pytest.mark.parametrize("setting, words", [
     ("flow.boundaries.xmax=outflow", ["flow.boundaries.xmax", "outflow"]),
     ("flow.boundaries.xmin={velocity: [1, 0]}", ["cannot be balanced"]),

@@ -145,7 +145,7 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
                           : "Narrow the range of flow.viscosity, or raise solver.tolerance"));
     const double before = iterations == 0 ? norm : find_residual(state);
     // One correction cannot gain more digits than its own rounding leaves.
-    const double aim = std::max(target_for(scale > 0 ? scale : rhs_norm / 16) / 2, 1e-12 * before);
+    const double aim = std::max(target_for(scale > 0 ? scale : before / 16) / 2, 1e-12 * before);
     norm = correct(state, aim, iterations);
     scale = flow_scale(state);
     // A thin stiff plate magnifies what the velocity's solves leave undone.

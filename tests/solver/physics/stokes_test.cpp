@@ -240,6 +240,10 @@ TEST_CASE_TEMPLATE("a layered fluid rests", B, SEPTA_BACKENDS) {
   Run<B> run(stiff_block, {"flow.force=[0, -2*y]", "grid.stretch.x={ratio: 1.05}"});
   CHECK(run.finish().total("kinetic_energy") == 0);
   CHECK(run.at("p", {0.5, 0.25, 0}) - run.at("p", {0.3, 0.75, 0}) == Approx(0.5));
+
+  // Each step changes the weight by less than the tolerance.
+  Run<B> slow(stiff_block, {"flow.force=[0, -2*y*(1 + 1e-11*t*y)]", "time={end: 3, step: 1}"});
+  CHECK(slow.finish().total("kinetic_energy") == 0);
 }
 
 TEST_CASE_TEMPLATE("a Stokes carrier gives the mean flow of its last attempt", B, SEPTA_BACKENDS) {
