@@ -26,7 +26,7 @@ configure_file(shipped_cases.cpp.in shipped_cases.cpp @ONLY)
 # Formats that a library parses. They stand apart so that the tests can put the parsers below,
 # which are Septa's own, under sanitizers without compiling these again.
 add_library(septa_library_formats OBJECT
-  files/hdf5_field.cpp files/numpy_archive.cpp files/vtk_field.cpp)
+  files/hdf5_field.cpp files/numpy_archive.cpp files/vtk_reading.cpp)
 target_link_libraries(septa_library_formats
   PUBLIC septa_problem
   PRIVATE fmt::fmt HDF5::HDF5 MPI::MPI_C PkgConfig::MINIZIP
@@ -39,6 +39,7 @@ add_library(septa_files STATIC
   files/column_field.cpp files/extents.cpp files/field_file.cpp files/field_format.cpp
   files/matrix_market.cpp files/number_table.cpp files/numpy_field.cpp files/numpy_header.cpp
   files/regridding.cpp files/table_lines.cpp files/text_field.cpp files/text_file.cpp
+  files/vtk_field.cpp
   files/eclipse/deck.cpp files/eclipse/deck_field.cpp files/eclipse/keywords.cpp
   files/eclipse/parser.cpp files/eclipse/records.cpp files/eclipse/tokens.cpp)
 target_link_libraries(septa_files

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace septa::inputs {
 
 std::vector<Int3> ArrayRequest::shapes() const {
@@ -41,6 +43,12 @@ void refuse_dataset(const ArrayRequest& request, const std::string& path, const 
   refuse(request.origin,
          fmt::format("is {}, {}, which has no dataset '{}'. Remove the dataset key.", path, format,
                      abridge(request.dataset)));
+}
+
+Box overlap(Box a, const Box& b) {
+  for (int axis = 0; axis < 3; ++axis)
+    a = a.with(axis, std::max(a.begin[axis], b.begin[axis]), std::min(a.end[axis], b.end[axis]));
+  return a;
 }
 
 }  // namespace septa::inputs

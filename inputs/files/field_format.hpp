@@ -51,6 +51,8 @@ std::string choose_array(const Words& names, const Words& fitting, const ArrayRe
 /// Refuses a `dataset` key for a file that holds one array without a name.
 void refuse_dataset(const ArrayRequest& request, const std::string& path, const char* format);
 
+Box overlap(Box a, const Box& b);
+
 /// Calls `visit` with each cell of `box`, x fastest.
 template <class Visit>
 void visit_cells(const Box& box, Visit visit) {

@@ -1,175 +1,15 @@
 #include "inputs/files/vtk_field.hpp"
 
 #include <fmt/core.h>
-#include <vtkCellData.h>
-#include <vtkDataArray.h>
-#include <vtkDataArraySelection.h>
-#include <vtkImageData.h>
-#include <vtkInformation.h>
-#include <vtkLogger.h>
-#include <vtkMatrix3x3.h>
-#include <vtkNew.h>
-#include <vtkPointData.h>
-#include <vtkRectilinearGrid.h>
-#include <vtkSmartPointer.h>
-#include <vtkStreamingDemandDrivenPipeline.h>
-#include <vtkStringOutputWindow.h>
-#include <vtkXMLImageDataReader.h>
-#include <vtkXMLRectilinearGridReader.h>
 
 #include <algorithm>
 
 #include "inputs/files/extents.hpp"
 #include "inputs/files/text_file.hpp"
+#include "inputs/files/vtk_reading.hpp"
 
 namespace septa::inputs {
 namespace {
-
-/// The first and last point along x, then y, then z.
-using VtkExtent = std::array<int, 6>;
-
-/// Collects what VTK would print. Its readers report most faults in no other way.
-class VtkComplaints {
- public:
-  VtkComplaints()
-      : previous_(vtkOutputWindow::GetInstance()), were_on_(vtkObject::GetGlobalWarningDisplay()) {
-    vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
-    vtkOutputWindow::SetInstance(window_);
-    vtkObject::GlobalWarningDisplayOn();
-  }
-  VtkComplaints(const VtkComplaints&) = delete;
-  VtkComplaints& operator=(const VtkComplaints&) = delete;
-  ~VtkComplaints() {
-    vtkObject::SetGlobalWarningDisplay(were_on_);
-    vtkOutputWindow::SetInstance(previous_);
-  }
-
-  /// The first one, without the place in VTK's source. Empty if there is none.
-  std::string first() const {
-    const std::string all = window_->GetOutput();
-    const std::size_t after_object = all.find("): ");
-    const std::string text = all.substr(after_object == std::string::npos ? 0 : after_object + 3);
-    return abridge(trim(text.substr(0, text.find("\n\n"))));
-  }
-
- private:
-  vtkNew<vtkStringOutputWindow> window_;
-  vtkSmartPointer<vtkOutputWindow> previous_;
-  int were_on_;
-};
-
-struct VtkSource {
-  std::string path;
-  std::string image;
-  bool is_image_data = false;
-
-  /// VTK stops parsing where appended data starts, and does not notice if the rest is missing.
-  bool has_closing_tag() const {
-    const std::string tail =
-        image.empty() ? last_bytes(path, sniffed_bytes)
-                      : image.substr(image.size() - std::min(image.size(), sniffed_bytes));
-    return tail.find("</VTKFile") != std::string::npos;
-  }
-};
-
-/// One pass of VTK's reader over a file.
-class VtkReading {
- public:
-  VtkReading(const VtkSource& source, const Origin& origin) : source_(source), origin_(origin) {
-    check(source.has_closing_tag());
-    if (source.is_image_data)
-      reader_ = vtkSmartPointer<vtkXMLImageDataReader>::New();
-    else
-      reader_ = vtkSmartPointer<vtkXMLRectilinearGridReader>::New();
-    reader_->SetFileName(source.path.c_str());
-    reader_->SetReadFromInputString(source.image.empty() ? 0 : 1);
-    reader_->SetInputString(source.image);
-    reader_->UpdateInformation();
-    vtkInformation* information = reader_->GetOutputInformation(0);
-    check(information->Has(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT()) != 0);
-    information->Get(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT(), whole_.data());
-    for (int axis = 0; axis < 3; ++axis) {
-      const Index points = Index{whole_[2 * axis + 1]} - whole_[2 * axis] + 1;
-      check(points > 0 && points < VTK_INT_MAX);
-    }
-  }
-
-  Words names(bool at_points) const {
-    Words result;
-    for (int n = 0; n < selection(at_points)->GetNumberOfArrays(); ++n)
-      result.emplace_back(selection(at_points)->GetArrayName(n));
-    return result;
-  }
-
-  /// How many points or cells there are along each axis.
-  Int3 counts(bool at_points) const {
-    Int3 result{};
-    for (int axis = 0; axis < 3; ++axis)
-      result[axis] = std::max(whole_[2 * axis + 1] - whole_[2 * axis] + (at_points ? 1 : 0), 1);
-    return result;
-  }
-
-  /// The array over a box of points or cells. It lives as long as this object.
-  vtkDataArray* read(const std::string& name, bool at_points, const Box& box) {
-    selection(true)->DisableAllArrays();
-    selection(false)->DisableAllArrays();
-    selection(at_points)->EnableArray(name.c_str());
-    VtkExtent extent{};
-    for (int axis = 0; axis < 3; ++axis) {
-      const int first = whole_[2 * axis];
-      extent[2 * axis] = first + box.begin[axis];
-      extent[2 * axis + 1] =
-          std::min(first + box.end[axis] - (at_points ? 1 : 0), whole_[2 * axis + 1]);
-    }
-    check(reader_->vtkAlgorithm::UpdateExtent(extent.data()) != 0);
-    vtkDataSet* data = reader_->GetOutputAsDataSet();
-    vtkAbstractArray* array = at_points ? data->GetPointData()->GetAbstractArray(name.c_str())
-                                        : data->GetCellData()->GetAbstractArray(name.c_str());
-    check(array != nullptr && array->GetNumberOfTuples() == box.size());
-    vtkDataArray* numbers = vtkDataArray::SafeDownCast(array);
-    if (numbers == nullptr)
-      refuse(origin_, fmt::format("is {}, whose array '{}' does not hold numbers. Choose another "
-                                  "with the dataset key.",
-                                  source_.path, name));
-    return numbers;
-  }
-
-  /// The axes whose coordinates fall, judged by the points of the last read.
-  std::array<bool, 3> falling_axes() const {
-    vtkDataSet* data = reader_->GetOutputAsDataSet();
-    if (vtkImageData* image = vtkImageData::SafeDownCast(data))
-      for (int row = 0; row < 3; ++row)
-        for (int column = 0; column < 3; ++column)
-          if (row != column && image->GetDirectionMatrix()->GetElement(row, column) != 0)
-            refuse(origin_, fmt::format("is {}, whose axes are rotated. Resample it along x, y and "
-                                        "z, as ParaView's Resample To Image does.",
-                                        source_.path));
-    Point first{};
-    Point last{};
-    data->GetPoint(0, first.data());
-    data->GetPoint(data->GetNumberOfPoints() - 1, last.data());
-    return {last[0] < first[0], last[1] < first[1], last[2] < first[2]};
-  }
-
-  void check(bool succeeded) const {
-    const std::string complaint = complaints_.first();
-    if (succeeded && complaint.empty()) return;
-    refuse(origin_, fmt::format("is {}, which VTK cannot read{}. It is damaged, cut short or has "
-                                "changed: save it again.",
-                                source_.path, complaint.empty() ? "" : " (" + complaint + ")"));
-  }
-
- private:
-  vtkDataArraySelection* selection(bool at_points) const {
-    return at_points ? reader_->GetPointDataArraySelection() : reader_->GetCellDataArraySelection();
-  }
-
-  const VtkSource& source_;
-  const Origin& origin_;
-  VtkComplaints complaints_;
-  vtkSmartPointer<vtkXMLStructuredDataReader> reader_;
-  VtkExtent whole_{};
-};
 
 struct VtkArray {
   std::string name;
@@ -194,16 +34,12 @@ class VtkData final : public CellData {
   }
 
   std::vector<double> read(const Box& box) const override {
-    std::vector<double> values(box.size());
-    if (box.empty()) return values;
+    if (box.empty()) return {};
     VtkReading reading(*source_, origin_);
     reading.check(reading.counts(array_.at_points) == array_.counts);
-    vtkDataArray* numbers =
-        reading.read(array_.name, array_.at_points,
-                     {along_file_axes(box.begin, 0), along_file_axes(box.end, 1)});
-    reading.check(array_.component < numbers->GetNumberOfComponents());
-    for (Index n = 0; n < box.size(); ++n) values[n] = numbers->GetComponent(n, array_.component);
-    return values;
+    reading.read(array_.name, array_.at_points,
+                 {along_file_axes(box.begin, 0), along_file_axes(box.end, 1)});
+    return reading.values(array_.component);
   }
 
   Int3 along_file_axes(Int3 by_axis, int filler) const {
@@ -231,8 +67,7 @@ class VtkField final : public FieldFile {
     // A corner is enough to learn the components and the directions of the axes.
     Box corner;
     for (int axis = 0; axis < 3; ++axis) corner.end[axis] = std::min(array.counts[axis], 2);
-    const int components =
-        reading.read(array.name, array.at_points, corner)->GetNumberOfComponents();
+    const int components = reading.read(array.name, array.at_points, corner);
     if (components > 1) array.component = component_of(array, components, request);
     const std::array<bool, 3> falling = reading.falling_axes();
 

@@ -182,3 +182,16 @@ def test_a_file_that_is_cut_short_is_refused(septa, name, save):
     for length in (60, len(whole) // 2, len(whole) - 60):
         path.write_bytes(whole[:length])
         assert name in refusal(septa, f"file: {name}")
+
+
+@pytest.mark.parametrize("name, damage", [
+    ("values.vti", lambda text: text[:-60] + b"AAAAAAAA" + text[-52:]),
+    ("coordinates.vtr", lambda text: text[:-50] + b"AAAAAAAA" + text[-42:]),
+    ("type.vti", lambda text: text.replace(b"Float32", b"Float64")),
+])
+def test_damaged_vtk_data_is_refused(septa, name, damage):
+    path = septa.folder / name
+    write_vtk(path, {"k": FIELD.astype("f4")})
+    path.write_bytes(damage(path.read_bytes()))
+
+    assert "VTK cannot read" in refusal(septa, f"file: {name}")

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <sstream>
 
 #include "tests/inputs/support.hpp"
 
@@ -38,6 +39,18 @@ void add_dataset(const std::string& path, const char* name, const std::vector<hs
   for (const hid_t id : {dataset, space, file}) H5Idec_ref(id);
 }
 
+/// A .vti file in text, with a piece for each pair of an extent and its values.
+std::string image_data(const std::string& whole,
+                       const std::vector<std::pair<std::string, std::string>>& pieces) {
+  std::ostringstream text;
+  text << "<VTKFile type='ImageData'><ImageData WholeExtent='" << whole << "'>";
+  for (const auto& [extent, values] : pieces)
+    text << "<Piece Extent='" << extent
+         << "'><CellData><DataArray type='Float64' Name='k' format='ascii'>\n"
+         << values << "</DataArray></CellData></Piece>";
+  return text.str() + "</ImageData></VTKFile>";
+}
+
 /// `key` is file or series.
 void check_file_refused(const std::string& key, const std::string& bytes,
                         const std::vector<std::string>& parts) {
@@ -68,6 +81,28 @@ TEST_CASE("every format gives a box of cells in place, scaled and flipped") {
     CHECK(flipped->describe({0, 4, 0}).ends_with(name.starts_with("f.txt") ? ", line 105"
                                                                            : ", k[6, 4, 2]"));
   }
+}
+
+TEST_CASE("a box of a VTK file may span its pieces") {
+  const Scratch scratch;
+  const std::string path = scratch.write(
+      "f.vti",
+      image_data("1 4 0 5 -2 5", {{"1 4 0 5 -2 2", one_a_line(labels({{}, {3, 5, 4}}))},
+                                  {"1 4 0 5 2 5", one_a_line(labels({{0, 0, 4}, {3, 5, 7}}))}}));
+  const auto data = source_of("{file: " + path + "}", {block}).data.at(0);
+  for (const Box& box : {Box{{1, 2, 3}, {3, 5, 5}}, Box{{2, 4, 6}, {3, 5, 7}}})
+    CHECK(data->read(box) == labels(box));
+}
+
+TEST_CASE("what VTK would misread is refused") {
+  const std::string whole = "0 3 0 2 0 0";
+  for (const std::string last : {"1.5abc", "6,5", "6d-1"})
+    check_file_refused("file", image_data(whole, {{whole, "1 2 3 4 5 " + last}}),
+                       {last, "not a Float64"});
+  check_file_refused("file", image_data(whole, {{whole, "1 2 3 4 5"}}), {"5 numbers", "needs 6"});
+  check_file_refused("file", image_data(whole, {{whole, "1 2 3 4 5 6 7"}}),
+                     {"7 numbers", "needs 6"});
+  check_file_refused("file", image_data(whole, {{"0 3 0 1 0 0", "1 2 3"}}), {"whole extent"});
 }
 
 TEST_CASE("an HDF5 dataset must be named if several fit, and have the grid's shape") {

@@ -11,12 +11,6 @@
 namespace septa::inputs::eclipse {
 namespace {
 
-Box overlap(Box a, const Box& b) {
-  for (int axis = 0; axis < 3; ++axis)
-    a = a.with(axis, std::max(a.begin[axis], b.begin[axis]), std::min(a.end[axis], b.end[axis]));
-  return a;
-}
-
 void assign(const Change& change, const Box& box, std::vector<double>& values) {
   const Runs& runs = change.runs;
   const Box changed = overlap(change.box, box);

@@ -1,0 +1,272 @@
+#include "inputs/files/vtk_reading.hpp"
+
+#include <fmt/core.h>
+#include <vtkCellData.h>
+#include <vtkDataArray.h>
+#include <vtkDataArraySelection.h>
+#include <vtkImageData.h>
+#include <vtkInformation.h>
+#include <vtkLogger.h>
+#include <vtkMatrix3x3.h>
+#include <vtkNew.h>
+#include <vtkObjectFactory.h>
+#include <vtkOutputWindow.h>
+#include <vtkPointData.h>
+#include <vtkSmartPointer.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
+#include <vtkXMLDataElement.h>
+#include <vtkXMLDataParser.h>
+#include <vtkXMLImageDataReader.h>
+#include <vtkXMLRectilinearGridReader.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "inputs/files/field_format.hpp"
+#include "inputs/files/text_file.hpp"
+
+namespace septa::inputs {
+namespace {
+
+/// The first and last point along x, then y, then z.
+using VtkExtent = std::array<int, 6>;
+
+/// Keeps the first thing that VTK would print. Its readers report most faults in no other way.
+class FirstComplaint final : public vtkOutputWindow {
+ public:
+  static FirstComplaint* New() { VTK_STANDARD_NEW_BODY(FirstComplaint); }
+
+  void DisplayText(const char* message) override {
+    // VTK 9.1 crashes while wording its second complaint about a short cell array.
+    vtkObject::GlobalWarningDisplayOff();
+    std::string_view words = message;
+    const std::size_t object_end = words.find("): ");
+    if (object_end != std::string_view::npos) words.remove_prefix(object_end + 2);
+    if (!text) text = abridge(trim(words));
+  }
+
+  std::optional<std::string> text;
+};
+
+/// Complains of unreadable coordinates too, which VTK would leave unset.
+template <class Reader>
+class Watchful final : public Reader {
+ public:
+  static Watchful* New() { VTK_STANDARD_NEW_BODY(Watchful); }
+
+ protected:
+  int ReadArrayValues(vtkXMLDataElement* element, vtkIdType to, vtkAbstractArray* array,
+                      vtkIdType from, vtkIdType count, vtkXMLReader::FieldType type) override {
+    const int succeeded = Reader::ReadArrayValues(element, to, array, from, count, type);
+    if (succeeded == 0)
+      vtkOutputWindow::GetInstance()->DisplayText("an array is too short or garbled");
+    return succeeded;
+  }
+};
+
+/// VTK stops parsing where appended data starts, and does not notice if the rest is missing.
+bool has_closing_tag(const VtkSource& source) {
+  const std::string& image = source.image;
+  const std::string tail = image.empty()
+                               ? last_bytes(source.path, sniffed_bytes)
+                               : image.substr(image.size() - std::min(image.size(), sniffed_bytes));
+  return tail.find("</VTKFile") != std::string::npos;
+}
+
+/// The points or cells of `extent`, counted from the first of `whole`.
+Box box_of(const VtkExtent& extent, const VtkExtent& whole, bool at_points) {
+  Box box;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index first = whole[2 * axis];
+    const bool is_flat = whole[2 * axis + 1] == first;
+    const auto place = [&](Index point) {
+      return static_cast<int>(std::clamp<Index>(point - first, 0, VTK_INT_MAX));
+    };
+    box = box.with(axis, place(extent[2 * axis]),
+                   place(Index{extent[2 * axis + 1]} + (at_points || is_flat ? 1 : 0)));
+  }
+  return box;
+}
+
+std::string_view attribute(vtkXMLDataElement* element, const char* name) {
+  const char* value = element->GetAttribute(name);
+  return value == nullptr ? "" : value;
+}
+
+/// What follows an element's tag, up to the next tag. VTK's tree keeps only its position.
+std::string text_of(vtkXMLDataElement* element, const VtkSource& source) {
+  std::unique_ptr<std::istream> file;
+  if (source.image.empty())
+    file = std::make_unique<std::ifstream>(source.path, std::ios::binary);
+  else
+    file = std::make_unique<std::istringstream>(source.image);
+  file->seekg(element->GetXMLByteIndex());
+  std::string text;
+  std::getline(*file, text, '>');
+  std::getline(*file, text, '<');
+  return text;
+}
+
+/// VTK reads text up to the first character that it does not expect, and ignores a surplus.
+std::string fault_in_text(vtkXMLDataElement* array, Index tuples, const VtkSource& source) {
+  const std::string_view type = attribute(array, "type");
+  if (attribute(array, "format") != "ascii" || type == "String") return "";
+  const char* unfit = type.starts_with("Float") ? "dD" : "dDeE.nN";
+  std::istringstream text(text_of(array, source));
+  Index count = 0;
+  for (std::string word; text >> word; ++count)
+    if (!parse_number(word) || word.find_first_of(unfit) != std::string::npos)
+      return fmt::format("holds '{}', which is not a {}. Write plain numbers, such as 12 or 1.5e-3",
+                         abridge(word), type);
+  int components = 1;
+  if (!attribute(array, "NumberOfComponents").empty())
+    array->GetScalarAttribute("NumberOfComponents", components);
+  if (count == tuples * components) return "";
+  return fmt::format(
+      "holds {} numbers, but its extent needs {}. Check the extent, which counts points", count,
+      tuples * components);
+}
+
+}  // namespace
+
+struct VtkReading::Library {
+  Library() {
+    vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
+    vtkOutputWindow::SetInstance(complaint);
+    vtkObject::GlobalWarningDisplayOn();
+  }
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library() {
+    vtkObject::SetGlobalWarningDisplay(warnings_were_on);
+    vtkOutputWindow::SetInstance(usual_window);
+  }
+
+  vtkDataArraySelection* selection(bool at_points) const {
+    return at_points ? reader->GetPointDataArraySelection() : reader->GetCellDataArraySelection();
+  }
+
+  vtkNew<FirstComplaint> complaint;
+  vtkSmartPointer<vtkOutputWindow> usual_window = vtkOutputWindow::GetInstance();
+  int warnings_were_on = vtkObject::GetGlobalWarningDisplay();
+  vtkSmartPointer<vtkXMLStructuredDataReader> reader;
+  VtkExtent whole{};
+  vtkDataArray* last_read = nullptr;
+};
+
+VtkReading::VtkReading(const VtkSource& source, const Origin& origin)
+    : source_(source), origin_(origin), vtk_(std::make_unique<Library>()) {
+  check(has_closing_tag(source));
+  auto& reader = vtk_->reader;
+  if (source.is_image_data)
+    reader = vtkSmartPointer<Watchful<vtkXMLImageDataReader>>::New();
+  else
+    reader = vtkSmartPointer<Watchful<vtkXMLRectilinearGridReader>>::New();
+  reader->SetFileName(source.path.c_str());
+  reader->SetReadFromInputString(source.image.empty() ? 0 : 1);
+  reader->SetInputString(source.image);
+  reader->UpdateInformation();
+  vtkInformation* information = reader->GetOutputInformation(0);
+  check(information->Has(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT()) != 0);
+  information->Get(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT(), vtk_->whole.data());
+  check(!box_of(vtk_->whole, vtk_->whole, true).empty());
+}
+
+VtkReading::~VtkReading() = default;
+
+Words VtkReading::names(bool at_points) const {
+  vtkDataArraySelection* arrays = vtk_->selection(at_points);
+  Words result;
+  for (int n = 0; n < arrays->GetNumberOfArrays(); ++n)
+    result.emplace_back(arrays->GetArrayName(n));
+  return result;
+}
+
+Int3 VtkReading::counts(bool at_points) const {
+  return box_of(vtk_->whole, vtk_->whole, at_points).end;
+}
+
+/// Where no piece holds the array, VTK leaves whatever was in memory.
+void VtkReading::check_pieces(const std::string& name, bool at_points, const Box& box) const {
+  const auto fail = [&](const std::string& fault) {
+    refuse(origin_, fmt::format("is {}, whose array '{}' {}.", source_.path, name, fault));
+  };
+  vtkXMLDataElement* data_set =
+      vtk_->reader->GetXMLParser()->GetRootElement()->FindNestedElementWithName(
+          source_.is_image_data ? "ImageData" : "RectilinearGrid");
+  std::vector<bool> covered(box.size());
+  for (int n = 0; n < data_set->GetNumberOfNestedElements(); ++n) {
+    vtkXMLDataElement* piece = data_set->GetNestedElement(n);
+    vtkXMLDataElement* arrays =
+        piece->FindNestedElementWithName(at_points ? "PointData" : "CellData");
+    vtkXMLDataElement* array = arrays == nullptr ? nullptr
+                                                 : arrays->FindNestedElementWithNameAndAttribute(
+                                                       "DataArray", "Name", name.c_str());
+    VtkExtent extent{};
+    if (array == nullptr || piece->GetVectorAttribute("Extent", 6, extent.data()) != 6) continue;
+    const Box held = box_of(extent, vtk_->whole, at_points);
+    if (const std::string fault = fault_in_text(array, held.size(), source_); !fault.empty())
+      fail(fault);
+    visit_cells(overlap(held, box), [&](Int3 cell) { covered[box.packed_index(cell)] = true; });
+  }
+  if (std::count(covered.begin(), covered.end(), false) > 0)
+    fail(
+        "does not give numbers for the whole extent. If this is a piece of a parallel data set, "
+        "save the whole as one file");
+}
+
+int VtkReading::read(const std::string& name, bool at_points, const Box& box) {
+  check_pieces(name, at_points, box);
+  vtk_->selection(true)->DisableAllArrays();
+  vtk_->selection(false)->DisableAllArrays();
+  vtk_->selection(at_points)->EnableArray(name.c_str());
+  VtkExtent extent{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const int first = vtk_->whole[2 * axis];
+    extent[2 * axis] = first + box.begin[axis];
+    extent[2 * axis + 1] =
+        std::min(first + box.end[axis] - (at_points ? 1 : 0), vtk_->whole[2 * axis + 1]);
+  }
+  check(vtk_->reader->vtkAlgorithm::UpdateExtent(extent.data()) != 0);
+  vtkDataSet* data = vtk_->reader->GetOutputAsDataSet();
+  vtkDataArray* array = at_points ? data->GetPointData()->GetArray(name.c_str())
+                                  : data->GetCellData()->GetArray(name.c_str());
+  check(array != nullptr && array->GetNumberOfTuples() == box.size());
+  vtk_->last_read = array;
+  return array->GetNumberOfComponents();
+}
+
+std::vector<double> VtkReading::values(int component) const {
+  vtkDataArray* array = vtk_->last_read;
+  check(component < array->GetNumberOfComponents());
+  std::vector<double> result(array->GetNumberOfTuples());
+  for (Index n = 0; n < std::ssize(result); ++n) result[n] = array->GetComponent(n, component);
+  return result;
+}
+
+std::array<bool, 3> VtkReading::falling_axes() const {
+  vtkDataSet* data = vtk_->reader->GetOutputAsDataSet();
+  if (vtkImageData* image = vtkImageData::SafeDownCast(data))
+    for (int row = 0; row < 3; ++row)
+      for (int column = 0; column < 3; ++column)
+        if (row != column && image->GetDirectionMatrix()->GetElement(row, column) != 0)
+          refuse(origin_, fmt::format("is {}, whose axes are rotated. Resample it along x, y and "
+                                      "z, as ParaView's Resample To Image does.",
+                                      source_.path));
+  Point first{};
+  Point last{};
+  data->GetPoint(0, first.data());
+  data->GetPoint(data->GetNumberOfPoints() - 1, last.data());
+  return {last[0] < first[0], last[1] < first[1], last[2] < first[2]};
+}
+
+void VtkReading::check(bool succeeded) const {
+  const std::optional<std::string>& complaint = vtk_->complaint->text;
+  if (succeeded && !complaint) return;
+  refuse(origin_, fmt::format("is {}, which VTK cannot read{}. It is damaged, cut short or has "
+                              "changed: save it again.",
+                              source_.path, complaint ? " (" + *complaint + ")" : ""));
+}
+
+}  // namespace septa::inputs
