@@ -2,8 +2,8 @@
 // that the next level keeps are smoothed first on the way down, and last on the way up. Weights
 // follow Schaffer (SIAM J. Sci. Comput. 20, 1998), with line solves in place of his plane solves.
 
+#include "kernels/loaded_lines.hpp"
 #include "kernels/product.hpp"
-#include "kernels/tridiagonal.hpp"
 #include "solver/linear/multigrid/interpolation.hpp"
 #include "solver/linear/multigrid/steps.hpp"
 
@@ -26,23 +26,17 @@ void with_line_rows(const Level& level, Run run) {
   });
 }
 
-/// A line's own equations. Rows of zeros become rows of the identity.
+/// A line's own entries. Rows of zeros become rows of the identity.
 template <class Entry>
-struct LineEquations {
+struct LineMatrix {
   const Entry* lower;
   const double* centre;
   const Entry* upper;
-  const double* rhs;
 
-  SEPTA_HD TridiagonalRow operator()(Cell cell) const {
+  SEPTA_HD TridiagonalRow operator()(Cell cell, double rhs) const {
     const double diagonal = centre[cell];
-    return {lower[cell], diagonal > 0 ? diagonal : 1, upper[cell], rhs[cell]};
+    return {lower[cell], diagonal > 0 ? diagonal : 1, upper[cell], rhs};
   }
-};
-
-struct StoreSolution {
-  double* x;
-  SEPTA_HD void operator()(Cell cell, double value) const { x[cell] = value; }
 };
 
 /// The right-hand side, less the pull of the neighbouring lines that are not still zero.
@@ -60,27 +54,23 @@ struct LineLoad {
   }
 };
 
-template <class B, class Load>
-void store_load(B backend, const Range& lines, Load load, double* x) {
-  for_each_cell(backend, "line_load", lines, [=] SEPTA_HD(Cell cell) { x[cell] = load(cell); });
-}
-
 /// Solves the lines of one colour: in odd layers or even, and odd or even within their layer.
 template <bool OtherLayers, bool OwnLayer, class B, class Rows>
 void relax_colour(B backend, const Level& level, const Rows& rows, int layer, int line) {
   const int axis = level.split_axis();
   const Range lines = alternate_layers(alternate_layers(level.domain, axis, layer), 3 - axis, line);
-  if (lines.box.empty()) return;
   constexpr int on_line = Groups<Rows>::on_line;
-  LineEquations<typename Rows::Value> equations{rows.entry[on_line], rows.centre,
-                                                rows.entry[on_line + 1], level.rhs};
+  const LineMatrix<typename Rows::Value> matrix{rows.entry[on_line], rows.centre,
+                                                rows.entry[on_line + 1]};
+  const auto solve = [&](auto load) {
+    solve_loaded_lines(backend, "relax_lines", lines, level.domain.periodic[0], matrix, load,
+                       level.work);
+  };
   if constexpr (OtherLayers || OwnLayer) {
-    const LineLoad<Rows, OtherLayers, OwnLayer> load{rows, level.rhs, level.work};
-    store_load(backend, lines, load, level.work);
-    equations.rhs = level.work;
+    solve(LineLoad<Rows, OtherLayers, OwnLayer>{rows, level.rhs, level.work});
+  } else {
+    solve(StoredValues{level.rhs});
   }
-  solve_lines<0>(backend, "relax_lines", lines, level.domain.periodic[0], equations,
-                 StoreSolution{level.work});
 }
 
 /// Between the two colours of the same layers. The first and last layers of an odd ring touch, and
@@ -136,11 +126,6 @@ void restrict_residual(B backend, const Level& fine, const Level& coarse, Rows r
   });
 }
 
-struct Current {
-  const double* x;
-  SEPTA_HD double operator()(Index cell) const { return x[cell]; }
-};
-
 /// The lines between coarse ones, each summed over its layer, in arrays that the set-up can spare.
 struct WeightEquations {
   Range between;  ///< of the fine level, where `lower` and `upper` are
@@ -195,6 +180,27 @@ void solve_weights(B backend, const Level& fine, const Level& coarse, Rows rows)
                  StoreWeight{&coarse.weights->high});
 }
 
+/// Summing a layer ignores how the weights vary from line to line. One sweep over the layer's own
+/// equations mends most of that, and saves a tenth of the iterations on rough media.
+template <int Axis, int First, class B, class Rows>
+void relax_weights(B backend, const Level& fine, const Level& coarse, Rows rows, float* weights) {
+  const Between<Axis> between(fine, coarse);
+  double* rhs = fine.rhs;
+  double* x = fine.work;
+  for_each_cell(backend, "spread_weights", between.coarse, [=] SEPTA_HD(Cell cell) {
+    const Index at = between.place(cell);
+    rhs[at] = -rows.template sum<First, First + Rows::side>(at);
+    x[at] = weights[2 * cell.at];
+  });
+  for (const int line : {1, 0}) {
+    fill_halo_within_layers(backend, fine);
+    relax_colour<false, true>(backend, fine, rows, 1, line);
+  }
+  for_each_cell(backend, "gather_weights", between.coarse, [=] SEPTA_HD(Cell cell) {
+    weights[2 * cell.at] = static_cast<float>(x[between.place(cell)]);
+  });
+}
+
 /// Calls run(rows, the halved axis as a constant).
 template <class Run>
 void with_halving(const Level& level, Run run) {
@@ -233,7 +239,12 @@ struct TurnOut {
 
 template <class B>
 void LineCycle<B>::find_weights(const Level& fine, const Level& coarse) {
-  with_halving(fine, [&](auto rows, auto axis) { solve_weights<axis>(B{}, fine, coarse, rows); });
+  with_halving(fine, [&]<class Rows>(Rows rows, auto axis) {
+    solve_weights<axis>(B{}, fine, coarse, rows);
+    if (fine.domain.cells(axis) == 2 || fine.domain.cells(3 - axis) == 1) return;
+    relax_weights<axis, 0>(B{}, fine, coarse, rows, &coarse.weights->low);
+    relax_weights<axis, Rows::side>(B{}, fine, coarse, rows, &coarse.weights->high);
+  });
 }
 
 template <class B>
@@ -253,9 +264,9 @@ void LineCycle<B>::apply(std::span<const Level> levels, const Finest& finest, do
     const Level& level = levels[n];
     if (level.halved != Stage::none) {
       const Level& coarse = levels[n + 1];
-      (level.halved == 1
-           ? interpolate<1, B, Current>
-           : interpolate<2, B, Current>)(B{}, level, coarse, coarse.work, {level.work}, level.work);
+      (level.halved == 1 ? interpolate<1, B, StoredValues>
+                         : interpolate<2, B, StoredValues>)(B{}, level, coarse, coarse.work,
+                                                            {level.work}, level.work);
       fill_halo(B{}, level.domain, level.work);
     }
     // A single line is solved already.

@@ -8,10 +8,17 @@ namespace {
 
 /// Above this spread, no one order of halving suits the whole grid.
 constexpr double widest_spread_for_points = 1.0;
+/// In a plane, lines cost little more than points and cope far better with many jumps.
+constexpr double most_jumps_for_points = 0.02;
 /// A point smoother also serves axes that are weaker than the strongest by up to this factor.
 constexpr double reach_of_points = 2.5;
 /// A level whose diagonal exceeds its couplings by this share needs no coarser one.
 constexpr double sufficient_surplus = 0.25;
+
+/// From these shares on, two Jacobi steps alone are quicker than a cycle of each kind.
+constexpr double surplus_to_skip_points = 0.06;
+constexpr double surplus_to_skip_lines = 0.015;
+constexpr Stage last_point_stage{.damping = 0.9};
 
 /// The grid as it is halved. Halving an axis divides its relative strength by four.
 struct Coarsening {
@@ -59,10 +66,13 @@ std::vector<Stage> point_stages(Coarsening grid) {
       stages.push_back({.halved = axis, .smooths = stages.size() == smoothed});
       grid.halve_along(axis);
     }
-    // The modes that the coarse grid misses have eigenvalues from weakest / total up to 2.
-    stages[smoothed].damping = std::round(64 * 2 / (2 + weakest / total)) / 64;
+    // The modes that the coarse grid misses have eigenvalues from weakest / total up to 2, or up
+    // to 1.5 in the full stencils of coarse levels. Rounded, a plan outlives small changes.
+    const bool is_full = smoothed > 0 && stages.size() > smoothed + 1;
+    const double damping = is_full ? 2 / (1.75 + weakest / total) : 2 / (2 + weakest / total);
+    stages[smoothed].damping = std::round(64 * std::min(damping, 0.98)) / 64;
   }
-  stages.push_back({.damping = 0.9});
+  stages.push_back(last_point_stage);
   return stages;
 }
 
@@ -93,13 +103,16 @@ int line_axis(const Survey& survey, Int3 cells) {
 }  // namespace
 
 Plan choose_plan(const Survey& survey, Int3 cells) {
-  const double total = survey.strength[0] + survey.strength[1] + survey.strength[2];
-  const double surplus = std::max(0.0, 1 - survey.dominance) * total;
-  const Coarsening grid{cells, survey.strength, surplus, 0};
-  const bool single_line = std::ranges::count(cells, 1) == 2;
-  const bool is_regular = !(std::ranges::max(survey.spread_across) > widest_spread_for_points);
-  if (!single_line && (is_regular || grid.is_finished())) return {.stages = point_stages(grid)};
+  const auto long_axes = 3 - std::ranges::count(cells, 1);
+  const bool wants_lines = long_axes == 1 ||
+                           (long_axes == 2 && survey.jumps > most_jumps_for_points) ||
+                           std::ranges::max(survey.spread_across) > widest_spread_for_points;
+  const double share = std::max(0.0, 1 - survey.dominance);
+  if (long_axes != 1 && share >= (wants_lines ? surplus_to_skip_lines : surplus_to_skip_points))
+    return {.stages = {last_point_stage}};
 
+  const double surplus = share * (survey.strength[0] + survey.strength[1] + survey.strength[2]);
+  if (!wants_lines) return {.stages = point_stages({cells, survey.strength, surplus, 0})};
   const Int3 axes = axes_from(line_axis(survey, cells));
   return {Smoother::lines, axes,
           line_stages({reordered(cells, axes), reordered(survey.strength, axes), surplus, 1})};

@@ -18,6 +18,8 @@ struct Survey {
   double dominance = 0;
   /// The largest diagonal of a row that has neighbours.
   double largest = 0;
+  /// Inner walls and sudden changes of material, for each cell.
+  double jumps = 0;
 };
 
 template <class B>

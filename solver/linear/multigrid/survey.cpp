@@ -18,24 +18,37 @@ constexpr int shares = 0;
 constexpr int ratio_counts = 3;
 constexpr int ratio_sums = 6;
 constexpr int ratio_squares = 9;
-using Findings = Totals<12, 2>;
+constexpr int jumps = 12;  // just one
+using Findings = Totals<13, 2>;
+
+/// Opposite couplings that differ by more than this factor count as a jump.
+constexpr double jump = 16;
 
 template <int Axes, int ArmCount, class B>
 Findings gather_findings(B backend, const Subdomain& domain, StencilView matrix) {
+  const Int3 first = domain.first;
+  std::array<unsigned, 3> inner{};  // the cells that touch no side
+  for (int axis = 0; axis < 3; ++axis) inner[axis] = std::max(domain.global_cells[axis] - 2, 0);
   return global_total(backend, "survey_matrix", domain, [=] SEPTA_HD(Cell cell) {
     Point coupling{};
     double all = 0;
+    Findings found;
     SEPTA_UNROLL
     for (int a = 0; a < ArmCount; ++a) {
       const double lower = std::fabs(matrix.lower[a][cell]);
       const double upper = std::fabs(matrix.upper[a][cell]);
       all += lower + upper;
+      if (a >= Axes) continue;
       // The larger side, so that a wall does not look like anisotropy.
-      if (a < Axes) coupling[a % 3] = lower > upper ? lower : upper;
+      const double larger = lower > upper ? lower : upper;
+      const double smaller = lower > upper ? upper : lower;
+      const double is_inner =
+          static_cast<unsigned>(cell.along(a) + first[a % 3] - 1) < inner[a % 3] ? 1 : 0;
+      coupling[a % 3] = larger;
+      found.sum(jumps) += larger > jump * smaller ? is_inner : 0;
     }
     const double centre = matrix.centre[cell];
     const double inverse = 1 / (centre > 0 ? centre : 1);
-    Findings found;
     SEPTA_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const double one = coupling[(axis + 1) % 3];
@@ -72,6 +85,7 @@ Survey survey(const StencilMatrix<B>& matrix) {
   const Subdomain& domain = matrix.domain();
   const Findings found = gather_findings<B>(domain, matrix.view());
   Survey result{.dominance = found.max(0), .largest = found.max(1)};
+  result.jumps = found.sum(jumps) / static_cast<double>(Box{{}, domain.global_cells}.size());
   const auto is_long = [&](int axis) { return domain.global_cells[axis % 3] > 1; };
   for (int axis = 0; axis < 3; ++axis) {
     if (is_long(axis)) result.strength[axis] = found.sum(shares + axis);
