@@ -1,10 +1,22 @@
 find_package(nlohmann_json REQUIRED)
 
-add_executable(septa-bench cases.cpp flows.cpp serial.cpp)
+add_executable(septa-bench
+  cases.cpp darcy_system.cpp elliptic.cpp flows.cpp hypre_peer.cpp serial.cpp)
 septa_host_sources(septa-bench harness.cpp kernels.cpp main.cpp)
 septa_cuda_sources(septa-bench cusparse_peer.cpp)
 target_link_libraries(septa-bench PRIVATE septa_inputs septa_physics nlohmann_json::nlohmann_json)
 add_dependencies(septa-bench septa)
 if(SEPTA_HAS_CUDA)
   target_link_libraries(septa-bench PRIVATE CUDA::cusparse)
+endif()
+
+# hypre is a rival to time, if it is there. Only this program links it.
+find_path(SEPTA_HYPRE_HEADERS HYPRE_struct_ls.h PATH_SUFFIXES hypre)
+find_library(SEPTA_HYPRE_LIBRARY HYPRE)
+if(SEPTA_HYPRE_HEADERS AND SEPTA_HYPRE_LIBRARY)
+  find_package(MPI REQUIRED COMPONENTS C)
+  target_include_directories(septa-bench SYSTEM PRIVATE ${SEPTA_HYPRE_HEADERS})
+  target_link_libraries(septa-bench PRIVATE ${SEPTA_HYPRE_LIBRARY} MPI::MPI_C)
+  set_property(SOURCE hypre_peer.cpp APPEND
+               PROPERTY COMPILE_DEFINITIONS SEPTA_HAS_HYPRE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()

@@ -16,6 +16,9 @@ class KernelBenchmarks {
 
 /// These run whole cases, as `septa run` does.
 void spe10(const Options& options, const Table& table);
+void spe10_fallbacks(const Options& options, const Table& table);
+void poisson(const Options& options, const Table& table);
+void log_normal(const Options& options, const Table& table);
 void adi(const Options& options, const Table& table);
 
 /// These start the program `septa` itself, and read its summary.

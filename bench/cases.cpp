@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <numbers>
 
 #include "bench/benchmarks.hpp"
@@ -15,33 +14,6 @@ using std::numbers::pi;
 Device device_of(const Options& options) { return options.on_gpu ? Device::gpu : Device::cpu; }
 
 }  // namespace
-
-void spe10(const Options& options, const Table& table) {
-  if (options.reference_data.empty()) return Table::skip("SPE10", "set SEPTA_REFERENCE_DATA");
-  constexpr double published = 58.79842;  // mD, by hypre on the same scheme
-  const auto shipped = std::ranges::find(shipped_cases(), "spe10", &ShippedCase::name);
-  Problem problem = parse_case(shipped->text, "spe10.yaml",
-                               {"flow.permeability.file=" + options.reference_data +
-                                "/fields/spe10_model2/spe_perm.dat.gz"})
-                        .problem;
-  for (const Preconditioning kind : {Preconditioning::fsai, Preconditioning::ic0}) {
-    problem.solver.preconditioner = kind;
-    const std::string name = fmt::format("SPE10 by {}-CG, set-up and solve", name_of(kind));
-    SolveRecord record;
-    double permeability = 0;
-    // On a GPU the second run counts: the first also loads the kernels.
-    for (int run = 0; run < (options.on_gpu ? 2 : 1); ++run) {
-      const auto simulation = make_simulation(problem, device_of(options));
-      simulation->solve_steady();
-      const double inflow = simulation->readings().boundary_flux.front().second.at(2).second;
-      permeability = inflow * 2200 / (1200 * 170);
-      require_close(name, std::abs(permeability / published - 1), 1e-5);
-      record = simulation->solves().front().second;
-    }
-    table.add({name, record.setup_seconds + record.solve_seconds, 0, std::nullopt,
-               fmt::format("{} iterations, {:.5f} mD", record.iterations, permeability)});
-  }
-}
 
 void adi(const Options& options, const Table& table) {
   const int edge = options.edge;

@@ -83,6 +83,13 @@ double median_seconds(bool on_gpu, const Work& work, const Work& reset) {
   return times[times.size() / 2];
 }
 
+MemoryUse& memory_use([[maybe_unused]] bool on_gpu) {
+#ifdef SEPTA_HAS_CUDA
+  if (on_gpu) return Cuda::memory_use();
+#endif
+  return Cpu::memory_use();
+}
+
 void require_close(const std::string& work, double error, double tolerance) {
   if (!(error <= tolerance))
     throw NumericalError(fmt::format("{} is wrong: error {:.3g} against a tolerance of {:g}", work,

@@ -42,6 +42,8 @@ using Work = std::function<void()>;
 /// each.
 double median_seconds(bool on_gpu, const Work& work, const Work& reset = {});
 
+MemoryUse& memory_use(bool on_gpu);
+
 /// Throws unless error ≤ tolerance: a wrong answer is never timed.
 void require_close(const std::string& work, double error, double tolerance);
 

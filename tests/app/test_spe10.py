@@ -26,6 +26,18 @@ def test_the_template_is_a_valid_case(septa, spe10):
 def test_the_effective_permeability(septa, spe10, preconditioner):
     results = septa.run(*spe10, f"solver.preconditioner={preconditioner}", "output.fields=[]")
 
+    check_permeability(results, preconditioner)
+
+
+def test_multigrid_is_chosen_and_takes_at_most_30_iterations(septa, spe10):
+    results = septa.run(*spe10, "output.fields=[]")
+
+    check_permeability(results, "multigrid")
+    assert results.summary["solves"]["p"]["iterations"] <= 30
+    assert results.summary["solves"]["p"]["residual"] <= 1e-8
+
+
+def check_permeability(results, preconditioner):
     width, length, height = (results[f"{axis}_faces"][-1] - results[f"{axis}_faces"][0]
                              for axis in "xyz")
     flow = results.summary["boundary_flux"]["flow"]
