@@ -1,5 +1,5 @@
 add_library(septa_multigrid hierarchy.cpp plan.cpp)
 septa_host_sources(septa_multigrid multigrid.cpp)
 septa_portable_sources(septa_multigrid
-  coarsening.cpp finest.cpp line_cycle.cpp point_cycle.cpp survey.cpp)
+  coarsening.cpp finest.cpp line_cycle.cpp line_weights.cpp point_cycle.cpp survey.cpp)
 target_link_libraries(septa_multigrid PUBLIC septa_kernels)

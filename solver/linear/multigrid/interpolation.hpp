@@ -59,14 +59,14 @@ struct Between {
 
 /// x = base(place) + P correction on the fine level. Needs the correction's halo.
 template <int Axis, class B, class Base>
-void interpolate(B backend, const Level& fine, const Level& coarse, const double* correction,
-                 Base base, double* x) {
+void interpolate(B backend, const Level& fine, const Level& coarse, const Range& coarse_cells,
+                 const double* correction, Base base, double* x) {
   const Range to = fine.domain;
   const Index step = Axis == 0 ? 1 : fine.domain.stride[Axis];
   const Index next = coarse.domain.stride[Axis];
   const int cells = fine.domain.cells(Axis);
   const Weights* weights = coarse.weights;
-  for_each_cell(backend, "interpolate", coarse.domain, [=] SEPTA_HD(Cell cell) {
+  for_each_cell(backend, "interpolate", coarse_cells, [=] SEPTA_HD(Cell cell) {
     const Index at = fine_place<Axis>(to, cell);
     const Index after = at + (Axis == 0 ? 1 : step);
     const double own = correction[cell];

@@ -116,8 +116,9 @@ void correct(const Level& level, const Level& coarse, double* rhs) {
   if (coarse.domain.periodic[level.halved]) fill_halo(B{}, coarse.domain, coarse.rhs);
   const FirstStep step{level.relaxation, rhs};
   with_axis(level.halved, [&](auto axis) {
-    level.smooths ? interpolate<axis>(B{}, level, coarse, coarse.rhs, step, level.work)
-                  : interpolate<axis>(B{}, level, coarse, coarse.rhs, NoStep{}, rhs);
+    level.smooths
+        ? interpolate<axis>(B{}, level, coarse, coarse.domain, coarse.rhs, step, level.work)
+        : interpolate<axis>(B{}, level, coarse, coarse.domain, coarse.rhs, NoStep{}, rhs);
   });
 }
 

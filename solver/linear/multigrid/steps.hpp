@@ -23,13 +23,8 @@ struct Finest {
   /// The caller's diagonal. It solves the rows without neighbours, which the levels leave out.
   const double* diagonal = nullptr;
 
-  /// From the level's cells to the caller's fields, and back.
+  /// From the level's cells to the caller's fields.
   Turned in_grid() const { return {grid.origin, reordered(grid.stride, axes)}; }
-  Turned in_level(const Level& level) const {
-    Turned turned{level.domain.origin, {}};
-    for (int axis = 0; axis < 3; ++axis) turned.stride[axes[axis]] = level.domain.stride[axis];
-    return turned;
-  }
   /// The answer for a cell, given what the cycle found.
   SEPTA_HD double answer(Index cell, bool left_out, double r, double found) const {
     return left_out ? r / diagonal[cell] : scale * found;
