@@ -222,6 +222,29 @@ TEST_CASE_TEMPLATE("multigrid copes with a strong direction along any axis", B, 
     }
 }
 
+TEST_CASE_TEMPLATE("multigrid copes with long lines, and with short ones", B, SEPTA_BACKENDS) {
+  for (const Int3 cells : {Int3{700, 5, 6}, Int3{512, 9, 1}, Int3{2, 41, 37}, Int3{3, 1, 300}}) {
+    const System<B> system({cells, 3}, erratic_along(0));
+    CHECK(system.smoother() == Smoother::lines);
+    CHECK(system.iterations() <= few_iterations);
+  }
+}
+
+TEST_CASE_TEMPLATE("multigrid copes with a tensor that is not aligned with the grid", B,
+                   SEPTA_BACKENDS) {
+  // [[1, c], [c, 1]] in the xy plane, with cross terms of both signs. Its principal values differ
+  // by a factor of 4, which may double the iterations.
+  constexpr double cross = 0.6;
+  for (const Subdomain& domain : {Subdomain({90, 77, 1}, 2), Subdomain({25, 22, 19}, 3)}) {
+    const Arms arms = edge_stencil(domain.dimensions);
+    const auto tensor = [&](Int3, int a) {
+      return a < domain.dimensions ? 1
+                                   : (arms[a][2] == 0 ? arms[a][0] * arms[a][1] * cross / 2 : 0);
+    };
+    CHECK(System<B>(domain, arms, {tensor}).iterations() <= 2 * few_iterations);
+  }
+}
+
 TEST_CASE_TEMPLATE("multigrid leaves inactive cells at zero, at any scale", B, SEPTA_BACKENDS) {
   const Subdomain domain({29, 24, 13}, 3, {false, false, true});
   for (const int axis : {-1, 1})
@@ -275,10 +298,11 @@ TEST_CASE_TEMPLATE("a refreshed multigrid is as good as new, and allocates nothi
 
 TEST_CASE("a multigrid cycle has the same bits on any number of threads") {
   const int usual = omp_get_max_threads();
-  for (const int axis : {-1, 2}) {
-    const System<Cpu> system({{41, 35, 19}, 3, {true, true, false}}, erratic_along(axis));
+  // Without periodic axes, the thread count also sets the thickness of the line cycle's slabs.
+  for (const auto& [axis, periodic] : {std::pair{-1, true}, {2, true}, {2, false}, {0, false}}) {
+    const System<Cpu> system({{41, 35, 67}, 3, {periodic, periodic, false}}, erratic_along(axis));
     Dense answers;
-    for (const int threads : {1, 3}) {
+    for (const int threads : {1, 5}) {
       omp_set_num_threads(threads);
       answers.push_back(system.first_cycle(system.random_field()));
     }
