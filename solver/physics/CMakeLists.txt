@@ -19,12 +19,13 @@ septa_portable_sources(septa_physics
   diffusion/adi_stepper.cpp diffusion/connections.cpp diffusion/cross_terms.cpp
   diffusion/diffusion_operator.cpp
   diffusion/diffusion_output.cpp diffusion/explicit_stepper.cpp diffusion/floating_regions.cpp
-  diffusion/implicit_stepper.cpp diffusion/medium.cpp diffusion/scalar_boundaries.cpp
+  diffusion/implicit_stepper.cpp diffusion/medium.cpp diffusion/reactions.cpp
+  diffusion/scalar_boundaries.cpp
   flow/bulk_flow.cpp flow/flow_measures.cpp flow/momentum.cpp flow/projection.cpp
   flow/transport_kernels.cpp flow/velocity_boundaries.cpp
   transport/advection_terms.cpp transport/cross_limiter.cpp transport/flux_correction.cpp
   transport/injection.cpp
-  transport/reactions.cpp  transport/transport_operator.cpp
+    transport/transport_operator.cpp
   transport/transport_system.cpp)
 include(stokes/sources.cmake)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

@@ -22,13 +22,9 @@ std::vector<std::unique_ptr<Model<B>>> make_models(const Mesh<B>& mesh, const Pr
     models.push_back(std::make_unique<FlowWithScalars<B>>(mesh, problem));
     return models;
   }
-  const std::vector<std::vector<int>> sets = transported_sets(problem);
-  if (problem.flow.model != FlowModel::none || !sets.empty())
+  if (problem.flow.model != FlowModel::none || !transported_sets(problem).empty())
     models.push_back(std::make_unique<CoupledModel<B>>(mesh, problem));
-  for (int number = 0; number < std::ssize(problem.scalars); ++number) {
-    if (std::ranges::any_of(sets,
-                            [=](const auto& set) { return std::ranges::count(set, number) > 0; }))
-      continue;
+  for (const int number : resting_scalars(problem)) {
     const Scalar& scalar = problem.scalars[number];
     const std::string& name = scalar.name;
     models.push_back(std::make_unique<DiffusionModel<B>>(

@@ -1,7 +1,11 @@
 // Counts the fields that each part allocates. A test holds this to what is really allocated.
 
+#include <algorithm>
+
 #include "kernels/layout.hpp"
+#include "solver/linear/multigrid/multigrid.hpp"
 #include "solver/physics/simulation.hpp"
+#include "solver/physics/stokes/stokes_model.hpp"
 
 namespace septa {
 namespace {
@@ -23,13 +27,22 @@ double operator_fields(const Problem& problem, const DiffusionEquation& equation
   return fields + (problem.solids.empty() ? 0 : 3);
 }
 
-double solver_fields(const SolverSettings& solver, int arms) {
+double krylov_fields(Method method, Method usual) {
+  if (method == Method::automatic) method = usual;
+  return method == Method::gmres ? 41 : (method == Method::bicgstab ? 5 : 2);
+}
+
+double solver_fields(const Problem& problem, int arms) {
+  const SolverSettings& solver = problem.solver;
   double fields = 1 + arms + 2;  // the matrix, its right-hand side and the residual
-  fields += solver.method == Method::bicgstab ? 5 : 2;
+  fields += krylov_fields(solver.method, Method::cg);
   const double points = 2 * arms + 1;
   const double csr = 1.5 * points + 1;
   switch (solver.preconditioner) {
     case Preconditioning::automatic:
+    case Preconditioning::multigrid:
+      return fields + multigrid_fields(problem.grid.cells(), problem.grid.dimensions, arms) +
+             (solver.format == MatrixFormat::csr ? csr : 0);
     case Preconditioning::fsai:
       return fields + 1 + (solver.format == MatrixFormat::csr ? csr + points : 1 + arms);
     case Preconditioning::ic0:
@@ -46,7 +59,7 @@ double diffusion_fields(const Problem& problem, const DiffusionEquation& equatio
   if (scheme == Scheme::explicit_steps) return fields + 2;
   if (scheme == Scheme::adi) return fields + dimensions - 1 + (problem.time->step ? 0 : 3);
   const int arms = equation.conductivity.is_full() ? dimensions * dimensions : dimensions;
-  return fields + solver_fields(problem.solver, arms) + (problem.time ? 3 : 0);
+  return fields + solver_fields(problem, arms) + (problem.time ? 3 : 0);
 }
 
 double flow_fields(const Problem& problem) {
@@ -54,12 +67,53 @@ double flow_fields(const Problem& problem) {
   const bool masked = !problem.active.is_constant() || !problem.solids.empty();
   double fields = dimensions;
   for (const Scalar& scalar : problem.scalars)
-    fields += 4 + operator_fields(problem, scalar.equation) + (masked ? 1 : 0);
+    fields += 4 + operator_fields(problem, scalar.equation) + (masked ? 1 : 0) +
+              static_cast<double>(scalar.reactions.size());
   if (problem.flow.model == FlowModel::prescribed) return fields;
   // Two more stages, the pressure, and the direct solver's two arrays and its FFT's work area.
   fields += 2 * dimensions + 4;
   if (masked || problem.solver.preconditioner != Preconditioning::automatic)
-    fields += 2 * dimensions + 6 + solver_fields(problem.solver, dimensions);
+    fields += 2 * dimensions + 6 + solver_fields(problem, dimensions);
+  return fields;
+}
+
+double darcy_fields(const Problem& problem) {
+  const int dimensions = problem.grid.dimensions;
+  const Flow& flow = problem.flow;
+  double fields = diffusion_fields(problem, flow.pressure) + dimensions;
+  if (std::ranges::any_of(problem.scalars, &Scalar::is_carried)) fields += 2 * dimensions;
+  if (flow_follows_scalars(problem)) fields += dimensions + 1;
+  return fields + (flow.wells.empty() && flow.exchanges.empty() ? 0 : 1);
+}
+
+double transport_fields(const Problem& problem, const std::vector<int>& set) {
+  const int dimensions = problem.grid.dimensions;
+  double fields = 2;
+  for (const int number : set) {
+    const Scalar& scalar = problem.scalars[number];
+    fields += 1 + operator_fields(problem, scalar.equation) + 3 * dimensions +
+              static_cast<double>(scalar.reactions.size());
+    if (scalar.dispersivity) fields += 3 + 1.5 * dimensions * dimensions + dimensions;
+    // The matrix and its factor, the rows' weights, and the vectors of the solve.
+    fields += 2.0 * static_cast<double>(set.size()) + 2 * dimensions + 6 +
+              krylov_fields(problem.solver.method, Method::bicgstab);
+    if (problem.time) fields += 4 + (scalar.advection == Advection::limited ? dimensions + 5 : 0);
+  }
+  return fields;
+}
+
+double model_fields(const Problem& problem) {
+  if (advances_in_stages(problem)) return flow_fields(problem);
+  const FlowModel model = problem.flow.model;
+  double fields =
+      flow_follows_scalars(problem) ? 2.0 * static_cast<double>(problem.scalars.size()) : 0;
+  if (model == FlowModel::darcy) fields += darcy_fields(problem);
+  if (model == FlowModel::stokes) fields += stokes_fields(problem);
+  if (model == FlowModel::prescribed) fields += 2 * problem.grid.dimensions;
+  for (const std::vector<int>& set : transported_sets(problem))
+    fields += transport_fields(problem, set);
+  for (const int number : resting_scalars(problem))
+    fields += diffusion_fields(problem, problem.scalars[number].equation);
   return fields;
 }
 
@@ -67,18 +121,9 @@ double flow_fields(const Problem& problem) {
 
 double estimate_memory(const Problem& problem) {
   const Grid& grid = problem.grid;
-  double fields = 0;
+  double fields = model_fields(problem);
   if (!problem.active.is_constant() || !problem.solids.empty()) fields += 1;
   if (problem.thickness.varies_in_space()) fields += 1;
-  if (problem.flow.model == FlowModel::darcy)
-    fields += diffusion_fields(problem, problem.flow.pressure) + grid.dimensions;
-  if (problem.flow.model == FlowModel::navier_stokes ||
-      problem.flow.model == FlowModel::prescribed) {
-    fields += flow_fields(problem);
-  } else {
-    for (const Scalar& scalar : problem.scalars)
-      fields += diffusion_fields(problem, scalar.equation);
-  }
 
   // In floating point: the counts of an absurd grid must not overflow.
   double stored_cells = 1;

@@ -70,6 +70,14 @@ std::vector<std::vector<int>> transported_sets(const Problem& problem) {
   return sets;
 }
 
+std::vector<int> resting_scalars(const Problem& problem) {
+  std::vector<int> resting(advances_in_stages(problem) ? 0 : problem.scalars.size());
+  std::iota(resting.begin(), resting.end(), 0);
+  for (const std::vector<int>& set : transported_sets(problem))
+    for (const int number : set) std::erase(resting, number);
+  return resting;
+}
+
 int halo_width(const Problem& problem) {
   const bool advects =
       advances_in_stages(problem) ? !problem.scalars.empty() : !transported_sets(problem).empty();

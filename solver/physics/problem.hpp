@@ -197,8 +197,10 @@ bool flow_follows_scalars(const Problem& problem);
 /// True if the flow and all scalars advance together, by explicit Runge-Kutta stages.
 bool advances_in_stages(const Problem& problem);
 /// Otherwise, the scalars that are carried, react or drive the flow, in the sets that reactions
-/// couple. Each set is one implicit system; the other scalars only diffuse.
+/// couple. Each set is one implicit system.
 std::vector<std::vector<int>> transported_sets(const Problem& problem);
+/// And those that only diffuse.
+std::vector<int> resting_scalars(const Problem& problem);
 
 /// Limited advection looks two cells upwind; everything else looks one cell away.
 int halo_width(const Problem& problem);

@@ -7,26 +7,27 @@
 namespace septa {
 
 template <class B>
-CarriedScalar<B>::CarriedScalar(const Mesh<B>& mesh, const Scalar& scalar)
+CarriedScalar<B>::CarriedScalar(const Mesh<B>& mesh, const Problem& problem, int number)
     : mesh_(mesh),
-      scalar_(scalar),
-      diffusion_(mesh, scalar.equation),
+      scalar_(problem.scalars[number]),
+      diffusion_(mesh, scalar_.equation),
+      reactions_(mesh, problem, number),
       kernels_{mesh,
-               {diffusion_.view(), {}, scalar.fluid_capacity.at({}, 0)},
+               {diffusion_.view(), {}, scalar_.fluid_capacity.at({}, 0)},
                diffusion_.boundaries().laws()},
       states_{mesh.new_field(), mesh.new_field(), mesh.new_field()} {
-  const FieldValue& capacity = scalar.equation.capacity;
+  const FieldValue& capacity = scalar_.equation.capacity;
   if (capacity.varies_in_time())
     refuse(capacity.origin, "varies in time, which a scalar in a flow does not allow. Remove t.");
   Sampler<B>(mesh.geometry(), capacity, Rule::positive).at_cells(0, states_.first.data());
   kernels_.view.inverse_storage = inverse_storage_.ensure(mesh.domain().size);
   kernels_.invert_storage(0, inverse_storage_.data());
-  if (diffusion_.view().has_cross_terms()) supply_ = mesh.new_field();
+  if (diffusion_.view().has_cross_terms() || !reactions_.empty()) supply_ = mesh.new_field();
   tabulate_faces();
 
   Sampler<B>(mesh.geometry(), 1).at_cells(0, states_.first.data());
   storage_ = kernels_.measure(states_.second.data(), states_.first.data()).stored.net;
-  Sampler<B>(mesh.geometry(), scalar.equation.initial).at_cells(0, states_.start.data());
+  Sampler<B>(mesh.geometry(), scalar_.equation.initial).at_cells(0, states_.start.data());
   diffusion_.apply_boundaries(states_.start.data());
   range_.include(kernels_.measure(values(0), values(0)));
 }
@@ -72,10 +73,12 @@ Stiffness CarriedScalar<B>::stiffness(double advection_rate, double time) {
     kernels_.invert_storage(0, inverse_storage_.data());
     fastest_ = kernels_.fastest_rates();
   }
+  reactions_.set_time(time);
+  reaction_rate_ = reactions_.fastest_rates(diffusion_.view())[1];
   // Cross terms stay explicit. A semi-definite tensor is at most `dimensions` times its diagonal.
   const bool has_cross_terms = diffusion_.view().has_cross_terms();
   const double factor = has_cross_terms ? mesh_.dimensions() : 1;
-  return {advection_rate * kernels_.view.fluid_capacity * fastest_[3],
+  return {advection_rate * kernels_.view.fluid_capacity * fastest_[3] + reaction_rate_,
           {factor * fastest_[0], factor * fastest_[1], factor * fastest_[2]},
           scalar_.advection == Advection::limited,
           !has_cross_terms};
@@ -96,17 +99,18 @@ double CarriedScalar<B>::accurate_step(double tolerance) const {
 
 /// Needs the ambient values in the halo.
 template <class B>
-const double* CarriedScalar<B>::supply(const double* values) {
+const double* CarriedScalar<B>::supply(const double* values, const ScalarFields& all) {
   const double* plain = diffusion_.view().supply;
   if (supply_.empty()) return plain;
   plain == nullptr ? supply_.zero() : supply_.copy_from(plain);
   diffusion_.add_extra_inflow(values, supply_.data());
+  reactions_.add_inflow(all, supply_.data());
   return supply_.data();
 }
 
 template <class B>
 void CarriedScalar<B>::advance(const Step& step, int number, const ImplicitAxes& implicit,
-                               const VelocityView& u) {
+                               const VelocityView& u, const ScalarFields& all) {
   const Stage& stage = stages[number];
   double* current = states_.input(number).data();
   const TransportStage data{stage,     step.length, implicit,
@@ -114,6 +118,7 @@ void CarriedScalar<B>::advance(const Step& step, int number, const ImplicitAxes&
   const double kept = stage.share * step.length;
 
   diffusion_.set_time(step.at(stage.from));
+  reactions_.set_time(step.at(stage.from));
   if (stage.is_first() && diffusion_.view().leak != nullptr)
     kernels_.invert_storage(step.length, inverse_storage_.data());
   // A few sweeps, as such cells can feed each other.
@@ -123,7 +128,8 @@ void CarriedScalar<B>::advance(const Step& step, int number, const ImplicitAxes&
     kernels_.mix_cut_cells(u, data.next, current);
   }
   if (!supply_.empty()) diffusion_.apply_boundaries(current);
-  const double* further = supply(current);
+  const double* further = supply(current, all);
+  budget_.add(reactions_.budget(all), kept * stage.weight);
   const CarriedFlows carried = kernels_.carried_flows(u, current);
   budget_.add(diffusion_.inflows(current).total, kept * stage.weight);
   budget_.add({carried.net(), carried.gross}, kept * stage.weight);

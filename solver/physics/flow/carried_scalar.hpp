@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/physics/diffusion/diffusion_operator.hpp"
+#include "solver/physics/diffusion/reactions.hpp"
 #include "solver/physics/flow/moving_fluid.hpp"
 #include "solver/physics/flow/transport_kernels.hpp"
 
@@ -10,7 +11,7 @@ namespace septa {
 template <class B>
 class CarriedScalar {
  public:
-  CarriedScalar(const Mesh<B>& mesh, const Scalar& scalar);
+  CarriedScalar(const Mesh<B>& mesh, const Problem& problem, int number);
 
   const Scalar& scalar() const { return scalar_; }
   const DiffusionOperator<B>& diffusion() const { return diffusion_; }
@@ -28,7 +29,12 @@ class CarriedScalar {
   /// The longest implicit step that follows this scalar's heat content to a relative tolerance.
   double accurate_step(double tolerance) const;
 
-  void advance(const Step& step, int number, const ImplicitAxes& implicit, const VelocityView& u);
+  /// The fastest that its reactions, which are explicit, change it.
+  double reaction_rate() const { return reaction_rate_; }
+
+  /// `all` are the values of all scalars at the start of the stage.
+  void advance(const Step& step, int number, const ImplicitAxes& implicit, const VelocityView& u,
+               const ScalarFields& all);
   /// Throws NumericalError if the values are no longer finite.
   void finish_step(const Step& step);
 
@@ -39,11 +45,12 @@ class CarriedScalar {
 
  private:
   void tabulate_faces();
-  const double* supply(const double* values);
+  const double* supply(const double* values, const ScalarFields& all);
 
   const Mesh<B>& mesh_;
   const Scalar& scalar_;
   DiffusionOperator<B> diffusion_;
+  Reactions<B> reactions_;
   TransportKernels<B> kernels_;
   StageStates<Buffer<B>> states_;
 
@@ -52,6 +59,7 @@ class CarriedScalar {
   std::array<Buffer<B>, 3> face_tables_;
   std::array<double, 4> fastest_{};
   Index fastest_revision_ = -1;
+  double reaction_rate_ = 0;
 
   FieldRange range_;
   Budget budget_;

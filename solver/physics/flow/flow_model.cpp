@@ -24,7 +24,7 @@ FlowWithScalars<B>::FlowWithScalars(const Mesh<B>& mesh, const Problem& problem)
       fluid_(problem.flow.model == FlowModel::prescribed ? make_prescribed_flow(mesh, problem)
                                                          : make_navier_stokes(mesh, problem)),
       data_varies_(std::ranges::any_of(values_in_time(problem), &FieldValue::varies_in_time)) {
-  for (const Scalar& scalar : problem.scalars) scalars_.emplace_back(mesh, scalar);
+  for (int n = 0; n < std::ssize(problem.scalars); ++n) scalars_.emplace_back(mesh, problem, n);
   check_inlets();
   gather_stiffness(0);
   if (!settings_.step) {
@@ -138,13 +138,15 @@ double FlowWithScalars<B>::monitored_step() const {
 
 /// Implicit diffusion is stable at any step, so accuracy must bound it. Growing in proportion to
 /// the time since the data last jumped, steps follow every decaying mode to the tolerance and
-/// leave none ringing. Steps that are explicit and resolve any wave of buoyancy need no such
+/// leave none ringing. Steps that are explicit and resolve buoyancy and reactions need no such
 /// bound, unless the data varies.
 template <class B>
 double FlowWithScalars<B>::accurate_step() const {
   double safe = 0.3 / buoyancy_frequency_;
   for (const Stiffness& field : stiffness_)
     safe = std::min(safe, settings_.cfl * field.limit({}, true));
+  for (const CarriedScalar<B>& scalar : scalars_)
+    safe = std::min(safe, std::cbrt(24 * settings_.tolerance) / scalar.reaction_rate());
   const double monitored = monitored_step();
   const double growing = std::cbrt(12 * settings_.tolerance) * (time_ - last_jump_);
   const double step = std::max(safe, std::min(growing, monitored));
@@ -180,8 +182,10 @@ template <class B>
 StepError FlowWithScalars<B>::attempt(const Step& step) {
   for (int stage = 0; stage < static_cast<int>(stages.size()); ++stage) {
     if (stage == 0 && step.after_jump) fluid_->follow_jump(step);
+    ScalarFields values;
+    for (CarriedScalar<B>& scalar : scalars_) values.push_back(scalar.values(stage));
     for (std::size_t n = 0; n < scalars_.size(); ++n)
-      scalars_[n].advance(step, stage, implicit_[n + 1], fluid_->velocity(stage));
+      scalars_[n].advance(step, stage, implicit_[n + 1], fluid_->velocity(stage), values);
     fluid_->advance(step, stage, implicit_[0], buoyancy(stage));
   }
   return {};

@@ -9,8 +9,10 @@ namespace {
 /// A cell without storage can afford neither, and has this.
 constexpr double cut_both_ways = 2;
 
-SEPTA_HD inline double cut_of_gain(double cut) { return cut > 1 ? 1 : (cut > 0 ? cut : 0); }
-SEPTA_HD inline double cut_of_loss(double cut) { return cut > 1 ? 1 : (cut < 0 ? -cut : 0); }
+/// The share that a cut takes off a gain, or off a loss if that is negative.
+SEPTA_HD inline double share_cut(double cut, double gain) {
+  return smaller(larger(cut * std::copysign(1.0, gain), larger(cut - 1, 0)), 1);
+}
 
 struct Interval {
   double lowest;
@@ -102,21 +104,21 @@ bool FluxCorrection<B>::find_cuts(int sweep, double* own_cuts) {
   const double depth = std::exp2(std::min(60.0, std::max(0, sweep - 100) / 25.0));
   const Sum overfilled = global_total(B{}, "find_cuts", domain, [=] SEPTA_HD(Cell cell) {
     const Turnover faces = turnover(domain, moved, cell);
-    const double gain = faces.gain + larger(own[cell], 0);
-    const double loss = faces.loss + larger(-own[cell], 0);
-    const bool rises = gain > loss;
-    const double room =
-        storage[cell] * (rises ? highest[cell] - bounded[cell] : bounded[cell] - lowest[cell]);
+    const double amount = own[cell];
+    const double held = storage[cell];
+    const double room_above = highest[cell] - bounded[cell];
+    const double room_below = bounded[cell] - lowest[cell];
+    const double gain = faces.gain + larger(amount, 0);
+    const double loss = faces.loss + larger(-amount, 0);
+    const double room = held * (gain > loss ? room_above : room_below);
     const double most = larger(gain, loss);
     const double excess = std::fabs(gain - loss) - room;
-    const double share = excess > negligible * storage[cell] + 1e-14 * most
-                             ? smaller(depth * excess, most - room) / most
-                             : 0;
-    const double cut =
-        storage[cell] > 0 ? (rises ? share : -share) : (most > 0 ? cut_both_ways : 0);
+    const double wanted = smaller(depth * excess, most - room) / larger(most, 1e-300);
+    const double share = excess > negligible * held + 1e-14 * most + 1e-290 ? wanted : 0;
+    const double without_storage = most > 0 ? cut_both_ways : 0;
+    const double cut = held > 0 ? std::copysign(share, gain - loss) : without_storage;
     cuts[cell] = cut;
-    own_cuts[cell] = larger(
-        own_cuts[cell], own[cell] > 0 ? cut_of_gain(cut) : (own[cell] < 0 ? cut_of_loss(cut) : 0));
+    own_cuts[cell] = larger(own_cuts[cell], amount != 0 ? share_cut(cut, amount) : 0);
     return Sum{{cut != 0 ? 1.0 : 0.0}};
   });
   fill_halo(B{}, domain, cuts);
@@ -131,11 +133,9 @@ void FluxCorrection<B>::cut(const double* own_cuts) {
     double* moved = moved_[axis];
     const Index stride = mesh_.domain().stride[axis];
     for_each_cell(B{}, "cut_faces", mesh_.domain().faces(axis), [=] SEPTA_HD(Cell face) {
-      const double below = cuts[face - stride];
-      const double above = cuts[face];
-      const bool upward = moved[face] > 0;
-      moved[face] *=
-          1 - larger(cut_of_gain(upward ? above : below), cut_of_loss(upward ? below : above));
+      const double upward = moved[face];
+      moved[face] = upward * (1 - larger(share_cut(cuts[face], upward),
+                                         share_cut(cuts[face - stride], -upward)));
     });
   }
   double* own = own_.data();

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "solver/physics/diffusion/reactions.hpp"
 #include "solver/physics/transport/advection_terms.hpp"
 #include "solver/physics/transport/injection.hpp"
-#include "solver/physics/transport/reactions.hpp"
 
 namespace septa {
 

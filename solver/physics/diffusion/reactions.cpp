@@ -1,4 +1,4 @@
-#include "solver/physics/transport/reactions.hpp"
+#include "solver/physics/diffusion/reactions.hpp"
 
 #include "kernels/global_sum.hpp"
 
