@@ -47,7 +47,8 @@ struct Program {
   const typename Sampler<B>::DataView* data;
   ScalarSpan scalars;
 
-  SEPTA_HD double operator()(const Subdomain& domain, const Location& where, double time) const {
+  SEPTA_HD double operator()(const Places& places, const Location& where, double time) const {
+    const Subdomain& domain = places.geometry.domain;
     const Int3 cell = domain.global(where.cell);
     // Counting one spare cell along each axis gives the last faces numbers of their own.
     const Int3 size = domain.global_cells;
@@ -60,11 +61,21 @@ struct Program {
       }
       if (step.op == Op::scalar)
         return scalars.at(step.slot * domain.size + domain.cell(where.cell), time);
-      const Box box = data[step.slot].box;
-      Int3 nearest{};
-      for (int axis = 0; axis < 3; ++axis)
-        nearest[axis] = clamped(cell[axis], box.begin[axis], box.end[axis] - 1);
-      return data[step.slot].values[box.packed_index(nearest)];
+      const auto in_cell = [&](Int3 position) {
+        const Box box = data[step.slot].box;
+        for (int axis = 0; axis < 3; ++axis) {
+          if (domain.periodic[axis]) position[axis] = (position[axis] + size[axis]) % size[axis];
+          position[axis] = clamped(position[axis], box.begin[axis], box.end[axis] - 1);
+        }
+        return data[step.slot].values[box.packed_index(position)];
+      };
+      const int across = places.face_axis;
+      if (across < 0) return in_cell(cell);
+      Int3 below = cell;
+      --below[across];
+      const double* widths = places.geometry.axis(across).width + where.cell[across];
+      return in_cell(cell) +
+             widths[0] / (widths[-1] + widths[0]) * (in_cell(below) - in_cell(cell));
     });
   }
 };
@@ -84,7 +95,7 @@ Index evaluate(B backend, const Range& range, const Places& places, const Progra
       values[entry] = 0;
       return Maximum{};
     }
-    values[entry] = program(places.geometry.domain, places(entry), time);
+    values[entry] = program(places, places(entry), time);
     return obeys(rule, values[entry]) ? Maximum{} : Maximum{{-static_cast<double>(entry.at)}};
   });
   return std::isfinite(first_bad.max()) ? static_cast<Index>(-first_bad.max()) : -1;

@@ -18,12 +18,12 @@ endfunction()
 add_executable(test-numerics)
 septa_host_sources(test-numerics
   support/backend_main.cpp
-  kernels/factor_test.cpp kernels/product_test.cpp kernels/tridiagonal_test.cpp
+  kernels/block_test.cpp kernels/factor_test.cpp kernels/product_test.cpp kernels/tridiagonal_test.cpp
   solver/linear/gmres_test.cpp solver/linear/multigrid_test.cpp
   solver/linear/separable_solver_test.cpp solver/linear/stencil_solver_test.cpp
   solver/physics/flow_control_test.cpp solver/physics/flow_test.cpp
   solver/physics/steady_diffusion_test.cpp solver/physics/stokes_test.cpp
-  solver/physics/transient_diffusion_test.cpp)
+  solver/physics/transient_diffusion_test.cpp solver/physics/transport_test.cpp)
 target_link_libraries(test-numerics PRIVATE doctest::doctest septa_inputs septa_physics)
 target_compile_options(test-numerics PRIVATE -O0)
 add_test(NAME numerics-cpu COMMAND test-numerics)

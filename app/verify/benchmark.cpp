@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <ostream>
 
 #include "inputs/words.hpp"
@@ -28,6 +30,15 @@ Benchmarks choose(const Benchmarks& benchmarks, const VerifyOptions& options) {
   return chosen;
 }
 
+/// Empty if all its data is there.
+std::string what_is_missing(const Benchmark& benchmark) {
+  for (const std::string& name : benchmark.data)
+    if (!std::filesystem::exists(reference_file(name)))
+      return fmt::format("{} needs {}, under the folder that SEPTA_REFERENCE_DATA names.",
+                         benchmark.name, name);
+  return {};
+}
+
 bool passes(const Benchmark& benchmark, Device device, std::ostream& out) {
   out << fmt::format("{}: {}\n", benchmark.name, benchmark.summary) << std::flush;
   Checks checks;
@@ -49,6 +60,12 @@ bool passes(const Benchmark& benchmark, Device device, std::ostream& out) {
 
 }  // namespace
 
+std::string reference_file(const std::string& name) {
+  const char* folder = std::getenv("SEPTA_REFERENCE_DATA");
+  return std::filesystem::absolute(std::filesystem::path(folder == nullptr ? "." : folder) / name)
+      .string();
+}
+
 Check worst(const Checks& checks) {
   return std::ranges::max(checks, {}, [](const Check& check) {
     return std::isnan(check.error()) ? HUGE_VAL : check.error() / check.tolerance;
@@ -56,12 +73,19 @@ Check worst(const Checks& checks) {
 }
 
 int run_benchmarks(const Benchmarks& benchmarks, const VerifyOptions& options, std::ostream& out) {
-  const Benchmarks chosen = choose(benchmarks, options);
+  Benchmarks chosen;
+  inputs::Words skipped;
+  for (const Benchmark& benchmark : choose(benchmarks, options)) {
+    const std::string missing = what_is_missing(benchmark);
+    if (!missing.empty() && !options.names.empty()) throw InputError(missing);
+    missing.empty() ? chosen.push_back(benchmark) : skipped.push_back(missing);
+  }
   inputs::Words failed;
   for (const Benchmark& benchmark : chosen)
     if (!passes(benchmark, options.device, out)) failed.push_back(benchmark.name);
   out << fmt::format("{} of {} benchmarks passed.", chosen.size() - failed.size(), chosen.size());
   if (!failed.empty()) out << " Failed: " << inputs::join(failed) << '.';
+  for (const std::string& missing : skipped) out << " Skipped: " << missing;
   out << std::endl;
   return failed.empty() ? 0 : 1;
 }

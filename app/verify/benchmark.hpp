@@ -42,8 +42,12 @@ struct Benchmark {
   std::string name;
   std::string summary;
   std::function<Checks(Device)> run;
-  bool is_long = false;  ///< runs only with --full, or by name
+  bool is_long = false;             ///< runs only with --full, or by name
+  std::vector<std::string> data{};  ///< the files of reference_file() that it needs
 };
+
+/// The path of a public data set that is not part of Septa, under $SEPTA_REFERENCE_DATA.
+std::string reference_file(const std::string& name);
 
 using Benchmarks = std::vector<Benchmark>;
 
@@ -57,6 +61,8 @@ Benchmarks lid_cavity_benchmarks();
 Benchmarks convection_benchmarks();
 Benchmarks cylinder_benchmarks();
 Benchmarks turbulence_benchmarks();
+Benchmarks groundwater_benchmarks();
+Benchmarks transport_benchmarks();
 Benchmarks stokes_benchmarks();
 
 /// Runs those of `benchmarks` that `options` asks for, and returns the exit status.

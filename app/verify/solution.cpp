@@ -23,7 +23,8 @@ const T& named(const Named<T>& entries, const std::string& name) {
 
 }  // namespace
 
-Solution::Solution(const std::string& shipped_case, const Overrides& overrides, Device device)
+Solution::Solution(const std::string& shipped_case, const Overrides& overrides, Device device,
+                   const std::vector<std::string>& watched)
     : problem_(read_shipped(shipped_case, overrides)),
       simulation_(make_simulation(problem_, device)) {
   if (!problem_.time) {
@@ -31,7 +32,13 @@ Solution::Solution(const std::string& shipped_case, const Overrides& overrides, 
     return;
   }
   const TimeSettings& time = *problem_.time;
+  for (const std::string& field : watched)
+    extremes_.emplace_back(field, simulation_->statistics(field));
   const auto record = [&] {
+    for (auto& [field, so_far] : extremes_) {
+      const FieldStatistics now = simulation_->statistics(field);
+      so_far = {std::min(now.min, so_far.min), std::max(now.max, so_far.max), now.mean};
+    }
     times_.push_back(simulation_->time());
     readings_.push_back(simulation_->readings());
   };
@@ -75,6 +82,24 @@ double Solution::final_total(const std::string& name) const {
 
 SolveRecord Solution::solves(const std::string& field) const {
   return named(simulation_->solves(), field);
+}
+
+double Solution::balance(const std::string& name) const {
+  return named(simulation_->readings().balance, name);
+}
+
+FieldStatistics Solution::extremes(const std::string& field) const {
+  return named(extremes_, field);
+}
+
+Curve Solution::probe(const std::string& name, const std::string& field) const {
+  return history(
+      [&](const Readings& readings) { return named(named(readings.probes, name), field); });
+}
+
+Curve Solution::well(const std::string& name, const std::string& quantity) const {
+  return history(
+      [&](const Readings& readings) { return named(named(readings.wells, name), quantity); });
 }
 
 Curve Solution::total(const std::string& name) const {

@@ -23,7 +23,8 @@ struct ErrorNorms {
 /// A shipped case, run to its end in memory.
 class Solution {
  public:
-  Solution(const std::string& shipped_case, const Overrides& overrides, Device device);
+  Solution(const std::string& shipped_case, const Overrides& overrides, Device device,
+           const std::vector<std::string>& watched = {});
 
   const Grid& grid() const { return problem_.grid; }
   /// The greatest width of a cell along any axis.
@@ -38,6 +39,13 @@ class Solution {
   double final_total(const std::string& name) const;
   SolveRecord solves(const std::string& field) const;
 
+  double balance(const std::string& name) const;
+  Index steps() const { return simulation_->steps(); }
+  /// Of a watched field, over all cells and steps.
+  FieldStatistics extremes(const std::string& field) const;
+
+  Curve probe(const std::string& name, const std::string& field) const;
+  Curve well(const std::string& name, const std::string& quantity) const;
   /// One of Readings::totals against time, from the initial state on.
   Curve total(const std::string& name) const;
   /// The force on a solid against time.
@@ -51,6 +59,7 @@ class Solution {
 
   Problem problem_;
   std::unique_ptr<Simulation> simulation_;
+  Named<FieldStatistics> extremes_;
   std::vector<double> times_;
   std::vector<Readings> readings_;  ///< at each of `times_`
 };

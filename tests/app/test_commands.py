@@ -93,8 +93,9 @@ def test_new_lists_the_shipped_cases(septa):
     assert listed and sorted(listed) == sorted(path.stem for path in TEMPLATES)
 
 
-# SPE10 needs its data, and test_spe10.py checks it.
-@pytest.mark.parametrize("name", [path.stem for path in TEMPLATES if path.stem != "spe10"])
+# The others are checked where their data is: in test_spe10.py and test_five_spot.py.
+@pytest.mark.parametrize("name", [path.stem for path in TEMPLATES
+                                  if "needs the data" not in path.read_text()])
 def test_a_template_is_a_valid_case(septa, name):
     case = septa.write("mine.yaml", septa.call("new", name).stdout)
 

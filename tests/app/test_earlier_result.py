@@ -91,5 +91,5 @@ def test_a_flow_continues_on_a_finer_grid(septa):
                        "flow.initial=[{file: first/final.h5}, {file: first/final.h5}]")
 
     exact = np.sin(second["x"]) * np.cos(second["y"][:, None]) * np.exp(-2 * 0.1 * 2)
-    # A face takes its start from a centre half a cell away, where the slope is at most exp(-0.4).
-    np.testing.assert_allclose(second["u"], exact, atol=np.pi / 64 * np.exp(-0.4))
+    # Each mean of two values, h apart, is out by h²/8: twice on each grid, and once along y.
+    np.testing.assert_allclose(second["u"], exact, atol=3.5 * (np.pi / 16)**2 / 8 * np.exp(-0.4))

@@ -104,21 +104,8 @@ TEST_CASE("names cannot clash or lead out of the results folder") {
 }
 
 TEST_CASE("what this version cannot run is refused as such") {
-  const std::string darcy = "flow={model: darcy, permeability: 1}";
   for (const Overrides& overrides :
-       std::vector<Overrides>{{"scalars.T.reactions.T=-1"},
-                              {"scalars.T.dispersivity.longitudinal=1"},
-                              {"flow.model=stokes"},
-                              {"solver.method=gmres"},
-                              {"solver.preconditioner=multigrid"},
-                              {"solver.preconditioner=fsai+ic0"},
-                              {"output.checkpoint_every=1"},
-                              {darcy},
-                              {darcy, "flow.wells=[]"},
-                              {darcy, "flow.exchanges=[]"},
-                              {darcy, "flow.inflow.T=1"},
-                              {darcy, "flow.buoyancy.T=[0, 1]"},
-                              {darcy, "flow.viscosity=exp(-T)"}})
+       std::vector<Overrides>{{"solver.preconditioner=fsai+ic0"}, {"output.checkpoint_every=1"}})
     check_refused(overrides, {"not available in this version"});
 }
 
@@ -148,8 +135,9 @@ TEST_CASE("every shipped case reads, and resolves to a fixed point") {
     CAPTURE(shipped.name);
     CHECK(shipped.text.starts_with("# " + shipped.summary + "\n"));
     Overrides overrides;
-    if (shipped.name == "spe10") {
+    if (shipped.summary.ends_with("needs the data)")) {
       scratch.write("spe_perm.dat.gz", "1 2 3 4 5 6");
+      scratch.write("spe_phi.dat.gz", "0.1 0.2");
       overrides = {"grid.cells=[1, 1, 2]"};
     }
     const Case read = parse_case(shipped.text, scratch.path(shipped.name + ".yaml"), overrides);

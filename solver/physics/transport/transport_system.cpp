@@ -21,7 +21,9 @@ TransportSystem<B>::TransportSystem(const Mesh<B>& mesh, const Problem& problem,
       assembled_scales_(scales_),
       largest_(scalars.size()) {
   for (const int scalar : scalars) {
-    operators_.emplace_back(mesh, problem, scalar);
+    if (operators_.emplace_back(mesh, problem, scalar).diffusion().view().has_cross_terms() &&
+        !cross_limiter_)
+      cross_limiter_.emplace(mesh.domain());
     row_weights_.push_back(mesh.new_field());
   }
 }
@@ -113,7 +115,7 @@ bool TransportSystem<B>::limit_cross_terms() {
     scalar.defer_cross_terms();
     any = true;
   }
-  if (any && !cross_limiter_) cross_limiter_.emplace(mesh_.domain());
+
   return any;
 }
 

@@ -1,0 +1,150 @@
+"""Scalars that take implicit steps: carried by Darcy or prescribed flow, or reacting."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pytest import approx
+from scipy.linalg import expm
+
+COLUMN = """
+    grid: {cells: [40], size: [1]}
+    flow: {model: darcy, permeability: 1, boundaries: {xmin: {flux: 1}, xmax: {pressure: 0}}}
+    scalars: {C: {boundaries: {xmin: {inflow: 1}}}}
+"""
+
+OBLIQUE = """
+    grid: {cells: [48, 48], size: [1, 1]}
+    flow: {model: darcy, permeability: 1, boundaries: {default: {pressure: -0.8*x - 0.6*y}}}
+    scalars:
+      C:
+        dispersivity: {longitudinal: 0.02, transverse: 0.002}
+        boundaries: {xmin: {inflow: y > 0.1 && y < 0.3}, ymin: {inflow: 0}}
+"""
+
+
+def test_a_puff_in_an_oblique_flow_converges_at_second_order(septa):
+    def error(cells):
+        results = septa.run(OBLIQUE, f"grid.cells=[{cells}, {cells}]",
+                            f"time={{end: 0.3, step: 0.48/{cells}}}",
+                            "scalars.C.boundaries={default: {inflow: 0}}",
+                            "scalars.C.initial=exp(-((x - 0.35)^2 + (y - 0.4)^2) / (2*0.06^2))",
+                            output=str(cells))
+        x, y = np.meshgrid(results["x"] - 0.35, results["y"] - 0.4)
+        along, across = 0.8 * x + 0.6 * y - 0.3, 0.6 * x - 0.8 * y
+        spread = 0.06**2 + 2 * 0.3 * np.array([0.02, 0.002])
+        exact = 0.06**2 / np.sqrt(spread.prod()) * np.exp(-along**2 / 2 / spread[0]
+                                                          - across**2 / 2 / spread[1])
+        assert results["C"].min() >= 0
+        return np.abs(results["C"] - exact).max() / exact.max()
+
+    coarse, fine = error(96), error(192)
+    assert fine < 0.01
+    assert np.log2(coarse / fine) == approx(2, abs=0.1)
+
+
+def test_cross_terms_leave_a_plume_bounded_and_long_steps_do_not_move_it(septa):
+    unbounded = septa.run(OBLIQUE, "scalars.C.advection=central", output="central")
+    steady = septa.run(OBLIQUE, output="steady")
+    stepped = septa.run(OBLIQUE, "time={end: 5, step: 0.25}")
+
+    assert unbounded["C"].min() < -0.01
+    assert -1e-8 < steady["C"].min() and steady["C"].max() < 1 + 1e-8
+    assert 0 <= stepped["C"].min() and stepped["C"].max() <= 1
+    assert np.abs(stepped["C"] - steady["C"]).mean() < 1e-3
+    assert max(run.summary["balance"]["C"] for run in (steady, stepped)) < 1e-8
+
+
+@pytest.mark.parametrize("model", [[], ["flow={model: prescribed, velocity: [1]}"]])
+def test_steady_advection_and_diffusion_make_an_exponential_layer(septa, model):
+    results = septa.run(COLUMN, "grid.cells=[200]", *model, "scalars.C={conductivity: 0.1, "
+                        "boundaries: {xmin: {value: 300}, xmax: {value: 301}}}")
+
+    # The layer is 20 cells thick.
+    assert_allclose(results["C"] - 300, np.expm1(10 * results["x"]) / np.expm1(10), atol=1 / 20**2)
+
+
+def test_what_a_ramp_brings_is_stored_at_any_step(septa):
+    results = septa.run(COLUMN, "grid={cells: [200], size: [10]}", "time={end: 2, step: 0.5}",
+                        "scalars.C.boundaries.xmin={inflow: t/2}",
+                        "scalars.C.source=0.1*(2 - t)*(x < 1)")
+
+    assert results["C"].sum() * 0.05 == approx(1 + 0.2, rel=1e-3)
+    assert results["C"].min() >= 0
+
+
+BOX = """
+    grid: {cells: [3, 2], size: [1, 1], periodic: [x, y]}
+    scalars:
+      A: {initial: 1, reactions: {A: -3}}
+      B: {capacity: 2, reactions: {A: 3, B: -1, C: 0.5}}
+      C: {reactions: {B: 1, C: -0.5}}
+    time: {end: 2}
+"""
+
+
+@pytest.mark.parametrize("flow", ["{model: prescribed, velocity: [1, 0]}",
+                                  "{model: navier-stokes, viscosity: 0.01}", None])
+def test_reactions_follow_the_matrix_exponential(septa, flow):
+    carried = [f"flow={flow}", "scalars.B.fluid_capacity=2"] if flow else []
+    results = septa.run(BOX, *carried)
+
+    exact = expm(2 * np.array([[-3, 0, 0], [1.5, -0.5, 0.25], [0, 1, -0.5]]))[:, 0]
+    assert_allclose([results[name].mean() for name in "ABC"], exact, atol=3e-4)
+    assert max(results.summary["balance"][name] for name in "ABC") < 1e-10
+
+
+def test_stiff_reactions_stay_positive_and_conserve_at_a_long_step(septa):
+    results = septa.run(BOX, "time={end: 30, step: 10}", "output.probes.at=[0.5, 0.5]")
+
+    a, b, c = (results.history[f"at.{name}"] for name in "ABC")
+    assert min(a.min(), b.min(), c.min()) >= 0
+    assert_allclose(a + 2 * b + c, 1, rtol=1e-10)
+
+
+def test_a_viscosity_that_follows_heat_sets_the_flow(septa):
+    results = septa.run(COLUMN, "flow.viscosity=exp(2*C)", "scalars.C={fluid_capacity: 0, "
+                        "conductivity: 1, boundaries: {xmin: {value: 0}, xmax: {value: 1}}}")
+
+    assert_allclose(results["p"], (np.exp(2) - np.exp(2 * results["x"])) / 2, atol=5e-3)
+
+
+@pytest.mark.parametrize("overrides, words", [
+    (["scalars.C={}"], "enters through xmin"),
+    (["flow.source=1"], "inflow: {C: VALUE}"),
+    (["flow.inflow.D=1"], "names no scalar"),
+    (["scalars.C.conductivity=C"], "only the viscosity"),
+    (["time={end: 1, scheme: explicit}"], "Write implicit"),
+    (["time={end: 1, step: 1}", "scalars.C.reactions.C=5"], "grow too fast"),
+    (["flow.boundaries={}"], "nothing to fix its level"),
+    (["flow={model: prescribed, velocity: [1]}", "solver.method=cg"], "bicgstab or gmres"),
+])
+def test_what_cannot_work_is_refused(septa, overrides, words):
+    assert words in septa.run(COLUMN, *overrides, status=2).stderr
+
+
+def test_an_open_inlet_without_a_value_gets_a_note(septa):
+    results = septa.run(COLUMN, "flow.boundaries.xmin={pressure: 1}", "scalars.C={initial: 2}",
+                        "time.end=1")
+
+    assert "enters through xmin" in results.stderr
+    assert_allclose(results["C"], 2, rtol=1e-14)
+
+
+def test_a_survey_of_uniform_ground_measures_its_resistivity(septa):
+    case = septa.write("survey.yaml", septa.call("new", "resistivity-survey").stdout)
+    probes = septa.run(case, "parameters.cover=500", "parameters.body=500").summary["probes"]
+
+    geometry = 1 / 115 - 1 / 85 - 1 / 125 + 1 / 75
+    assert 2 * np.pi * (probes["M"]["V"] - probes["N"]["V"]) / geometry == approx(500, rel=0.01)
+
+
+def test_a_doublet_mines_the_heat_that_it_replaces(septa):
+    case = septa.write("doublet.yaml", septa.call("new", "geothermal-doublet").stdout)
+    results = septa.run(case, "time.end=2*year", "output={fields: []}")
+
+    # So early, the producer still sees the undisturbed reservoir.
+    produced = 10 + 0.031 * 2040
+    assert results.summary["wells"]["producer"]["T"] == approx(produced, abs=0.05)
+    cooling = (10 - 0.031 * results["z"])[:, None, None] - results["T"]
+    mined = 2.58e6 * 50 * 50 * (cooling.sum(axis=(1, 2)) @ np.diff(results["z_faces"]))
+    assert mined == approx(4.1e6 * (produced - 35) * 200 * 24 * 730.5, rel=2e-3)
