@@ -42,7 +42,8 @@ std::vector<std::string> overrides(const std::vector<int>& chosen, const std::st
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("the direct solver agrees with CG for every mix of axes", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("the direct solver agrees with FSAI-CG for every mix of axes", B,
+                   SEPTA_BACKENDS) {
   // Two opposite point sources, so that closed boxes balance.
   const auto compare = [](const std::vector<int>& chosen, const std::string& cells) {
     const std::string z = chosen.size() == 2 ? "" : ", 0.1";
@@ -51,7 +52,7 @@ TEST_CASE_TEMPLATE("the direct solver agrees with CG for every mix of axes", B, 
                              "], rate: -1}]}}\nsolver: {tolerance: 1e-12}";
     std::vector<std::string> settings = overrides(chosen, cells);
     Run<B> direct(text, settings);
-    settings.emplace_back("solver.method=cg");
+    settings.emplace_back("solver.preconditioner=fsai");
     CAPTURE(direct.simulation->plan().front());
     CHECK(largest_difference(direct.finish().field("T"),
                              Run<Cpu>(text, settings).finish().field("T")) < 1e-9);
