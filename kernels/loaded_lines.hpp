@@ -5,6 +5,8 @@
 
 #ifdef __CUDACC__
 #include "kernels/cuda/short_lines.cuh"
+#else
+#include "kernels/cpu/interleaved_lines.hpp"
 #endif
 
 namespace septa {
@@ -46,9 +48,11 @@ void solve_loaded_lines(B backend, const char* name, const Range& lines, bool pe
   } else {
     detail::store_load(backend, name, lines, load, x);
   }
-  solve_lines<0>(backend, name, lines, periodic,
-                 detail::LoadedRows<Matrix, StoredValues>{matrix, loaded},
-                 StoreIncrement{nullptr, x});
+  const detail::LoadedRows<Matrix, StoredValues> rows{matrix, loaded};
+#ifndef __CUDACC__
+  if (!periodic) return cpu::solve_interleaved_lines(lines, rows, x);
+#endif
+  solve_lines<0>(backend, name, lines, periodic, rows, StoreIncrement{nullptr, x});
 }
 
 }  // namespace septa

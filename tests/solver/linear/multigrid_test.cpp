@@ -222,6 +222,14 @@ TEST_CASE_TEMPLATE("multigrid copes with a strong direction along any axis", B, 
     }
 }
 
+TEST_CASE_TEMPLATE("a multigrid cycle solves a single line exactly", B, SEPTA_BACKENDS) {
+  for (const int length : {2, 3, 85, 256, 512, 513}) {
+    const System<B> system({{length, 1, 1}, 1}, {});  // whose entries floats hold exactly
+    const Vector x = system.random_field();
+    CHECK(largest_difference(system.first_cycle(system.times(x)), x) < 1e-10);
+  }
+}
+
 TEST_CASE_TEMPLATE("multigrid copes with long lines, and with short ones", B, SEPTA_BACKENDS) {
   for (const Int3 cells : {Int3{700, 5, 6}, Int3{512, 9, 1}, Int3{2, 41, 37}, Int3{3, 1, 300}}) {
     const System<B> system({cells, 3}, erratic_along(0));
