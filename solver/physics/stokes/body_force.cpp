@@ -1,6 +1,7 @@
 #include "solver/physics/stokes/body_force.hpp"
 
 #include "kernels/launch.hpp"
+#include "solver/physics/flow/flow_measures.hpp"
 
 namespace septa {
 namespace {
@@ -15,10 +16,11 @@ FieldValue buoyancy_alone(const Problem& problem, int axis) {
 }
 
 /// A control volume is half of two cells. If only one has a value, that stands for both; if
-/// neither, as between two cells that a solid cuts, the values around them do.
+/// neither, as between two cells that a solid cuts, the values around them do; and in a crack too
+/// narrow to hold any centre, the mean of all.
 template <class B>
 void add_to_nodes(B backend, const StressView& view, int a, const double* known,
-                  const double* samples, double* load) {
+                  const double* samples, double mean, double* load) {
   for_each_cell(backend, "body_force", view.geometry.domain, [=] SEPTA_HD(Cell node) {
     if (!view.is_free(node, a)) return;
     const Geometry& geometry = view.geometry;
@@ -36,7 +38,7 @@ void add_to_nodes(B backend, const StressView& view, int a, const double* known,
     if (width == 0)
       for (int side = 0; side < 2 * geometry.domain.dimensions; ++side)
         if (axis_of(side) != a) add_pair(geometry.neighbour(node, side));
-    if (width > 0) load[node] += view.volume(node, a) * (sum / width);
+    load[node] += view.volume(node, a) * (width > 0 ? sum / width : mean);
   });
 }
 
@@ -72,7 +74,10 @@ void BodyForce<B>::sample(double time, double* load) {
   for (const Term& term : terms_) {
     term.sampler.at_cells(time, samples_.data());
     fill_halo(B{}, stokes_.mesh().domain(), samples_.data());
-    add_to_nodes(B{}, stokes_.view(), term.axis, term.known, samples_.data(),
+    const Mesh<B>& mesh = stokes_.mesh();
+    const double mean =
+        mesh.solids().empty() ? 0 : FlowProbes<B>::mean(mesh.geometry(), samples_.data());
+    add_to_nodes(B{}, stokes_.view(), term.axis, term.known, samples_.data(), mean,
                  stokes_.layout().field(load, term.axis));
   }
 }

@@ -246,6 +246,19 @@ TEST_CASE_TEMPLATE("a layered fluid rests", B, SEPTA_BACKENDS) {
   CHECK(slow.finish().total("kinetic_energy") == 0);
 }
 
+TEST_CASE_TEMPLATE("a uniform buoyancy drives nothing through a crack", B, SEPTA_BACKENDS) {
+  // The crack holds faces normal to x, but no cell's centre.
+  Run<B> run(R"yaml(
+grid:
+  cells: [20, 10]
+  size: [2, 1]
+  solids: {block: "abs(x - 1) < 0.43 && y < 0.7 && (abs(y - 0.35) > 0.03 || cos(20*pi*x) < 0)"}
+flow: {model: stokes, viscosity: T, buoyancy: {T: [3, 5]}}
+scalars: {T: {diffusivity: 1, initial: 2}}
+time: {end: 0.1, step: 0.1})yaml");
+  CHECK(run.finish().total("kinetic_energy") == 0);
+}
+
 TEST_CASE_TEMPLATE("a Stokes carrier gives the mean flow of its last attempt", B, SEPTA_BACKENDS) {
   // Plug flow at the speed 1 + t, and from t = 1 on at 5, through faces of area 0.75.
   const Problem problem = parse_case(R"yaml(
