@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 
 add_library(septa_outputs
   background_queue.cpp collection.cpp csv.cpp final_state.cpp frame_writer.cpp history.cpp
-  output_file.cpp result_folder.cpp summary.cpp vtk_frame.cpp)
+  markup.cpp output_file.cpp result_folder.cpp summary.cpp vtk_frame.cpp)
 target_link_libraries(septa_outputs
   PUBLIC septa_problem Threads::Threads
   PRIVATE VTK::CommonCore VTK::CommonDataModel VTK::IOXML HDF5::HDF5

@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include "outputs/markup.hpp"
+
 namespace septa {
 namespace {
 
@@ -14,20 +16,6 @@ constexpr std::string_view opening = R"(<?xml version="1.0" encoding="UTF-8"?>
 constexpr std::string_view closing = R"(  </Collection>
 </VTKFile>
 )";
-
-std::string xml_escaped(const std::string& text) {
-  std::string escaped;
-  for (const char letter : text) {
-    switch (letter) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      default: escaped += letter;
-    }
-  }
-  return escaped;
-}
 
 }  // namespace
 

@@ -13,9 +13,11 @@ void append_number(std::string& text, double value) {
 }
 
 std::string csv_name(const std::string& name) {
-  if (name.find_first_of(",\"\r\n") == std::string::npos) return name;
+  const bool is_formula = name.find_first_of("=+-@\t\r") == 0;
+  std::string text = is_formula ? '\'' + name : name;
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
-  for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';
 }
 

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include "outputs/markup.hpp"
 #include "outputs/output_file.hpp"
 
 namespace septa {
@@ -74,7 +75,8 @@ void write_vtk_frame(const std::filesystem::path& file, const Grid& grid, const 
   vtkCellData* cells = data->GetCellData();
   for (const HostField& field : fields) {
     if (field.box != region.box) throw std::logic_error(field.name + " does not fit its frame");
-    const char* name = field.name.c_str();
+    const std::string escaped = xml_escaped(field.name);  // VTK writes names as they are
+    const char* name = escaped.c_str();
     cells->AddArray(borrowed(name, field.values.get(), field.size(), field.components));
     // ParaView colours by the active scalars when it opens a file.
     if (field.components == 1 && !cells->GetScalars()) cells->SetActiveScalars(name);

@@ -34,6 +34,14 @@ def test_every_value_is_in_its_own_cell(septa, cells):
         np.testing.assert_array_equal(arrays["T"], number_at(*centres.T))
 
 
+def test_a_name_with_markup_reads_back_unchanged(septa):
+    name = 'a<&"b'
+    _, path = septa.run(numbered_case((3, 5)).replace("T:", f"'{name}':")).frames()[-1]
+
+    centres, arrays = read_frame(path)
+    np.testing.assert_array_equal(arrays[name], number_at(*centres.T))
+
+
 def test_masked_cells_are_nan(septa):
     _, path = septa.run(numbered_case((3, 5, 7)), MASK).frames()[-1]
 

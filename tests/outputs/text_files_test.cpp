@@ -27,6 +27,11 @@ TEST_CASE("a table keeps awkward names in one column each") {
   CHECK(to_csv(table) == "x,\"a,\"\"b\"\"\"\n0.1,nan\n2,1e-300\n");
 }
 
+TEST_CASE("no name in a table starts a spreadsheet's formula") {
+  const Table table{{"=a", {}}, {"+b", {}}, {"-c", {}}, {"@d,e", {}}, {"f-g", {}}};
+  CHECK(to_csv(table) == "'=a,'+b,'-c,\"'@d,e\",f-g\n");
+}
+
 TEST_CASE("the history has a column for every reading") {
   Readings readings{.probes = {{"centre", {{"T", 1}, {"u", 2}}}},
                     .totals = {{"kinetic_energy", 3}},
