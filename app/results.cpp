@@ -5,6 +5,7 @@
 
 #include "outputs/csv.hpp"
 #include "outputs/final_state.hpp"
+#include "outputs/report/field_views.hpp"
 
 namespace septa {
 namespace {
@@ -13,6 +14,7 @@ constexpr const char* case_file = "case.yaml";
 constexpr const char* history_file = "history.csv";
 constexpr const char* final_file = "final.h5";
 constexpr const char* summary_file = "summary.json";
+constexpr const char* report_file = "report.html";
 
 std::string line_file(const std::string& name) { return "lines/" + plain_file_name(name) + ".csv"; }
 std::string profile_file(const std::string& name) {
@@ -41,7 +43,8 @@ std::vector<FrameSeries> frame_series(const Case& input) {
 }  // namespace
 
 std::vector<std::string> planned_files(const Case& input) {
-  std::vector<std::string> files{case_file, history_file, final_file, summary_file};
+  std::vector<std::string> files{case_file, history_file, final_file, summary_file, report_file};
+  for (const std::string& picture : report::picture_files(input.problem)) files.push_back(picture);
   for (const FrameSeries& series : frame_series(input)) {
     files.push_back(series.collection_file());
     files.push_back(series.frame_file(0));
@@ -64,8 +67,23 @@ Results::Results(const Case& input, Simulation& simulation, const std::filesyste
 bool Results::has_frames() const { return wants_whole_frames(input_.output); }
 
 void Results::add_history_row() {
-  history_.add(simulation_.steps(), simulation_.time(), simulation_.step_size(),
-               simulation_.readings());
+  Readings readings = simulation_.readings();
+  history_.add(simulation_.steps(), simulation_.time(), simulation_.step_size(), readings);
+  record_.timeline.add_readings(simulation_.time(), std::move(readings));
+  follow_solvers();
+}
+
+void Results::follow_solvers() {
+  const Index step = simulation_.steps();
+  const auto& settings = input_.problem.time;
+  if (!settings || step == 0) return;
+  const double time = simulation_.time();
+  record_.timeline.add_step_size(time, simulation_.step_size());
+  if (settings->steady) record_.timeline.add_unsteadiness(time, simulation_.unsteadiness());
+  // The records hold maxima, so looking ever more rarely misses no extreme.
+  if (step < next_look_at_solves_) return;
+  record_.timeline.add_solves(time, simulation_.solves());
+  next_look_at_solves_ = step + 1 + step / 128;
 }
 
 void Results::add_frame() {
@@ -104,10 +122,16 @@ void Results::add_final_state() {
     write_final_state(file, input_.problem.grid, simulation_);
   });
   add_frame();
-  for (const Line& line : input_.output.lines)
-    folder_.publish_text(line_file(line.name), to_csv(sample(line)));
-  for (const auto& [name, table] : simulation_.profiles())
+  for (const Line& line : input_.output.lines) record_.lines.emplace_back(line.name, sample(line));
+  record_.profiles = simulation_.profiles();
+  for (const auto& [name, table] : record_.lines)
+    folder_.publish_text(line_file(name), to_csv(table));
+  for (const auto& [name, table] : record_.profiles)
     folder_.publish_text(profile_file(name), to_csv(table));
+}
+
+void Results::add_pictures() {
+  record_.fields = report::draw_fields(input_.problem.grid, simulation_, folder_);
 }
 
 void Results::close() {
@@ -117,6 +141,14 @@ void Results::close() {
 
 void Results::add_summary(const Summary& summary) {
   folder_.publish_text(summary_file, to_json(summary));
+}
+
+void Results::add_report(const Summary& summary) {
+  std::error_code ignored;  // publishing tells of a file that is still there
+  if (has_report_) std::filesystem::remove(folder() / report_file, ignored);
+  record_.timeline.add_solves(summary.time, summary.solves);
+  folder_.publish_text(report_file, report::run_report(input_.problem, summary, record_));
+  has_report_ = true;
 }
 
 }  // namespace septa

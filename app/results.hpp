@@ -7,6 +7,7 @@
 #include "inputs/case.hpp"
 #include "outputs/frame_writer.hpp"
 #include "outputs/history.hpp"
+#include "outputs/report/run_report.hpp"
 #include "outputs/result_folder.hpp"
 #include "outputs/summary.hpp"
 
@@ -34,11 +35,16 @@ class Results {
   void flush();
   /// The last frame, final.h5, lines and profiles.
   void add_final_state();
+  /// Draws the present state, for pictures/ and the report.
+  void add_pictures();
   /// Ends the files that grow during the run.
   void close();
   void add_summary(const Summary& summary);
+  /// May be called again, if the run fails after all.
+  void add_report(const Summary& summary);
 
  private:
+  void follow_solvers();
   Table sample(const Line& line) const;
 
   const Case& input_;
@@ -47,6 +53,9 @@ class Results {
   History history_;
   FrameWriter frames_;
   Index last_frame_step_ = -1;
+  report::RunRecord record_;
+  Index next_look_at_solves_ = 0;  ///< a step
+  bool has_report_ = false;
 };
 
 }  // namespace septa

@@ -167,11 +167,14 @@ class Run {
         if (field.role == FieldInfo::Role::solution)
           summary_.fields.emplace_back(field.name, simulation_.statistics(field.name));
       results_.close();
+      results_.add_pictures();
     }
-    write_summary();
+    complete_summary();
+    results_.add_report(summary_);
+    results_.add_summary(summary_);  // last, so that it says "finished" only if all went well
   }
 
-  /// Saves what it can. The fields may be broken, so the summary goes without readings.
+  /// Saves what it can. The fields may be broken, so they are neither read nor drawn.
   void record_failure(const std::exception& error) {
     progress_.clear();
     summary_.status = Status::failed;
@@ -184,10 +187,14 @@ class Run {
       }
     };
     attempt([&] { results_.close(); });
-    attempt([&] { write_summary(); });
+    attempt([&] {
+      complete_summary();
+      results_.add_summary(summary_);
+    });
+    attempt([&] { results_.add_report(summary_); });
   }
 
-  void write_summary() {
+  void complete_summary() {
     tell_new_notes();
     summary_.name = input_.name;
     summary_.version = SEPTA_VERSION;
@@ -200,7 +207,6 @@ class Run {
     summary_.solves = simulation_.solves();
     summary_.peak_bytes = static_cast<double>(peak_device_bytes());
     summary_.seconds.total = clock_.seconds();
-    results_.add_summary(summary_);
   }
 
   std::string outcome() const {
@@ -222,8 +228,9 @@ class Run {
           simulation_.unsteadiness(), *input_.problem.time->steady));
     if (quiet_) return;
     tell(fmt::format("{} in {}", outcome(), format_duration(summary_.seconds.total)));
-    tell(fmt::format("Results are in {}{}", results_.folder().string(),
-                     results_.has_frames() ? " (open fields.pvd in ParaView)" : ""));
+    tell(fmt::format("Results are in {} (open report.html in a browser{})",
+                     results_.folder().string(),
+                     results_.has_frames() ? ", or fields.pvd in ParaView" : ""));
   }
 
   const Case& input_;

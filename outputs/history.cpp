@@ -4,37 +4,13 @@
 #include <string_view>
 #include <utility>
 
-#include "grid/grid.hpp"
 #include "outputs/csv.hpp"
+#include "outputs/reading_columns.hpp"
 
 namespace septa {
 namespace {
 
 constexpr std::size_t flush_bytes = std::size_t{256} * 1024;
-
-using NameParts = std::initializer_list<std::string_view>;
-
-/// Calls `visit(name parts, value)` for each column. The parts are joined for the header only, so
-/// a row builds no names.
-template <class Visit>
-void for_each_reading(const Readings& readings, Visit visit) {
-  for (const auto& [probe, fields] : readings.probes)
-    for (const auto& [field, value] : fields) visit(NameParts{probe, field}, value);
-  for (const auto& [name, value] : readings.totals) visit(NameParts{name}, value);
-  for (const auto& [field, sides] : readings.boundary_flux)
-    for (const auto& [side, value] : sides) visit(NameParts{"boundary_flux", field, side}, value);
-  for (const auto& [field, sides] : readings.diffusive_flux)
-    for (const auto& [side, value] : sides) visit(NameParts{"diffusive_flux", field, side}, value);
-  for (const auto& [solid, force] : readings.forces)
-    for (std::size_t axis = 0; axis < force.size(); ++axis)
-      visit(NameParts{"forces", solid, axis_names.at(axis)}, force[axis]);
-  for (const auto& [well, values] : readings.wells)
-    for (const auto& [quantity, value] : values) visit(NameParts{"wells", well, quantity}, value);
-  for (const auto& [exchange, values] : readings.exchanges)
-    for (const auto& [quantity, value] : values)
-      visit(NameParts{"exchanges", exchange, quantity}, value);
-  for (const auto& [field, value] : readings.balance) visit(NameParts{"balance", field}, value);
-}
 
 std::string header(const Readings& readings) {
   std::string text = "step,time,";

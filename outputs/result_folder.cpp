@@ -85,6 +85,12 @@ ResultFolder::ResultFolder(fs::path path, const std::vector<std::string>& planne
           fmt::format("{} holds the results of an earlier run. Add --overwrite to replace them or "
                       "--keep-earlier to move them aside, or choose another folder with -o.",
                       path_.string()));
+    const auto is_planned = [&](const std::string& name) {
+      return std::ranges::count(planned, name) > 0;
+    };
+    if (earlier == Earlier::renew && !std::ranges::all_of(results, is_planned))
+      throw InputError(fmt::format("{} holds the results of a run. Choose another folder with -o.",
+                                   path_.string()));
     if (earlier == Earlier::move_aside) move_aside(results);
   }
   for (const std::string& name : results) remove_result(name);

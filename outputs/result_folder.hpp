@@ -25,6 +25,7 @@ class ResultFolder {
     refuse,
     remove,
     move_aside,  ///< into the first free subfolder of earlier-1, earlier-2, ...
+    renew,       ///< remove them if they are all among the planned names, and refuse otherwise
   };
 
   /// Throws InputError, before it removes anything, if the folder is in use, if it holds results

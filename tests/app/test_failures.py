@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from harness import PATIENCE, Results, contents
+from report_page import Page
 
 PLATE = """
     grid: {cells: [24, 20], size: [1, 1]}
@@ -25,6 +26,7 @@ TOO_FEW_ITERATIONS = "solver={method: cg, preconditioner: jacobi, max_iterations
 def assert_failed_cleanly(results):
     assert results.summary["status"] == "failed"
     assert results.summary["message"] in results.stderr
+    assert results.summary["message"] in Page(results.folder).text
     assert not (results.folder / "final.h5").exists()
 
 
@@ -115,6 +117,8 @@ def test_a_signal_stops_the_run_with_its_files_in_order(septa, long_run, stop):
     assert results.summary["status"] == "interrupted"
     np.testing.assert_array_equal(results.history["step"], np.arange(steps + 1))
     assert [path.exists() for _, path in results.frames()] == [True] * (1 + steps // 200)
+    page = Page(results.folder)
+    assert stop.name in page.text and "heat" in page.figures
 
 
 def test_a_killed_run_leaves_a_valid_collection_and_a_free_folder(septa, long_run):
@@ -138,6 +142,7 @@ def test_two_runs_cannot_share_a_folder(septa, long_run):
     ("final.h5", ["grid.cells=[64, 64]", "output.fields=[]"]),
     ("history.csv", ["time={end: 1, step: 1e-3}"]),
     ("lines/long.csv", ["output.lines={long: {from: [0, 0], to: [1, 1], points: 2000}}"]),
+    ("report.html", []),
 ])
 def test_a_full_disk_gives_status_4_and_no_broken_file(septa, file, overrides):
     def limit_file_size():

@@ -1,2 +1,4 @@
-septa_test(outputs SOURCES background_queue_test.cpp result_folder_test.cpp text_files_test.cpp
+septa_test(outputs
+           SOURCES background_queue_test.cpp report_test.cpp result_folder_test.cpp
+                   text_files_test.cpp
            LIBRARIES septa_outputs)

@@ -1,0 +1,132 @@
+#include "outputs/report/field_views.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "outputs/report/picture.hpp"
+#include "outputs/report/plot.hpp"
+
+namespace septa::report {
+namespace {
+
+using Role = FieldInfo::Role;
+
+/// The mask shows in every picture, Q needs isosurfaces, and in 1-D the speed only repeats u.
+std::vector<FieldInfo> shown(std::vector<FieldInfo> fields, const Grid& grid) {
+  std::erase_if(fields, [&](const FieldInfo& field) {
+    return field.name == "mask" || field.name == "Q" ||
+           (field.role == Role::velocity && grid.dimensions == 1);
+  });
+  return fields;
+}
+
+/// The axes that the planes are normal to.
+std::vector<int> normals(const Grid& grid) {
+  if (grid.dimensions == 1) return {};
+  return grid.dimensions == 2 ? std::vector{2} : std::vector{2, 1, 0};
+}
+
+std::string picture_file(const Grid& grid, const FieldInfo& field, int normal) {
+  return fmt::format("pictures/{}{}.png", plain_file_name(field.name),
+                     grid.dimensions == 3 ? std::string("-") + axis_names.at(normal) : "");
+}
+
+std::string title_of(const FieldInfo& field) {
+  if (field.components == 1) return field.name;
+  if (field.role == Role::velocity) return "speed";
+  return field.name + (field.role == Role::material ? " (xx)" : " (magnitude)");
+}
+
+/// One number for each cell: a vector's length, or a tensor's first component.
+std::vector<double> fetch_numbers(Simulation& simulation, const FieldInfo& field, const Box& box) {
+  const HostField copy = simulation.fetch(field.name, box);
+  const bool is_vector = field.components == 3 && field.role != Role::material;
+  std::vector<double> numbers(box.size());
+  for (Index cell = 0; cell < box.size(); ++cell) {
+    const double* value = copy.values.get() + cell * field.components;
+    numbers[cell] = is_vector ? std::hypot(std::hypot(value[0], value[1]), value[2]) : value[0];
+  }
+  return numbers;
+}
+
+/// All planes of a field share their colours.
+Colouring colouring_of(const FieldInfo& field, const std::vector<Plane>& planes) {
+  std::vector<double> values;
+  for (const Plane& plane : planes)
+    for (const double value : plane.values)
+      if (std::isfinite(value)) values.push_back(value);
+  const bool is_vorticity = field.role == Role::derived && field.components == 1;
+  const bool has_direction = is_vorticity || std::ranges::count(velocity_names, field.name) > 0;
+  if (!has_direction || values.empty() || std::ranges::min(values) >= 0 ||
+      std::ranges::max(values) <= 0)
+    return {{std::move(values), Scale::Kind::automatic}};
+
+  for (double& value : values) value = std::abs(value);
+  // Vorticity peaks in a few cells at walls and corners, which would leave the rest one colour.
+  const auto peak = values.end() - 1 - (is_vorticity ? std::ssize(values) / 50 : 0);
+  std::ranges::nth_element(values, peak);
+  const double limit = *peak > 0 ? *peak : std::ranges::max(values);
+  return {{{-limit, limit}, Scale::Kind::linear}, ColourMap::diverging};
+}
+
+int middle_cell(const GridAxis& axis) {
+  return axis.locate(axis.faces.front() + axis.length() / 2);
+}
+
+std::vector<Figure> draw_planes(const Grid& grid, Simulation& simulation, const FieldInfo& field,
+                                ResultFolder& folder) {
+  std::vector<Plane> planes;
+  for (const int normal : normals(grid)) {
+    const Box layer = grid.box().layer(normal, middle_cell(grid.axes[normal]));
+    planes.push_back(
+        {{normal == 0 ? 1 : 0, normal == 2 ? 1 : 2}, fetch_numbers(simulation, field, layer)});
+  }
+  const Colouring colouring = colouring_of(field, planes);
+  std::vector<Figure> figures;
+  for (const Plane& plane : planes) {
+    const int normal = 3 - plane.axes[0] - plane.axes[1];
+    const GridAxis& axis = grid.axes[normal];
+    std::string title = title_of(field);
+    if (grid.dimensions == 3)
+      title += fmt::format(" at {} = {}", axis_names.at(normal),
+                           short_number(axis.centre(middle_cell(axis))));
+    Picture picture = draw(grid, plane, colouring, title);
+    folder.publish_text(picture_file(grid, field, normal), picture.png);
+    figures.push_back(std::move(picture.figure));
+  }
+  return figures;
+}
+
+std::vector<Figure> draw_curve(const Grid& grid, Simulation& simulation, const FieldInfo& field) {
+  const std::vector<double> values = fetch_numbers(simulation, field, grid.box());
+  Trace trace;
+  for (int cell = 0; cell < grid.axes[0].cells(); ++cell)
+    trace.add(grid.axes[0].centre(cell), values[cell]);
+  return draw({Plot{title_of(field), "x", {{"", std::move(trace)}}}});
+}
+
+}  // namespace
+
+std::vector<std::string> picture_files(const Problem& problem) {
+  std::vector<std::string> files;
+  for (const FieldInfo& field : shown(list_fields(problem), problem.grid))
+    for (const int normal : normals(problem.grid))
+      files.push_back(picture_file(problem.grid, field, normal));
+  return files;
+}
+
+std::vector<std::vector<Figure>> draw_fields(const Grid& grid, Simulation& simulation,
+                                             ResultFolder& folder) {
+  std::vector<std::vector<Figure>> rows;
+  for (const FieldInfo& field : shown(simulation.fields(), grid)) {
+    if (rows.empty() || grid.dimensions == 3) rows.emplace_back();
+    for (Figure& figure : grid.dimensions == 1 ? draw_curve(grid, simulation, field)
+                                               : draw_planes(grid, simulation, field, folder))
+      rows.back().push_back(std::move(figure));
+  }
+  return rows;
+}
+
+}  // namespace septa::report

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "outputs/report/page.hpp"
+#include "outputs/result_folder.hpp"
+#include "solver/physics/simulation.hpp"
+
+namespace septa::report {
+
+/// The files that draw_fields() writes.
+std::vector<std::string> picture_files(const Problem& problem);
+
+/// Shows the present state: curves in 1-D, pictures in 2-D, and in 3-D the three mid-planes, which
+/// are all that it fetches. Returns rows of figures, and writes each picture into `folder` too.
+std::vector<std::vector<Figure>> draw_fields(const Grid& grid, Simulation& simulation,
+                                             ResultFolder& folder);
+
+}  // namespace septa::report

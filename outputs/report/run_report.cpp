@@ -1,0 +1,194 @@
+#include "outputs/report/run_report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace septa::report {
+namespace {
+
+using Status = Summary::Status;
+
+std::string outcome(const Problem& problem, const Summary& summary) {
+  if (!problem.time)
+    return summary.status == Status::failed ? "Failed: " + summary.message
+                                            : "Solved for the steady state.";
+  const std::string where =
+      fmt::format("at t = {}, step {}", short_number(summary.time), summary.steps);
+  switch (summary.status) {
+    case Status::steady: return fmt::format("Steady {}.", where);
+    case Status::max_steps: return fmt::format("Stopped by time.max_steps {}.", where);
+    case Status::interrupted: return fmt::format("Interrupted {}: {}.", where, summary.message);
+    case Status::failed:
+      return fmt::format("Failed after the state {}: {}", where, summary.message);
+    case Status::finished: break;
+  }
+  return fmt::format("Finished {}{}.", where, problem.time->steady ? ", but not steady" : "");
+}
+
+void add_overview(Page& page, const Problem& problem, const Summary& summary) {
+  const bool wants_steady = problem.time && problem.time->steady;
+  page.verdict(
+      outcome(problem, summary),
+      summary.status == Status::steady || (summary.status == Status::finished && !wants_steady));
+  std::string cells;
+  for (int axis = 0; axis < problem.grid.dimensions; ++axis)
+    cells += fmt::format("{}{}", axis == 0 ? "" : " × ", problem.grid.axes[axis].cells());
+  page.paragraph(fmt::format("{} cells, {:.3g} s on the {}, by Septa {}.", cells,
+                             summary.seconds.total, summary.device == "gpu" ? "GPU" : "CPU",
+                             summary.version));
+  page.section("Notes");
+  std::vector<std::string> notes;
+  for (const auto& [field, solve] : summary.solves)
+    for (const std::string& note : solve.notes) notes.push_back(fmt::format("{}: {}", field, note));
+  page.list(notes);
+}
+
+void add_values(Page& page, const char* kind, const char* quantity, const Named<double>& values) {
+  std::vector<Row> rows;
+  for (const auto& [name, value] : values) rows.push_back({{name, short_number(value)}});
+  page.table({kind, quantity}, rows);
+}
+
+/// A row for each name, and a column for each quantity that any of them has.
+void add_values(Page& page, const char* kind, const Named<Named<double>>& entries) {
+  std::vector<std::string> header{kind};
+  std::vector<Row> rows;
+  for (const auto& [name, values] : entries) {
+    std::vector<std::string>& cells = rows.emplace_back(Row{{name}}).cells;
+    for (const auto& [quantity, value] : values) {
+      const std::size_t column =
+          std::find(header.begin() + 1, header.end(), quantity) - header.begin();
+      if (column == header.size()) header.push_back(quantity);
+      cells.resize(header.size());
+      cells[column] = short_number(value);
+    }
+  }
+  for (Row& row : rows) row.cells.resize(header.size());
+  page.table(header, rows);
+}
+
+void add_fields(Page& page, const Summary& summary, const RunRecord& record) {
+  page.section("Fields");
+  for (const std::vector<Figure>& row : record.fields) page.figures(row);
+  Named<Named<double>> ranges;
+  for (const auto& [name, field] : summary.fields)
+    ranges.push_back({name, {{"min", field.min}, {"mean", field.mean}, {"max", field.max}}});
+  add_values(page, "Field", ranges);
+}
+
+/// A plot for each column after the `coordinates`: against the one that varies, or else against
+/// the distance from the first point.
+void add_curves(Page& page, const std::string& name, const Table& table, int coordinates) {
+  std::vector<int> varying;
+  std::vector<double> distances(table.front().second.size());
+  for (int axis = 0; axis < coordinates; ++axis) {
+    const std::vector<double>& places = table[axis].second;
+    if (places.front() != places.back() || coordinates == 1) varying.push_back(axis);
+    for (std::size_t n = 0; n < places.size(); ++n)
+      distances[n] = std::hypot(distances[n], places[n] - places.front());
+  }
+  const Table::value_type along =
+      varying.size() == 1 ? table[varying[0]] : Table::value_type{"distance", distances};
+  std::vector<Plot> plots;
+  for (auto column = table.begin() + coordinates; column != table.end(); ++column)
+    plots.push_back({fmt::format("{}: {}", name, column->first),
+                     along.first,
+                     {{"", {along.second, column->second}}}});
+  page.figures(draw(plots));
+}
+
+void add_budgets(Page& page, const Readings& readings) {
+  page.section("Budgets");
+  if (!readings.boundary_flux.empty())
+    page.paragraph(
+        "Rates into the domain in the last state. The error is that of the whole run, relative to "
+        "all that moved.");
+  for (const auto& [field, sides] : readings.boundary_flux) {
+    Named<Named<double>> rows;
+    double sum = 0;
+    for (const auto& [side, rate] : sides) {
+      rows.push_back({side, {{"inflow", rate}}});
+      sum += rate;
+    }
+    for (const auto& [other, diffusive] : readings.diffusive_flux)
+      for (std::size_t n = 0; other == field && diffusive != sides && n < diffusive.size(); ++n)
+        rows.at(n).second.emplace_back("by diffusion", diffusive[n].second);
+    rows.push_back({"all boundaries", {{"inflow", sum}}});
+    if (!sides.empty()) add_values(page, field.c_str(), rows);
+  }
+  add_values(page, "Budget", "error", readings.balance);
+
+  page.section("Wells and exchanges");
+  add_values(page, "Well", readings.wells);
+  add_values(page, "Exchange", readings.exchanges);
+}
+
+void add_last_readings(Page& page, const Readings& readings) {
+  page.section("Last readings");
+  add_values(page, "Probe", readings.probes);
+  add_values(page, "Quantity", "value", readings.totals);
+  Named<Named<double>> forces;
+  for (const auto& [solid, force] : readings.forces) {
+    Named<double>& row = forces.emplace_back(solid, Named<double>{}).second;
+    for (const double component : force) row.emplace_back(axis_names.at(row.size()), component);
+  }
+  add_values(page, "Force on", forces);
+}
+
+void add_solvers(Page& page, const Summary& summary, const Timeline& timeline) {
+  page.section("Solvers");
+  page.list(summary.plan);
+  std::vector<Row> rows;
+  for (const auto& [field, solve] : summary.solves)
+    if (solve.method != "none")
+      rows.push_back({{field, solve.method, solve.preconditioner, std::to_string(solve.iterations),
+                       short_number(solve.residual, 2)}});
+  page.table({"Field", "method", "preconditioner", "most iterations", "largest residual"}, rows, 3);
+  page.figures(draw(timeline.solver_plots()));
+}
+
+void add_times(Page& page, const Problem& problem, const Summary& summary) {
+  const RunSeconds& seconds = summary.seconds;
+  std::vector<Bar> bars;
+  const auto add = [&](const std::string& label, double spent, bool is_part) {
+    if (spent > 0)
+      bars.push_back({label, fmt::format("{:.3f} s", spent), spent / seconds.total, is_part});
+  };
+  add("Reading and setting up", seconds.setup, false);
+  add(problem.time ? "Stepping" : "Solving", seconds.stepping, false);
+  for (const auto& [field, solve] : summary.solves) {
+    add("setting up the solver of " + field, solve.setup_seconds, true);
+    add("solving for " + field, solve.solve_seconds, true);
+  }
+  add("frames", seconds.frames, true);
+  add("Writing results", seconds.output, false);
+  page.section("Where the time went");
+  page.bars(bars);
+  page.paragraph(fmt::format("Septa's arrays took at most {} MB, or {:.0f} bytes a cell.",
+                             short_number(std::round(summary.peak_bytes / 1e4) / 100),
+                             summary.peak_bytes / summary.cells));
+}
+
+}  // namespace
+
+std::string run_report(const Problem& problem, const Summary& summary, const RunRecord& record) {
+  Page page(summary.name);
+  add_overview(page, problem, summary);
+  add_fields(page, summary, record);
+  page.section("History");
+  page.figures(draw(record.timeline.history_plots()));
+  page.section("Lines");
+  for (const auto& [name, table] : record.lines)
+    add_curves(page, name, table, problem.grid.dimensions);
+  page.section("Profiles");
+  for (const auto& [name, table] : record.profiles) add_curves(page, name, table, 1);
+  add_last_readings(page, record.timeline.last_readings());
+  add_budgets(page, record.timeline.last_readings());
+  add_solvers(page, summary, record.timeline);
+  add_times(page, problem, summary);
+  return page.html();
+}
+
+}  // namespace septa::report
