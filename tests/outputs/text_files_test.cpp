@@ -38,7 +38,9 @@ TEST_CASE("the history has a column for every reading") {
                     .boundary_flux = {{"T", {{"xmin", 4}}}},
                     .diffusive_flux = {{"T", {{"xmin", 5}}}},
                     .forces = {{"disc", {6, 7}}},
-                    .balance = {{"flow", 8}}};
+                    .wells = {{"pump", {{"rate", 8}}}},
+                    .exchanges = {{"river", {{"rate", 9}}}},
+                    .balance = {{"flow", 10}}};
   const ScratchFolder scratch;
   History history(scratch / "history.csv");
   history.add(1000000, 0.5, 0.25, readings);
@@ -46,8 +48,8 @@ TEST_CASE("the history has a column for every reading") {
 
   CHECK(scratch.read("history.csv") ==
         "step,time,centre.T,centre.u,kinetic_energy,boundary_flux.T.xmin,diffusive_flux.T.xmin,"
-        "forces.disc.x,forces.disc.y,balance.flow,step_size\n"
-        "1000000,0.5,1,2,3,4,5,6,7,8,0.25\n");
+        "forces.disc.x,forces.disc.y,wells.pump.rate,exchanges.river.rate,balance.flow,step_size\n"
+        "1000000,0.5,1,2,3,4,5,6,7,8,9,10,0.25\n");
 
   readings.totals.clear();
   CHECK_THROWS_AS(history.add(1000001, 0.75, 0.25, readings), std::logic_error);
