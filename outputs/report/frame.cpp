@@ -30,7 +30,7 @@ Frame::Frame(const Scale& x, const Scale& y, int width, int height)
     : width_(width),
       height_(height),
       x_ticks_(level_ticks(x, width)),
-      y_ticks_(y.ticks(std::clamp(height / 28, 2, 7))),
+      y_ticks_(height < 56 ? y.end_ticks() : y.ticks(std::min(height / 28, 7))),
       left_(20 + std::max(label_width(y_ticks_), 32)) {}
 
 std::string Frame::grid_lines() const {

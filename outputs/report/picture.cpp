@@ -44,7 +44,7 @@ struct Shape {
 Shape shape_of(double across, double up, int dimensions) {
   constexpr double thinnest = 16;
   double widest = dimensions == 3 ? 280 : 460;
-  if (across > 2.5 * up) widest = dimensions == 3 ? 480 : 1080;
+  if (across > (dimensions == 3 ? 10 : 2.5) * up) widest = dimensions == 3 ? 480 : 1080;
   const double tallest = up < 1.5 * across ? 280 : 400;
   const double pixels_per_unit = std::min(widest / across, tallest / up);
   const auto pixels = [&](double length) {
@@ -97,7 +97,7 @@ std::string picture_file(const Shape& shape, const Grid& grid, const Plane& plan
   paint_bar(image, bar_left, bar_right - bar_left);
   for (const Tick& tick : ticks) {
     const int y = static_cast<int>(std::lround((1 - tick.share) * (image.height() - 2)));
-    image.fill(bar_right, y, 6, 2, ink);
+    image.fill(bar_right - 5, y, 5, 2, ink);  // outside the bar, it would read as a minus sign
     const int top = std::clamp(y - 6, 0, image.height() - Bitmap::letter_height);
     image.write_number(bar_right + 10, top, tick.label, ink);
   }
@@ -137,8 +137,8 @@ std::string remark_on(const Plane& plane, const Scale& scale, const Shape& shape
     has_mask = has_mask || std::isnan(value);
   }
   std::string remark;
-  if (!std::isnan(least))
-    remark = fmt::format("From {} to {}.", short_number(least), short_number(most));
+  if (least == most) remark = fmt::format("{} everywhere.", short_number(least));
+  if (least < most) remark = fmt::format("From {} to {}.", short_number(least), short_number(most));
   if (scale.is_logarithmic()) remark += " Log scale.";
   if (scale.cuts_off(least) || scale.cuts_off(most))
     remark += " The extremes lie beyond the colour bar.";
@@ -157,9 +157,7 @@ Picture draw(const Grid& grid, const Plane& plane, const Colouring& colouring,
   const GridAxis& across = grid.axes[plane.axes[0]];
   const GridAxis& up = grid.axes[plane.axes[1]];
   const Shape shape = shape_of(across.length(), up.length(), grid.dimensions);
-  std::vector<Tick> ticks;
-  for (int intervals = std::min(shape.bar_height() / 20, 8); ticks.size() < 2; ++intervals)
-    ticks = colouring.scale.ticks(intervals);
+  const std::vector<Tick> ticks = colouring.scale.ticks(std::min(shape.bar_height() / 16, 8));
   std::string png = picture_file(shape, grid, plane, colouring, ticks);
   const Frame frame({across.faces, Scale::Kind::linear}, {up.faces, Scale::Kind::linear},
                     shape.width, shape.height);

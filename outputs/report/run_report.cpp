@@ -21,7 +21,7 @@ std::string outcome(const Problem& problem, const Summary& summary) {
     case Status::max_steps: return fmt::format("Stopped by time.max_steps {}.", where);
     case Status::interrupted: return fmt::format("Interrupted {}: {}.", where, summary.message);
     case Status::failed:
-      return fmt::format("Failed after the state {}: {}", where, summary.message);
+      return fmt::format("Failed: {}\nThe last good state is {}.", summary.message, where);
     case Status::finished: break;
   }
   return fmt::format("Finished {}{}.", where, problem.time->steady ? ", but not steady" : "");
@@ -99,6 +99,12 @@ void add_curves(Page& page, const std::string& name, const Table& table, int coo
   page.figures(draw(plots));
 }
 
+void add_rates(Named<Named<double>>& rows, const char* kind, const Named<Named<double>>& entries) {
+  for (const auto& [name, values] : entries)
+    for (const auto& [quantity, value] : values)
+      if (quantity == "rate") rows.push_back({kind + name, {{"inflow", value}}});
+}
+
 void add_budgets(Page& page, const Readings& readings) {
   page.section("Budgets");
   if (!readings.boundary_flux.empty())
@@ -116,7 +122,11 @@ void add_budgets(Page& page, const Readings& readings) {
       for (std::size_t n = 0; other == field && diffusive != sides && n < diffusive.size(); ++n)
         rows.at(n).second.emplace_back("by diffusion", diffusive[n].second);
     rows.push_back({"all boundaries", {{"inflow", sum}}});
-    if (!sides.empty()) add_values(page, field.c_str(), rows);
+    if (field == "flow") {
+      add_rates(rows, "well ", readings.wells);
+      add_rates(rows, "exchange ", readings.exchanges);
+    }
+    add_values(page, field.c_str(), rows);
   }
   add_values(page, "Budget", "error", readings.balance);
 

@@ -82,19 +82,25 @@ void Scale::add_margin(double share) {
   high_ += room;
 }
 
-std::vector<Tick> Scale::ticks(int intervals) const {
-  const double range = high_ - low_;
-  const double step = std::max(round_step(range / intervals), is_logarithmic_ ? 1.0 : 0.0);
+/// With enough digits to tell it from a tick `step` away.
+Tick Scale::tick_at(double place, double step) const {
   const double size = std::max(std::abs(low_), std::abs(high_));
   const int digits = std::max(5, static_cast<int>(std::log10(size / step)) + 2);
+  return {(place - low_) / (high_ - low_),
+          is_logarithmic_ ? short_number(std::pow(10, place), 4) : short_number(place, digits)};
+}
+
+std::vector<Tick> Scale::ticks(int intervals) const {
+  const double step = std::max(round_step((high_ - low_) / intervals), is_logarithmic_ ? 1.0 : 0.0);
   constexpr double slack = 1e-6;  // keeps a tick that rounding has moved just past an end
   std::vector<Tick> ticks;
-  for (auto n = std::llround(std::ceil(low_ / step - slack)); n <= high_ / step + slack; ++n) {
-    const double at = n * step;
-    ticks.push_back({(at - low_) / range, is_logarithmic_ ? short_number(std::pow(10, at), 4)
-                                                          : short_number(at, digits)});
-  }
-  return ticks;
+  for (auto n = std::llround(std::ceil(low_ / step - slack)); n <= high_ / step + slack; ++n)
+    ticks.push_back(tick_at(n * step, step));
+  return ticks.size() < 2 ? end_ticks() : ticks;
+}
+
+std::vector<Tick> Scale::end_ticks() const {
+  return {tick_at(low_, high_ - low_), tick_at(high_, high_ - low_)};
 }
 
 }  // namespace septa::report

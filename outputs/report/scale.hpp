@@ -32,11 +32,14 @@ class Scale {
   bool cuts_off(double value) const { return place(value) < low_ || place(value) > high_; }
   /// Leaves room at both ends.
   void add_margin(double share);
-  /// At round values, in no more than about `intervals` steps.
+  /// At round values, in no more than `intervals` steps; at the ends if that gives fewer than two.
   std::vector<Tick> ticks(int intervals) const;
+  /// For a scale too short for more.
+  std::vector<Tick> end_ticks() const;
 
  private:
   double place(double value) const;
+  Tick tick_at(double place, double step) const;
 
   bool is_logarithmic_ = false;
   double low_ = 0;  ///< like `high_`, the decimal logarithm on a logarithmic scale

@@ -124,6 +124,19 @@ def test_a_long_history_is_thinned_and_keeps_a_spike_of_one_step(septa):
     assert time[-1] == pytest.approx(20000, rel=0.001)
 
 
+def test_the_solver_plots_follow_the_steps_up_to_the_summarys_record(septa):
+    results = septa.run(still_case("noise(1)"), "scalars.T.conductivity=exp(noise(2))",
+                        "time={end: 1, step: 0.125, scheme: implicit}",
+                        "solver={method: cg, preconditioner: jacobi}")
+
+    figures = Page(results.folder).figures
+    time, iterations = figures["Most iterations of a solve so far"].curve()
+    np.testing.assert_allclose(time[:8], np.arange(1, 9) / 8, atol=0.002)
+    assert iterations[-1] == pytest.approx(results.summary["solves"]["T"]["iterations"], abs=0.1)
+    np.testing.assert_allclose(figures["Step size"].curve()[1], 0.125, atol=0.001)
+    assert figures["Largest residual so far"].keys == ["T"]
+
+
 def test_the_budget_shows_what_a_well_draws_through_the_boundary(septa):
     page = Page(septa.run("""
         grid: {cells: [9, 7], size: [9, 7]}
@@ -135,7 +148,8 @@ def test_the_budget_shows_what_a_well_draws_through_the_boundary(septa):
     """).folder)
 
     assert page.rows("Well")[0][:2] == ["pump", "-2.5"]
-    assert ["xmin", "2.5"] in page.rows("flow")
+    assert page.rows("flow")[0] == ["xmin", "2.5"]
+    assert page.rows("flow")[-1] == ["well pump", "-2.5"]
     assert "Where the time went" in page.text
 
 
