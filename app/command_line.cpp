@@ -66,6 +66,11 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
   CLI::App& verify = add_command("verify", Command::verify, "Compare with known answers");
   verify.add_option("NAME", line.verify.names, "The benchmarks; default: all")->type_name("");
   verify.add_flag("--full", line.verify.full, "Include the long benchmarks");
+  line.verify.folder = "results/verify";
+  verify
+      .add_option("-o,--output", line.verify.folder,
+                  "The folder for report.html; default: results/verify")
+      ->type_name("DIR");
   add_hardware(verify, line.verify.device, line.threads);
 
   try {

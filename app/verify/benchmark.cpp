@@ -7,11 +7,15 @@
 #include <filesystem>
 #include <ostream>
 
+#include "app/verify/outcomes.hpp"
 #include "inputs/words.hpp"
 #include "kernels/error.hpp"
+#include "outputs/result_folder.hpp"
 
 namespace septa::verification {
 namespace {
+
+constexpr const char* report_file = "report.html";
 
 Benchmarks choose(const Benchmarks& benchmarks, const VerifyOptions& options) {
   Benchmarks chosen;
@@ -39,14 +43,14 @@ std::string what_is_missing(const Benchmark& benchmark) {
   return {};
 }
 
-bool passes(const Benchmark& benchmark, Device device, std::ostream& out) {
+Outcome carry_out(const Benchmark& benchmark, Device device, std::ostream& out) {
   out << fmt::format("{}: {}\n", benchmark.name, benchmark.summary) << std::flush;
   Checks checks;
   try {
     checks = benchmark.run(device);
   } catch (const NumericalError& error) {
     out << "  FAILED: " << error.what() << "\n\n";
-    return false;
+    return {benchmark.name, benchmark.summary, {}, error.what()};
   }
   out << fmt::format("  {:<42}{:>15}{:>15}{:>10}{:>11}\n", "", "computed", "reference", "error",
                      "tolerance");
@@ -55,7 +59,7 @@ bool passes(const Benchmark& benchmark, Device device, std::ostream& out) {
                        check.computed, check.reference, check.error(), check.tolerance,
                        check.holds() ? "ok" : "FAILED");
   out << '\n';
-  return !checks.empty() && std::all_of(checks.begin(), checks.end(), std::mem_fn(&Check::holds));
+  return {benchmark.name, benchmark.summary, checks};
 }
 
 }  // namespace
@@ -80,13 +84,26 @@ int run_benchmarks(const Benchmarks& benchmarks, const VerifyOptions& options, s
     if (!missing.empty() && !options.names.empty()) throw InputError(missing);
     missing.empty() ? chosen.push_back(benchmark) : skipped.push_back(missing);
   }
+  // Taken first: a folder that cannot be written is better found out before hours of work.
+  std::optional<ResultFolder> folder;
+  if (!options.folder.empty())
+    folder.emplace(options.folder, std::vector<std::string>{report_file},
+                   ResultFolder::Earlier::renew);
+  std::vector<Outcome> outcomes;
   inputs::Words failed;
-  for (const Benchmark& benchmark : chosen)
-    if (!passes(benchmark, options.device, out)) failed.push_back(benchmark.name);
-  out << fmt::format("{} of {} benchmarks passed.", chosen.size() - failed.size(), chosen.size());
-  if (!failed.empty()) out << " Failed: " << inputs::join(failed) << '.';
-  for (const std::string& missing : skipped) out << " Skipped: " << missing;
-  out << std::endl;
+  for (const Benchmark& benchmark : chosen) {
+    outcomes.push_back(carry_out(benchmark, options.device, out));
+    if (!outcomes.back().passed()) failed.push_back(benchmark.name);
+  }
+  std::string conclusion =
+      fmt::format("{} of {} benchmarks passed.", chosen.size() - failed.size(), chosen.size());
+  if (!failed.empty()) conclusion += fmt::format(" Failed: {}.", inputs::join(failed));
+  for (const std::string& missing : skipped) conclusion += " Skipped: " + missing;
+  out << conclusion << std::endl;
+  if (folder) {
+    folder->publish_text(report_file, report_of(outcomes, conclusion));
+    out << "The report is " << (folder->path() / report_file).string() << std::endl;
+  }
   return failed.empty() ? 0 : 1;
 }
 

@@ -3,10 +3,12 @@
 #include <cmath>
 #include <functional>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "app/verify/curve.hpp"
 #include "app/verify/verify.hpp"
 
 namespace septa::verification {
@@ -16,8 +18,9 @@ struct Check {
   std::string quantity;
   double computed = 0;
   double reference = 0;
-  double tolerance = 0;   ///< on the absolute error
-  bool is_floor = false;  ///< anything above the reference is right too
+  double tolerance = 0;                    ///< on the absolute error
+  bool is_floor = false;                   ///< anything above the reference is right too
+  std::optional<Comparison> comparison{};  ///< the curve behind the number, for the report
 
   double error() const {
     return is_floor && std::isfinite(computed) && computed > reference
@@ -31,6 +34,11 @@ struct Check {
 /// For a tolerance that is a share of the reference.
 inline Check within_share(std::string quantity, double computed, double reference, double share) {
   return {std::move(quantity), computed, reference, share * std::abs(reference)};
+}
+
+inline Check illustrated(Check check, Comparison comparison) {
+  check.comparison = std::move(comparison);
+  return check;
 }
 
 using Checks = std::vector<Check>;

@@ -12,6 +12,15 @@ namespace {
 /// What a solve to 1e-12 may leave, relatively, where the scheme itself is exact.
 constexpr double solver_error = 1e-8;
 
+Check largest_error(const std::string& stage, const Solution& solution, const ExactField& exact,
+                    double tolerance) {
+  Comparison comparison = solution.beside("T", exact);
+  comparison.quantity.insert(0, stage);
+  return illustrated(
+      {stage + "largest error in T, K", solution.error("T", exact).largest, 0, tolerance},
+      comparison);
+}
+
 /// Harmonic face conductances make the scheme exact.
 Checks layered_wall(Device device) {
   const auto resistance_to = [](double x) {
@@ -24,7 +33,7 @@ Checks layered_wall(Device device) {
   const auto exact = [&](Point at) { return 20 - flux * resistance_to(at[0]); };
   return {{"heat flux in, W/m^2", wall.flux("T", "xmin"), flux, solver_error * flux},
           {"heat flux out, W/m^2", -wall.flux("T", "xmax"), flux, solver_error * flux},
-          {"largest error in T, K", wall.error("T", exact).largest, 0, solver_error * drop}};
+          largest_error("", wall, exact, solver_error * drop)};
 }
 
 constexpr double plate_width = 0.05;
@@ -50,7 +59,7 @@ Checks steady_plate(Device device) {
       {"steady: loss at xmin, W/m^2", -plate.flux("T", "xmin"), left_loss, solver_error * total},
       {"steady: loss at xmax, W/m^2", -plate.flux("T", "xmax"), total - left_loss,
        solver_error * total},
-      {"steady: largest error in T, K", plate.error("T", exact).largest, 0, 1.01 * offset}};
+      largest_error("steady: ", plate, exact, 1.01 * offset)};
 }
 
 /// The root of λ tan λ = biot between nπ and (n + 1/2)π.
@@ -84,7 +93,7 @@ Checks quenched_plate(Device device) {
                        device);
   const double tolerance =
       100 * square(robin_eigenvalue(0, biot) * plate.widest_cell() / plate_width) / 4;
-  return {{"quench: largest error in T, K", plate.error("T", exact).largest, 0, tolerance},
+  return {largest_error("quench: ", plate, exact, tolerance),
           {"quench: loss at xmax, W/m^2", -plate.flux("T", "xmax"),
            800 * (exact({plate_width, 0, 0}) - 20), 800 * tolerance}};
 }
@@ -113,7 +122,7 @@ Checks geotherm(Device device) {
   return {{"surface heat flow, W/m^2", -crust.flux("T", "xmin"), deep_flux + production * fade,
            1.1 * production * fade * square(h / fade) / 24},
           {"T at the Moho, deg C", crust.at("T", moho), exact(moho), tolerance},
-          {"largest error in T, K", crust.error("T", exact).largest, 0, tolerance}};
+          largest_error("", crust, exact, tolerance)};
 }
 
 /// The truncation error of the error function is at most 0.04 h²/(κt) of the range. Steps forget
@@ -130,7 +139,7 @@ Checks half_space(Device device) {
   // The gradient at the surface is a few times as sensitive as the values.
   return {{"surface heat flow, W/m^2", -plate.flux("T", "xmin"), flux, 4 * share * flux},
           {"T at 50 km, deg C", plate.at("T", probe), exact(probe), 2 * share * mantle},
-          {"largest error in T, K", plate.error("T", exact).largest, 0, share * mantle}};
+          largest_error("", plate, exact, share * mantle)};
 }
 
 }  // namespace

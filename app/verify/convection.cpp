@@ -21,13 +21,17 @@ constexpr std::array<HeatedCavity, 4> heated_cavities{
 
 Checks heated_cavity(Device device) {
   Checks checks;
+  Comparison curves{"Nusselt number", "Ra", {}, "de Vahl Davis; Hortmann et al.", {}, true};
   for (const auto& [rayleigh, cells, nusselt] : heated_cavities) {
     const Solution cavity(
         "heated-cavity",
         {fmt::format("parameters.Ra={}", rayleigh), fmt::format("parameters.n={}", cells)}, device);
     checks.push_back(within_share(fmt::format("Nusselt number, Ra {}, {}^2 cells", rayleigh, cells),
                                   cavity.flux("T", "xmin"), nusselt, 0.003));
+    curves.computed.add(std::stod(rayleigh), checks.back().computed);
+    curves.reference.add(std::stod(rayleigh), nusselt);
   }
+  checks.back().comparison = curves;
   return checks;
 }
 

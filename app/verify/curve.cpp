@@ -2,8 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace septa::verification {
+
+void Curve::add(double place, double value) {
+  places.push_back(place);
+  values.push_back(value);
+}
 
 double Curve::at(double place) const {
   for (std::size_t n = 1; n < places.size(); ++n)
@@ -41,6 +47,21 @@ std::vector<double> Curve::rises_through(double level) const {
       crossings.push_back(std::lerp(places[n - 1], places[n],
                                     (level - values[n - 1]) / (values[n] - values[n - 1])));
   return crossings;
+}
+
+Curve tabulate(const std::function<double(double)>& value, double from, double to, int count) {
+  Curve curve;
+  for (int n = 0; n < count; ++n) {
+    const double place = std::lerp(from, to, n / (count - 1.0));
+    curve.add(place, value(place));
+  }
+  return curve;
+}
+
+Comparison beside_formula(std::string quantity, std::string place, const Curve& computed,
+                          const std::function<double(double)>& exact) {
+  return {std::move(quantity), std::move(place), computed, "exact",
+          tabulate(exact, computed.places.front(), computed.places.back(), 25)};
 }
 
 }  // namespace septa::verification

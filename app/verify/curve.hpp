@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 namespace septa::verification {
@@ -8,6 +10,8 @@ namespace septa::verification {
 struct Curve {
   std::vector<double> places;
   std::vector<double> values;
+
+  void add(double place, double value);
 
   /// NaN beyond the ends.
   double at(double place) const;
@@ -20,5 +24,22 @@ struct Curve {
   /// Where the values pass upward through `level`.
   std::vector<double> rises_through(double level) const;
 };
+
+/// `value` at `count` evenly spaced places, both ends included.
+Curve tabulate(const std::function<double(double)>& value, double from, double to, int count);
+
+/// A computed curve, and the published or exact points that it should pass through.
+struct Comparison {
+  std::string quantity;
+  std::string place;  ///< what it is a function of
+  Curve computed;
+  std::string source;
+  Curve reference;
+  bool is_logarithmic = false;  ///< on both axes
+};
+
+/// Takes the reference from a formula, over the span of `computed`.
+Comparison beside_formula(std::string quantity, std::string place, const Curve& computed,
+                          const std::function<double(double)>& exact);
 
 }  // namespace septa::verification

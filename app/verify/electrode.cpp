@@ -27,6 +27,7 @@ Checks electrode(Device device) {
   const Solution ground("electrode", {}, device);
   const GridAxis& axis = ground.grid().axes[0];
   Checks checks;
+  Curve images;
   for (const double r : {5.0, 10.0, 20.0, 40.0}) {
     // The differences, the stretching and the interpolation each err by (h/r)²/4 in 1/r.
     const double truncation = 0.75 * square(axis.width(axis.locate(r)) / r);
@@ -34,9 +35,12 @@ Checks electrode(Device device) {
     const double reach = depth * bottom_resistivity / top_resistivity;
     const double far_field = square(reach / axis.length()) * r / axis.length();
     const double exact = surface_potential(r);
+    images.add(r, exact);
     checks.push_back({fmt::format("potential at {} m, V", r), ground.at("V", {r, 0, 0}), exact,
                       (truncation + far_field) * exact});
   }
+  checks.back().comparison = {"potential, V",     "distance, m", ground.along("V", 0).from(2),
+                              "method of images", images,        true};
   const double leaving =
       -ground.flux("V", "xmax") - ground.flux("V", "ymax") - ground.flux("V", "zmax");
   // A residual of 1e-8 in the 2-norm can add up to that times the root of the number of cells.

@@ -94,7 +94,8 @@ Checks poiseuille(Device device) {
   const double tolerance = square(fine.grid().axes[1].width(32)) / 4;
   const Solution stirred("poiseuille", {"flow.initial=[noise(1), noise(2)]", "time={end: 0.01}"},
                          device);
-  return {{"rms error in u", error, 0, tolerance},
+  return {illustrated({"rms error in u", error, 0, tolerance},
+                      fine.beside("u", parabola, 1, fine.grid().centre({}))),
           {"its order in space", observed_order(coarse.error("u", parabola).rms, error), 2,
            order_tolerance},
           pulsating_flow("explicit", 1e-6, device),

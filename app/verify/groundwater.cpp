@@ -30,6 +30,9 @@ Checks pumping_test(Device device) {
     for (const double time : {0.1, 1.0, 1.1, 2.0})
       checks.push_back(within_share(fmt::format("head {}, day {}", place, time), head.at(time),
                                     theis_head(radius, time), 0.01));
+    checks.back().comparison =
+        beside_formula(fmt::format("head {}", place), "day", head,
+                       [&](double time) { return theis_head(radius, time); });
   };
   compare(aquifer.well("pump", "pressure"), "in the well", 0.1);
   compare(aquifer.probe("near", "p"), "at 100 m", 100);

@@ -53,7 +53,8 @@ constexpr CentreLine v_along_x{{{0.0625, 0.09233, 0.2807056},
                                 {0.9688, -0.05906, -0.2279225}}};
 
 /// The station of each line at which the solution is furthest from the `published` column.
-Checks compare(const Solution& cavity, double Station::*published, double tolerance) {
+Checks compare(const Solution& cavity, double Station::*published, const char* source,
+               double tolerance) {
   Checks u;
   Checks v;
   for (const Station& station : u_along_y)
@@ -62,16 +63,24 @@ Checks compare(const Solution& cavity, double Station::*published, double tolera
   for (const Station& station : v_along_x)
     v.push_back({fmt::format("v, worst of 15 points: x = {}", station.position),
                  cavity.at("v", {station.position, 0.5, 0}), station.*published, tolerance});
-  return {worst(u), worst(v)};
+  const auto curves = [&](const char* field, int axis, const CentreLine& stations) {
+    Curve points;
+    for (const Station& station : stations) points.add(station.position, station.*published);
+    return Comparison{field, axis_names.at(axis), cavity.along(field, axis, {0.5, 0.5, 0}), source,
+                      points};
+  };
+  return {illustrated(worst(u), curves("u", 1, u_along_y)),
+          illustrated(worst(v), curves("v", 0, v_along_x))};
 }
 
 Checks at_re_100(Device device) {
-  return compare({"lid-cavity", {}, device}, &Station::at_re_100, 0.01);
+  return compare({"lid-cavity", {}, device}, &Station::at_re_100, "Ghia, Ghia and Shin (1982)",
+                 0.01);
 }
 
 Checks at_re_1000(Device device) {
   return compare({"lid-cavity", {"parameters.Re=1000", "parameters.n=160"}, device},
-                 &Station::at_re_1000, 0.003);
+                 &Station::at_re_1000, "Botella and Peyret (1998)", 0.003);
 }
 
 }  // namespace

@@ -62,6 +62,24 @@ double Solution::at(const std::string& field, Point point) const {
   return simulation_->sample(field, {point}).at(0);
 }
 
+Curve Solution::along(const std::string& field, int axis, Point point) const {
+  const GridAxis& cells = grid().axes[axis];
+  Curve curve;
+  for (int half = 0; half <= 2 * cells.cells(); ++half) {
+    point[axis] = half % 2 == 0 ? cells.faces[half / 2] : cells.centre(half / 2);
+    curve.add(point[axis], at(field, point));
+  }
+  return curve;
+}
+
+Comparison Solution::beside(const std::string& field, const ExactField& exact, int axis,
+                            Point point) const {
+  return beside_formula(field, axis_names.at(axis), along(field, axis, point), [&](double place) {
+    point[axis] = place;
+    return exact(point);
+  });
+}
+
 double Solution::flux(const std::string& field, const std::string& side) const {
   return named(named(simulation_->readings().boundary_flux, field), side);
 }

@@ -30,6 +30,11 @@ class Solution {
   /// The greatest width of a cell along any axis.
   double widest_cell() const;
   double at(const std::string& field, Point point) const;
+  /// At each face and centre along an axis, on the line through `point`.
+  Curve along(const std::string& field, int axis, Point point = {}) const;
+  /// The same, with points of the exact field on that line.
+  Comparison beside(const std::string& field, const ExactField& exact, int axis = 0,
+                    Point point = {}) const;
   /// Into the domain.
   double flux(const std::string& field, const std::string& side) const;
   ErrorNorms error(const std::string& field, const ExactField& exact) const;

@@ -33,12 +33,13 @@ struct Column {
 void compare(const Solution& column, const std::string& field,
              const std::function<double(double)>& exact, Checks& checks) {
   const GridAxis& axis = column.grid().axes[0];
-  std::vector<double> expected;
-  for (int cell = 0; cell < axis.cells(); ++cell) expected.push_back(exact(axis.centre(cell)));
+  std::vector<double> expected(axis.cells());
+  for (int cell = 0; cell < axis.cells(); ++cell) expected[cell] = exact(axis.centre(cell));
   const double error =
       column.error(field, [&](Point at) { return expected[axis.locate(at[0])]; }).largest;
   checks.push_back(
       {field + ": largest error over the peak", error / std::ranges::max(expected), 0, 0.01});
+  checks.back().comparison = column.beside(field, [&](Point at) { return exact(at[0]); });
   checks.push_back(
       {field + ": lowest value at any step", column.extremes(field).min, 0, 1e-14, true});
 }

@@ -14,8 +14,13 @@ constexpr double agreement = 0.02;
 /// case C3.5.
 Checks taylor_green(Device device) {
   const Solution box("taylor-green", {"parameters.n=512"}, device);
-  return {
-      within_share("peak dissipation", box.total("dissipation").largest(), 0.0128575, agreement)};
+  const Curve dissipation = box.total("dissipation");
+  const Curve spectral{{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10},
+                       {0.000468743, 0.000518821, 0.000707564, 0.00112652, 0.00206624, 0.0041271,
+                        0.00553099, 0.00736477, 0.0103729, 0.0128545, 0.0112721}};
+  return {illustrated(
+      within_share("peak dissipation", dissipation.largest(), 0.0128575, agreement),
+      {"dissipation", "time", dissipation, "High-Order CFD Workshop (2012)", spectral})};
 }
 
 struct MeanVelocity {
@@ -43,15 +48,18 @@ Checks channel(Device device) {
   const double friction_velocity = std::sqrt(flow.total("driving_force_x").from(developed).mean());
   const Curve mean = flow.profile("mean", "u");
   Checks points;
+  Comparison curves{"U+", "y+", {}, "Moser, Kim and Mansour (1999)", {}};
   for (const auto& [from_wall, value] : published_profile) {
     const double both_halves = (mean.at(from_wall - 1) + mean.at(1 - from_wall)) / 2;
     points.push_back(
         within_share(fmt::format("U+, worst of {} points: y+ = {:.1f}", published_profile.size(),
                                  from_wall * friction_reynolds),
                      both_halves / friction_velocity, value, agreement));
+    curves.computed.add(from_wall * friction_reynolds, points.back().computed);
+    curves.reference.add(from_wall * friction_reynolds, value);
   }
   return {within_share("Re_tau", friction_velocity / viscosity, friction_reynolds, agreement),
-          worst(points)};
+          illustrated(worst(points), curves)};
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 septa_test(driver SOURCES driver_test.cpp LIBRARIES septa_driver)
+septa_test(outcomes SOURCES outcomes_test.cpp LIBRARIES septa_verify)
 
 # The system's Python, which is the one that sees Debian's VTK, h5py and SciPy.
 set(SEPTA_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-to-end tests")
