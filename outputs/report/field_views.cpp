@@ -19,6 +19,10 @@ std::vector<FieldInfo> shown(std::vector<FieldInfo> fields, const Grid& grid) {
     return field.name == "mask" || field.name == "Q" ||
            (field.role == Role::velocity && grid.dimensions == 1);
   });
+  // Pressure and speed say more than the velocity's components, so they come before them.
+  std::stable_partition(fields.begin(), fields.end(), [](const FieldInfo& field) {
+    return field.role != Role::material && std::ranges::count(velocity_names, field.name) == 0;
+  });
   return fields;
 }
 

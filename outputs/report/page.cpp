@@ -28,7 +28,7 @@ th { background: #f3f5f7 }
 .part { padding-left: 28px; color: #56606b }
 .bar { height: 12px; background: #0072b2 }
 .part ~ td .bar { background: #8dc3e3 }
-.figures { display: flex; flex-wrap: wrap; gap: 16px 12px; margin-bottom: 16px }
+.figures { display: flex; flex-wrap: wrap; align-items: start; gap: 16px 12px; margin: 0 0 16px }
 figure { display: table; margin: 0; max-width: 100% }
 figcaption { display: table-caption; font-weight: 600; padding-left: 52px }
 .remark { display: table-caption; caption-side: bottom; padding-left: 52px; font-size: 12px;

@@ -43,15 +43,18 @@ struct Shape {
 /// True to scale, unless that would leave a strip too thin to read.
 Shape shape_of(double across, double up, int dimensions) {
   constexpr double thinnest = 16;
-  double widest = dimensions == 3 ? 280 : 460;
-  if (across > (dimensions == 3 ? 10 : 2.5) * up) widest = dimensions == 3 ? 480 : 1080;
+  constexpr double when_stretched = 64;
+  // In 3-D, three planes share a row of the page.
+  const double flat_width = across > 2.5 * up ? 1080 : 460;
+  const double widest = dimensions == 3 ? 280 : flat_width;
   const double tallest = up < 1.5 * across ? 280 : 400;
   const double pixels_per_unit = std::min(widest / across, tallest / up);
+  const double short_side = std::min(across, up) * pixels_per_unit;
+  const double least = short_side < thinnest ? when_stretched : short_side;
   const auto pixels = [&](double length) {
-    return static_cast<int>(std::lround(std::max(length * pixels_per_unit, thinnest)));
+    return static_cast<int>(std::lround(std::max(length * pixels_per_unit, least)));
   };
-  return {pixels(across), pixels(up),
-          std::max(1.0, thinnest / (std::min(across, up) * pixels_per_unit))};
+  return {pixels(across), pixels(up), least / short_side};
 }
 
 std::vector<int> cells_under_pixels(const GridAxis& axis, int pixels) {
