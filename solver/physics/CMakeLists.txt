@@ -12,7 +12,7 @@ septa_host_sources(septa_physics
   diffusion/diffusion_model.cpp diffusion/implicit_system.cpp
   flow/carried_scalar.cpp flow/flow_model.cpp flow/navier_stokes.cpp flow/obstacles.cpp
   flow/prescribed_flow.cpp
-  transport/prescribed_carrier.cpp transport/scalar_set.cpp transport/steady_transport.cpp
+  transport/prescribed_carrier.cpp transport/scalar_set.cpp
   transport/transport_stepper.cpp)
 septa_portable_sources(septa_physics
   field_reader.cpp plane_averages.cpp
@@ -25,7 +25,7 @@ septa_portable_sources(septa_physics
   flow/transport_kernels.cpp flow/velocity_boundaries.cpp
   transport/advection_terms.cpp transport/cross_limiter.cpp transport/flux_correction.cpp
   transport/injection.cpp
-    transport/transport_operator.cpp
+    transport/steady_transport.cpp transport/transport_operator.cpp
   transport/transport_system.cpp)
 include(stokes/sources.cmake)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

@@ -36,6 +36,16 @@ void add(Values& values, const DiffusionEquation& equation) {
   });
 }
 
+/// The numbers that an expression compares t with.
+void add_switch_times(const std::vector<Instruction>& code, std::vector<double>& times) {
+  for (std::size_t n = 2; n < code.size(); ++n) {
+    if (code[n].op < Op::less || code[n].op > Op::greater_equal) continue;
+    for (const auto& [time, number] : {std::pair(n - 2, n - 1), {n - 1, n - 2}})
+      if (code[time].op == Op::t && code[number].op == Op::constant)
+        times.push_back(code[number].value);
+  }
+}
+
 bool coincide(double a, double b) { return std::abs(a - b) <= Step::resolution * std::max(a, b); }
 
 }  // namespace
@@ -77,9 +87,11 @@ bool may_differ(const FieldValue& value, double one, double other) {
 
 std::vector<double> breakpoints_of(const Problem& problem) {
   std::vector<double> times;
-  for (const FieldValue* value : values_in_time(problem))
+  for (const FieldValue* value : values_in_time(problem)) {
     for (const Series& series : value->series)
       times.insert(times.end(), series.times.begin(), series.times.end());
+    add_switch_times(value->code, times);
+  }
   std::ranges::sort(times);
   times.erase(std::unique(times.begin(), times.end()), times.end());
   return times;

@@ -49,7 +49,7 @@ std::vector<const FieldValue*> values_in_time(const Flow& flow);
 /// False if a value is sure to be the same at both times.
 bool may_differ(const FieldValue& value, double one, double other);
 
-/// The times of all a problem's series, in order.
+/// The times of all a problem's series, and those that its expressions compare t with, in order.
 std::vector<double> breakpoints_of(const Problem& problem);
 
 }  // namespace septa

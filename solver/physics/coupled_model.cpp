@@ -103,7 +103,11 @@ void CoupledModel<B>::solve_steady() {
     if (change <= tolerance) {
       bool is_final = true;
       for (SteadyTransport<B>& solver : solvers) is_final = solver.finish() && is_final;
-      if (is_final) break;
+      if (is_final) {
+        for (std::size_t n = 0; n < sets_.size(); ++n)
+          naming(sets_[n].names(), [&] { solvers[n].require_meaning(); });
+        break;
+      }
       least = HUGE_VAL;
     } else if (change < 0.9 * least) {
       least = change;
@@ -122,9 +126,7 @@ void CoupledModel<B>::solve_steady() {
 
 template <class B>
 double CoupledModel<B>::stable_step(const Outlook& outlook) {
-  double step = flow_ ? flow_->stable_step(outlook) : HUGE_VAL;
-  for (const TransportStepper<B>& stepper : steppers_) step = std::min(step, stepper.stable_step());
-  return step;
+  return flow_ ? flow_->stable_step(outlook) : HUGE_VAL;
 }
 
 template <class B>

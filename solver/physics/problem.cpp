@@ -42,7 +42,8 @@ bool flow_follows_scalars(const Problem& problem) {
 bool advances_in_stages(const Problem& problem) {
   if (problem.flow.model != FlowModel::prescribed)
     return problem.flow.model == FlowModel::navier_stokes;
-  return problem.time && problem.grid.dimensions > 1 && !problem.thickness.varies_in_space() &&
+  return problem.time && problem.time->scheme != Scheme::implicit && problem.grid.dimensions > 1 &&
+         !problem.thickness.varies_in_space() &&
          std::ranges::none_of(problem.scalars, [](const Scalar& scalar) {
            return scalar.dispersivity || !scalar.reactions.empty();
          });

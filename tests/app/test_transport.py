@@ -101,6 +101,46 @@ def test_stiff_reactions_stay_positive_and_conserve_at_a_long_step(septa):
     assert_allclose(a + 2 * b + c, 1, rtol=1e-10)
 
 
+def test_growth_is_followed_or_stops_the_run(septa):
+    pair = "scalars={A: {initial: 1, reactions: {B: 1}}, B: {initial: 1, reactions: {A: 1}}}"
+    assert "grow too fast" in septa.run(BOX, pair, "time={end: 10, step: 5}", status=3).stderr
+
+    # Between two cold walls, a rod runs away only at a rate above pi².
+    rod = ("grid: {cells: [50], size: [1]}\nscalars: {T: {conductivity: 1, source: 1, "
+           "reactions: {T: 4}, boundaries: {default: {value: 0}}}}")
+    stable = septa.run(rod, "time={end: 1000, step: 100}", output="stable")
+    assert_allclose(stable["T"], (np.cos(2 * stable["x"] - 1) / np.cos(1) - 1) / 4, atol=1 / 50**2)
+    runaway = septa.run(rod, "scalars.T.reactions.T=20", output="runaway", status=3)
+    assert "no steady state" in runaway.stderr
+
+
+def test_one_long_step_flushes_a_rough_medium(septa):
+    results = septa.run(COLUMN, "grid={cells: [20, 20], size: [1, 1]}", "scalars.C.initial=5 + x",
+                        "flow.permeability=10^noise(1)", "time={end: 1e5, step: 1e5}")
+
+    assert_allclose(results["C"], 1, atol=0.01)
+
+
+def test_a_diluted_pulse_is_followed_to_the_tolerance(septa):
+    pulse = ["flow.wells=[{name: W, at: [0.2, 0.5], radius: 1e-3, rate: 1e-7*(t > 0.1 && t < 0.101),"
+             " inflow: {C: 1e6}}]", "grid={cells: [30, 15], size: [1, 1]}",
+             "scalars.C={conductivity: 0.01, boundaries: {xmin: {inflow: 0}}}"]
+    adaptive = septa.run(COLUMN, *pulse, "time.end=0.3")
+    fine = septa.run(COLUMN, *pulse, "time={end: 0.3, step: 5e-4}", output="fine")
+
+    assert adaptive.summary["fields"]["C"]["mean"] == approx(1e-4, rel=1e-4)
+    assert_allclose(adaptive["C"], fine["C"], atol=2e-3 * fine["C"].max())
+
+
+def test_adaptive_steps_reach_the_steady_state_of_an_oblique_plume(septa):
+    case = ["grid.cells=[20, 20]", "scalars.C.dispersivity={longitudinal: 0.2, transverse: 0.02}"]
+    steady = septa.run(OBLIQUE, *case, output="steady")
+    stepped = septa.run(OBLIQUE, *case, "time={end: 1000, steady: 1e-5, max_steps: 1000}")
+
+    assert stepped.summary["status"] == "steady"
+    assert_allclose(stepped["C"], steady["C"], atol=1e-4)
+
+
 def test_a_viscosity_that_follows_heat_sets_the_flow(septa):
     results = septa.run(COLUMN, "flow.viscosity=exp(2*C)", "scalars.C={fluid_capacity: 0, "
                         "conductivity: 1, boundaries: {xmin: {value: 0}, xmax: {value: 1}}}")
@@ -114,7 +154,11 @@ def test_a_viscosity_that_follows_heat_sets_the_flow(septa):
     (["flow.inflow.D=1"], "names no scalar"),
     (["scalars.C.conductivity=C"], "only the viscosity"),
     (["time={end: 1, scheme: explicit}"], "Write implicit"),
-    (["time={end: 1, step: 1}", "scalars.C.reactions.C=5"], "grow too fast"),
+    (["flow.boundaries={}", "scalars={A: {initial: 1, reactions: {A: -1, B: 2}}, "
+      "B: {reactions: {A: 1, B: -2}}}"], "nothing to fix its level"),
+    (["grid.active=abs(x - 0.5) > 0.1", "flow.boundaries={}",
+      "scalars.C={conductivity: 1, initial: x, boundaries: {xmin: {value: 1}}}"],
+     "nothing to fix its level"),
     (["flow.boundaries={}"], "nothing to fix its level"),
     (["flow={model: prescribed, velocity: [1]}", "solver.method=cg"], "bicgstab or gmres"),
 ])

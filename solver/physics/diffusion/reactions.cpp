@@ -109,13 +109,15 @@ template <class B>
 std::array<double, 2> Reactions<B>::fastest_rates(const DiffusionView& view) const {
   if (empty()) return {};
   const Terms all = terms(nullptr);
-  const int own = own_;
   const auto found = global_total(B{}, "reaction_rates", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
     const double capacity = view.capacity == nullptr ? view.uniform_capacity : view.capacity[cell];
     if (capacity == 0) return Totals<0, 2>{{0, 0}};
-    double sum = 0;
-    for (int n = 0; n < all.count; ++n) sum += std::fabs(all.rate[n][cell]);
-    return Totals<0, 2>{{own < 0 ? 0 : all.rate[own][cell] / capacity, sum / capacity}};
+    Totals<0, 2> sums{{0, 0}};
+    for (int n = 0; n < all.count; ++n) {
+      sums.max(0) += all.rate[n][cell] / capacity;
+      sums.max(1) += std::fabs(all.rate[n][cell]) / capacity;
+    }
+    return sums;
   });
   return {found.max(0), found.max(1)};
 }

@@ -30,7 +30,10 @@ class Reactions {
   FieldRange confine(FieldRange range) const;
   /// True if they pull a uniform state somewhere, and so fix its level.
   bool fix_level() const { return decays_ || grows_; }
-  /// The largest own rate / capacity, and the largest Σ |rate| / capacity.
+  /// True if the rates sum to more than zero somewhere.
+  bool may_grow() const { return grows_; }
+  bool is_fed_negatively() const { return is_fed_negatively_; }
+  /// The largest Σ rate / capacity, and the largest Σ |rate| / capacity.
   std::array<double, 2> fastest_rates(const DiffusionView& view) const;
 
   void classify();

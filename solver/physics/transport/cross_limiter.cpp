@@ -7,7 +7,7 @@ namespace septa {
 
 template <class B>
 void CrossLimiter<B>::add_flows(const DiffusionView& view, const double* values, FieldRange limits,
-                                const double* row_weights, double scale,
+
                                 const FaceFields<B>& flows) {
   const Geometry geometry = view.geometry;
   const Subdomain& domain = geometry.domain;
@@ -24,10 +24,10 @@ void CrossLimiter<B>::add_flows(const DiffusionView& view, const double* values,
   double* loss_shares = loss_shares_.data();
   for_each_cell(B{}, "cross_shares", domain, [=] SEPTA_HD(Cell cell) {
     const Turnover moved = turnover(geometry.domain, cross, cell);
+    const double conductance = view.total_conductance(cell);
     const auto share = [&](double amount, double room) {
-      const double most = 0.5 * larger(room, 0);
-      const double asked = amount * row_weights[cell] * scale;
-      return asked > most ? most / asked : 1;
+      const double most = 0.5 * conductance * larger(room, 0);
+      return amount > most ? most / amount : 1;
     };
     gain_shares[cell] = share(moved.gain, limits.highest - values[cell]);
     loss_shares[cell] = share(moved.loss, values[cell] - limits.lowest);

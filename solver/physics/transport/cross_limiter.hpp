@@ -8,17 +8,17 @@ namespace septa {
 
 /// The cross terms of a tensor can push a scalar out of its limits, even in a steady state. This
 /// scales their flows down, by Zalesak's (1979) rule, until no cell gains or loses more than its
-/// other ties could make good within the limits. It acts only where a field falls steeply to one.
+/// two-point conduction could make good within the limits. It acts only where a field falls steeply
+/// to one.
 template <class B>
 class CrossLimiter {
  public:
   explicit CrossLimiter(const Layout& layout)
       : cross_(layout), gain_shares_(layout.size), loss_shares_(layout.size) {}
 
-  /// Adds the limited flows between cells to `flows`. The monotone matrix's diagonal is
-  /// 1 / (row_weights × scale).
+  /// Adds the limited flows between cells to `flows`.
   void add_flows(const DiffusionView& view, const double* values, FieldRange limits,
-                 const double* row_weights, double scale, const FaceFields<B>& flows);
+                 const FaceFields<B>& flows);
 
  private:
   FaceFields<B> cross_;

@@ -59,7 +59,8 @@ bool FluxCorrection<B>::is_bounded(const double* before, const double* accurate,
 }
 
 /// A smooth extreme moves during a step, and a source may make a new one, so the local bounds
-/// yield by half the step's change and by the cell's own amount. The limits never yield.
+/// yield by half the step's change and by the cell's own amount. The limits never yield. Nor may a
+/// cell stray far from its two solutions, or it would fill up with what was cut around it.
 template <class B>
 void FluxCorrection<B>::start(const double* before, const double* bounded, const double* accurate,
                               FieldRange limits, double slack) {
@@ -80,8 +81,11 @@ void FluxCorrection<B>::start(const double* before, const double* bounded, const
                                                           std::fabs(accurate[cell] - bounded[cell]))
                                                 : 0);
         const Interval bounds = bounds_around(geometry, cell, before, bounded, yield, limits);
-        lowest[cell] = smaller(bounds.lowest, bounded[cell]);
-        highest[cell] = larger(bounds.highest, bounded[cell]);
+        const double beyond = slack + 0.25 * std::fabs(accurate[cell] - bounded[cell]);
+        lowest[cell] = smaller(
+            larger(bounds.lowest, smaller(accurate[cell], bounded[cell]) - beyond), bounded[cell]);
+        highest[cell] = larger(
+            smaller(bounds.highest, larger(accurate[cell], bounded[cell]) + beyond), bounded[cell]);
         return Sum{{own[cell]}};
       }).sum();
   bounded_ = bounded;

@@ -38,6 +38,7 @@ class PrescribedCarrier final : public Carrier<B> {
 
   void report(Readings& readings) override {
     readings.totals.emplace_back("kinetic_energy", kinetic_energy_);
+    if (mesh_.dimensions() > 1) readings.totals.emplace_back("max_divergence", divergence_);
     Named<double> inward;
     for (const int boundary : mesh_.boundaries())
       inward.emplace_back(mesh_.boundary_name(boundary),
@@ -75,6 +76,8 @@ class PrescribedCarrier final : public Carrier<B> {
     sides_ = volume_flows(mesh_, velocity_.view());
     kinetic_energy_ =
         DiffusionOutput<B>::kinetic_energy(geometry, {centred("u"), centred("v"), centred("w")});
+    if (mesh_.dimensions() > 1)
+      divergence_ = FlowProbes<B>::measure(geometry, velocity_.view(), 0, {}).max_divergence;
     ++revision_;
   }
 
@@ -85,6 +88,7 @@ class PrescribedCarrier final : public Carrier<B> {
   CarriedFlows sides_;
   Budget budget_;
   double kinetic_energy_ = 0;
+  double divergence_ = 0;
   Index revision_ = 0;
   bool varies_ = false;
 };

@@ -78,6 +78,27 @@ double ScalarSet<B>::excess(int member, const FieldChange& state, const FieldRan
       std::max(state.highest - limits.highest, limits.lowest - state.lowest));
 }
 
+/// A fluid at rest under gravity has flows of rounding's size, which must not pass for throughput.
+template <class B>
+Budget ScalarSet<B>::budget(int member, const ScalarFields& values) {
+  Budget total = system[member].budget(values);
+  const FieldRange& range = members[member].range;
+  total.gross += 1e-6 * system[member].carrying_scale() * std::max(-range.lowest, range.highest);
+  return total;
+}
+
+template <class B>
+bool ScalarSet<B>::may_grow() const {
+  bool grows = false;
+  for (int n = 0; n < system.size(); ++n) {
+    const bool oscillates =
+        system[n].scalar().advection == Advection::central && system[n].scalar().is_carried();
+    if (oscillates || system[n].reactions().is_fed_negatively()) return false;
+    grows = grows || system[n].reactions().may_grow();
+  }
+  return grows;
+}
+
 template <class B>
 void ScalarSet<B>::set_scales() {
   const auto scale_of = [](const Member& member) {

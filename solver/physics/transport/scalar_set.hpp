@@ -10,7 +10,7 @@ struct ScalarSet {
   struct Member {
     Buffer<B> values;
     FieldRange present;  ///< of `values`
-    FieldRange range;    ///< of all values and data so far
+    FieldRange range;    ///< of all values so far
     Budget budget;
   };
 
@@ -27,6 +27,10 @@ struct ScalarSet {
   std::vector<FieldRange> confine(std::vector<FieldRange> reached) const;
   /// How far a member's values lie outside its limits, as a share of its range.
   double excess(int member, const FieldChange& state, const FieldRange& limits) const;
+  /// What enters a member from all boundaries, sources and reactions.
+  Budget budget(int member, const ScalarFields& values);
+  /// True if reactions may make it grow, in a way that TransportSystem::is_monotone() can judge.
+  bool may_grow() const;
   /// Gives the system each member's range as its scale, or else the largest of the others.
   void set_scales();
 

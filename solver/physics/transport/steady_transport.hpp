@@ -19,6 +19,8 @@ class SteadyTransport {
   /// For a state that has settled. False if cross terms have taken it out of its bounds; they are
   /// then limited, and it must settle again.
   bool finish();
+  /// For the final state. Refuses one whose level is arbitrary, or that reactions would leave.
+  void require_meaning();
 
  private:
   void require_level() const;

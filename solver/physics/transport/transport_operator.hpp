@@ -54,6 +54,11 @@ class TransportOperator {
                       const FaceFields<B>& flows, double* scratch) const;
   /// What enters from all boundaries, sources and reactions.
   Budget budget(const ScalarFields& values);
+  /// The scale of Darcy's flows, times the fluid's capacity.
+  double carrying_scale() const {
+    return flows_.inner == nullptr ? 0
+                                   : flows_.inner->throughput * scalar_.fluid_capacity.at({}, 0);
+  }
   const DataRange& data() const { return data_; }
   void report(const FluidFlows<B>& flows, const double* values, Readings& readings);
 

@@ -38,20 +38,18 @@ TransportStepper<B>::TransportStepper(ScalarSet<B>& set)
   for (int n = 0; any_limited && n < system_.size(); ++n)
     DiffusionOutput<B>::store_storage(system_[n].diffusion().view(),
                                       corrections_.emplace_back(set.mesh).storage());
-  if (time.step.value_or(0) > 2 * stable_step())
-    refuse(time.step_origin,
-           fmt::format("is {:g}, but reactions make {} grow too fast for steps above {:.4g}. "
-                       "Shorten it, or leave it out.",
-                       *time.step, set.names(), 2 * stable_step()));
 }
 
+/// An implicit step longer than the growth time would damp what should grow, or turn it negative.
 template <class B>
-double TransportStepper<B>::stable_step() const {
+bool TransportStepper<B>::outruns_growth(const Step& step, const FluidFlows<B>& flows) {
+  if (!set_.may_grow()) return false;
+  system_.update(flows, step.at(stage_time));
   double growth = 0;
   for (int n = 0; n < system_.size(); ++n)
     growth =
         std::max(growth, system_[n].reactions().fastest_rates(system_[n].diffusion().view())[0]);
-  return 0.45 / growth;
+  return growth * step.length > 0.9 && !system_.is_monotone(0.9 / step.length);
 }
 
 template <class B>
@@ -112,6 +110,12 @@ void TransportStepper<B>::take_stages(const Step& step, const FluidFlows<B>& flo
 template <class B>
 StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows<B>& flows) {
   const int known = known_steps(step);
+  if (outruns_growth(step, flows)) {
+    if (step.estimates) return {8};
+    throw NumericalError(fmt::format(
+        "reactions make it grow too fast for a step of {:g}; shorten time.step, or leave it out",
+        step.length));
+  }
   take_stages(step, flows);
   if (should_limit_cross_terms() && system_.limit_cross_terms()) take_stages(step, flows);
 
@@ -135,11 +139,14 @@ StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows<B>& fl
       state.error = 0.04 * 6 * norm(n, miss) * (step.length / reach) *
                     (step.length / (reach + last_lengths_[1]));
     }
+    // A plume that has been diluted is judged by what is left of it.
     const FieldRange& range = set_.members[n].range;
+    FieldRange recent = set_.members[n].present;
+    recent.include(state.change);
+    const double scale = std::max(recent.extent(), 0.01 * range.extent());
     if (state.error > 0)
       worst.ratio = std::max(
-          worst.ratio,
-          state.error / (set_.problem.time->tolerance * range.extent() + 10 * range.noise()));
+          worst.ratio, state.error / (set_.problem.time->tolerance * scale + 10 * range.noise()));
   }
   return worst;
 }
@@ -148,10 +155,7 @@ template <class B>
 void TransportStepper<B>::take_stage(const Step& step, const FluidFlows<B>& flows, double fraction,
                                      const Fields& start) {
   system_.update(flows, step.at(fraction));
-  for (int n = 0; n < system_.size(); ++n) {
-    states_[n].reached.include(system_[n].data().reach());
-    set_.members[n].range.include(system_[n].data().given);
-  }
+  for (int n = 0; n < system_.size(); ++n) states_[n].reached.include(system_[n].data().reach());
   set_.set_scales();
   const Fields values = fields(&State::next);
   solve(1 / (stage_time * step.length), start, values, Order::accurate);
@@ -159,7 +163,7 @@ void TransportStepper<B>::take_stage(const Step& step, const FluidFlows<B>& flow
   const double weight = step.length * (fraction < 1 ? 1 - stage_time : stage_time);
   const ScalarFields& all = system_.prepare(values);
   for (int n = 0; n < system_.size(); ++n) {
-    states_[n].entered.add(system_[n].budget(all), weight);
+    states_[n].entered.add(set_.budget(n, all), weight);
     if (!corrections_.empty())
       system_[n].add_face_flows(values[n], set_.members[n].values.data(), Order::accurate, weight,
                                 corrections_[n].moved(), system_.scratch());
@@ -173,8 +177,7 @@ void TransportStepper<B>::solve(double rate, const Fields& start, const Fields& 
                                 Order order) {
   constexpr int most_rough_solves = 20;
   double largest = 0;
-  for (int solves = 0; order == Order::accurate && system_.freeze(rate, values, limits());
-       ++solves) {
+  for (int solves = 0; order == Order::accurate && system_.freeze(values, limits()); ++solves) {
     largest = std::max(largest, system_.pose(rate, start, values, order));
     system_.solve(rough_tolerance);
     const bool is_last =
@@ -222,6 +225,7 @@ bool TransportStepper<B>::should_limit_cross_terms() {
 template <class B>
 void TransportStepper<B>::keep_bounded(const Step& step) {
   const std::vector<FieldRange> limits = this->limits();
+  for (int n = 0; n < system_.size(); ++n) set_.measure(n, states_[n].next.data());
   // Below this, a wiggle cannot be told from the noise of the solves.
   const auto slack = [&](int n) {
     const FieldRange& range = set_.members[n].range;

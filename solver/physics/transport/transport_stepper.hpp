@@ -16,8 +16,6 @@ class TransportStepper {
  public:
   explicit TransportStepper(ScalarSet<B>& set);
 
-  /// Reactions that make a scalar grow limit the step.
-  double stable_step() const;
   /// A member's values at the end of the step, extrapolated from the last steps.
   void predict(const Step& step, int member, double* values) const;
   StepError attempt(const Step& step, const FluidFlows<B>& flows);
@@ -41,6 +39,7 @@ class TransportStepper {
   int known_steps(const Step& step) const { return step.after_jump ? 0 : known_steps_; }
   Blend extrapolation(int member, double ahead, int degree) const;
   Fields fields(Buffer<B> State::*field);
+  bool outruns_growth(const Step& step, const FluidFlows<B>& flows);
   void take_stages(const Step& step, const FluidFlows<B>& flows);
   void take_stage(const Step& step, const FluidFlows<B>& flows, double fraction,
                   const Fields& start);

@@ -101,7 +101,9 @@ void TransportSystem<B>::assemble_rows(int member, double rate) {
           reactions[column] == nullptr ? 0 : -weight * volume * reactions[column][cell];
     // The trace of extra storage keeps a region solvable that nothing else ties down.
     matrix.in_centre(row, member) =
-        is_reached ? weight * (diagonal - own_reaction + 1e-13 * size) : 1 / scale;
+        is_reached ? weight * (diagonal - own_reaction +
+                               (rate * view.storage(cell) > 0 ? 0 : 1e-13 * size))
+                   : 1 / scale;
   });
 }
 
@@ -120,20 +122,32 @@ bool TransportSystem<B>::limit_cross_terms() {
 }
 
 template <class B>
-bool TransportSystem<B>::freeze(double rate, const Fields& values,
-                                const std::vector<FieldRange>& limits) {
-  assemble(rate);
+bool TransportSystem<B>::freeze(const Fields& values, const std::vector<FieldRange>& limits) {
   bool any = false;
   for (int member = 0; member < size(); ++member) {
     TransportOperator<B>& scalar = operators_[member];
     scalar.freeze(values[member]);
     if (scalar.has_deferred_cross_terms())
       cross_limiter_->add_flows(scalar.diffusion().view(), values[member], limits[member],
-                                row_weights(member), assembled_scales_[member],
                                 scalar.frozen_flows());
     any = any || scalar.has_deferred_cross_terms() || scalar.advection().needs_steepening();
   }
   return any;
+}
+
+/// With no positive entry off its diagonal, that holds if one positive right-hand side has a
+/// positive solution.
+template <class B>
+bool TransportSystem<B>::is_monotone(double rate) {
+  assemble(rate);
+  order_ = Order::monotone;
+  double* rhs = rhs_.data();
+  const double* solution = correction_.data();
+  for_each_cell(B{}, "unit_rhs", rows(), [=] SEPTA_HD(Cell row) { rhs[row] = 1; });
+  solve(1e-6);
+  const Maximum lowest = global_total(B{}, "least_response", rows(),
+                                      [=] SEPTA_HD(Cell row) { return Maximum{{-solution[row]}}; });
+  return lowest.max() < 0;
 }
 
 template <class B>

@@ -42,7 +42,10 @@ class TransportSystem final : private Border<B> {
   /// Limits the cross terms of the members that must stay bounded. False if there are none left.
   bool limit_cross_terms();
   /// Fixes what is not linear in the accurate operator at these values. False if there is nothing.
-  bool freeze(double rate, const Fields& values, const std::vector<FieldRange>& limits);
+  bool freeze(const Fields& values, const std::vector<FieldRange>& limits);
+
+  /// True if the monotone matrix has a positive inverse at this rate: nothing grows faster.
+  bool is_monotone(double rate);
 
   /// Sets up the system for a correction to `values`, and returns the norm of its right-hand side.
   double pose(double rate, const Fields& start, const Fields& values, Order order);
