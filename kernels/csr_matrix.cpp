@@ -74,6 +74,17 @@ void CsrMatrix<B>::multiply_dot(double* x, double* y, const double* w, double* d
                 w, dot);
 }
 
+template <class B>
+void CsrMatrix<B>::multiply_magnitudes(const double* x, double* y) const {
+  const CsrView matrix = view_;
+  for_each_cell(B{}, "product_magnitudes", domain_, [=] SEPTA_HD(Cell row) {
+    double sum = 0;
+    for (int at = matrix.start[row]; at < matrix.start[row + 1]; ++at)
+      sum += std::fabs(matrix.value[at] * x[matrix.column[at]]);
+    y[row] = sum;
+  });
+}
+
 template class CsrMatrix<CompiledBackend>;
 
 }  // namespace septa

@@ -64,6 +64,7 @@ class CsrMatrix {
   /// As in StencilMatrix. `values` replaces the matrix's own, if it is not null.
   void multiply_dot(double* x, double* y, const double* w, double* dot, Part part = Part::whole,
                     const double* values = nullptr) const;
+  void multiply_magnitudes(const double* x, double* y) const;
 
  private:
   Subdomain domain_;

@@ -237,14 +237,6 @@ class MatrixParser {
 
 }  // namespace
 
-std::vector<double> SparseMatrix::dense_column(int wanted) const {
-  std::vector<double> dense(rows);
-  for (int row = 0; row < rows; ++row)
-    for (int entry = start[row]; entry < start[row + 1]; ++entry)
-      if (column[entry] == wanted) dense[row] = value[entry];
-  return dense;
-}
-
 SparseMatrix parse_matrix_market(std::string_view text, const std::string& file,
                                  const Origin& origin) {
   return MatrixParser(text, file, origin).parse();

@@ -8,23 +8,9 @@
 #include <vector>
 
 #include "grid/origin.hpp"
+#include "kernels/sparse_matrix.hpp"
 
 namespace septa::inputs {
-
-/// Compressed rows on the host, counted from 0, with ascending columns. Both triangles are there,
-/// and so are stored zeros. A row need not have a diagonal entry.
-struct SparseMatrix {
-  int rows = 0;
-  int columns = 0;
-  std::vector<int> start{0};  ///< one more than there are rows
-  std::vector<int> column;
-  std::vector<double> value;
-
-  /// One entry for each row: a right-hand side, for instance.
-  std::vector<double> dense_column(int wanted) const;
-
-  bool operator==(const SparseMatrix&) const = default;
-};
 
 /// Reads a real, integer or pattern matrix in coordinate or array form, gzipped or not. The entries
 /// of a pattern are 1, and an entry given twice is the sum. `origin` says what named the file.

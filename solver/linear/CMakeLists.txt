@@ -1,8 +1,9 @@
 add_subdirectory(multigrid)
 
-add_library(septa_linear axis_modes.cpp strategy.cpp)
+add_library(septa_linear axis_modes.cpp matrix_survey.cpp strategy.cpp)
 septa_host_sources(septa_linear
-  block_solver.cpp checked_solver.cpp factorisations.cpp stencil_solver.cpp)
+  block_solver.cpp checked_solver.cpp csr_solver.cpp factorisations.cpp sparse_solve.cpp
+  stencil_solver.cpp)
 septa_portable_sources(septa_linear
   bicgstab.cpp cg.cpp gmres.cpp relaxation.cpp separable_solver.cpp vectors.cpp blend.cpp)
 target_link_libraries(septa_linear PUBLIC septa_kernels septa_multigrid

@@ -12,10 +12,13 @@ namespace septa {
 template <class B>
 using PreconditionerPointer = std::shared_ptr<Preconditioner<B>>;
 
+/// With a null `diagonal`, the identity.
 template <class B>
-PreconditionerPointer<B> make_identity(const StencilMatrix<B>& matrix);
+PreconditionerPointer<B> make_jacobi(const Subdomain& domain, const double* diagonal);
 template <class B>
-PreconditionerPointer<B> make_jacobi(const StencilMatrix<B>& matrix);
+PreconditionerPointer<B> make_jacobi(const StencilMatrix<B>& matrix) {
+  return make_jacobi<B>(matrix.domain(), matrix.view().centre);
+}
 /// Solves exactly along the most strongly coupled axis, and ignores the others.
 template <class B>
 PreconditionerPointer<B> make_line_solver(const StencilMatrix<B>& matrix);

@@ -11,20 +11,21 @@ namespace {
 template <class B>
 class Jacobi final : public Preconditioner<B> {
  public:
-  Jacobi(const StencilMatrix<B>& matrix, bool scales)
-      : matrix_(matrix), inverse_(matrix.domain().size), scales_(scales) {}
+  Jacobi(const Subdomain& domain, const double* diagonal)
+      : domain_(domain), diagonal_(diagonal), inverse_(domain.size) {}
 
   std::string refresh() override {
-    const double* centre = matrix_.view().centre;
+    const double* centre = diagonal_;
     double* inverse = inverse_.data();
-    const bool scales = scales_;
-    for_each_cell(B{}, "invert_diagonal", matrix_.domain(),
-                  [=] SEPTA_HD(Cell cell) { inverse[cell] = scales ? 1 / centre[cell] : 1; });
+
+    for_each_cell(B{}, "invert_diagonal", domain_, [=] SEPTA_HD(Cell cell) {
+      inverse[cell] = centre != nullptr ? 1 / centre[cell] : 1;
+    });
     return {};
   }
 
   void apply(double* r, double* z, double* dot) override {
-    store_product(B{}, matrix_.domain(), Scaled{inverse_.data(), r}, z, r, dot);
+    store_product(B{}, domain_, Scaled{inverse_.data(), r}, z, r, dot);
   }
 
   const double* inverse_diagonal() const override { return inverse_.data(); }
@@ -36,9 +37,9 @@ class Jacobi final : public Preconditioner<B> {
   };
 
  private:
-  const StencilMatrix<B>& matrix_;
+  Subdomain domain_;
+  const double* diagonal_;
   Buffer<B> inverse_;
-  bool scales_;
 };
 
 template <class B>
@@ -80,13 +81,8 @@ class LineSolver final : public Preconditioner<B> {
 }  // namespace
 
 template <class B>
-PreconditionerPointer<B> make_identity(const StencilMatrix<B>& matrix) {
-  return std::make_unique<Jacobi<B>>(matrix, false);
-}
-
-template <class B>
-PreconditionerPointer<B> make_jacobi(const StencilMatrix<B>& matrix) {
-  return std::make_unique<Jacobi<B>>(matrix, true);
+PreconditionerPointer<B> make_jacobi(const Subdomain& domain, const double* diagonal) {
+  return std::make_unique<Jacobi<B>>(domain, diagonal);
 }
 
 template <class B>
@@ -95,8 +91,7 @@ PreconditionerPointer<B> make_line_solver(const StencilMatrix<B>& matrix) {
 }
 
 using Compiled = CompiledBackend;
-template PreconditionerPointer<Compiled> make_identity(const StencilMatrix<Compiled>&);
-template PreconditionerPointer<Compiled> make_jacobi(const StencilMatrix<Compiled>&);
+template PreconditionerPointer<Compiled> make_jacobi<Compiled>(const Subdomain&, const double*);
 template PreconditionerPointer<Compiled> make_line_solver(const StencilMatrix<Compiled>&);
 
 }  // namespace septa

@@ -57,7 +57,7 @@ PreconditionerPointer<B> StencilSolver<B>::make_preconditioner(const Strategy& s
     case Preconditioning::direct: return std::move(separable_);
     case Preconditioning::line: return make_line_solver(matrix_);
     case Preconditioning::jacobi: return make_jacobi(matrix_);
-    case Preconditioning::none: return make_identity(matrix_);
+    case Preconditioning::none: return make_jacobi<B>(matrix_.domain(), nullptr);
     default: return make_triangular(*csr_, kind);
   }
 }

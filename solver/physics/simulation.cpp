@@ -22,15 +22,23 @@ std::unique_ptr<Simulation> make_on(const Problem& problem) {
 
 }  // namespace
 
-std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device) {
+bool uses_gpu(Device device) {
 #ifdef SEPTA_HAS_CUDA
-  if (device != Device::cpu && Cuda::available()) return make_on<Cuda>(problem);
+  if (device != Device::cpu && Cuda::available()) return true;
   if (device == Device::gpu)
     throw ResourceError(
         fmt::format("there is no usable GPU: {}. Use --device cpu.", Cuda::why_unavailable()));
 #else
   if (device == Device::gpu)
     throw ResourceError("this build has no GPU back end. Use --device cpu, or build with CUDA.");
+#endif
+  return false;
+}
+
+std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device) {
+  [[maybe_unused]] const bool on_gpu = uses_gpu(device);
+#ifdef SEPTA_HAS_CUDA
+  if (on_gpu) return make_on<Cuda>(problem);
 #endif
   return make_on<Cpu>(problem);
 }

@@ -49,6 +49,9 @@ class Simulation {
 
 enum class Device { automatic, cpu, gpu };
 
+/// Throws ResourceError if a GPU is asked for and there is none.
+bool uses_gpu(Device device);
+
 /// The names and roles that Simulation::fields() will give, without setting anything up.
 std::vector<FieldInfo> list_fields(const Problem& problem);
 

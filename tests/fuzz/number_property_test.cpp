@@ -150,7 +150,7 @@ TEST_CASE("a matrix reads back from its entries in any order") {
          << std::array{"skew-symmetric", "general", "symmetric"}[mirror + 1] << '\n'
          << size << ' ' << size << ' ' << lines.size();
     for (const std::string& line : lines) text << '\n' << line;
-    const inputs::SparseMatrix matrix = inputs::parse_matrix_market(text.str(), "f", {});
+    const SparseMatrix matrix = inputs::parse_matrix_market(text.str(), "f", {});
     for (int column = 0; column < size; ++column)
       REQUIRE(matrix.dense_column(column) == columns[column]);
   }

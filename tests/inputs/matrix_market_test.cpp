@@ -9,12 +9,12 @@ namespace {
 
 using Columns = std::vector<std::vector<double>>;
 
-inputs::SparseMatrix matrix_of(const std::string& rest) {
+SparseMatrix matrix_of(const std::string& rest) {
   return inputs::parse_matrix_market("%%MatrixMarket matrix " + rest, "a.mtx", {});
 }
 
 Columns columns_of(const std::string& rest) {
-  const inputs::SparseMatrix matrix = matrix_of(rest);
+  const SparseMatrix matrix = matrix_of(rest);
   Columns columns(matrix.columns);
   for (int n = 0; n < matrix.columns; ++n) columns[n] = matrix.dense_column(n);
   return columns;
@@ -29,7 +29,7 @@ TEST_CASE("a Matrix Market file becomes rows with ascending columns") {
                     "%%MatrixMarket MATRIX Coordinate real general\r\n% note\r\n\r\n"
                     "3 4 5\r\n3 4 1d1\r\n1 3 0\r\n3 1 -2\r\n1 2 .5\r\n3 4 1");
   CHECK(inputs::read_matrix_market(path, {}) ==
-        inputs::SparseMatrix{3, 4, {0, 2, 2, 4}, {1, 2, 0, 3}, {0.5, 0, -2, 11}});
+        SparseMatrix{3, 4, {0, 2, 2, 4}, {1, 2, 0, 3}, {0.5, 0, -2, 11}});
 }
 
 TEST_CASE("each Matrix Market form and symmetry gives the whole matrix") {
@@ -65,7 +65,7 @@ TEST_CASE("a wrong Matrix Market file is refused, with the line and the cause") 
 
 TEST_CASE("matrices and vectors are written as Matrix Market text") {
   std::ostringstream text;
-  inputs::write_matrix_market(text, inputs::SparseMatrix{2, 3, {0, 1, 2}, {2, 0}, {0.1, -1e-300}});
+  inputs::write_matrix_market(text, SparseMatrix{2, 3, {0, 1, 2}, {2, 0}, {0.1, -1e-300}});
   CHECK(text.str() ==
         "%%MatrixMarket matrix coordinate real general\n2 3 2\n1 3 0.1\n2 1 -1e-300\n");
   text.str("");

@@ -118,7 +118,7 @@ TEST_SUITE("reference-data" * doctest::skip()) {
         CHECK_THROWS_AS(inputs::read_matrix_market(folder + fields[0], {}), InputError);
         continue;
       }
-      const inputs::SparseMatrix matrix = inputs::read_matrix_market(folder + fields[0], {});
+      const SparseMatrix matrix = inputs::read_matrix_market(folder + fields[0], {});
       const auto zeros = std::count(matrix.value.begin(), matrix.value.end(), 0.0);
       CHECK(matrix.rows == std::stoi(fields[2]));
       CHECK(matrix.columns == std::stoi(fields[3]));
