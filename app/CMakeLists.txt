@@ -5,7 +5,7 @@ add_subdirectory(verify)
 add_library(septa_driver console.cpp progress.cpp schedule.cpp stop_signal.cpp)
 target_link_libraries(septa_driver PUBLIC septa_options PRIVATE fmt::fmt)
 
-add_executable(septa case_commands.cpp command_line.cpp main.cpp results.cpp run.cpp)
+add_executable(septa case_commands.cpp command_line.cpp main.cpp results.cpp run.cpp solve.cpp)
 target_link_libraries(septa PRIVATE septa_driver septa_verify septa_inputs septa_outputs
                                     septa_physics CLI11::CLI11 fmt::fmt)
 set_property(SOURCE command_line.cpp run.cpp

@@ -34,6 +34,41 @@ void add_hardware(CLI::App& command, Device& device, int& threads) {
       ->type_name("N");
 }
 
+/// `names` are in the order of the enumerators.
+template <class Choice, class Names>
+void add_choice(CLI::App& command, const char* flag, Choice& choice, const Names& names) {
+  const std::vector<std::string> words(names.begin(), names.end());
+  const auto choose = [&choice, words](const std::string& word) {
+    choice = static_cast<Choice>(std::ranges::find(words, word) - words.begin());
+  };
+  command.add_option_function<std::string>(flag, choose, "Default: auto")
+      ->transform(CLI::IsMember(words, CLI::ignore_case))
+      ->type_name("");
+}
+
+void add_system(CLI::App& command, SolveOptions& options) {
+  command.add_option("A", options.matrix, "The matrix")->required()->type_name("");
+  command.add_option("B", options.right_hand_side, "The right-hand side; default: A times ones")
+      ->type_name("");
+  command.add_option("-o,--output", options.output, "Write the solution")->type_name("X");
+  SolverSettings& solver = options.solver;
+  add_choice(command, "--method", solver.method, method_names);
+  add_choice(command, "--preconditioner", solver.preconditioner, preconditioner_names);
+  add_choice(command, "--format", solver.format, format_names);
+  const auto set_tolerance = [&solver](double tolerance) {
+    if (!(tolerance > 0 && tolerance < 1))
+      throw CLI::ValidationError("--tolerance", "must lie between 0 and 1");
+    solver.tolerance = tolerance;
+  };
+  command
+      .add_option_function<double>("--tolerance", set_tolerance,
+                                   "On the relative residual; default: 1e-8")
+      ->type_name("T");
+  command.add_option("--max-iterations", solver.max_iterations, "Default: 10000")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("N");
+}
+
 }  // namespace
 
 CommandLine parse_command_line(int argc, const char* const* argv) {
@@ -72,6 +107,10 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
                   "The folder for report.html; default: results/verify")
       ->type_name("DIR");
   add_hardware(verify, line.verify.device, line.threads);
+
+  CLI::App& solve = add_command("solve", Command::solve, "Solve a system in Matrix Market files");
+  add_system(solve, line.solve);
+  add_hardware(solve, line.solve.device, line.threads);
 
   try {
     app.parse(argc, argv);

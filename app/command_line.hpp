@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "app/solve.hpp"
 #include "app/verify/verify.hpp"
 #include "solver/physics/simulation.hpp"
 
@@ -24,13 +25,14 @@ struct RunOptions {
 
 struct CommandLine {
   /// `none` follows --help and --version, which are answered while parsing.
-  enum class Command { none, run, check, new_case, verify };
+  enum class Command { none, run, check, new_case, verify, solve };
   Command command = Command::none;
   int threads = 0;  ///< 0 leaves it to OpenMP
   CaseOptions input;
   RunOptions run;
   std::string template_name;
   VerifyOptions verify;
+  SolveOptions solve;
 };
 
 /// Throws InputError for a bad flag.

@@ -29,6 +29,7 @@ int carry_out(const CommandLine& line) {
     case Command::verify: return verify(line.verify);
     case Command::check: check_case(line.input); break;
     case Command::new_case: print_template(line.template_name); break;
+    case Command::solve: solve_matrix(line.solve); break;
     case Command::none: break;
   }
   return 0;

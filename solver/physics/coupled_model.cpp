@@ -43,6 +43,13 @@ CoupledModel<B>::CoupledModel(const Mesh<B>& mesh, const Problem& problem)
            "asks for what cannot solve scalars that are carried or react. Their system takes the "
            "method bicgstab or gmres, the preconditioner ilu0 or jacobi, and the diagonal format.");
 
+  // Fluid passes through the masked cells that a solid only cuts, and would lose its scalars there.
+  if (model == FlowModel::stokes && !problem.solids.empty() &&
+      std::ranges::any_of(problem.scalars, &Scalar::is_carried))
+    refuse(problem.solids.front().inside.origin,
+           "is a solid, past which Stokes flow cannot carry scalars. Leave its cells out with "
+           "grid.active instead.");
+
   if (!drivers_.empty()) {
     const Index size = std::ssize(problem.scalars) * mesh.domain().size;
     span_ = {seen_at_start_.ensure(size), seen_at_end_.ensure(size)};

@@ -38,7 +38,7 @@ class CoupledModel final : public Model<B> {
     int member;
   };
 
-  FluidFlows<B> flows() { return flow_ ? flow_->flows() : FluidFlows<B>{}; }
+  FluidFlows flows() { return flow_ ? flow_->flows() : FluidFlows{}; }
   const TransportOperator<B>& at(Place place) const {
     return sets_[place.set].system[place.member];
   }

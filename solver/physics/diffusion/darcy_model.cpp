@@ -69,7 +69,7 @@ void DarcyModel<B>::observe(const double* pressure, bool last) {
 }
 
 template <class B>
-FluidFlows<B> DarcyModel<B>::flows() {
+FluidFlows DarcyModel<B>::flows() {
   const Flows& flows = in_attempt_ ? mean_ : present_;
   inner_.recharge = flows[3].data();
   inner_.connected = flows[4].data();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "solver/physics/carrier.hpp"
 #include "solver/physics/diffusion/diffusion_model.hpp"
-#include "solver/physics/transport/carrier.hpp"
 
 namespace septa {
 
@@ -15,7 +15,7 @@ class DarcyModel final : public DiffusionModel<B>, public Carrier<B> {
   void solve_steady() override;
   StepError attempt(const Step& step) override;
   void accept(const Step& step) override;
-  FluidFlows<B> flows() override;
+  FluidFlows flows() override;
 
   void report(Readings& readings) override;
   bool has_field(const std::string& name) const override;

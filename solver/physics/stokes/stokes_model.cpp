@@ -104,7 +104,7 @@ class StokesFlow final : public Carrier<B> {
   }
   double relative_rate() const override { return relative_rate_; }
 
-  FluidFlows<B> flows() override { return {flows_.view(), nullptr, revision_}; }
+  FluidFlows flows() override { return {flows_.view(), nullptr, revision_}; }
 
   void report(Readings& readings) override {
     const StokesOperator<B>& stokes = solver_.stokes();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "solver/physics/carrier.hpp"
 #include "solver/physics/problem.hpp"
-#include "solver/physics/transport/carrier.hpp"
 
 namespace septa {
 

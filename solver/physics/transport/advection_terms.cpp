@@ -61,7 +61,7 @@ AdvectionTerms<B>::AdvectionTerms(const DiffusionOperator<B>& diffusion, const S
       boundary_weight_(mesh_.face_count()) {}
 
 template <class B>
-void AdvectionTerms<B>::weigh(const FluidFlows<B>& flows) {
+void AdvectionTerms<B>::weigh(const FluidFlows& flows) {
   if (fluid_capacity_ == 0) return;
   const Geometry geometry = mesh_.geometry();
   const double capacity = fluid_capacity_;
@@ -178,7 +178,7 @@ void AdvectionTerms<B>::add_face_flows(const double* values, const double* datum
 }
 
 template <class B>
-Inflows AdvectionTerms<B>::carried_in(const FluidFlows<B>& flows, const double* values) const {
+Inflows AdvectionTerms<B>::carried_in(const FluidFlows& flows, const double* values) const {
   Inflows result{std::vector<double>(6 + mesh_.solids().size()), {}};
   if (fluid_capacity_ == 0) return result;
   const BoundaryFlows boundary{diffusion_.boundaries().laws(), mesh_.domain(), flows.through,
@@ -196,7 +196,7 @@ Inflows AdvectionTerms<B>::carried_in(const FluidFlows<B>& flows, const double* 
 }
 
 template <class B>
-Entering AdvectionTerms<B>::entering(const FluidFlows<B>& flows, int boundary) const {
+Entering AdvectionTerms<B>::entering(const FluidFlows& flows, int boundary) const {
   const BoundaryFlows sides{diffusion_.boundaries().laws(), mesh_.domain(), flows.through, 1};
   const Kind* conditions = flows.inner == nullptr ? nullptr : flows.inner->conditions;
   const auto sums = global_total(

@@ -5,9 +5,9 @@
 // slope. Both are counted from each cell's own value, so a uniform field stays uniform.
 
 #include "solver/physics/budget.hpp"
+#include "solver/physics/carrier.hpp"
 #include "solver/physics/diffusion/diffusion_operator.hpp"
 #include "solver/physics/diffusion/field_history.hpp"
-#include "solver/physics/transport/carrier.hpp"
 #include "solver/physics/transport/face_fields.hpp"
 
 namespace septa {
@@ -38,7 +38,7 @@ class AdvectionTerms {
   AdvectionTerms(const DiffusionOperator<B>& diffusion, const Scalar& scalar);
 
   /// Call when the flows or the conductances have changed.
-  void weigh(const FluidFlows<B>& flows);
+  void weigh(const FluidFlows& flows);
   bool needs_steepening() const { return needs_steepening_; }
   /// The flow through a face is from_below × the value below − from_above × the value above.
   const FaceFields<B>& from_below() const { return from_below_; }
@@ -54,8 +54,8 @@ class AdvectionTerms {
                       double weight, const FaceFields<B>& flows) const;
 
   /// What the fluid carries through each boundary, inward.
-  Inflows carried_in(const FluidFlows<B>& flows, const double* values) const;
-  Entering entering(const FluidFlows<B>& flows, int boundary) const;
+  Inflows carried_in(const FluidFlows& flows, const double* values) const;
+  Entering entering(const FluidFlows& flows, int boundary) const;
   DataRange boundary_data() const;
 
  private:

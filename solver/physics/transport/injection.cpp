@@ -45,7 +45,7 @@ Injection<B>::Injection(const Mesh<B>& mesh, const Problem& problem, int scalar)
 }
 
 template <class B>
-void Injection<B>::follow(const FluidFlows<B>& flows, bool wells_too) {
+void Injection<B>::follow(const FluidFlows& flows, bool wells_too) {
   if (flows.inner == nullptr || !scalar_.is_carried()) return;
   through_ = flows.through;
   terms_ = {*flows.inner,           scalar_.fluid_capacity.at({}, 0),

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "solver/physics/carrier.hpp"
 #include "solver/physics/diffusion/field_history.hpp"
-#include "solver/physics/transport/carrier.hpp"
 
 namespace septa {
 
@@ -19,7 +19,7 @@ class Injection {
   Injection(const Mesh<B>& mesh, const Problem& problem, int scalar);
 
   /// Refuses sources, and with `wells_too` wells, that inject without a value.
-  void follow(const FluidFlows<B>& flows, bool wells_too);
+  void follow(const FluidFlows& flows, bool wells_too);
   void sample(double time);
   /// True if an exchange lets fluid in that has no value, and so takes the cell's.
   bool lacks_a_value() const { return lacks_a_value_; }

@@ -34,7 +34,7 @@ class PrescribedCarrier final : public Carrier<B> {
     if (varies_) sample(step.at(1));
   }
   double relative_rate() const override { return 0; }
-  FluidFlows<B> flows() override { return {flows_.view(), nullptr, revision_}; }
+  FluidFlows flows() override { return {flows_.view(), nullptr, revision_}; }
 
   void report(Readings& readings) override {
     readings.totals.emplace_back("kinetic_energy", kinetic_energy_);

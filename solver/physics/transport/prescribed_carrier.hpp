@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/physics/transport/carrier.hpp"
+#include "solver/physics/carrier.hpp"
 
 namespace septa {
 

@@ -24,7 +24,7 @@ void SteadyTransport<B>::require_level() const {
 }
 
 template <class B>
-double SteadyTransport<B>::improve(const FluidFlows<B>& flows, bool flows_are_final) {
+double SteadyTransport<B>::improve(const FluidFlows& flows, bool flows_are_final) {
   system_.update(flows, 0);
   if (is_first_) require_level();
   const auto values = set_.fields();

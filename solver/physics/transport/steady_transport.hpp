@@ -15,7 +15,7 @@ class SteadyTransport {
   explicit SteadyTransport(ScalarSet<B>& set) : set_(set), system_(set.system) {}
 
   /// Returns the largest correction, relative to its scalar's range.
-  double improve(const FluidFlows<B>& flows, bool flows_are_final);
+  double improve(const FluidFlows& flows, bool flows_are_final);
   /// For a state that has settled. False if cross terms have taken it out of its bounds; they are
   /// then limited, and it must settle again.
   bool finish();

@@ -53,7 +53,7 @@ TransportOperator<B>::TransportOperator(const Mesh<B>& mesh, const Problem& prob
 
 /// Fluid that just swirls in and out of a side is backflow, not an inlet.
 template <class B>
-void TransportOperator<B>::check_inlets(const FluidFlows<B>& flows, bool solved) {
+void TransportOperator<B>::check_inlets(const FluidFlows& flows, bool solved) {
   if (!scalar_.is_carried()) return;
   injection_.follow(flows, solved);
   if (injection_.lacks_a_value())
@@ -81,7 +81,7 @@ void TransportOperator<B>::remark(const std::string& text) {
 }
 
 template <class B>
-void TransportOperator<B>::update(const FluidFlows<B>& flows, double time) {
+void TransportOperator<B>::update(const FluidFlows& flows, double time) {
   const bool has_new_flows = flows.revision != flows_.revision && scalar_.is_carried();
   flows_ = flows;
   diffusion_.set_time(time);
@@ -190,7 +190,7 @@ void TransportOperator<B>::measure_data() {
 }
 
 template <class B>
-void TransportOperator<B>::report(const FluidFlows<B>& flows, const double* values,
+void TransportOperator<B>::report(const FluidFlows& flows, const double* values,
                                   Readings& readings) {
   add_boundary_fluxes(mesh_, scalar_.name, diffusion_.inflows(values, crosses(Order::accurate)),
                       advection_.carried_in(flows, values).through, readings);

@@ -29,8 +29,8 @@ class TransportOperator {
   const std::vector<std::string>& remarks() const { return remarks_; }
 
   /// Refuses prescribed inlets without a value. The flows need not have been solved for.
-  void check_inlets(const FluidFlows<B>& flows, bool solved);
-  void update(const FluidFlows<B>& flows, double time);
+  void check_inlets(const FluidFlows& flows, bool solved);
+  void update(const FluidFlows& flows, double time);
 
   bool has_cross_terms() const { return has_cross_terms_; }
   bool has_deferred_cross_terms() const { return has_cross_terms_ && !cross_matrix_; }
@@ -60,7 +60,7 @@ class TransportOperator {
                                    : flows_.inner->throughput * scalar_.fluid_capacity.at({}, 0);
   }
   const DataRange& data() const { return data_; }
-  void report(const FluidFlows<B>& flows, const double* values, Readings& readings);
+  void report(const FluidFlows& flows, const double* values, Readings& readings);
 
  private:
   bool crosses(Order order) const {
@@ -73,7 +73,7 @@ class TransportOperator {
   const Mesh<B>& mesh_;
   const Scalar& scalar_;
   int number_;
-  FluidFlows<B> flows_{{}, nullptr, -1};
+  FluidFlows flows_{{}, nullptr, -1};
   DiffusionOperator<B> diffusion_;
   AdvectionTerms<B> advection_;
   Injection<B> injection_;

@@ -42,7 +42,7 @@ TransportStepper<B>::TransportStepper(ScalarSet<B>& set)
 
 /// An implicit step longer than the growth time would damp what should grow, or turn it negative.
 template <class B>
-bool TransportStepper<B>::outruns_growth(const Step& step, const FluidFlows<B>& flows) {
+bool TransportStepper<B>::outruns_growth(const Step& step, const FluidFlows& flows) {
   if (!set_.may_grow()) return false;
   system_.update(flows, step.at(stage_time));
   double growth = 0;
@@ -87,7 +87,7 @@ double TransportStepper<B>::norm(int member, const Blend& blend) const {
 }
 
 template <class B>
-void TransportStepper<B>::take_stages(const Step& step, const FluidFlows<B>& flows) {
+void TransportStepper<B>::take_stages(const Step& step, const FluidFlows& flows) {
   const int known = known_steps(step);
   for (int n = 0; n < system_.size(); ++n) {
     states_[n].reached = set_.members[n].present;
@@ -108,7 +108,7 @@ void TransportStepper<B>::take_stages(const Step& step, const FluidFlows<B>& flo
 }
 
 template <class B>
-StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows<B>& flows) {
+StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows& flows) {
   const int known = known_steps(step);
   if (outruns_growth(step, flows)) {
     if (step.estimates) return {8};
@@ -152,7 +152,7 @@ StepError TransportStepper<B>::attempt(const Step& step, const FluidFlows<B>& fl
 }
 
 template <class B>
-void TransportStepper<B>::take_stage(const Step& step, const FluidFlows<B>& flows, double fraction,
+void TransportStepper<B>::take_stage(const Step& step, const FluidFlows& flows, double fraction,
                                      const Fields& start) {
   system_.update(flows, step.at(fraction));
   for (int n = 0; n < system_.size(); ++n) states_[n].reached.include(system_[n].data().reach());

@@ -18,7 +18,7 @@ class TransportStepper {
 
   /// A member's values at the end of the step, extrapolated from the last steps.
   void predict(const Step& step, int member, double* values) const;
-  StepError attempt(const Step& step, const FluidFlows<B>& flows);
+  StepError attempt(const Step& step, const FluidFlows& flows);
   const double* attempted(int member) const { return states_[member].next.data(); }
   void accept(const Step& step);
   double relative_rate() const { return relative_rate_; }
@@ -39,10 +39,9 @@ class TransportStepper {
   int known_steps(const Step& step) const { return step.after_jump ? 0 : known_steps_; }
   Blend extrapolation(int member, double ahead, int degree) const;
   Fields fields(Buffer<B> State::*field);
-  bool outruns_growth(const Step& step, const FluidFlows<B>& flows);
-  void take_stages(const Step& step, const FluidFlows<B>& flows);
-  void take_stage(const Step& step, const FluidFlows<B>& flows, double fraction,
-                  const Fields& start);
+  bool outruns_growth(const Step& step, const FluidFlows& flows);
+  void take_stages(const Step& step, const FluidFlows& flows);
+  void take_stage(const Step& step, const FluidFlows& flows, double fraction, const Fields& start);
   void solve(double rate, const Fields& start, const Fields& values, Order order);
   bool is_small_beside_step(const std::vector<double>& corrections, const Fields& values);
   std::vector<FieldRange> limits() const;

@@ -38,7 +38,7 @@ const ScalarFields& TransportSystem<B>::prepare(const Fields& values) {
 }
 
 template <class B>
-void TransportSystem<B>::update(const FluidFlows<B>& flows, double time) {
+void TransportSystem<B>::update(const FluidFlows& flows, double time) {
   for (TransportOperator<B>& scalar : operators_) scalar.update(flows, time);
 }
 

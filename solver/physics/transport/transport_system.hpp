@@ -35,7 +35,7 @@ class TransportSystem final : private Border<B> {
   const ScalarFields& prepare(const Fields& values);
   double* scratch() { return scratch_.data(); }
 
-  void update(const FluidFlows<B>& flows, double time);
+  void update(const FluidFlows& flows, double time);
   /// Takes effect when the matrix is next assembled.
   void set_scale(int member, double scale) { scales_[member] = scale; }
 

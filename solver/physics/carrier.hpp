@@ -19,7 +19,6 @@ struct InnerFlows {
 };
 
 /// How fluid moves. The fields are in device memory, with their halos filled.
-template <class B>
 struct FluidFlows {
   /// Volume flow along +axis through each low face, those on sides and solids included.
   std::array<const double*, 3> through{};
@@ -35,7 +34,7 @@ template <class B>
 class Carrier : public virtual Model<B> {
  public:
   /// The mean over the last attempt, to second order; at any other time, the present flows.
-  virtual FluidFlows<B> flows() = 0;
+  virtual FluidFlows flows() = 0;
   /// Like solve_steady(), but from the present state and only to this tolerance.
   virtual void approach_steady(double /*tolerance*/) { this->solve_steady(); }
 };
