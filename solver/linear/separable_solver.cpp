@@ -148,9 +148,8 @@ void SeparableSolver<B>::solve_modes(double shift, double* modes) const {
 
 template <class B>
 SeparableInverse<B>::SeparableInverse(const Subdomain& domain,
-                                      const std::array<AxisOperator, 3>& axes, double thickness,
-                                      const double* mask)
-    : domain_(domain), solver_(domain, axes), mask_(mask) {
+                                      const std::array<AxisOperator, 3>& axes, double thickness)
+    : domain_(domain), solver_(domain, axes) {
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double> inverse = axes[axis].widths;
     for (double& width : inverse) width = 1 / (axis == 2 ? width * thickness : width);
@@ -160,14 +159,12 @@ SeparableInverse<B>::SeparableInverse(const Subdomain& domain,
 
 namespace {
 
-struct MaskedValues {
+struct PackedValues {
   Range layout;
   const double* values;
-  const double* mask;
 
   SEPTA_HD double operator()(Cell cell) const {
-    const double value = values[layout.cell(cell.i, cell.j, cell.k)];
-    return mask == nullptr ? value : mask[cell] * value;
+    return values[layout.cell(cell.i, cell.j, cell.k)];
   }
 };
 
@@ -185,7 +182,7 @@ void SeparableInverse<B>::apply(double* r, double* z, double* dot) {
         r[cell] * (along_x[cell.i] * along_y[cell.j] * along_z[cell.k]);
   });
   solver_.solve(shift_);
-  store_product(B{}, domain_, MaskedValues{layout, values, mask_}, z, r, dot);
+  store_product(B{}, domain_, PackedValues{layout, values}, z, r, dot);
 }
 
 template class SeparableSolver<CompiledBackend>;

@@ -46,14 +46,12 @@ class SeparableSolver {
 };
 
 /// The same solver for a matrix of whole cells: their volumes times that operator.
-///
-/// With a mask it is no longer exact, but a good preconditioner for a grid with holes in it.
 template <class B>
 class SeparableInverse final : public Preconditioner<B> {
  public:
   /// `thickness` is the volume that the used axes leave out.
   SeparableInverse(const Subdomain& domain, const std::array<AxisOperator, 3>& axes,
-                   double thickness, const double* mask);
+                   double thickness);
 
   const std::string& description() const { return solver_.description(); }
   void set_shift(double shift) { shift_ = shift; }
@@ -64,7 +62,6 @@ class SeparableInverse final : public Preconditioner<B> {
   Subdomain domain_;
   SeparableSolver<B> solver_;
   std::array<Buffer<B>, 3> inverse_widths_;
-  const double* mask_;
   double shift_ = 0;
 };
 

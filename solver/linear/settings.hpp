@@ -7,18 +7,7 @@
 namespace septa {
 
 enum class Method { automatic, direct, cg, bicgstab, gmres };
-enum class Preconditioning {
-  automatic,
-  multigrid,
-  fsai,
-  ic0,
-  ilu0,
-  ssor,
-  line,
-  jacobi,
-  none,
-  direct
-};
+enum class Preconditioning { automatic, multigrid, fsai, ic0, ilu0, ssor, line, jacobi, none };
 enum class MatrixFormat { automatic, diagonal, csr };
 
 /// The names that users write, in the order of the enumerators.
@@ -29,7 +18,6 @@ inline constexpr std::array format_names{"auto", "diagonal", "csr"};
 
 inline const char* name_of(Method value) { return method_names[static_cast<int>(value)]; }
 inline const char* name_of(Preconditioning value) {
-  if (value == Preconditioning::direct) return "direct";  // only ever chosen by `auto`
   return preconditioner_names[static_cast<int>(value)];
 }
 

@@ -54,7 +54,6 @@ PreconditionerPointer<B> StencilSolver<B>::make_preconditioner(const Strategy& s
   switch (kind) {
     case Preconditioning::multigrid: return make_multigrid(matrix_);
     case Preconditioning::fsai: return is_in_csr() ? make_fsai(*csr_) : make_fsai(matrix_);
-    case Preconditioning::direct: return std::move(separable_);
     case Preconditioning::line: return make_line_solver(matrix_);
     case Preconditioning::jacobi: return make_jacobi(matrix_);
     case Preconditioning::none: return make_jacobi<B>(matrix_.domain(), nullptr);

@@ -10,7 +10,7 @@ namespace septa {
 template <class B>
 class StencilSolver final : public CheckedSolver<B> {
  public:
-  /// `separable` is the caller's direct solver for the matrix, or for it without its holes.
+  /// `separable` is the caller's direct solver for the matrix.
   StencilSolver(const StencilMatrix<B>& matrix, const SolverSettings& settings,
                 PreconditionerPointer<B> separable = nullptr,
                 Separability separability = Separability::none, const Border<B>* border = nullptr);

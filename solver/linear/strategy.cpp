@@ -31,8 +31,6 @@ void check(const SolverSettings& settings, const MatrixStructure& structure) {
 
 std::string Strategy::name() const {
   if (method == Method::direct) return "a direct solve";
-  if (preconditioner == Preconditioning::direct)
-    return fmt::format("{} preconditioned by a direct solve", name_of(method));
   return fmt::format(
       "{} with {}", name_of(method),
       preconditioner == Preconditioning::none ? "no preconditioner" : name_of(preconditioner));
@@ -56,9 +54,6 @@ std::vector<Strategy> choose_strategies(const SolverSettings& settings,
     strategies.push_back(
         {Method::direct, Preconditioning::none,
          structure.single_line ? "as the matrix is tridiagonal" : "as the operator is separable"});
-  if (structure.separability == Separability::but_for_holes)
-    strategies.push_back({method, Preconditioning::direct,
-                          "as the operator would be separable without its masked cells"});
   if (method == Method::cg) {
     const std::string reason = free_method ? "as the matrix is symmetric positive definite" : asked;
     if (settings.format != MatrixFormat::csr)

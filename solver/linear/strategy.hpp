@@ -14,8 +14,8 @@ struct UnsuitableSolver : InputError {
   using InputError::InputError;
 };
 
-/// Whether a matrix is a sum of one-dimensional operators, or would be but for masked cells.
-enum class Separability { none, exact, but_for_holes };
+/// Whether a matrix is a sum of one-dimensional operators.
+enum class Separability { none, exact };
 
 struct MatrixStructure {
   bool symmetric = true;     ///< and positive definite

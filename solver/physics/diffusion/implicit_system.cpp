@@ -22,7 +22,7 @@ std::shared_ptr<SeparableInverse<B>> make_separable(const Mesh<B>& mesh,
   for (const AxisOperator& axis : medium->axes)
     if (axis.cells() > 1 && axis.conductance[1] == 0) return nullptr;
   return std::make_shared<SeparableInverse<B>>(mesh.domain(), medium->axes,
-                                               mesh.uniform_thickness(), mesh.geometry().mask);
+                                               mesh.uniform_thickness());
 }
 
 template <class B>
@@ -35,16 +35,12 @@ const Border<B>* border_of(const DiffusionOperator<B>& diffusion) {
 
 template <class B>
 ImplicitSystem<B>::ImplicitSystem(DiffusionOperator<B>& diffusion, const SolverSettings& settings,
-                                  bool transient, const std::optional<UniformMedium>& without_holes)
+                                  bool transient)
     : diffusion_(diffusion),
       matrix_(diffusion.mesh().domain(), diffusion.arms(), Symmetry::symmetric),
       regions_(diffusion, transient),
-      separable_(make_separable(diffusion.mesh(), settings,
-                                diffusion.uniform() ? diffusion.uniform() : without_holes)),
-      solver_(matrix_, settings, separable_,
-              !separable_
-                  ? Separability::none
-                  : (diffusion.uniform() ? Separability::exact : Separability::but_for_holes),
+      separable_(make_separable(diffusion.mesh(), settings, diffusion.uniform())),
+      solver_(matrix_, settings, separable_, separable_ ? Separability::exact : Separability::none,
               border_of(diffusion)),
       rhs_(diffusion.mesh().new_field()),
       tolerance_(settings.tolerance),

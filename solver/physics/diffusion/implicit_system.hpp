@@ -11,10 +11,8 @@ namespace septa {
 template <class B>
 class ImplicitSystem {
  public:
-  /// `without_holes` is the operator as it would be if no cell were masked, if that is separable.
   /// Throws InputError for sources that cannot balance, or settings that cannot work.
-  ImplicitSystem(DiffusionOperator<B>& diffusion, const SolverSettings& settings, bool transient,
-                 const std::optional<UniformMedium>& without_holes = {});
+  ImplicitSystem(DiffusionOperator<B>& diffusion, const SolverSettings& settings, bool transient);
 
   std::string plan() const;
   SolveRecord record() const;

@@ -175,7 +175,7 @@ Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem,
     laplacian_->close_faces(axis, drag[axis]);
   potential_ = mesh.new_field();
   try {
-    system_.emplace(*laplacian_, settings, false, laplacian);
+    system_.emplace(*laplacian_, settings, false);
   } catch (const UnsuitableSolver& error) {
     refuse(problem.solver_origin, error.what());
   }
