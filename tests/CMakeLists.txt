@@ -31,7 +31,8 @@ add_test(NAME numerics-gpu COMMAND test-numerics --gpu)
 set_tests_properties(numerics-gpu PROPERTIES SKIP_RETURN_CODE 77)
 
 # Only the benchmarks' own checks of their answers count here, never their times.
-add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg adi taylor-green channel --edge 32)
+add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg poisson log-normal adi
+         taylor-green channel --edge 32)
 
 foreach(part inputs fuzz outputs app)
   add_subdirectory(${part})

@@ -52,6 +52,13 @@ void CheckedSolver<B>::build_strategy() {
 }
 
 template <class B>
+void CheckedSolver<B>::release() {
+  if (!krylov_) return;
+  krylov_.reset();
+  preconditioner_.reset();
+}
+
+template <class B>
 void CheckedSolver<B>::set_up() {
   if (preconditioner_ && up_to_date_) return;
   const Stopwatch stopwatch(record_.setup_seconds);

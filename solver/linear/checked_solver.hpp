@@ -17,6 +17,8 @@ class CheckedSolver : protected Operator<B> {
 
   /// Call when the matrix's values have changed.
   void invalidate() { up_to_date_ = false; }
+  /// Gives back an iterative method's memory. Another solve would set it up again.
+  void release();
   /// Starts from zero, and returns ‖b − Ax‖/‖b‖. Throws NumericalError if no strategy converges.
   double solve(const double* b, double* x) { return solve(b, x, settings_.tolerance); }
   /// Aims at another tolerance. If it stalls short of a tighter one, the settings' own will do.

@@ -80,7 +80,7 @@ double flow_fields(const Problem& problem) {
 double darcy_fields(const Problem& problem) {
   const int dimensions = problem.grid.dimensions;
   const Flow& flow = problem.flow;
-  double fields = diffusion_fields(problem, flow.pressure) + dimensions;
+  double fields = diffusion_fields(problem, flow.pressure) + (problem.time ? dimensions : 0);
   if (std::ranges::any_of(problem.scalars, &Scalar::is_carried)) fields += 2 * dimensions;
   if (flow_follows_scalars(problem)) fields += dimensions + 1;
   return fields + (flow.wells.empty() && flow.exchanges.empty() ? 0 : 1);

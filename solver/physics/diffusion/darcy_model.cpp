@@ -28,7 +28,9 @@ DarcyModel<B>::DarcyModel(const Mesh<B>& mesh, const Problem& problem, const Sca
       mesh_(mesh),
       problem_(problem),
       carries_scalars_(fluid_of(problem, scalars).carries_scalars) {
-  for (int axis = 0; axis < mesh.dimensions(); ++axis) velocity_[axis] = mesh.new_field();
+  // A steady case puts this off until its solver has given back more than these take.
+  for (int axis = 0; problem.time && axis < mesh.dimensions(); ++axis)
+    velocity_[axis] = mesh.new_field();
   if (const Connections<B>* connections = this->diffusion().connections())
     inner_.connections = connections->list();
   inner_.conditions = this->diffusion().boundaries().laws().kind;
@@ -113,7 +115,8 @@ void DarcyModel<B>::accept(const Step& step) {
 
 template <class B>
 CentredField DarcyModel<B>::velocity(int axis) {
-  if (velocity_[axis].empty()) return {};
+  if (axis >= mesh_.dimensions()) return {};
+  velocity_[axis].ensure(mesh_.domain().size);
   const Geometry& geometry = mesh_.geometry();
   if (velocity_state_[axis] != this->state()) {
     this->diffusion().face_flows(this->values(), axis, velocity_[axis].data());

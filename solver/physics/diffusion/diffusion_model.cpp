@@ -147,6 +147,7 @@ void DiffusionModel<B>::begin() {
 template <class B>
 void DiffusionModel<B>::solve_steady() {
   budget_ = relax();
+  if (!diffusion_.medium().follows_scalars()) system_->release_solver();
 }
 
 /// Starts from a constant, so that the tolerance applies to differences and not to the datum.

@@ -25,6 +25,7 @@ class ImplicitSystem {
   /// The same for the step from `field`, at whose end each exchange is connected or cut off as it
   /// should be: Newton's method, which for these laws ends after a few solves.
   void solve_from(const double* field, double rate, double* increment);
+  void release_solver() { solver_.release(); }
   void set_tolerance(double tolerance) { tolerance_ = tolerance; }
 
  private:

@@ -19,7 +19,7 @@ void CrossLimiter<B>::add_flows(const DiffusionView& view, const double* values,
     });
   }
   cross_.close_rings(domain);
-  const double factor = atof(getenv("CF"));
+
   const std::array<double*, 3> cross = cross_.fields();
   double* gain_shares = gain_shares_.data();
   double* loss_shares = loss_shares_.data();
@@ -27,7 +27,8 @@ void CrossLimiter<B>::add_flows(const DiffusionView& view, const double* values,
     const Turnover moved = turnover(geometry.domain, cross, cell);
     const double conductance = view.total_conductance(cell);
     const auto share = [&](double amount, double room) {
-      const double most = factor * conductance * larger(room, 0);
+      // More room would be a little more accurate, but iterations would stop settling.
+      const double most = 0.5 * conductance * larger(room, 0);
       return amount > most ? most / amount : 1;
     };
     gain_shares[cell] = share(moved.gain, limits.highest - values[cell]);
