@@ -19,7 +19,7 @@ import numpy as np
 LAYER = 10.0
 RECHARGE = 0.0004
 WELL_RADIUS = 0.2
-# Cells (i, j, k) at which `septa verify river-aquifer` holds MODFLOW's heads, for 100 cells along x.
+# Cells (i, j, k) at which `septa verify river-aquifer` holds MODFLOW's heads, for 100 columns.
 SAMPLES = [(30, 20, 2), (70, 60, 0), (0, 79, 4), (10, 70, 4), (25, 52, 4), (60, 33, 3), (99, 0, 0),
            (5, 5, 1)]
 
@@ -78,7 +78,7 @@ def packages(aquifer: Aquifer) -> dict[str, str]:
     return {
         "dis": block("DIMENSIONS", f"NLAY {layers}", f"NROW {rows}", f"NCOL {columns}")
         + block("GRIDDATA", f"DELR\nCONSTANT {aquifer.width}", f"DELC\nCONSTANT {aquifer.width}",
-                "TOP\nCONSTANT 50", "BOTM LAYERED", *(f"CONSTANT {z}" for z in (40, 30, 20, 10, 0))),
+                "TOP\nCONSTANT 50", "BOTM LAYERED", *(f"CONSTANT {z}" for z in range(40, -1, -10))),
         "npf": block("GRIDDATA", "ICELLTYPE\nCONSTANT 0", array("K", conductivity),
                      array("K33", conductivity / 10)),
         "ic": block("GRIDDATA", "STRT\nCONSTANT 62"),
@@ -101,7 +101,8 @@ def write_modflow(aquifer: Aquifer, folder: Path) -> None:
     files["tdis"] = block("DIMENSIONS", "NPER 1") + block("PERIODDATA", "1 1 1")
     files["ims"] = (block("NONLINEAR", "OUTER_DVCLOSE 1e-7", "OUTER_MAXIMUM 200")
                     + block("LINEAR", "INNER_MAXIMUM 1000", "INNER_DVCLOSE 1e-8",
-                            "INNER_RCLOSE 1e-5", "LINEAR_ACCELERATION CG", "RELAXATION_FACTOR 0.97"))
+                            "INNER_RCLOSE 1e-5", "LINEAR_ACCELERATION CG",
+                            "RELAXATION_FACTOR 0.97"))
     for kind, text in files.items():
         (folder / f"model.{kind}").write_text(text)
     (folder / "mfsim.nam").write_text(

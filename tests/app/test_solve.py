@@ -74,7 +74,7 @@ def test_the_public_matrices(septa):
     refused = {"west0479": "zero diagonal", "hangGlider_2": "zero diagonal", "young1c": "complex",
                "Ragusa16": "singular", "lp_e226": "rectangular"}
     with open(folder / "index.csv") as index:
-        names = [row[0].removesuffix(".mtx") for row in csv.reader(index) if row[0].endswith(".mtx")]
+        names = [row[0][:-4] for row in csv.reader(index) if row[0].endswith(".mtx")]
     assert len(names) > 20
 
     for name in names:

@@ -114,6 +114,18 @@ def test_growth_is_followed_or_stops_the_run(septa):
     assert "no steady state" in runaway.stderr
 
 
+def test_long_steps_keep_the_content_of_a_closed_box(septa):
+    results = septa.run("""
+        grid: {cells: [24, 19], size: [1, 1]}
+        flow: {model: darcy, permeability: 10^noise(1), force: [0, 10*x]}
+        scalars: {C: {dispersivity: {longitudinal: 0.05, transverse: 0.001}, initial: x < 0.25}}
+        time: {end: 3, step: 0.5}
+    """)
+
+    assert results["C"].mean() == approx(0.25, rel=1e-8)
+    assert 0 <= results["C"].min() and results["C"].max() < 0.9
+
+
 def test_one_long_step_flushes_a_rough_medium(septa):
     results = septa.run(COLUMN, "grid={cells: [20, 20], size: [1, 1]}", "scalars.C.initial=5 + x",
                         "flow.permeability=10^noise(1)", "time={end: 1e5, step: 1e5}")
@@ -122,8 +134,8 @@ def test_one_long_step_flushes_a_rough_medium(septa):
 
 
 def test_a_diluted_pulse_is_followed_to_the_tolerance(septa):
-    pulse = ["flow.wells=[{name: W, at: [0.2, 0.5], radius: 1e-3, rate: 1e-7*(t > 0.1 && t < 0.101),"
-             " inflow: {C: 1e6}}]", "grid={cells: [30, 15], size: [1, 1]}",
+    pulse = ["flow.wells=[{name: W, at: [0.2, 0.5], radius: 1e-3, inflow: {C: 1e6}, "
+             "rate: 1e-7*(t > 0.1 && t < 0.101)}]", "grid={cells: [30, 15], size: [1, 1]}",
              "scalars.C={conductivity: 0.01, boundaries: {xmin: {inflow: 0}}}"]
     adaptive = septa.run(COLUMN, *pulse, "time.end=0.3")
     fine = septa.run(COLUMN, *pulse, "time={end: 0.3, step: 5e-4}", output="fine")
