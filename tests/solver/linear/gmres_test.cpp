@@ -76,7 +76,8 @@ TEST_CASE_TEMPLATE("GMRES stops at its limit with the true residual", B, SEPTA_B
   const Vector b = random_vector(35, 4);
   double previous = HUGE_VAL;
   for (const int limit : {0, 1, 3, 4, 5, 8, 11}) {
-    const Attempt attempt = improve(system.stencil, *make_identity(system.stencil), b, 4, limit);
+    const Attempt attempt =
+        improve(system.stencil, *make_jacobi<B>(system.stencil.domain(), nullptr), b, 4, limit);
     Vector residual = product(system.dense, attempt.x);
     std::ranges::transform(b, residual, residual.begin(), std::minus{});
     CHECK(attempt.iterations == limit);
@@ -93,8 +94,8 @@ TEST_CASE_TEMPLATE("GMRES gives up when a whole cycle gains nothing", B, SEPTA_B
           ring.size * sizeof(double));
   Vector b(9);
   b[0] = 1;
-  CHECK(improve(shift, *make_identity(shift), b, 4, 1000).iterations == 4);
-  const Attempt whole = improve(shift, *make_identity(shift), b, 9, 1000);
+  CHECK(improve(shift, *make_jacobi<B>(shift.domain(), nullptr), b, 4, 1000).iterations == 4);
+  const Attempt whole = improve(shift, *make_jacobi<B>(shift.domain(), nullptr), b, 9, 1000);
   CHECK(whole.iterations == 9);
   CHECK(whole.x[8] == doctest::Approx(1));
 }
