@@ -3,6 +3,8 @@
 #include <cmath>
 #include <vector>
 
+#include "solver/linear/settings.hpp"
+
 namespace septa {
 
 /// A sum of signed contributions, and the sum of their sizes.
@@ -17,6 +19,11 @@ struct Budget {
   /// |net| / gross, and 0 if nothing moved.
   double imbalance() const { return gross > 0 ? std::abs(net) / gross : 0; }
 };
+
+/// For solves whose residuals add up in a scalar's budget, which should close to the tolerance.
+inline double conserving_tolerance(const SolverSettings& settings) {
+  return std::fmin(settings.tolerance, std::fmax(settings.tolerance / 100, 1e-13));
+}
 
 /// Rates into the domain.
 struct Inflows {

@@ -51,7 +51,7 @@ def test_a_field_that_stops_being_finite_ends_the_run_and_keeps_earlier_frames(s
     # In the fourth step the source would raise the temperature beyond the largest number.
     results = septa.run(PLATE, *TEN_STEPS, f"time.scheme={scheme}", "scalars.heat.capacity=1e-10",
                         "scalars.heat.conductivity=1e-10",
-                        "scalars.heat.source=1e308*(t > 0.31)",
+                        "scalars.heat.source=1e308*(t > 0.3)",
                         status=3)
 
     assert_failed_cleanly(results)

@@ -167,7 +167,7 @@ def test_the_report_needs_no_other_file_and_no_script(septa):
 
 def test_a_failed_run_reports_why_and_its_history_but_no_fields(septa):
     results = septa.run(still_case(0), "scalars.T.capacity=1e-10", "time.step=0.1",
-                        "scalars.T.source=1e-10 + 1e308*(t > 0.31)", "output.probes={a: [1, 0.5]}",
+                        "scalars.T.source=1e-10 + 1e308*(t > 0.3)", "output.probes={a: [1, 0.5]}",
                         status=3)
 
     page = Page(results.folder)

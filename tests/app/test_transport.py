@@ -145,7 +145,7 @@ def test_a_diluted_pulse_is_followed_to_the_tolerance(septa):
 
 
 def test_adaptive_steps_reach_the_steady_state_of_an_oblique_plume(septa):
-    case = ["grid.cells=[20, 20]", "scalars.C.dispersivity={longitudinal: 0.2, transverse: 0.02}"]
+    case = ["grid.cells=[20, 20]", "scalars.C.dispersivity={longitudinal: 0.05, transverse: 0.005}"]
     steady = septa.run(OBLIQUE, *case, output="steady")
     stepped = septa.run(OBLIQUE, *case, "time={end: 1000, steady: 1e-5, max_steps: 1000}")
 

@@ -50,9 +50,7 @@ void DiffusionModel<B>::make_system() {
   } catch (const UnsuitableSolver& error) {
     refuse(problem_.solver_origin, error.what());
   }
-  // What the flow fails to balance shows in the budgets of the scalars that it carries.
-  const double asked = problem_.solver.tolerance;
-  if (carries_scalars_) system_->set_tolerance(std::clamp(1e-13, asked / 100, asked));
+  if (carries_scalars_) system_->set_tolerance(conserving_tolerance(problem_.solver));
 }
 
 template <class B>

@@ -28,7 +28,6 @@ double SteadyTransport<B>::improve(const FluidFlows& flows, bool flows_are_final
   system_.update(flows, 0);
   if (is_first_) require_level();
   const auto values = set_.fields();
-
   set_.set_scales();
   const bool is_linear = !system_.freeze(values, limits()) && flows_are_final;
   const double residual = system_.pose(0, values, values, Order::accurate);

@@ -188,7 +188,7 @@ void TransportStepper<B>::solve(double rate, const Fields& start, const Fields& 
   largest = std::max(largest, left);
   if (left == 0) return;
   const double residual =
-      system_.solve(std::min(0.5, set_.problem.solver.tolerance * largest / left));
+      system_.solve(std::min(0.5, conserving_tolerance(set_.problem.solver) * largest / left));
   set_.residual = std::max(set_.residual, residual * left / largest);
   system_.correct(values);
 }
@@ -225,7 +225,6 @@ bool TransportStepper<B>::should_limit_cross_terms() {
 template <class B>
 void TransportStepper<B>::keep_bounded(const Step& step) {
   const std::vector<FieldRange> limits = this->limits();
-  for (int n = 0; n < system_.size(); ++n) set_.measure(n, states_[n].next.data());
   // Below this, a wiggle cannot be told from the noise of the solves.
   const auto slack = [&](int n) {
     const FieldRange& range = set_.members[n].range;
@@ -233,6 +232,7 @@ void TransportStepper<B>::keep_bounded(const Step& step) {
   };
   bool is_bounded = true;
   for (int n = 0; n < system_.size(); ++n) {
+    set_.measure(n, states_[n].next.data());  // gives a field that starts uniform its range
     is_bounded =
         is_bounded && corrections_[n].is_bounded(set_.members[n].values.data(),
                                                  states_[n].next.data(), limits[n], slack(n));

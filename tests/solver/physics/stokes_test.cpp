@@ -254,7 +254,7 @@ grid:
   size: [2, 1]
   solids: {block: "abs(x - 1) < 0.43 && y < 0.7 && (abs(y - 0.35) > 0.03 || cos(20*pi*x) < 0)"}
 flow: {model: stokes, viscosity: T, buoyancy: {T: [3, 5]}}
-scalars: {T: {diffusivity: 1, initial: 2}}
+scalars: {T: {diffusivity: 1, fluid_capacity: 0, initial: 2}}
 time: {end: 0.1, step: 0.1})yaml");
   CHECK(run.finish().total("kinetic_energy") == 0);
 }
