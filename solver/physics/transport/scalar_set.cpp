@@ -20,8 +20,12 @@ const std::vector<int>& checked(const Problem& problem, const std::vector<int>& 
 }  // namespace
 
 template <class B>
-ScalarSet<B>::ScalarSet(const Mesh<B>& on, const Problem& of, const std::vector<int>& scalars)
-    : mesh(on), problem(of), system(on, of, checked(of, scalars)), members(scalars.size()) {
+ScalarSet<B>::ScalarSet(const Mesh<B>& on_mesh, const Problem& of_problem,
+                        const std::vector<int>& scalars)
+    : mesh(on_mesh),
+      problem(of_problem),
+      system(mesh, problem, checked(problem, scalars)),
+      members(scalars.size()) {
   for (int n = 0; n < system.size(); ++n) {
     Member& member = members[n];
     member.values = mesh.new_field();

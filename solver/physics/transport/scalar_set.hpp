@@ -14,8 +14,7 @@ struct ScalarSet {
     Budget budget;
   };
 
-  /// Keeps references to `mesh` and `problem`.
-  ScalarSet(const Mesh<B>& mesh, const Problem& problem, const std::vector<int>& scalars);
+  ScalarSet(const Mesh<B>& on_mesh, const Problem& of_problem, const std::vector<int>& scalars);
 
   /// Such as "A and B", for plans and messages.
   std::string names() const;

@@ -52,8 +52,8 @@ double SteadyTransport<B>::improve(const FluidFlows& flows, bool flows_are_final
 
 template <class B>
 std::vector<FieldRange> SteadyTransport<B>::limits() const {
-  std::vector<FieldRange> reached;
-  for (int n = 0; n < system_.size(); ++n) reached.push_back(system_[n].data().reach());
+  std::vector<FieldRange> reached(system_.size());
+  for (int n = 0; n < system_.size(); ++n) reached[n] = system_[n].data().reach();
   return set_.confine(reached);
 }
 
