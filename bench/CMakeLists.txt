@@ -1,14 +1,25 @@
 find_package(nlohmann_json REQUIRED)
 
-add_executable(septa-bench
-  cases.cpp darcy_system.cpp elliptic.cpp flows.cpp hypre_peer.cpp serial.cpp)
-septa_host_sources(septa-bench harness.cpp kernels.cpp main.cpp)
-septa_cuda_sources(septa-bench cusparse_peer.cpp)
-target_link_libraries(septa-bench PRIVATE septa_inputs septa_physics nlohmann_json::nlohmann_json)
-add_dependencies(septa-bench septa)
+add_library(septa_kernel_benchmarks serial.cpp)
+septa_host_sources(septa_kernel_benchmarks harness.cpp)
+target_link_libraries(septa_kernel_benchmarks PUBLIC septa_grid septa_linear)
 if(SEPTA_HAS_CUDA)
-  target_link_libraries(septa-bench PRIVATE CUDA::cusparse)
+  target_link_libraries(septa_kernel_benchmarks PRIVATE CUDA::cusparse)
 endif()
+
+septa_host_sources(septa_kernel_benchmarks lines.cpp products.cpp)
+septa_cuda_sources(septa_kernel_benchmarks cusparse/lines.cpp cusparse/products.cpp)
+
+septa_host_sources(septa_kernel_benchmarks triangular.cpp)
+septa_cuda_sources(septa_kernel_benchmarks cusparse/triangular.cpp)
+
+septa_host_sources(septa_kernel_benchmarks krylov.cpp)
+
+add_executable(septa-bench cases.cpp darcy_system.cpp elliptic.cpp flows.cpp hypre_peer.cpp)
+septa_host_sources(septa-bench main.cpp)
+target_link_libraries(septa-bench PRIVATE septa_kernel_benchmarks septa_inputs septa_physics
+                                          nlohmann_json::nlohmann_json)
+add_dependencies(septa-bench septa)
 
 # hypre is a rival to time, if it is there. Only this program links it.
 find_path(SEPTA_HYPRE_HEADERS HYPRE_struct_ls.h PATH_SUFFIXES hypre)

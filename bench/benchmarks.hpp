@@ -4,15 +4,21 @@
 
 namespace septa::bench {
 
-template <class B>
-class KernelBenchmarks {
- public:
-  static double copy_bytes_per_second(const Options& options);
-  static void product(const Options& options, const Table& table);
-  static void tridiagonal(const Options& options, const Table& table);
-  static void triangular(const Options& options, const Table& table);
-  static void cg(const Options& options, const Table& table);
+struct Benchmark {
+  std::string name;
+  void (*measure)(const Options&, const Table&);
 };
+using Benchmarks = std::vector<Benchmark>;
+
+/// These time single kernels.
+template <class B>
+Benchmarks product_benchmarks();
+template <class B>
+Benchmarks line_benchmarks();
+template <class B>
+Benchmarks triangular_benchmarks();
+template <class B>
+Benchmarks krylov_benchmarks();
 
 /// These run whole cases, as `septa run` does.
 void spe10(const Options& options, const Table& table);

@@ -15,6 +15,8 @@ struct Options {
   /// Grids have edge³ cells, and batches of lines twice as many unknowns.
   int edge = 0;
   std::string reference_data;  ///< the folder that holds fields/spe10_model2, or empty
+
+  double cells() const { return 1.0 * edge * edge * edge; }
 };
 
 struct Row {

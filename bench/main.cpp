@@ -17,30 +17,37 @@ constexpr const char* usage =
     "SPE10 needs SEPTA_REFERENCE_DATA, the folder that holds fields/spe10_model2.\n";
 
 template <class B>
+double copy_bytes_per_second(const Options& options) {
+  const Buffer<B> from(random_values(4 * static_cast<Index>(options.cells()), 0, -1, 1));
+  Buffer<B> to(from.size());
+  return 2.0 * from.bytes() / median_seconds(B::is_gpu, [&] { to.copy_from(from.data()); });
+}
+
+template <class B>
+Benchmarks all_benchmarks() {
+  const Benchmarks cases{{"spe10", spe10},     {"spe10-fallbacks", spe10_fallbacks},
+                         {"poisson", poisson}, {"log-normal", log_normal},
+                         {"adi", adi},         {"taylor-green", taylor_green},
+                         {"channel", channel}, {"frames", frames}};
+  Benchmarks all;
+  for (const Benchmarks& family : {product_benchmarks<B>(), line_benchmarks<B>(),
+                                   triangular_benchmarks<B>(), krylov_benchmarks<B>(), cases})
+    all.insert(all.end(), family.begin(), family.end());
+  return all;
+}
+
+template <class B>
 void run(Options options, const std::vector<std::string>& names) {
-  using Kernels = KernelBenchmarks<B>;
-  const std::vector<std::pair<std::string, void (*)(const Options&, const Table&)>> benchmarks{
-      {"product", Kernels::product},
-      {"tridiagonal", Kernels::tridiagonal},
-      {"triangular", Kernels::triangular},
-      {"cg", Kernels::cg},
-      {"spe10", spe10},
-      {"spe10-fallbacks", spe10_fallbacks},
-      {"poisson", poisson},
-      {"log-normal", log_normal},
-      {"adi", adi},
-      {"taylor-green", taylor_green},
-      {"channel", channel},
-      {"frames", frames}};
+  const Benchmarks benchmarks = all_benchmarks<B>();
   std::string known;
-  for (const auto& benchmark : benchmarks) known += " " + benchmark.first;
+  for (const auto& benchmark : benchmarks) known += " " + benchmark.name;
   for (const std::string& name : names)
-    if (std::ranges::none_of(benchmarks, [&](const auto& entry) { return entry.first == name; }))
+    if (std::ranges::none_of(benchmarks, [&](const auto& entry) { return entry.name == name; }))
       throw InputError(fmt::format("there is no benchmark {}. Choose from:{}", name, known));
 
   options.on_gpu = B::is_gpu;
   if (options.edge == 0) options.edge = B::is_gpu ? 256 : 128;
-  const Table table(B::description(), Kernels::copy_bytes_per_second(options));
+  const Table table(B::description(), copy_bytes_per_second<B>(options));
   for (const auto& [name, measure] : benchmarks)
     if (names.empty() || std::ranges::count(names, name) > 0) measure(options, table);
 }

@@ -68,8 +68,8 @@ RandomStencil::RandomStencil(int edge)
   });
 }
 
-cusparse::HostCsr RandomStencil::to_csr(Part part) const {
-  cusparse::HostCsr csr;
+HostCsr RandomStencil::to_csr(Part part) const {
+  HostCsr csr;
   csr.values.reserve(7 * domain.box.size());
   csr.pattern.column.reserve(7 * domain.box.size());
   const Range numbering = Range::packed(domain.box);
@@ -90,7 +90,7 @@ cusparse::HostCsr RandomStencil::to_csr(Part part) const {
   return csr;
 }
 
-std::vector<double> multiply(const cusparse::HostCsr& matrix, const std::vector<double>& x) {
+std::vector<double> multiply(const HostCsr& matrix, const std::vector<double>& x) {
   std::vector<double> y(x.size());
   for (std::size_t row = 0; row < y.size(); ++row)
     for (int at = matrix.pattern.start[row]; at < matrix.pattern.start[row + 1]; ++at)

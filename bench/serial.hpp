@@ -3,9 +3,14 @@
 
 #include <vector>
 
-#include "bench/cusparse_peer.hpp"
+#include "kernels/csr_matrix.hpp"
 
 namespace septa::bench {
+
+struct HostCsr {
+  CsrPattern pattern;
+  std::vector<double> values;
+};
 
 /// NaN if any difference is.
 double largest_difference(const std::vector<double>& a, const std::vector<double>& b);
@@ -35,9 +40,23 @@ struct RandomStencil {
 
   explicit RandomStencil(int edge);
   /// Numbered without gaps. `part` is whole or lower.
-  cusparse::HostCsr to_csr(Part part) const;
+  HostCsr to_csr(Part part) const;
+
+  template <class B>
+  StencilMatrix<B> to_device(Symmetry symmetry) const {
+    StencilMatrix<B> matrix(domain, star_stencil(3), symmetry);
+    B::upload(matrix.view().centre, centre.data(), domain.size * sizeof(double));
+    for (int axis = 0; axis < 3; ++axis) {
+      const double* arm = lower[axis].data();
+      const Index stride = domain.stride[axis];
+      B::upload(matrix.view().lower[axis], arm, domain.size * sizeof(double));
+      if (symmetry == Symmetry::general)
+        B::upload(matrix.view().upper[axis], arm + stride, (domain.size - stride) * sizeof(double));
+    }
+    return matrix;
+  }
 };
 
-std::vector<double> multiply(const cusparse::HostCsr& matrix, const std::vector<double>& x);
+std::vector<double> multiply(const HostCsr& matrix, const std::vector<double>& x);
 
 }  // namespace septa::bench

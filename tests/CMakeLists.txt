@@ -13,22 +13,27 @@ function(septa_test name)
   add_test(NAME ${name} COMMAND test-${name})
 endfunction()
 
-# Kernels and solvers are tested on each back end. CTest shows the GPU's tests as skipped where
-# there is no GPU.
-add_executable(test-numerics)
-septa_host_sources(test-numerics
-  support/backend_main.cpp
-  kernels/block_test.cpp kernels/factor_test.cpp kernels/product_test.cpp kernels/tridiagonal_test.cpp
-  solver/linear/gmres_test.cpp solver/linear/multigrid_test.cpp
-  solver/linear/separable_solver_test.cpp solver/linear/stencil_solver_test.cpp
-  solver/physics/flow_control_test.cpp solver/physics/flow_test.cpp
-  solver/physics/steady_diffusion_test.cpp solver/physics/stokes_test.cpp
-  solver/physics/transient_diffusion_test.cpp solver/physics/transport_test.cpp)
-target_link_libraries(test-numerics PRIVATE doctest::doctest septa_inputs septa_physics)
-target_compile_options(test-numerics PRIVATE -O0)
-add_test(NAME numerics-cpu COMMAND test-numerics)
-add_test(NAME numerics-gpu COMMAND test-numerics --gpu)
-set_tests_properties(numerics-gpu PROPERTIES SKIP_RETURN_CODE 77)
+add_library(septa_backend_test_main STATIC)
+septa_host_sources(septa_backend_test_main support/backend_main.cpp)
+target_link_libraries(septa_backend_test_main PUBLIC doctest::doctest septa_kernels)
+target_compile_options(septa_backend_test_main PUBLIC -O0)
+
+# septa_backend_test(NAME SOURCES FILE... LIBRARIES TARGET...) builds test-NAME, which runs on each
+# back end. CTest shows the GPU's tests as skipped where there is no GPU.
+function(septa_backend_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(test-${name})
+  septa_host_sources(test-${name} ${ARG_SOURCES})
+  target_link_libraries(test-${name} PRIVATE septa_backend_test_main ${ARG_LIBRARIES})
+  add_test(NAME ${name}-cpu COMMAND test-${name})
+  add_test(NAME ${name}-gpu COMMAND test-${name} --gpu)
+  set_tests_properties(${name}-gpu PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+file(GLOB kernel_tests CONFIGURE_DEPENDS kernels/*_test.cpp solver/linear/*_test.cpp)
+septa_backend_test(kernels SOURCES ${kernel_tests} LIBRARIES septa_grid septa_linear)
+file(GLOB physics_tests CONFIGURE_DEPENDS solver/physics/*_test.cpp)
+septa_backend_test(physics SOURCES ${physics_tests} LIBRARIES septa_inputs septa_physics)
 
 # Only the benchmarks' own checks of their answers count here, never their times.
 add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg poisson log-normal adi
