@@ -29,6 +29,11 @@ struct SolverSettings {
   MatrixFormat format = MatrixFormat::automatic;
 };
 
+struct ResidualSample {
+  int iteration = 0;
+  double residual = 1;  ///< over ‖b‖
+};
+
 /// All the solves of one field, taken together.
 struct SolveRecord {
   std::string method = "none";
@@ -38,6 +43,11 @@ struct SolveRecord {
   double setup_seconds = 0;
   double solve_seconds = 0;
   std::vector<std::string> notes;  ///< hand-overs, shifts, convergence at round-off
+  /// The course of the solve that took most iterations, from {0, 1} to its recomputed residual.
+  /// Iterations ascend, with gaps once they outnumber max_history. Empty for a direct method.
+  std::vector<ResidualSample> history;
+
+  static constexpr int max_history = 256;
 };
 
 }  // namespace septa
