@@ -7,7 +7,8 @@ namespace septa {
 
 enum class Diagonal { stored, unit };
 
-/// Solves with the lower or the upper triangle of `matrix`. b and x must differ.
+/// Solves with the lower or the upper triangle of `matrix`, with no analysis. Only `rows`, `start`,
+/// `column` and `value` are read, and none is written. b and x must differ.
 template <class B>
 void solve_triangular(B backend, const CsrView& matrix, Part triangle, Diagonal diagonal,
                       const double* b, double* x);

@@ -52,8 +52,8 @@ SolverSettings read_solver(const Entry& entry, ValueReader& values) {
                           std::numeric_limits<int>::max()));
   solver.method = static_cast<Method>(section.get("method", "auto").choice(words_of(method_names)));
   const Entry preconditioner = section.get("preconditioner", "auto");
-  solver.preconditioner = static_cast<Preconditioning>(
-      preconditioner.choice(words_of(preconditioner_names), {"fsai+ic0"}));
+  solver.preconditioner =
+      static_cast<Preconditioning>(preconditioner.choice(words_of(preconditioner_names)));
   if (solver.method == Method::direct && solver.preconditioner != Preconditioning::automatic &&
       solver.preconditioner != Preconditioning::none)
     preconditioner.reject("the direct method takes no preconditioner. Remove one of the two keys.");

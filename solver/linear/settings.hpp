@@ -7,13 +7,24 @@
 namespace septa {
 
 enum class Method { automatic, direct, cg, bicgstab, gmres };
-enum class Preconditioning { automatic, multigrid, fsai, ic0, ilu0, ssor, line, jacobi, none };
+enum class Preconditioning {
+  automatic,
+  multigrid,
+  fsai,
+  ic0,
+  ilu0,
+  ssor,
+  fsai_ic0,
+  line,
+  jacobi,
+  none
+};
 enum class MatrixFormat { automatic, diagonal, csr };
 
 /// The names that users write, in the order of the enumerators.
 inline constexpr std::array method_names{"auto", "direct", "cg", "bicgstab", "gmres"};
-inline constexpr std::array preconditioner_names{"auto", "multigrid", "fsai",   "ic0", "ilu0",
-                                                 "ssor", "line",      "jacobi", "none"};
+inline constexpr std::array preconditioner_names{"auto", "multigrid", "fsai", "ic0",    "ilu0",
+                                                 "ssor", "fsai+ic0",  "line", "jacobi", "none"};
 inline constexpr std::array format_names{"auto", "diagonal", "csr"};
 
 inline const char* name_of(Method value) { return method_names[static_cast<int>(value)]; }

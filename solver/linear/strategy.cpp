@@ -7,6 +7,8 @@ namespace {
 
 void check(const SolverSettings& settings, const MatrixStructure& structure) {
   const Preconditioning asked = settings.preconditioner;
+  if (asked == Preconditioning::fsai_ic0)
+    throw UnsuitableSolver("asks for fsai+ic0, which is not available in this version.");
   if (settings.method == Method::direct && !structure.single_line &&
       structure.separability != Separability::exact)
     throw UnsuitableSolver(

@@ -104,8 +104,7 @@ TEST_CASE("names cannot clash or lead out of the results folder") {
 }
 
 TEST_CASE("what this version cannot run is refused as such") {
-  for (const Overrides& overrides :
-       std::vector<Overrides>{{"solver.preconditioner=fsai+ic0"}, {"output.checkpoint_every=1"}})
+  for (const Overrides& overrides : std::vector<Overrides>{{"output.checkpoint_every=1"}})
     check_refused(overrides, {"not available in this version"});
 }
 

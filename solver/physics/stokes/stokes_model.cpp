@@ -20,7 +20,8 @@ std::string foreign_setting(const SolverSettings& settings, bool allow_for_scala
   if (method == Method::direct || method == Method::cg ||
       (method == Method::bicgstab && !allow_for_scalars))
     return fmt::format("the method {}", name_of(method));
-  if (kind == fsai || kind == ic0 || (kind != automatic && kind != multigrid && !allow_for_scalars))
+  if (kind == fsai || kind == ic0 || kind == fsai_ic0 ||
+      (kind != automatic && kind != multigrid && !allow_for_scalars))
     return fmt::format("the preconditioner {}", name_of(kind));
   return settings.format == MatrixFormat::csr && !allow_for_scalars ? "the format csr" : "";
 }
