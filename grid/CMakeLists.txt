@@ -2,7 +2,13 @@
 add_library(septa_grid_description field_value.cpp grid.cpp origin.cpp solid.cpp)
 target_link_libraries(septa_grid_description PUBLIC septa_options)
 
-add_library(septa_grid bad_values.cpp)
+add_library(septa_grid bad_values.cpp cell_window.cpp)
 septa_host_sources(septa_grid mesh.cpp)
 septa_portable_sources(septa_grid sampler.cpp)
 target_link_libraries(septa_grid PUBLIC septa_grid_description septa_kernels)
+
+# Apart, so that the solvers need no MPI.
+find_package(MPI REQUIRED COMPONENTS C)
+add_library(septa_mpi mpi/mpi_communicator.cpp)
+target_link_libraries(septa_mpi PUBLIC septa_options MPI::MPI_C)
+target_compile_definitions(septa_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

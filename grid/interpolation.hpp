@@ -51,7 +51,7 @@ struct Neighbourhood {
 template <class Profile>
 SEPTA_HD double interpolate(const Geometry& geometry, const PointInCell& point,
                             const Profile& profile) {
-  if (!point.found) return NAN;
+  if (!point.is_here) return NAN;
   const int dimensions = geometry.domain.dimensions;
   const Neighbourhood around(geometry, point, profile);
   const double own = profile.value(point.cell);

@@ -4,6 +4,7 @@
 
 #include "grid/sampler.hpp"
 #include "kernels/instantiate.hpp"
+#include "kernels/split.hpp"
 
 namespace septa {
 namespace {
@@ -51,9 +52,11 @@ std::vector<double> tabulate(const GridAxis& axis, double width_scale) {
 template <class B>
 Mesh<B>::Mesh(MeshShape shape) : shape_(std::move(shape)) {
   const Grid& whole = grid();
-  geometry_.domain = Subdomain(
-      whole.cells(), whole.dimensions,
-      {whole.axes[0].periodic, whole.axes[1].periodic, whole.axes[2].periodic}, shape_.halo_width);
+  geometry_.domain =
+      require_split(whole.cells(), shape_.communicator->size())
+          .subdomain(*shape_.communicator, whole.dimensions,
+                     {whole.axes[0].periodic, whole.axes[1].periodic, whole.axes[2].periodic},
+                     shape_.halo_width);
   lay_out_axes();
   mask_cells();
   if (shape_.thickness.varies_in_space()) {
@@ -112,14 +115,14 @@ void Mesh<B>::mask_cells() {
   for (std::size_t n = 0; n < mask.size(); ++n) filling_[n] = mask[n] != 0 ? open : inactive;
   for (std::size_t number = 0; number < solids().size(); ++number) {
     const std::vector<double> inside = sampled(solids()[number].inside);
-    if (std::ranges::all_of(inside, [](double value) { return value == 0; }))
+    if (!ranks().any(std::ranges::any_of(inside, [](double value) { return value != 0; })))
       refuse(solids()[number].inside.origin,
              "holds the centre of no cell. Check its place, or use finer cells.");
     for (std::size_t n = 0; n < mask.size(); ++n)
       if (inside[n] != 0 && filling_[n] == open) filling_[n] = static_cast<std::int16_t>(number);
   }
   for (std::size_t n = 0; n < mask.size(); ++n) mask[n] = filling_[n] == open ? 1 : 0;
-  if (std::ranges::find(filling_, open) == filling_.end())
+  if (!ranks().any(std::ranges::find(filling_, open) != filling_.end()))
     refuse(all_active ? solids().front().inside.origin : shape_.active.origin,
            "leaves no cell active. At least one must take part.");
   mask_ = Buffer<B>(mask);
@@ -191,22 +194,41 @@ void Mesh<B>::list_boundary_faces() {
   walls_ = Buffer<B, WallShape>(walls);
 }
 
+template <class B>
+std::vector<PointInCell> Mesh<B>::find(const std::vector<Point>& points) const {
+  struct Finding {
+    std::size_t number;
+    Int3 cell;  ///< in the whole grid
+    Point offset;
+  };
+  std::vector<Finding> own;
+  for (std::size_t n = 0; n < points.size(); ++n) {
+    const Int3 home = domain().local(grid().locate(points[n]));
+    if (!domain().box.contains(home)) continue;
+    if (const PointInCell near = find_near(home, points[n]); near.found)
+      own.push_back({n, domain().global(near.cell.ijk()), near.offset});
+  }
+  std::vector<PointInCell> all(points.size());
+  for (const Finding& finding : ranks().gather(own)) {
+    const Int3 cell = domain().local(finding.cell);
+    all[finding.number] = {domain().cell(cell), finding.offset, true, domain().box.contains(cell)};
+  }
+  return all;
+}
+
 /// A point on the face of a masked cell, or in a cell that a solid fills only in part, belongs to
 /// the nearest active cell.
 template <class B>
-PointInCell Mesh<B>::find(Point point) const {
-  Int3 home = grid().locate(point);
+PointInCell Mesh<B>::find_near(Int3 home, Point point) const {
   Box nearby;
-  for (int axis = 0; axis < 3; ++axis) {
-    home[axis] -= domain().first[axis];
-    nearby = nearby.with(axis, std::max(home[axis] - 1, 0),
-                         std::min(home[axis] + 2, domain().cells(axis)));
-  }
+  for (int axis = 0; axis < 3; ++axis) nearby = nearby.with(axis, home[axis] - 1, home[axis] + 2);
   const int held_by = filling(home);
   PointInCell best;
   double least = HUGE_VAL;
   for_each_position(nearby, [&](Int3 cell) {
-    if (filling(cell) != open || (held_by == open && cell != home)) return;
+    if (!domain().is_within_grid(cell) || filling(cell) != open ||
+        (held_by == open && cell != home))
+      return;
     Point offset{};
     Point towards = point;
     double squared = 0;

@@ -35,9 +35,10 @@ struct FaceGroup {
 
 /// A point as an offset from the centre of the active cell that holds it.
 struct PointInCell {
-  Cell cell;
+  Cell cell;  ///< in this rank's positions, even if it is another's
   Point offset{};
-  bool found = false;  ///< false in masked cells
+  bool found = false;    ///< false in masked cells
+  bool is_here = false;  ///< found, and on this rank
 };
 
 /// Everything about a grid's shape: its cells, masks and boundary faces.
@@ -47,6 +48,7 @@ struct MeshShape {
   FieldValue active = 1;
   std::vector<Solid> solids;
   int halo_width = 1;
+  const Communicator* communicator = &Communicator::single_rank();
 };
 
 /// One rank's part of a grid, in the back end's memory.
@@ -62,6 +64,7 @@ class Mesh {
   const std::vector<Solid>& solids() const { return shape_.solids; }
   const Geometry& geometry() const { return geometry_; }
   const Subdomain& domain() const { return geometry_.domain; }
+  const Communicator& ranks() const { return *domain().communicator; }
   int dimensions() const { return domain().dimensions; }
   /// True without masks and with one thickness throughout.
   bool is_plain() const { return geometry_.mask == nullptr && geometry_.thickness == nullptr; }
@@ -75,7 +78,8 @@ class Mesh {
   std::vector<int> boundaries() const;
   std::string boundary_name(int boundary) const;
   const std::vector<FaceGroup>& face_groups() const { return groups_; }
-  /// The faces in fewer, longer pieces: those of all sides as boundary 0, then each solid's.
+  /// The faces in fewer, longer pieces: those of all sides as boundary 0, then each solid's. Unlike
+  /// the groups, every rank has them all, even if empty.
   const std::vector<FaceGroup>& face_runs() const { return runs_; }
   int face_count() const { return static_cast<int>(faces_.size()); }
   /// These three have an entry for each boundary face.
@@ -90,9 +94,12 @@ class Mesh {
   /// The centre of a cell on the host; the position may lie in the halo.
   Point centre(Int3 cell) const;
   double face(int axis, int position) const;
-  PointInCell find(Point point) const;
+  /// All ranks call it together.
+  std::vector<PointInCell> find(const std::vector<Point>& points) const;
+  PointInCell find(Point point) const { return find(std::vector{point}).front(); }
 
  private:
+  PointInCell find_near(Int3 home, Point point) const;
   void lay_out_axes();
   void mask_cells();
   void list_boundary_faces();

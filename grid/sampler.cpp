@@ -1,5 +1,6 @@
 #include "grid/sampler.hpp"
 
+#include "grid/cell_window.hpp"
 #include "kernels/global_sum.hpp"
 
 namespace septa {
@@ -64,7 +65,7 @@ struct Program {
       const auto in_cell = [&](Int3 position) {
         const Box box = data[step.slot].box;
         for (int axis = 0; axis < 3; ++axis) {
-          if (domain.periodic[axis]) position[axis] = (position[axis] + size[axis]) % size[axis];
+          if (domain.wraps(axis)) position[axis] = (position[axis] + size[axis]) % size[axis];
           position[axis] = clamped(position[axis], box.begin[axis], box.end[axis] - 1);
         }
         return data[step.slot].values[box.packed_index(position)];
@@ -140,10 +141,8 @@ Sampler<B>::Sampler(const Geometry& geometry, FieldValue value, Rule rule,
   std::vector<DataView> data;
   const Subdomain& domain = geometry.domain;
   for (const auto& source : value_.data) {
-    Box box{domain.first, domain.global(domain.box.end)};
-    for (int axis = 0; axis < 3; ++axis)
-      if (source->shape()[axis] == 1) box = box.layer(axis, 0);
-    data.push_back({keep(source->read(box)), box});
+    const Box box = cells_to_read(domain, source->shape());
+    data.push_back({keep(read_around(*source, box)), box});
   }
   series_ = Buffer<B, SeriesView>(series);
   data_ = Buffer<B, DataView>(data);

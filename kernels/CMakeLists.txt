@@ -1,7 +1,8 @@
-add_library(septa_kernels cpu/backend.cpp cpu/transforms.cpp csr_pattern.cpp stencil_shapes.cpp)
+add_library(septa_kernels cpu/backend.cpp cpu/transforms.cpp csr_pattern.cpp split.cpp halo_plan.cpp redistribution.cpp stencil_shapes.cpp)
 septa_portable_sources(septa_kernels
-  block_factor.cpp block_matrix.cpp csr_matrix.cpp fsai.cpp stencil_matrix.cpp subdomain.cpp
+  block_factor.cpp block_matrix.cpp csr_matrix.cpp fsai.cpp stencil_matrix.cpp 
   triangular.cpp tridiagonal_arrays.cpp)
+septa_portable_sources(septa_kernels halos.cpp parcels.cpp split_lines.cpp)
 septa_cuda_sources(septa_kernels cuda/backend.cu cuda/transforms.cpp)
 target_link_libraries(septa_kernels PUBLIC septa_options fmt::fmt
                                     PRIVATE PkgConfig::FFTW PkgConfig::OPENBLAS)

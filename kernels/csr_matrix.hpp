@@ -76,12 +76,12 @@ class CsrMatrix {
   int longest_row_ = 0;
 };
 
-/// Where the cell `by` away from `from` is stored, after periodic wrapping; -1 beyond a boundary.
+/// Where the cell `by` away from `from` is stored, after periodic wrapping; -1 off this rank.
 SEPTA_HD inline int wrapped_column(const Subdomain& domain, Int3 from, Int3 by) {
   Int3 to{};
   for (int axis = 0; axis < 3; ++axis) {
     const int position = from[axis] + by[axis];
-    if (!domain.is_cell(axis, position)) return -1;
+    if ((position < 0 || position >= domain.cells(axis)) && !domain.wraps(axis)) return -1;
     to[axis] = (position + domain.cells(axis)) % domain.cells(axis);
   }
   return static_cast<int>(domain.cell(to));

@@ -29,33 +29,15 @@ struct FinishLater {
   SEPTA_HD void operator()() const { finish(result); }
 };
 
-/// Either finishes on the spot or parks this rank's share; one kernel then serves both cases.
-template <class Result, class Finish>
-struct FinishOrPark {
-  Finish finish;
-  Result* parking;
-  SEPTA_HD void operator()(const Result& result) const {
-    if (parking == nullptr) {
-      finish(result);
-    } else {
-      *parking = result;
-    }
-  }
-};
-
 }  // namespace detail
 
 /// Calls finish(total over the interior of every rank) on the device. One rank never waits.
 template <class B, class Body, class Finish>
 void global_reduce(B backend, const char* name, const Subdomain& domain, Body body, Finish finish) {
   using Result = decltype(body(Cell{}));
-  Buffer<B, Result> parking(domain.communicator->size() > 1 ? 1 : 0);
-  reduce_cells(backend, name, domain, body,
-               detail::FinishOrPark<Result, Finish>{finish, parking.data()});
-  if (parking.empty()) return;
-  Result result = parking.read(0);
-  domain.communicator->combine(result.values, result.sums);
-  run_once(backend, name, detail::FinishLater<Result, Finish>{result, finish});
+  if (domain.communicator->size() == 1) return reduce_cells(backend, name, domain, body, finish);
+  run_once(backend, name,
+           detail::FinishLater<Result, Finish>{global_total(backend, name, domain, body), finish});
 }
 
 /// A `finish` that leaves a sum in device memory.

@@ -72,9 +72,8 @@ void StencilMatrix<B>::multiply(double* x, double* y, Part part) const {
 template <class B>
 void StencilMatrix<B>::multiply_dot(double* x, double* y, const double* w, double* dot,
                                     Part part) const {
-  fill_halo(B{}, domain_, x);
   with_row<2, 3, 4, 5, 7, 9, 10, 19>(
-      view_, part, x, [&](auto row) { store_product(B{}, domain_, row, y, w, dot); });
+      view_, part, x, [&](auto row) { store_product(B{}, domain_, row, y, w, dot, x); });
 }
 
 template <class B>

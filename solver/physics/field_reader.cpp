@@ -43,6 +43,8 @@ decltype(HostField::values) FieldReader<B>::borrow(Index count) {
 template <class B>
 void FieldReader<B>::for_each_slab(const Box& box, int components, const Writer& write,
                                    const Writer& take) {
+  // What a model derives on demand may need the other ranks, so even an empty box is written.
+  if (box.empty()) return write({mesh_.domain().over(box), mesh_.geometry().mask, components});
   constexpr Index slab_values = Index{1} << 22;
   const int axis = mesh_.dimensions() - 1;
   const Index layer_values = box.layer(axis, 0).size() * components;
@@ -59,10 +61,15 @@ void FieldReader<B>::for_each_slab(const Box& box, int components, const Writer&
 
 template <class B>
 HostField FieldReader<B>::fetch(const FieldInfo& field, const Box& box, const Writer& write) {
-  HostField copy{field.name, field.components, box, borrow(box.size() * field.components)};
-  for_each_slab(box, field.components, write, [&](const FieldSink& slab) {
+  const Subdomain& domain = mesh_.domain();
+  const Box own = domain.own_part(box);
+  HostField copy{field.name,
+                 field.components,
+                 {domain.global(own.begin), domain.global(own.end)},
+                 borrow(std::max<Index>(own.size() * field.components, 1))};
+  for_each_slab(own, field.components, write, [&](const FieldSink& slab) {
     const Box& part = slab.cells.box;
-    B::download(copy.values.get() + box.packed_index(part.begin) * field.components, slab.values,
+    B::download(copy.values.get() + own.packed_index(part.begin) * field.components, slab.values,
                 part.size() * field.components * sizeof(double));
   });
   return copy;

@@ -34,6 +34,13 @@ std::vector<std::unique_ptr<Model<B>>> make_models(const Mesh<B>& mesh, const Pr
   return models;
 }
 
+/// Each point has its value on one rank at most, and NaN on the others.
+std::vector<double> from_their_ranks(const Communicator& ranks, std::vector<double> values) {
+  ranks.combine(values, 0);
+  std::ranges::replace(values, -HUGE_VAL, NAN);
+  return values;
+}
+
 /// Runs `work`, and says in any numerical failure when it happened.
 template <class Work>
 void during(Index step, double time, Work work) {
@@ -47,11 +54,11 @@ void during(Index step, double time, Work work) {
 }  // namespace
 
 template <class B>
-GridSimulation<B>::GridSimulation(Problem problem)
+GridSimulation<B>::GridSimulation(Problem problem, const Communicator& communicator)
     : problem_(std::move(problem)),
       fields_(list_fields(problem_)),
       mesh_({problem_.grid, problem_.thickness, problem_.active, problem_.solids,
-             halo_width(problem_)}),
+             halo_width(problem_), &communicator}),
       models_(make_models(mesh_, problem_)),
       clock_(problem_, std::ranges::any_of(
                            models_, [](const auto& model) { return model->controls_error(); })),
@@ -145,7 +152,7 @@ Readings GridSimulation<B>::readings() {
   for (const std::string& name : solution_names_)
     if (count > 0)
       owner(name).interpolate(name, probes_.data(), count, std::exchange(next, next + count));
-  const std::vector<double> values = probe_values_.to_host();
+  const std::vector<double> values = from_their_ranks(mesh_.ranks(), probe_values_.to_host());
   for (int probe = 0; probe < count; ++probe) {
     Named<double>& row =
         readings.probes.emplace_back(problem_.probes[probe].name, Named<double>{}).second;
@@ -225,13 +232,10 @@ template <class B>
 std::vector<double> GridSimulation<B>::sample(const std::string& field,
                                               const std::vector<Point>& at) {
   begin();
-  std::vector<PointInCell> found;
-  found.reserve(at.size());
-  for (const Point& point : at) found.push_back(mesh_.find(point));
-  const Buffer<B, PointInCell> points(found);
+  const Buffer<B, PointInCell> points(mesh_.find(at));
   Buffer<B> values(points.size());
   owner(field).interpolate(field, points.data(), static_cast<int>(at.size()), values.data());
-  return values.to_host();
+  return from_their_ranks(mesh_.ranks(), values.to_host());
 }
 
 template <class B>

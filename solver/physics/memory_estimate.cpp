@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/layout.hpp"
+#include "kernels/split.hpp"
 #include "solver/linear/multigrid/multigrid.hpp"
 #include "solver/physics/simulation.hpp"
 #include "solver/physics/stokes/stokes_model.hpp"
@@ -119,8 +119,12 @@ double model_fields(const Problem& problem) {
 
 }  // namespace
 
-double estimate_memory(const Problem& problem) {
+double estimate_memory(const Problem& problem, int ranks) {
   const Grid& grid = problem.grid;
+  const Split split = require_split(grid.cells(), ranks);
+  Point own{};
+  for (int axis = 0; axis < 3; ++axis)
+    own[axis] = std::ceil(1.0 * split.cells[axis] / split.parts[axis]);
   double fields = model_fields(problem);
   if (!problem.active.is_constant() || !problem.solids.empty()) fields += 1;
   if (problem.thickness.varies_in_space()) fields += 1;
@@ -128,10 +132,10 @@ double estimate_memory(const Problem& problem) {
   // In floating point: the counts of an absurd grid must not overflow.
   double stored_cells = 1;
   double boundary_faces = 0;
-  const double cells = 1.0 * grid.cells()[0] * grid.cells()[1] * grid.cells()[2];
+  const double cells = own[0] * own[1] * own[2];
   for (int axis = 0; axis < grid.dimensions; ++axis) {
-    const double count = grid.cells()[axis];
-    const double alignment = axis > 0 ? 1 : Layout::row_alignment(grid.cells()[0]);
+    const double count = own[axis];
+    const double alignment = axis > 0 ? 1 : Layout::row_alignment(static_cast<int>(own[0]));
     stored_cells *= alignment * std::ceil((count + 2 * halo_width(problem)) / alignment);
     if (!grid.axes[axis].periodic) boundary_faces += 2 * cells / count;
   }

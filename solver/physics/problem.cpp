@@ -82,7 +82,12 @@ std::vector<int> resting_scalars(const Problem& problem) {
 int halo_width(const Problem& problem) {
   const bool advects =
       advances_in_stages(problem) ? !problem.scalars.empty() : !transported_sets(problem).empty();
-  return advects ? 2 : 1;
+  // Near a boundary, a probe takes the cross terms of a neighbouring cell.
+  const bool has_cross_terms = problem.flow.pressure.conductivity.is_full() ||
+                               std::ranges::any_of(problem.scalars, [](const Scalar& scalar) {
+                                 return scalar.equation.conductivity.is_full();
+                               });
+  return advects || has_cross_terms ? 2 : 1;
 }
 
 }  // namespace septa

@@ -9,15 +9,15 @@ namespace septa {
 namespace {
 
 template <class B>
-std::unique_ptr<Simulation> make_on(const Problem& problem) {
-  const double needed = estimate_memory(problem);
+std::unique_ptr<Simulation> make_on(const Problem& problem, const Communicator& communicator) {
+  const double needed = estimate_memory(problem, communicator.size());
   const auto available = static_cast<double>(B::free_bytes());
   if (needed > available)
     throw ResourceError(fmt::format(
-        "the case needs about {:.3g} GB, but the {} has {:.3g} GB free. Use fewer cells{}.",
-        1e-9 * needed, B::is_gpu ? "GPU" : "machine", 1e-9 * available,
-        B::is_gpu ? ", or --device cpu" : ""));
-  return std::make_unique<GridSimulation<B>>(problem);
+        "the case needs about {:.3g} GB{}, but the {} has {:.3g} GB free. Use fewer cells{}.",
+        1e-9 * needed, communicator.size() > 1 ? " for each rank" : "",
+        B::is_gpu ? "GPU" : "machine", 1e-9 * available, B::is_gpu ? ", or --device cpu" : ""));
+  return std::make_unique<GridSimulation<B>>(problem, communicator);
 }
 
 }  // namespace
@@ -35,12 +35,13 @@ bool uses_gpu(Device device) {
   return false;
 }
 
-std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device) {
+std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device,
+                                            const Communicator& communicator) {
   [[maybe_unused]] const bool on_gpu = uses_gpu(device);
 #ifdef SEPTA_HAS_CUDA
-  if (on_gpu) return make_on<Cuda>(problem);
+  if (on_gpu) return make_on<Cuda>(problem, communicator);
 #endif
-  return make_on<Cpu>(problem);
+  return make_on<Cpu>(problem, communicator);
 }
 
 std::size_t peak_device_bytes() {

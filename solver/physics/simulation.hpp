@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/communicator.hpp"
 #include "solver/physics/problem.hpp"
 #include "solver/physics/readings.hpp"
 
@@ -37,7 +38,7 @@ class Simulation {
   virtual Named<SolveRecord> solves() const = 0;
 
   virtual std::vector<FieldInfo> fields() const = 0;
-  /// Copies part of a field to the host. The copy may be handed to another thread.
+  /// Copies this rank's part of a box to the host. The copy may be handed to another thread.
   virtual HostField fetch(const std::string& field, const Box& box) = 0;
   /// For a field with one component.
   virtual FieldStatistics statistics(const std::string& field) = 0;
@@ -55,14 +56,17 @@ bool uses_gpu(Device device);
 /// The names and roles that Simulation::fields() will give, without setting anything up.
 std::vector<FieldInfo> list_fields(const Problem& problem);
 
-/// Roughly the bytes that the simulation will hold on its device.
-double estimate_memory(const Problem& problem);
+/// Roughly the bytes that the simulation will hold on the device of each rank.
+double estimate_memory(const Problem& problem, int ranks = 1);
 
 /// The most memory that simulations in this process have held on their device.
 std::size_t peak_device_bytes();
 
 /// Samples and checks all the data, and solves nothing. Throws InputError for a bad value, and
 /// ResourceError if the device is missing or too small.
-std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device);
+/// On several ranks, all must make the simulation and call each of its methods together.
+std::unique_ptr<Simulation> make_simulation(
+    const Problem& problem, Device device,
+    const Communicator& communicator = Communicator::single_rank());
 
 }  // namespace septa

@@ -1,0 +1,43 @@
+#include "grid/cell_window.hpp"
+
+#include "grid/mesh.hpp"
+
+namespace septa {
+
+Box cells_to_read(const Subdomain& domain, Int3 shape) {
+  Box box = domain.global_box();
+  for (int axis = 0; axis < 3; ++axis) {
+    if (domain.is_split(axis) && domain.is_cell(axis, -1)) --box.begin[axis];
+    if (domain.is_split(axis) && domain.is_cell(axis, domain.cells(axis))) ++box.end[axis];
+    if (shape[axis] == 1) box = box.layer(axis, 0);
+  }
+  return box;
+}
+
+std::vector<double> read_around(const CellData& source, const Box& box) {
+  const Int3 shape = source.shape();
+  std::vector<double> values;
+  for_each_position({{-1, -1, -1}, {2, 2, 2}}, [&](Int3 image) {
+    Box piece;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int shift = image[axis] * shape[axis];
+      piece = piece.with(axis, std::max(box.begin[axis] - shift, 0),
+                         std::min(box.end[axis] - shift, shape[axis]));
+    }
+    if (piece.empty()) return;
+    if (piece == box) {
+      values = source.read(box);
+      return;
+    }
+    values.resize(box.size());
+    const std::vector<double> found = source.read(piece);
+    for_each_position(piece, [&](Int3 at) {
+      const Int3 place{at[0] + image[0] * shape[0], at[1] + image[1] * shape[1],
+                       at[2] + image[2] * shape[2]};
+      values[box.packed_index(place)] = found[piece.packed_index(at)];
+    });
+  });
+  return values;
+}
+
+}  // namespace septa

@@ -1,0 +1,110 @@
+#include "kernels/parcels.hpp"
+
+#include "kernels/launch.hpp"
+
+namespace septa {
+namespace {
+
+/// Copies between two boxes of one shape.
+template <class B, class Word>
+void copy_words(B backend, const Range& source, const Word* from, Range target, Word* to) {
+  for (int axis = 0; axis < 3; ++axis)
+    target.origin += (target.box.begin[axis] - source.box.begin[axis]) * target.stride[axis];
+  for_each_cell(backend, "copy_box", source,
+                [=] SEPTA_HD(Cell cell) { to[target.cell(cell.i, cell.j, cell.k)] = from[cell]; });
+}
+
+template <class B>
+void copy_box(const FieldSet& set, const Range& source, const void* from, const Range& target,
+              void* to) {
+  with_word(set, [&]<class Word>(Word* /*type*/) {
+    copy_words(B{}, source, static_cast<const Word*>(from), target, static_cast<Word*>(to));
+  });
+}
+
+/// Memory for messages. It grows to the largest request, then stays.
+template <class B>
+class Staging {
+ public:
+  std::byte* ensure(std::size_t bytes, bool on_device) {
+    if (on_device) return device_.ensure(static_cast<Index>(bytes));
+    if (bytes <= host_bytes_) return host_;
+    B::synchronize();
+    if (host_ != nullptr) B::release_host(host_);
+    host_bytes_ = 0;
+    host_ = nullptr;
+    host_ = static_cast<std::byte*>(B::allocate_host(bytes));
+    host_bytes_ = bytes;
+    return host_;
+  }
+
+ private:
+  Buffer<B, std::byte> device_;
+  std::byte* host_ = nullptr;
+  std::size_t host_bytes_ = 0;
+};
+
+/// A message for each parcel that leaves or enters the rank.
+template <class B>
+std::vector<Message> messages_for(const Communicator& ranks, const std::vector<Parcel>& parcels,
+                                  const FieldSet& set, bool outgoing) {
+  static auto* const staging = new std::array<Staging<B>, 2>;  // never destroyed, as CUDA's context
+  const auto padded = [](std::size_t bytes) { return (bytes + 127) / 128 * 128; };
+  std::vector<Message> messages;
+  std::size_t bytes = 0;
+  for (const Parcel& parcel : parcels)
+    if (parcel.rank != ranks.rank())
+      bytes += padded(messages.emplace_back(parcel.rank, nullptr, bytes_of(parcel, set)).bytes);
+  std::byte* next = (*staging)[outgoing ? 1 : 0].ensure(bytes, ranks.reaches_gpu_memory());
+  for (Message& message : messages)
+    message.data = std::exchange(next, next + padded(message.bytes));
+  return messages;
+}
+
+/// Calls visit(cells, field, their place in the message) for what leaves or enters the rank.
+template <class Visit>
+void for_each_piece(const Communicator& ranks, const std::vector<Parcel>& parcels,
+                    const std::vector<Message>& messages, const FieldSet& set, Visit visit) {
+  auto message = messages.begin();
+  for (const Parcel& parcel : parcels) {
+    if (parcel.rank == ranks.rank()) continue;
+    std::byte* next = message++->data;
+    for (void* field : set.fields)
+      if (field != nullptr)
+        visit(parcel.cells, field,
+              std::exchange(next, next + parcel.cells.box.size() * set.value_bytes));
+  }
+}
+
+}  // namespace
+
+template <class B>
+void Parcels<B>::send(const Communicator& ranks, const Delivery& delivery, const FieldSet& from) {
+  const std::vector<Message> sends = messages_for<B>(ranks, delivery.sends, from, true);
+  const std::vector<Message> receives = messages_for<B>(ranks, delivery.receives, from, false);
+  for_each_piece(ranks, delivery.sends, sends, from,
+                 [&](const Range& cells, void* field, std::byte* packed) {
+                   copy_box<B>(from, cells, field, Range::packed(cells.box), packed);
+                 });
+  B::synchronize();  // also frees the memory for receiving from the last delivery's kernels
+  ranks.post(sends, receives);
+}
+
+template <class B>
+void Parcels<B>::receive(const Communicator& ranks, const Delivery& delivery, const FieldSet& from,
+                         const FieldSet& to) {
+  const auto kept = std::ranges::find(delivery.sends, ranks.rank(), &Parcel::rank);
+  const auto place = std::ranges::find(delivery.receives, ranks.rank(), &Parcel::rank);
+  for (std::size_t n = 0; kept != delivery.sends.end() && n < to.fields.size(); ++n)
+    if (to.fields[n] != nullptr)
+      copy_box<B>(to, kept->cells, from.fields[n], place->cells, to.fields[n]);
+  ranks.wait();
+  for_each_piece(ranks, delivery.receives, messages_for<B>(ranks, delivery.receives, to, false), to,
+                 [&](const Range& cells, void* field, std::byte* packed) {
+                   copy_box<B>(to, Range::packed(cells.box), packed, cells, field);
+                 });
+}
+
+template struct Parcels<CompiledBackend>;
+
+}  // namespace septa
