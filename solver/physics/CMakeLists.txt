@@ -1,9 +1,9 @@
 # The description of a problem, which readers and writers need without any back end.
-add_library(septa_problem field_list.cpp problem.cpp)
-target_link_libraries(septa_problem PUBLIC septa_grid_description)
+add_library(septa_problem archive.cpp field_list.cpp problem.cpp)
+target_link_libraries(septa_problem PUBLIC septa_grid_description PRIVATE fmt::fmt)
 
 add_library(septa_physics
-  clock.cpp memory_estimate.cpp text.cpp
+  clock.cpp memory_estimate.cpp resuming.cpp text.cpp
   diffusion/connectivity.cpp diffusion/uniform_medium.cpp
   flow/step_limits.cpp)
 septa_host_sources(septa_physics

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "solver/linear/settings.hpp"
+#include "solver/physics/archive.hpp"
 
 namespace septa {
 
@@ -18,6 +19,10 @@ struct Budget {
   }
   /// |net| / gross, and 0 if nothing moved.
   double imbalance() const { return gross > 0 ? std::abs(net) / gross : 0; }
+  void archive(const ArchiveGroup& state) {
+    state.keep("net", net);
+    state.keep("gross", gross);
+  }
 };
 
 /// For solves whose residuals add up in a scalar's budget, which should close to the tolerance.

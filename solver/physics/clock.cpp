@@ -169,4 +169,13 @@ void Clock::advance(const Step& step) {
   ++steps_;
 }
 
+void Clock::archive(const ArchiveGroup& state) {
+  state.keep("time", time_);
+  state.keep("steps", steps_);
+  state.keep("last_step", last_length_);
+  if (!estimates_) return;
+  state.keep("wanted_step", wanted_);
+  state.keep("forced_in_a_row", forced_in_a_row_);
+}
+
 }  // namespace septa

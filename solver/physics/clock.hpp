@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "solver/physics/archive.hpp"
 #include "solver/physics/problem.hpp"
 #include "solver/physics/step.hpp"
 
@@ -27,6 +28,7 @@ class Clock {
   /// Adapts the next proposal, and says whether this step stands.
   bool judge(const Step& step, StepError error);
   void advance(const Step& step);
+  void archive(const ArchiveGroup& state);
 
  private:
   bool is_at_breakpoint() const;

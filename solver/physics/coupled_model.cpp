@@ -210,6 +210,9 @@ template <class B>
 void CoupledModel<B>::accept(const Step& step) {
   if (flow_) flow_->accept(step);
   for (TransportStepper<B>& stepper : steppers_) stepper.accept(step);
+  // Between steps the operators follow the present flows, and not the last step's mean.
+  data_time_ = step.at(1);
+  for (ScalarSet<B>& set : sets_) set.system.update(flows(), data_time_);
 }
 
 template <class B>
@@ -241,6 +244,25 @@ Named<SolveRecord> CoupledModel<B>::solves() const {
     std::ranges::copy(at(place).remarks(), std::back_inserter(record.notes));
   }
   return records;
+}
+
+template <class B>
+void CoupledModel<B>::archive(const ArchiveGroup& state) {
+  const ArchiveGroup coupling = state["coupling"];
+  coupling.keep("data_time", data_time_);
+  coupling.keep("from", span_.from);
+  coupling.keep("to", span_.to);
+  for (const Place place : drivers_) {
+    const ArchiveGroup scalar = state["scalars"][at(place).scalar().name];
+    if (!scalar.takes("seen_by_flow")) continue;
+    scalar["seen_by_flow"].keep_cells(B{}, "start", mesh_.domain(), seen(seen_at_start_, place));
+    scalar["seen_by_flow"].keep_cells(B{}, "end", mesh_.domain(), seen(seen_at_end_, place));
+  }
+  if (flow_) flow_->archive(state);
+  for (std::size_t n = 0; n < steppers_.size(); ++n) {
+    sets_[n].archive(state["scalars"], flows(), data_time_);
+    steppers_[n].archive(state["scalars"]);
+  }
 }
 
 template <class B>

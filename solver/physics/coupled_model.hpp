@@ -25,6 +25,7 @@ class CoupledModel final : public Model<B> {
 
   void report(Readings& readings) override;
   Named<SolveRecord> solves() const override;
+  void archive(const ArchiveGroup& state) override;
   bool has_field(const std::string& name) const override;
   CentredField centred(const std::string& name) override;
   void write(const std::string& name, const FieldSink& sink) override;
@@ -63,6 +64,7 @@ class CoupledModel final : public Model<B> {
   Buffer<B> seen_at_start_;
   Buffer<B> seen_at_end_;
   ScalarSpan span_;
+  double data_time_ = 0;  ///< at which the operators stand between steps
   CarrierPointer<B> flow_;
 };
 

@@ -8,6 +8,7 @@
 #include "solver/physics/diffusion/diffusion_model.hpp"
 #include "solver/physics/diffusion/diffusion_output.hpp"
 #include "solver/physics/flow/flow_model.hpp"
+#include "solver/physics/resuming.hpp"
 
 namespace septa {
 namespace {
@@ -165,9 +166,18 @@ Readings GridSimulation<B>::readings() {
 }
 
 template <class B>
-Named<SolveRecord> GridSimulation<B>::solves() const {
+Named<SolveRecord> GridSimulation<B>::all_solves() const {
   Named<SolveRecord> all;
   for (const auto& model : models_) std::ranges::move(model->solves(), std::back_inserter(all));
+  for (auto& [field, record] : all)
+    for (const auto& [other, earlier] : earlier_solves_)
+      if (other == field) include_earlier(record, earlier);
+  return all;
+}
+
+template <class B>
+Named<SolveRecord> GridSimulation<B>::solves() const {
+  Named<SolveRecord> all = all_solves();
   // A budget that does not close is the surest sign of an answer not to be trusted.
   constexpr double loose_balance = 1e-4;
   for (const auto& [name, balance] : balances_) {
@@ -257,6 +267,27 @@ Named<Table> GridSimulation<B>::profiles() {
     if (not_started) averages.clear();
   }
   return tables;
+}
+
+template <class B>
+void GridSimulation<B>::archive(const ArchiveGroup& state) {
+  keep_outline(state, problem_);
+  const Geometry& geometry = mesh_.geometry();
+  for (const auto& [name, field] :
+       {std::pair("mask", geometry.mask), {"thickness", geometry.thickness}})
+    if (!state["grid"].matches(B{}, name, mesh_.domain(), field))
+      throw InputError(fmt::format("its grid has another {} than this case's", name));
+
+  begin();  // it also prepares what never changes, and is not saved
+  clock_.archive(state["clock"]);
+  state["clock"].keep("has_moved", has_moved_);
+  for (auto& model : models_) model->archive(state);
+  for (PlaneAverages<B>& averages : averages_)
+    averages.archive(state["profiles"][averages.profile().name]);
+
+  Named<SolveRecord> records = all_solves();
+  keep_records(state["solves"], records);
+  if (state.is_loading()) earlier_solves_ = std::move(records);
 }
 
 SEPTA_INSTANTIATE_CLASS(GridSimulation)

@@ -30,10 +30,12 @@ class GridSimulation final : public Simulation {
   FieldStatistics statistics(const std::string& field) override;
   std::vector<double> sample(const std::string& field, const std::vector<Point>& at) override;
   Named<Table> profiles() override;
+  void archive(const ArchiveGroup& state) override;
 
  private:
   void begin();
   void take_step(double target);
+  Named<SolveRecord> all_solves() const;
   const FieldInfo& info(const std::string& field) const;
   Model<B>& owner(const std::string& field) const;
   void write(const FieldInfo& field, FieldSink sink);
@@ -50,6 +52,7 @@ class GridSimulation final : public Simulation {
   Buffer<B> probe_values_;
   std::vector<PlaneAverages<B>> averages_;
   Named<double> balances_;
+  Named<SolveRecord> earlier_solves_;  ///< those before a restart
   bool begun_ = false;
   bool has_moved_ = false;
 };

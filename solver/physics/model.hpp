@@ -2,6 +2,7 @@
 
 #include "grid/mesh.hpp"
 #include "kernels/error.hpp"
+#include "solver/physics/archive.hpp"
 #include "solver/physics/readings.hpp"
 #include "solver/physics/step.hpp"
 
@@ -69,6 +70,8 @@ class Model {
   /// Adds all but the probes.
   virtual void report(Readings& readings) = 0;
   virtual Named<SolveRecord> solves() const = 0;
+  /// Names the state between two steps, under "flow" and "scalars". Loading follows begin().
+  virtual void archive(const ArchiveGroup& state) = 0;
 
   virtual bool has_field(const std::string& name) const = 0;
   /// For a solution field.

@@ -11,7 +11,7 @@ constexpr std::array<std::array<int, 2>, 6> products{
     {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
 
 /// Each step sums a plane along one axis: in 3-D a slow one, which keeps neighbouring threads on
-/// neighbouring cells. The axis that is left is summed once, on the host.
+/// neighbouring cells. The axis that is left is summed after it.
 struct SumOrder {
   int first;
 
@@ -52,20 +52,23 @@ void sum_lines(B backend, const Geometry& geometry, SumOrder order,
   });
 }
 
-/// Adds the stretches of each line to that line's running total.
+/// Stores each moment's sums among those for all the planes of the grid.
 template <class B>
-void accumulate(B backend, const Subdomain& domain, SumOrder order, const double* line_sums,
-                double weight, double* totals) {
+void sum_planes(B backend, const Subdomain& domain, int normal, SumOrder order,
+                const double* line_sums, double* plane_sums) {
   const Range lines = lines_of(domain, order);
-  const Range plane = Range::packed(domain.box.layer(order.first, 0));
-  for_each_cell(backend, "accumulate_lines", plane, [=] SEPTA_HD(Cell line) {
-    const Index first = lines.cell(line.ijk());
-    for (int m = 0; m < moments; ++m) {
-      double sum = 0;
+  const int across = 3 - normal - order.first;
+  const int count = domain.cells(across);
+  const int planes = domain.global_cells[normal];
+  const int first_plane = domain.first[normal];
+  const Range sums = Range::packed({{0, 0, 0}, {domain.cells(normal), moments, 1}});
+  for_each_cell(backend, "sum_planes", sums, [=] SEPTA_HD(Cell entry) {
+    const double* own = line_sums + entry.j * lines.box.size() + entry.i * lines.step(normal);
+    double sum = 0;
+    for (int line = 0; line < count; ++line)
       for (int n = 0; n < stretches; ++n)
-        sum += line_sums[m * lines.box.size() + first + n * lines.step(order.first)];
-      totals[m * plane.box.size() + line] += weight * sum;
-    }
+        sum += own[line * lines.step(across) + n * lines.step(order.first)];
+    plane_sums[entry.j * planes + first_plane + entry.i] = sum;
   });
 }
 
@@ -88,34 +91,37 @@ PlaneAverages<B>::PlaneAverages(const Mesh<B>& mesh, Profile profile,
       passes_.push_back({velocity[along_planes], velocity[profile_.axis], field});
   const SumOrder order(profile_.axis, mesh_.dimensions());
   line_sums_.ensure(moments * lines_of(mesh.domain(), order).box.size());
-  sums_.ensure(line_sums_.size() / stretches * static_cast<Index>(passes_.size()));
+  plane_sums_.ensure(moments * mesh.domain().global_cells[profile_.axis]);
+  present_.resize(plane_sums_.size());
+  sums_.assign(passes_.size(), present_);
 }
 
 template <class B>
 void PlaneAverages<B>::add(const std::vector<CentredField>& fields, double weight) {
   const SumOrder order(profile_.axis, mesh_.dimensions());
-  double* totals = sums_.data();
-  for (const Triple& pass : passes_) {
-    const auto field = [&](int n) { return fields[std::max(pass[n], 0)]; };
+  const Subdomain& domain = mesh_.domain();
+  for (std::size_t pass = 0; pass < passes_.size(); ++pass) {
+    const auto field = [&](int n) { return fields[std::max(passes_[pass][n], 0)]; };
     sum_lines(B{}, mesh_.geometry(), order, {field(0), field(1), field(2)}, line_sums_.data());
-    accumulate(B{}, mesh_.domain(), order, line_sums_.data(), weight, totals);
-    totals += line_sums_.size() / stretches;
+    sum_planes(B{}, domain, profile_.axis, order, line_sums_.data(), plane_sums_.data());
+    B::download(present_.data(), plane_sums_.data(), plane_sums_.bytes());
+    domain.communicator->combine(present_, static_cast<int>(present_.size()));
+    for (std::size_t n = 0; n < present_.size(); ++n) sums_[pass][n] += weight * present_[n];
   }
   is_empty_ = false;
 }
 
 template <class B>
 void PlaneAverages<B>::clear() {
-  sums_.zero();
+  for (std::vector<double>& sums : sums_) std::ranges::fill(sums, 0);
   is_empty_ = true;
 }
 
 template <class B>
 Table PlaneAverages<B>::table() const {
   const int axis = profile_.axis;
-  const int planes = mesh_.domain().cells(axis);
-  const Box lines = mesh_.domain().box.layer(SumOrder(axis, mesh_.dimensions()).first, 0);
-  const std::vector<double> totals = sums_.to_host();
+  const int planes = mesh_.domain().global_cells[axis];
+
   Table table{{axis_names[axis], {}}};
   for (int n = 0; n < planes; ++n) table[0].second.push_back(mesh_.grid().axes[axis].centre(n));
   for (const std::string& name : names_) table.emplace_back(name, std::vector<double>{});
@@ -124,10 +130,8 @@ Table PlaneAverages<B>::table() const {
     const Triple& pass = passes_[number];
     std::array<std::vector<double>, moments> mean;
     for (int m = 0; m < moments; ++m) {
-      mean[m].resize(planes);
-      const double* moment = totals.data() + (number * moments + m) * lines.size();
-      for_each_position(lines,
-                        [&](Int3 at) { mean[m][at[axis]] += moment[lines.packed_index(at)]; });
+      const auto first = sums_[number].begin() + Index{m} * planes;
+      mean[m].assign(first, first + planes);
       for (int n = 0; n < planes && m > 0; ++n) mean[m][n] /= mean[0][n];
     }
     for (int n = 0; n < 3; ++n)
@@ -144,6 +148,20 @@ Table PlaneAverages<B>::table() const {
     }
   }
   return table;
+}
+
+template <class B>
+void PlaneAverages<B>::archive(const ArchiveGroup& state) {
+  Profile saved = profile_;
+  state.keep("axis", saved.axis);
+  state.keep("start", saved.start);
+  if (saved.axis != profile_.axis || saved.start != profile_.start) return;  // it starts anew
+  state.keep("is_empty", is_empty_);
+  state.keep("owed", owed_);
+  for (std::size_t pass = 0; pass < passes_.size(); ++pass) {
+    const bool is_velocity = pass == 0 && passes_[0][0] >= 0;
+    state["sums"].keep(is_velocity ? "velocity" : names_[passes_[pass][2]], std::span(sums_[pass]));
+  }
 }
 
 template class PlaneAverages<CompiledBackend>;

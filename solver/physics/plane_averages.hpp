@@ -22,6 +22,7 @@ class PlaneAverages {
   void clear();
   /// The coordinate and each mean, then covariances such as `uv`, `TT` and `uT`.
   Table table() const;
+  void archive(const ArchiveGroup& state);
 
  private:
   /// Three fields whose nine moments one pass gathers; -1 for none.
@@ -32,7 +33,10 @@ class PlaneAverages {
   std::vector<std::string> names_;
   std::vector<Triple> passes_;
   Buffer<B> line_sums_;
-  Buffer<B> sums_;
+  Buffer<B> plane_sums_;         ///< this rank's share of one pass
+  std::vector<double> present_;  ///< the same over all ranks
+  /// By pass, moment and plane, and the same on all ranks: so a checkpoint suits any split.
+  std::vector<std::vector<double>> sums_;
   double owed_ = 0;
   bool is_empty_ = true;
 };

@@ -10,6 +10,8 @@
 
 namespace septa {
 
+class ArchiveGroup;
+
 /// A problem set up on one back end. Stepping throws NumericalError, naming field and step.
 class Simulation {
  public:
@@ -46,6 +48,10 @@ class Simulation {
   virtual std::vector<double> sample(const std::string& field, const std::vector<Point>& at) = 0;
   /// Problem::profiles as averaged so far: the coordinate, means, then second moments.
   virtual Named<Table> profiles() = 0;
+
+  /// Saves all that the next steps depend on, or loads it into a simulation that has taken none.
+  /// Saving changes nothing. Loading throws InputError for the state of another grid or model.
+  virtual void archive(const ArchiveGroup& state) = 0;
 };
 
 enum class Device { automatic, cpu, gpu };

@@ -130,6 +130,16 @@ class AdiStepper final : public DiffusionStepper<B> {
 
   SolveRecord record() const override { return record_; }
 
+  void archive(const ArchiveGroup& state, bool estimates) override {
+    const ArchiveGroup own = state["adi"];
+    own.keep("steps", steps_);
+    if (!estimates || !own.takes("slope")) return;
+    own.keep("known_slopes", known_slopes_);
+    own.keep("last_step", last_length_);
+    own.keep_cells(B{}, "earlier_slope", domain_, slopes_[0].ensure(domain_.size));
+    own.keep_cells(B{}, "slope", domain_, slopes_[1].ensure(domain_.size));
+  }
+
   /// The flows of the scheme itself: each axis sees half of its own increment.
   Budget mean_inflow(const double* current, const double* next) const {
     const DiffusionView view = diffusion_.view();

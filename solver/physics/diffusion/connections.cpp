@@ -326,6 +326,25 @@ bool Connections<B>::reconnect(const double* p, const double* increment, double*
   return true;
 }
 
+template <class B>
+void Connections<B>::archive(const ArchiveGroup& state) {
+  const Subdomain& domain = mesh_.domain();
+  int owner = list().well_count;
+  for (const Exchange& exchange : flow_.exchanges) {
+    const int first = list().host_first[owner++];
+    const int count = list().host_first[owner] - first;
+    if (!exchange.bottom || !state.takes(exchange.name)) continue;
+    const Index* cells = layout_.host_cells().data() + first;
+    std::vector<char> flags(count);
+    std::vector<double> field(domain.size);
+    if (count > 0) B::download(flags.data(), cut_off_.data() + first, count);
+    for (int n = 0; n < count; ++n) field[cells[n]] = flags[n];
+    state[exchange.name].keep_cells(Cpu{}, "cut_off", domain, field.data());
+    for (int n = 0; n < count; ++n) flags[n] = field[cells[n]] != 0 ? 1 : 0;
+    if (count > 0) B::upload(cut_off_.data() + first, flags.data(), count);
+  }
+}
+
 template class Connections<CompiledBackend>;
 
 }  // namespace septa

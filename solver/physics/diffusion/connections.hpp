@@ -52,6 +52,8 @@ class Connections final : public Border<B> {
   /// Cuts off or connects the exchanges to suit p + increment. If any changes, `difference`
   /// becomes what that adds to each cell's inflow.
   bool reconnect(const double* p, const double* increment, double* difference);
+  /// Which exchanges are cut off where, as a field for each.
+  void archive(const ArchiveGroup& state);
 
   void sample_wells(double time, const DiffusionView& view);
   Budget sum_flows(const Range& connections) const;

@@ -137,6 +137,13 @@ void DarcyModel<B>::report(Readings& readings) {
 }
 
 template <class B>
+void DarcyModel<B>::archive(const ArchiveGroup& state) {
+  this->archive_field(state["flow"], "p");
+  state["flow"].keep("solved_at", solved_at_);
+  if (state.is_loading()) measure_flows(this->values(), present_);
+}
+
+template <class B>
 bool DarcyModel<B>::has_field(const std::string& name) const {
   return velocity_axis(name) >= 0 || name == "viscosity" || DiffusionModel<B>::has_field(name);
 }

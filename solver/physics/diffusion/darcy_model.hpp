@@ -18,6 +18,7 @@ class DarcyModel final : public DiffusionModel<B>, public Carrier<B> {
   FluidFlows flows() override;
 
   void report(Readings& readings) override;
+  void archive(const ArchiveGroup& state) override;
   bool has_field(const std::string& name) const override;
   CentredField centred(const std::string& name) override;
   void write(const std::string& name, const FieldSink& sink) override;

@@ -248,6 +248,28 @@ Named<SolveRecord> DiffusionModel<B>::solves() const {
 }
 
 template <class B>
+void DiffusionModel<B>::archive(const ArchiveGroup& state) {
+  archive_field(state["scalars"][names_.field], "values");
+}
+
+template <class B>
+void DiffusionModel<B>::archive_field(const ArchiveGroup& state, const char* values) {
+  state.keep_cells(B{}, values, diffusion_.mesh().domain(), current_.data());
+  diffusion_.archive(state);
+  range_.archive(state["range"]);
+  budget_.archive(state["budget"]);
+  state.keep("relative_rate", relative_rate_);
+  state.keep("hand_over", hand_over_);
+  if (state.is_loading()) {
+    diffusion_.apply_boundaries(current_.data());
+    ++state_;
+    if (!hand_over_.empty() && scheme_ == Scheme::adi && problem_.time->scheme != Scheme::adi)
+      use_scheme(Scheme::implicit);
+  }
+  if (stepper_) stepper_->archive(state, !problem_.time->step);
+}
+
+template <class B>
 bool DiffusionModel<B>::has_field(const std::string& name) const {
   const std::array own{&names_.field, &names_.conductivity, &names_.capacity};
   return std::ranges::any_of(own, [&](const std::string* known) { return *known == name; });

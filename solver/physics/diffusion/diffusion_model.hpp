@@ -32,6 +32,7 @@ class DiffusionModel : public virtual Model<B> {
 
   void report(Readings& readings) override;
   Named<SolveRecord> solves() const override;
+  void archive(const ArchiveGroup& state) override;
   bool has_field(const std::string& name) const override;
   CentredField centred(const std::string& name) override;
   void write(const std::string& name, const FieldSink& sink) override;
@@ -47,6 +48,8 @@ class DiffusionModel : public virtual Model<B> {
   virtual void observe(const double* /*field*/, bool /*last*/) {}
   /// Instead of attempt() and accept(), for a field in balance with data that stays as it is.
   void hold(const Step& step);
+  /// All of archive(), within the field's own group.
+  void archive_field(const ArchiveGroup& state, const char* values);
 
  private:
   void choose_scheme();

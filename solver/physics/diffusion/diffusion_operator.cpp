@@ -107,6 +107,16 @@ void DiffusionOperator<B>::set_time(double time) {
 }
 
 template <class B>
+void DiffusionOperator<B>::archive(const ArchiveGroup& state) {
+  double time = time_;
+  state.keep("data_time", time);
+  if (state.is_loading()) set_time(time);
+  if (!connections_) return;
+  connections_->archive(state["exchanges"]);
+  if (state.is_loading()) store_ties();
+}
+
+template <class B>
 void DiffusionOperator<B>::sample_matrix_data() {
   medium_.sample(time_);
   boundaries_.sample(time_, view_);

@@ -32,6 +32,7 @@ class DiffusionOperator {
   /// Resamples whatever varies in time or follows scalars.
   void set_time(double time);
   double time() const { return time_; }
+  void archive(const ArchiveGroup& state);
   bool matrix_varies_in_time() const {
     return medium_.varies_in_time() || boundaries_.transfer_varies_in_time() ||
            (connections_ && connections_->conductance_varies_in_time());

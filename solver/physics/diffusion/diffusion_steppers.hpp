@@ -24,6 +24,8 @@ class DiffusionStepper {
   /// The last attempt stands.
   virtual void accept() = 0;
   virtual SolveRecord record() const = 0;
+  /// `estimates` says whether steps estimate their error, which needs earlier slopes.
+  virtual void archive(const ArchiveGroup& /*state*/, bool /*estimates*/) {}
 };
 
 template <class B>

@@ -42,6 +42,10 @@ struct FieldRange {
   double noise() const { return 1e-14 * std::fmax(std::fabs(lowest), std::fabs(highest)); }
   /// |amount| as a share of the range.
   double share(double amount) const { return amount > noise() ? amount / (extent() + noise()) : 0; }
+  void archive(const ArchiveGroup& state) {
+    state.keep("lowest", lowest);
+    state.keep("highest", highest);
+  }
 };
 
 }  // namespace septa

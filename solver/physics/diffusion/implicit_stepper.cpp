@@ -58,6 +58,13 @@ class ImplicitStepper final : public DiffusionStepper<B> {
 
   SolveRecord record() const override { return system_.record(); }
 
+  void archive(const ArchiveGroup& state, bool estimates) override {
+    system_.archive(state["solver"]);
+    if (!estimates) return;
+    state["implicit"].keep("has_slope", has_slope_);
+    if (has_slope_) state["implicit"].keep_cells(B{}, "slope", domain_, last_slope_.data());
+  }
+
   void subtract_stored(double factor, const double* change, double* rhs) const {
     const DiffusionView view = diffusion_.view();
     for_each_cell(B{}, "stage_rhs", domain_, [=] SEPTA_HD(Cell cell) {

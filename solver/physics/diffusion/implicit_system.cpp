@@ -40,13 +40,20 @@ ImplicitSystem<B>::ImplicitSystem(DiffusionOperator<B>& diffusion, const SolverS
       matrix_(diffusion.mesh().domain(), diffusion.arms(), Symmetry::symmetric),
       regions_(diffusion, transient),
       separable_(make_separable(diffusion.mesh(), settings, diffusion.uniform())),
-      solver_(matrix_, settings, separable_, separable_ ? Separability::exact : Separability::none,
-              border_of(diffusion)),
+      solver_(make_solver(settings)),
+      hand_over_(settings, solver_->record()),
       rhs_(diffusion.mesh().new_field()),
       tolerance_(settings.tolerance),
       revision_(diffusion.revision()) {
   regions_.update(rhs_.data());
   check_sources(rhs_.data());
+}
+
+template <class B>
+std::unique_ptr<StencilSolver<B>> ImplicitSystem<B>::make_solver(const SolverSettings& settings) {
+  return std::make_unique<StencilSolver<B>>(matrix_, settings, separable_,
+                                            separable_ ? Separability::exact : Separability::none,
+                                            border_of(diffusion_));
 }
 
 template <class B>
@@ -57,12 +64,12 @@ void ImplicitSystem<B>::check_sources(double* scratch) {
 
 template <class B>
 std::string ImplicitSystem<B>::plan() const {
-  return solver_.plan() + (separable_ ? " (" + separable_->description() + ")" : "");
+  return solver_->plan() + (separable_ ? " (" + separable_->description() + ")" : "");
 }
 
 template <class B>
 SolveRecord ImplicitSystem<B>::record() const {
-  SolveRecord record = solver_.record();
+  SolveRecord record = solver_->record();
   record.setup_seconds += assembly_seconds_;
   if (!remark_.empty()) record.notes.push_back(remark_);
   return record;
@@ -79,13 +86,13 @@ void ImplicitSystem<B>::solve(double rate, double* increment) {
     regions_.fill_empty_rows(matrix_.view());
     if (separable_) separable_->set_shift(rate * diffusion_.view().uniform_capacity);
     matrix_.share_rows();
-    solver_.invalidate();
+    solver_->invalidate();
     revision_ = diffusion_.revision();
     assembled_rate_ = rate;
   }
   if (revised || diffusion_.time() > 0) check_sources(increment);
   regions_.balance(rhs_.data());
-  solver_.solve(rhs_.data(), increment, tolerance_);
+  solver_->solve(rhs_.data(), increment, tolerance_);
   regions_.remove_mean(increment);
 }
 
@@ -103,6 +110,12 @@ void ImplicitSystem<B>::solve_from(const double* field, double rate, double* inc
     solve(rate, correction_.ensure(domain.size));
     Vectors<B>::combine(domain, 1, correction_.data(), 1, increment);
   }
+}
+
+template <class B>
+void ImplicitSystem<B>::archive(const ArchiveGroup& state) {
+  if (const auto settings = hand_over_.archive(state, solver_->record()))
+    solver_ = make_solver(*settings);
 }
 
 SEPTA_INSTANTIATE_CLASS(ImplicitSystem)

@@ -3,6 +3,7 @@
 #include "solver/linear/separable_solver.hpp"
 #include "solver/linear/stencil_solver.hpp"
 #include "solver/physics/diffusion/floating_regions.hpp"
+#include "solver/physics/resuming.hpp"
 
 namespace septa {
 
@@ -25,17 +26,20 @@ class ImplicitSystem {
   /// The same for the step from `field`, at whose end each exchange is connected or cut off as it
   /// should be: Newton's method, which for these laws ends after a few solves.
   void solve_from(const double* field, double rate, double* increment);
-  void release_solver() { solver_.release(); }
+  void release_solver() { solver_->release(); }
+  void archive(const ArchiveGroup& state);
   void set_tolerance(double tolerance) { tolerance_ = tolerance; }
 
  private:
   void check_sources(double* scratch);
+  std::unique_ptr<StencilSolver<B>> make_solver(const SolverSettings& settings);
 
   DiffusionOperator<B>& diffusion_;
   StencilMatrix<B> matrix_;
   FloatingRegions<B> regions_;
   std::shared_ptr<SeparableInverse<B>> separable_;
-  StencilSolver<B> solver_;
+  std::unique_ptr<StencilSolver<B>> solver_;
+  HandOver hand_over_;
   Buffer<B> rhs_;
   Buffer<B> correction_;
   double tolerance_;

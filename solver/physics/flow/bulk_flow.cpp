@@ -92,6 +92,17 @@ void BulkFlow<B>::hold(const VelocityFields& u, const PressureUpdate& update) {
   }
 }
 
+template <class B>
+void BulkFlow<B>::archive(const ArchiveGroup& state) {
+  const Point forces = read_force();
+  for (int a = 0; a < 3; ++a) {
+    if (!flow_.bulk_velocity[a]) continue;
+    double force = forces[a];
+    state.keep(axis_names[a], force);
+    state_.write(a, force);
+  }
+}
+
 template class BulkFlow<CompiledBackend>;
 
 }  // namespace septa

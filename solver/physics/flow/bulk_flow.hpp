@@ -20,6 +20,7 @@ class BulkFlow {
   void prepare(Projection<B>& projection, double fluid_volume);
   /// Adds that flow to a projected velocity until its mean is right.
   void hold(const VelocityFields& u, const PressureUpdate& update);
+  void archive(const ArchiveGroup& state);
 
  private:
   struct Response {

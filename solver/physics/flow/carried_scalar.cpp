@@ -176,6 +176,17 @@ void CarriedScalar<B>::report(Readings& readings, const VelocityView& u) {
   readings.balance.emplace_back(scalar_.name, budget_.imbalance());
 }
 
+template <class B>
+void CarriedScalar<B>::archive(const ArchiveGroup& state) {
+  state.keep_cells(B{}, "values", mesh_.domain(), states_.start.data());
+  diffusion_.archive(state);
+  range_.archive(state["range"]);
+  budget_.archive(state["budget"]);
+  state["content"].keep("gained", heat_);
+  monitor_.archive(state["content"]);
+  if (state.is_loading()) diffusion_.apply_boundaries(states_.start.data());
+}
+
 SEPTA_INSTANTIATE_CLASS(CarriedScalar)
 
 }  // namespace septa

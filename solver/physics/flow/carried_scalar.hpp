@@ -42,6 +42,7 @@ class CarriedScalar {
   double largest_change() const { return largest_change_; }
   double relative_change() const { return range_.share(largest_change_); }
   void report(Readings& readings, const VelocityView& u);
+  void archive(const ArchiveGroup& state);
 
  private:
   void tabulate_faces();

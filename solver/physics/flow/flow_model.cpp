@@ -288,6 +288,29 @@ Named<SolveRecord> FlowWithScalars<B>::solves() const {
 }
 
 template <class B>
+void FlowWithScalars<B>::archive(const ArchiveGroup& state) {
+  const ArchiveGroup flow = state["flow"];
+  fluid_->archive(flow);
+  flow.keep("time", time_);
+  flow.keep("last_jump", last_jump_);
+  flow.keep("last_limit", last_limit_);
+  flow.keep("last_courant", last_courant_);
+  flow["energy"].keep("highest", top_energy_);
+  energy_.archive(flow["energy"]);
+  volume_budget_.archive(flow["budget"]);
+  flow.keep("relative_rate", relative_rate_);
+  flow.keep("remark", remark_);
+
+  stable_ranges_.resize(scalars_.size());
+  for (std::size_t n = 0; n < scalars_.size(); ++n) {
+    const ArchiveGroup scalar = state["scalars"][scalars_[n].scalar().name];
+    scalars_[n].archive(scalar);
+    scalar.keep("stable_range", stable_ranges_[n]);
+  }
+  if (state.is_loading()) side_flows_ = volume_flows(mesh_, fluid_->velocity(0));
+}
+
+template <class B>
 CarriedScalar<B>* FlowWithScalars<B>::find(const std::string& name) {
   for (CarriedScalar<B>& scalar : scalars_)
     if (scalar.scalar().name == name) return &scalar;

@@ -21,6 +21,7 @@ class FlowWithScalars final : public Model<B> {
 
   void report(Readings& readings) override;
   Named<SolveRecord> solves() const override;
+  void archive(const ArchiveGroup& state) override;
   bool has_field(const std::string& /*name*/) const override { return true; }
   CentredField centred(const std::string& name) override;
   void write(const std::string& name, const FieldSink& sink) override;

@@ -44,6 +44,7 @@ class MovingFluid {
   virtual double relative_change() const = 0;
   virtual void report(Readings& readings) = 0;
   virtual Named<SolveRecord> solves() const = 0;
+  virtual void archive(const ArchiveGroup& state) = 0;
   /// With zero mean on the outlets or, without any, in the volume. Valid until the next step.
   virtual const double* pressure() = 0;
 };

@@ -175,6 +175,25 @@ class NavierStokes final : public MovingFluid<B> {
     return {{"p", record}};
   }
 
+  void archive(const ArchiveGroup& state) override {
+    double time = boundaries_.time();
+    state.keep("data_time", time);
+    state.keep_velocity(B{}, mesh_.domain(), states_.start.fields());
+    state.keep_cells(B{}, "p", mesh_.domain(), pressure_.data());
+    bulk_.archive(state["driving_force"]);
+    projection_.archive(state["solver"]);
+    state.keep("starting_rate", starting_rate_);
+    state.keep("speeding_up", speeding_up_);
+    state.keep("top_speed", top_speed_);
+    if (!state.is_loading()) return;
+
+    boundaries_.set_time(time);
+    boundaries_.fill_halos(states_.start.fields());
+    fill_halo(B{}, mesh_.domain(), pressure_.data());
+    levelled_pressure_ = nullptr;
+    measure();
+  }
+
   /// In a copy, so that looking at the pressure never changes the run.
   const double* pressure() override {
     if (levelled_pressure_ == nullptr) {

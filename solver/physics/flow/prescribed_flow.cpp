@@ -52,10 +52,17 @@ class PrescribedFlow final : public MovingFluid<B> {
     readings.totals.emplace_back("max_divergence", measures_.max_divergence);
   }
   Named<SolveRecord> solves() const override { return {}; }
+  void archive(const ArchiveGroup& state) override {
+    state.keep("data_time", time_);
+    if (!state.is_loading()) return;
+    sample(time_);
+    measure();
+  }
   const double* pressure() override { return nullptr; }
 
  private:
   void sample(double time) {
+    time_ = time;
     for (int a = 0; a < mesh_.dimensions(); ++a)
       samplers_[a].at_faces(a, time, velocity_.fields()[a]);
     FlowProbes<B>::extrapolate(mesh_.geometry(), velocity_.fields());
@@ -66,6 +73,7 @@ class PrescribedFlow final : public MovingFluid<B> {
   Velocity<B> velocity_;
   std::vector<Sampler<B>> samplers_;
   bool varies_ = false;
+  double time_ = 0;
   FlowMeasures measures_;
 };
 

@@ -193,6 +193,13 @@ SolveRecord Projection<B>::record() const {
 }
 
 template <class B>
+void Projection<B>::archive(const ArchiveGroup& state) {
+  if (system_) return system_->archive(state);
+  state.keep("solves", solves_);
+  state.keep("seconds_each", seconds_each_);
+}
+
+template <class B>
 void Projection<B>::require_way_out(const VelocityFields& u) {
   if (!system_ || system_->regions().count() == 0) return;
   store_inflow(B{}, mesh_.geometry(), u, system_->rhs());

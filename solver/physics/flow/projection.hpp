@@ -25,6 +25,7 @@ class Projection {
 
   std::string plan() const;
   SolveRecord record() const;
+  void archive(const ArchiveGroup& state);
   /// Refuses a velocity whose normal components bring fluid into a region that it cannot leave.
   void require_way_out(const VelocityFields& u);
 

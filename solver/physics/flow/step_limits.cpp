@@ -41,6 +41,14 @@ double SignalMonitor::longest_step(double allowed) const {
   return third_derivative > 0 ? std::cbrt(12 * allowed / third_derivative) : HUGE_VAL;
 }
 
+void SignalMonitor::archive(const ArchiveGroup& state) {
+  std::vector<double> pairs;
+  for (const auto& [time, value] : history_) pairs.insert(pairs.end(), {time, value});
+  state.keep("recent", pairs);
+  forget();
+  for (std::size_t n = 0; n + 1 < pairs.size(); n += 2) add(pairs[n], pairs[n + 1]);
+}
+
 std::string list_axes(const ImplicitAxes& axes) {
   std::string text;
   for (int axis = 0; axis < 3; ++axis)

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "solver/physics/archive.hpp"
 #include "solver/physics/flow/runge_kutta.hpp"
 #include "solver/physics/problem.hpp"
 
@@ -28,6 +29,7 @@ class SignalMonitor {
   void forget() { history_.clear(); }
   /// The step at which Δt³/12 times the third derivative reaches `allowed`.
   double longest_step(double allowed) const;
+  void archive(const ArchiveGroup& state);
 
  private:
   std::deque<std::array<double, 2>> history_;

@@ -26,6 +26,7 @@ class VelocityBoundaries {
   /// One outlet takes whatever comes. Several must share it, and stand at zero pressure.
   bool outlets_fix_pressure() const { return outlets_fix_pressure_; }
   void set_time(double time);
+  double time() const { return time_; }
   /// The largest Σ |velocity| / cell width that the conditions prescribe.
   double advection_rate() const { return advection_rate_; }
   /// True unless the whole side lets the fluid slide.

@@ -126,6 +126,27 @@ class StokesFlow final : public Carrier<B> {
   }
   Named<SolveRecord> solves() const override { return solver_.records(); }
 
+  void archive(const ArchiveGroup& state) override {
+    const ArchiveGroup flow = state["flow"];
+    const auto keep_stack = [&](const ArchiveGroup& group, double* stack) {
+      group.keep_velocity(B{}, mesh_.domain(), layout_.velocity(stack));
+      group.keep_cells(B{}, "p", mesh_.domain(), layout_.pressure(stack));
+    };
+    if (other_.empty() && state.is_loading()) return;  // begin() has found the flow for all times
+    keep_stack(flow, present_.data());
+    if (other_.empty()) return;
+
+    if (flow.takes("other")) keep_stack(flow["other"], other_.data());
+    flow["other"].keep("offset", other_offset_);
+    solver_.archive(flow);
+    budget_.archive(flow["budget"]);
+    flow.keep("top_speed", top_speed_);
+    flow.keep("relative_rate", relative_rate_);
+    if (!state.is_loading()) return;
+    solver_.stokes().apply_boundaries(present_.data());
+    settle();
+  }
+
   bool has_field(const std::string& name) const override {
     const int axis = velocity_axis(name);
     return (axis >= 0 && axis < layout_.dimensions) || name == "p" || name == "vorticity" ||

@@ -45,6 +45,7 @@ void StokesSolver<B>::apply(double* x, double* y, const double* w, double* dot) 
 /// Returns the weighted norm of the right-hand side, which is the residual of the fluid at rest.
 template <class B>
 double StokesSolver<B>::load(double time) {
+  time_ = time;
   if (stokes_.set_time(time)) is_set_up_ = false;
   note(stokes_.boundaries().remark());
   force_.sample(time, load_.data());
@@ -182,6 +183,15 @@ Named<SolveRecord> StokesSolver<B>::records() const {
   inner.iterations = inner_iterations_;
   inner.residual = record_.residual;
   return {{"p", record_}, {"velocity", inner}};
+}
+
+template <class B>
+void StokesSolver<B>::archive(const ArchiveGroup& state) {
+  state.keep("data_time", time_);
+  if (state.is_loading()) load(time_);
+  if (state.is_loading() ? !state.takes("solver") : !preconditioner_) return;
+  if (state.is_loading()) set_up();
+  preconditioner_->viscous().archive(state["solver"]);
 }
 
 template <class B>

@@ -24,6 +24,7 @@ class StokesSolver final : private Operator<B> {
   void solve(double time, double tolerance, double* state);
   /// "p" for the whole solves, and "velocity" for the iterations that they spent on that block.
   Named<SolveRecord> records() const;
+  void archive(const ArchiveGroup& state);
   /// For a solve that replaces all earlier ones.
   void forget_residual() { record_.residual = 0; }
 
@@ -50,6 +51,7 @@ class StokesSolver final : private Operator<B> {
   Buffer<B> work_;
   Buffer<B> correction_;
   bool is_set_up_ = false;
+  double time_ = 0;  ///< of the load
   SolveRecord record_;
   int inner_iterations_ = 0;  ///< the most in one solve
 };

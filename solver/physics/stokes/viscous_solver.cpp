@@ -184,6 +184,19 @@ void ViscousSolver<B>::keep_slow_mode(double* scratch) {
   ++modes_known_;
 }
 
+template <class B>
+void ViscousSolver<B>::archive(const ArchiveGroup& state) {
+  state.keep("digits", digits_);
+  int count = modes_known_;
+  state.keep("slow_modes", count);
+  modes_known_ = count < most_slow_modes ? count : most_slow_modes;
+  for (int n = 0; n < modes_known_; ++n) {
+    state["slow_mode"][std::to_string(n)].keep_velocity(B{}, stokes_.mesh().domain(),
+                                                        layout_.velocity(slow_mode(n)));
+    if (state.is_loading()) stokes_.fill_halos_of_change(slow_mode(n));
+  }
+}
+
 template struct MultigridBlock<CompiledBackend>;
 template class ViscousSolver<CompiledBackend>;
 

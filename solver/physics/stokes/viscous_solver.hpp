@@ -8,6 +8,7 @@
 
 #include "solver/linear/krylov.hpp"
 #include "solver/linear/preconditioners.hpp"
+#include "solver/physics/archive.hpp"
 #include "solver/physics/stokes/null_spaces.hpp"
 
 namespace septa {
@@ -42,6 +43,7 @@ class ViscousSolver final : private Operator<B>, private Preconditioner<B> {
   bool tighten();
   /// Since the last call.
   int take_iterations() { return std::exchange(iterations_, 0); }
+  void archive(const ArchiveGroup& state);
 
  private:
   std::string refresh() override { return {}; }

@@ -47,6 +47,11 @@ class PrescribedCarrier final : public Carrier<B> {
     readings.balance.emplace_back("flow", budget_.imbalance());
   }
   Named<SolveRecord> solves() const override { return {}; }
+  void archive(const ArchiveGroup& state) override {
+    state["flow"].keep("data_time", time_);
+    budget_.archive(state["flow"]["budget"]);
+    if (state.is_loading()) sample(time_);
+  }
 
   bool has_field(const std::string& name) const override {
     return velocity_axis(name) >= 0 || name == "vorticity" || name == "Q";
@@ -66,6 +71,7 @@ class PrescribedCarrier final : public Carrier<B> {
 
  private:
   void sample(double time) {
+    time_ = time;
     const Geometry& geometry = mesh_.geometry();
     for (int axis = 0; axis < mesh_.dimensions(); ++axis)
       samplers_[axis].at_faces(axis, time, velocity_.fields()[axis]);
@@ -89,6 +95,7 @@ class PrescribedCarrier final : public Carrier<B> {
   Budget budget_;
   double kinetic_energy_ = 0;
   double divergence_ = 0;
+  double time_ = 0;
   Index revision_ = 0;
   bool varies_ = false;
 };

@@ -116,6 +116,27 @@ void ScalarSet<B>::set_scales() {
   }
 }
 
+template <class B>
+void ScalarSet<B>::archive(const ArchiveGroup& scalars, const FluidFlows& flows, double time) {
+  for (int n = 0; n < system.size(); ++n) {
+    const ArchiveGroup state = scalars[system[n].scalar().name];
+    Member& member = members[n];
+    state.keep_cells(B{}, "values", mesh.domain(), member.values.data());
+    member.present.archive(state["present_range"]);
+    member.range.archive(state["range"]);
+    member.budget.archive(state["budget"]);
+
+    bool defers = system[n].defers_cross_terms();
+    state.keep("defers_cross_terms", defers);
+    if (defers) system[n].defer_cross_terms();
+  }
+  if (scalars.is_loading()) {
+    system.update(flows, time);
+    system.prepare(fields());
+  }
+  system.archive(scalars);
+}
+
 #define SEPTA_SCALAR_SET(B) template struct ScalarSet<B>;
 SEPTA_FOR_EACH_BACKEND(SEPTA_SCALAR_SET)
 

@@ -32,6 +32,8 @@ struct ScalarSet {
   bool may_grow() const;
   /// Gives the system each member's range as its scale, or else the largest of the others.
   void set_scales();
+  /// `scalars` has a group for each. Loading brings the system to these flows and this time.
+  void archive(const ArchiveGroup& scalars, const FluidFlows& flows, double time);
 
   const Mesh<B>& mesh;
   const Problem& problem;

@@ -40,6 +40,7 @@ class TransportOperator {
   const FaceFields<B>& frozen_flows() const { return frozen_; }
   /// From now on the accurate operator has no cross terms, but for what is frozen.
   void defer_cross_terms() { cross_matrix_.reset(); }
+  bool defers_cross_terms() const { return diffusion_.view().has_cross_terms() && !cross_matrix_; }
 
   /// The own field among `values` needs its boundaries applied.
   void net_inflow(const ScalarFields& values, Order order, double* inflow);

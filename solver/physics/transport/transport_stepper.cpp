@@ -291,6 +291,21 @@ void TransportStepper<B>::accept(const Step& step) {
   last_lengths_ = {step.length, last_lengths_[0]};
 }
 
+template <class B>
+void TransportStepper<B>::archive(const ArchiveGroup& scalars) {
+  const auto group = [&](int n) { return scalars[system_[n].scalar().name]; };
+  group(0).keep("relative_rate", relative_rate_);
+  for (int n = 0; n < system_.size(); ++n)
+    if (!group(n).takes("earlier")) return;
+  for (int n = 0; n < system_.size(); ++n) {
+    const ArchiveGroup earlier = group(n)["earlier"];
+    earlier.keep("known", known_steps_);
+    earlier.keep("steps", std::span(last_lengths_));
+    earlier.keep_cells(B{}, "previous", domain_, states_[n].previous.data());
+    earlier.keep_cells(B{}, "older", domain_, states_[n].older.data());
+  }
+}
+
 SEPTA_INSTANTIATE_CLASS(TransportStepper)
 
 }  // namespace septa

@@ -22,6 +22,8 @@ class TransportStepper {
   const double* attempted(int member) const { return states_[member].next.data(); }
   void accept(const Step& step);
   double relative_rate() const { return relative_rate_; }
+  /// `scalars` has a group for each.
+  void archive(const ArchiveGroup& scalars);
 
  private:
   using Fields = typename TransportSystem<B>::Fields;

@@ -10,7 +10,8 @@ TransportSystem<B>::TransportSystem(const Mesh<B>& mesh, const Problem& problem,
                                     const std::vector<int>& scalars)
     : mesh_(mesh),
       matrix_(mesh.domain(), static_cast<int>(scalars.size())),
-      solver_(matrix_, problem.solver, this),
+      solver_(make_solver(problem.solver)),
+      hand_over_(problem.solver, solver_->record()),
       rhs_(rows().size),
       correction_(rows().size),
       last_correction_(rows().size),
@@ -43,18 +44,41 @@ void TransportSystem<B>::update(const FluidFlows& flows, double time) {
 }
 
 template <class B>
+Index TransportSystem<B>::revision() const {
+  Index sum = 0;
+  for (const TransportOperator<B>& scalar : operators_) sum += scalar.revision();
+  return sum;
+}
+
+/// A matrix outlives small changes of the scales, so the next step may use the one that is there.
+template <class B>
+void TransportSystem<B>::archive(const ArchiveGroup& scalars) {
+  const auto group = [&](int member) {
+    return scalars[operators_[member].scalar().name]["solver"];
+  };
+  if (const auto settings = hand_over_.archive(group(0), solver_->record()))
+    solver_ = make_solver(*settings);
+
+  double rate = assembled_revision_ == revision() ? assembled_rate_ : -1;
+  group(0).keep("matrix_rate", rate);
+  for (int member = 0; member < size(); ++member)
+    group(member).keep("row_scale", assembled_scales_[member]);
+  if (!scalars.is_loading() || rate < 0) return;
+  scales_ = assembled_scales_;
+  assemble(rate);
+}
+
+template <class B>
 void TransportSystem<B>::assemble(double rate) {
-  Index revision = 0;
-  for (const TransportOperator<B>& scalar : operators_) revision += scalar.revision();
-  bool is_current = rate == assembled_rate_ && revision == assembled_revision_;
+  bool is_current = rate == assembled_rate_ && revision() == assembled_revision_;
   for (int member = 0; member < size(); ++member)
     is_current = is_current && std::abs(std::log(scales_[member] / assembled_scales_[member])) < 1;
   if (is_current) return;
   assembled_rate_ = rate;
-  assembled_revision_ = revision;
+  assembled_revision_ = revision();
   assembled_scales_ = scales_;
   for (int member = 0; member < size(); ++member) assemble_rows(member, rate);
-  solver_.invalidate();
+  solver_->invalidate();
 }
 
 template <class B>
@@ -184,7 +208,7 @@ double TransportSystem<B>::pose(double rate, const Fields& start, const Fields& 
 
 template <class B>
 double TransportSystem<B>::solve(double tolerance) {
-  return solver_.solve(rhs_.data(), correction_.data(), tolerance);
+  return solver_->solve(rhs_.data(), correction_.data(), tolerance);
 }
 
 template <class B>

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "solver/linear/block_solver.hpp"
+#include "solver/physics/resuming.hpp"
 #include "solver/physics/transport/cross_limiter.hpp"
 #include "solver/physics/transport/transport_operator.hpp"
 
@@ -29,13 +30,15 @@ class TransportSystem final : private Border<B> {
   int size() const { return static_cast<int>(operators_.size()); }
   TransportOperator<B>& operator[](int member) { return operators_[member]; }
   const TransportOperator<B>& operator[](int member) const { return operators_[member]; }
-  std::string plan() const { return solver_.plan(); }
-  const SolveRecord& record() const { return solver_.record(); }
+  std::string plan() const { return solver_->plan(); }
+  const SolveRecord& record() const { return solver_->record(); }
   /// The same fields by their numbers in the problem, with their boundaries applied.
   const ScalarFields& prepare(const Fields& values);
   double* scratch() { return scratch_.data(); }
 
   void update(const FluidFlows& flows, double time);
+  /// `scalars` has a group for each. Loading follows update().
+  void archive(const ArchiveGroup& scalars);
   /// Takes effect when the matrix is next assembled.
   void set_scale(int member, double scale) { scales_[member] = scale; }
 
@@ -65,11 +68,17 @@ class TransportSystem final : private Border<B> {
   /// 1 / (the diagonal × the scale), and 0 in cells that nothing reaches.
   const double* row_weights(int member) const { return row_weights_[member].data(); }
   void assemble(double rate);
+  std::unique_ptr<BlockSolver<B>> make_solver(const SolverSettings& settings) {
+    const Border<B>* border = this;
+    return std::make_unique<BlockSolver<B>>(matrix_, settings, border);
+  }
+  Index revision() const;
 
   const Mesh<B>& mesh_;
   mutable std::deque<TransportOperator<B>> operators_;
   BlockMatrix<B> matrix_;
-  BlockSolver<B> solver_;
+  std::unique_ptr<BlockSolver<B>> solver_;
+  HandOver hand_over_;
   std::vector<Buffer<B>> row_weights_;
   Buffer<B> rhs_;
   Buffer<B> correction_;
