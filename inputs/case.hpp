@@ -30,6 +30,7 @@ struct OutputSettings {
   std::optional<std::vector<std::string>> fields;
   std::vector<Line> lines;
   std::vector<Slice> slices;
+  std::optional<double> checkpoint_every;
 };
 
 struct Case {

@@ -16,6 +16,11 @@ import pytest
 CHECKOUT = Path(__file__).resolve().parents[2]
 DEVICE = os.environ.get("SEPTA_TEST_DEVICE", "cpu")
 PATIENCE = 1200  # seconds: only so that a hung program cannot hang the tests
+# Ranks talk through shared memory only, and may outnumber the cores.
+MPI_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+                "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
+                "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+                "OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_mpi_yield_when_idle": "1"}
 
 
 def find_program():
@@ -24,6 +29,14 @@ def find_program():
             return os.path.abspath(found)
         assert "SEPTA_PROGRAM" not in os.environ, f"{candidate} is not a program"
     raise FileNotFoundError("build septa, or name it in SEPTA_PROGRAM")
+
+
+def launcher(ranks):
+    """The words that start a program on so many ranks; none for None."""
+    if ranks is None:
+        return []
+    settings = [f"{name}={value}" for name, value in MPI_SETTINGS.items()]
+    return ["env", *settings, "mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
 
 
 def reference_file(name):
@@ -84,9 +97,11 @@ class Septa:
     def write_numbers(self, name, values):
         np.savetxt(self.folder / name, np.ravel(values))
 
-    def call(self, *arguments, status=0, **options):
-        process = subprocess.run([self.program, *map(str, arguments)], cwd=self.folder, text=True,
-                                 capture_output=True, timeout=PATIENCE, **options)
+    def call(self, *arguments, status=0, ranks=None, **options):
+        """With `ranks`, under mpirun."""
+        process = subprocess.run([*launcher(ranks), self.program, *map(str, arguments)],
+                                 cwd=self.folder, text=True, capture_output=True,
+                                 timeout=PATIENCE, **options)
         assert process.returncode == status, process.stdout + process.stderr
         return process
 
@@ -101,6 +116,7 @@ class Septa:
         process = self.call(*self.run_arguments(case, *overrides, output=output), *flags, **options)
         return Results(self.folder / output, process)
 
-    def start(self, case, *overrides, **options):
-        arguments = self.run_arguments(case, *overrides)
-        return subprocess.Popen([self.program, *arguments], cwd=self.folder, **options)
+    def start(self, case, *overrides, output="out", flags=(), ranks=None, **options):
+        arguments = self.run_arguments(case, *overrides, output=output)
+        return subprocess.Popen([*launcher(ranks), self.program, *arguments, *flags],
+                                cwd=self.folder, **options)
