@@ -93,3 +93,11 @@ function(septa_host_sources target)
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS SEPTA_HAS_CUDA)
   endif()
 endfunction()
+
+# septa_library_subdirectory(FOLDER) adds code that also goes into the shared library, unexported.
+function(septa_library_subdirectory folder)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  add_subdirectory(${folder})
+endfunction()

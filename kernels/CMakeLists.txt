@@ -4,6 +4,8 @@ septa_portable_sources(septa_kernels
   triangular.cpp tridiagonal_arrays.cpp)
 septa_portable_sources(septa_kernels halos.cpp parcels.cpp split_lines.cpp)
 septa_cuda_sources(septa_kernels cuda/backend.cu cuda/transforms.cpp)
+target_sources(septa_kernels PRIVATE shape_tuner.cpp)
+septa_cuda_sources(septa_kernels cuda/graph.cpp cuda/tuned_launch.cpp)
 target_link_libraries(septa_kernels PUBLIC septa_options fmt::fmt
                                     PRIVATE PkgConfig::FFTW PkgConfig::OPENBLAS)
 if(SEPTA_HAS_CUDA)

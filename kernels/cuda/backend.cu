@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/context.hpp"
+#include "kernels/cuda/graph.hpp"
 #include "kernels/error.hpp"
 
 namespace septa {
@@ -25,10 +25,36 @@ int current_device() {
   return device;
 }
 
+/// Freed memory stays in it, so setting a solver up again costs no system call. It is not the
+/// device's default pool, which belongs to the program that uses Septa as a library.
 cudaMemPool_t memory_pool() {
-  cudaMemPool_t pool = nullptr;
-  check(cudaDeviceGetDefaultMemPool(&pool, current_device()), "finding the memory pool");
+  static const cudaMemPool_t pool = [] {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = current_device();
+    cudaMemPool_t created = nullptr;
+    check(cudaMemPoolCreate(&created, &properties), "creating a memory pool");
+    std::uint64_t keep_all = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(created, cudaMemPoolAttrReleaseThreshold, &keep_all),
+          "configuring the memory pool");
+    return created;
+  }();
   return pool;
+}
+
+/// The driver prepares itself for graphs on their first use, which takes a millisecond. That
+/// belongs with the rest of its start, not in whichever solve comes first.
+void start_graphs(cudaStream_t stream) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "recording a graph");
+  probe_kernel<<<1, 1, 0, stream>>>();
+  check(cudaStreamEndCapture(stream, &graph), "recording a graph");
+  check(cudaGraphInstantiate(&executable, graph, 0), "preparing a graph");
+  check(cudaGraphLaunch(executable, stream), "launching a graph");
+  cudaGraphExecDestroy(executable);
+  cudaGraphDestroy(graph);
 }
 
 Context* create_context() {
@@ -37,10 +63,7 @@ Context* create_context() {
   cudaFuncAttributes built_for{};
   check(cudaFuncGetAttributes(&built_for, probe_kernel), "loading the kernels");
   shared->overlaps_launches = built_for.ptxVersion >= 90;
-  // Freed memory stays in the pool, so setting a solver up again costs no system call.
-  std::uint64_t keep_all = UINT64_MAX;
-  check(cudaMemPoolSetAttribute(memory_pool(), cudaMemPoolAttrReleaseThreshold, &keep_all),
-        "configuring the memory pool");
+  start_graphs(shared->stream);
   check(cudaMallocHost(&shared->host_results, max_host_results * sizeof(double)), "allocating");
   return shared;
 }
@@ -88,8 +111,9 @@ MemoryUse& Cuda::memory_use() {
 }
 
 void* Cuda::allocate(std::size_t bytes) {
+  cuda::refuse_allocation_in_recording();
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocAsync(&memory, bytes, stream());
+  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, cuda::memory_pool(), stream());
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     throw ResourceError("out of GPU memory with " + std::to_string(memory_use().current / 1000000) +
@@ -124,15 +148,20 @@ void Cuda::copy(void* to, const void* from, std::size_t bytes) {
 
 // From pageable memory, the call returns only once the source has been read.
 void Cuda::upload(void* to, const void* from, std::size_t bytes) {
+  cuda::refuse_in_recording("uploads data");
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream()), "an upload");
 }
 
 void Cuda::download(void* to, const void* from, std::size_t bytes) {
+  cuda::refuse_in_recording("downloads data");
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream()), "a download");
   synchronize();
 }
 
-void Cuda::synchronize() { check(cudaStreamSynchronize(stream()), "a kernel"); }
+void Cuda::synchronize() {
+  cuda::refuse_in_recording("waits for the device");
+  check(cudaStreamSynchronize(stream()), "a kernel");
+}
 
 CUstream_st* Cuda::stream() { return cuda::context().stream; }
 

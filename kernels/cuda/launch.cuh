@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "kernels/cuda/context.hpp"
+#include "kernels/cuda/tuned_launch.hpp"
 #include "kernels/layout.hpp"
 #include "kernels/totals.hpp"
 
@@ -79,12 +80,14 @@ struct Tiles {
   int count;
   dim3 block;
 
-  static Tiles of(const Range& range) {
+  static Tiles of(const Range& range, BlockShape shape = {}) {
     const Box& box = range.box;
-    int x = std::min(64, power_of_two_above(box.extent(0)));
-    const int y = std::min(block_size / x, power_of_two_above(box.extent(1)));
-    const int z = std::min({block_size / (x * y), power_of_two_above(box.extent(2)), 64});
-    x = block_size / (y * z);
+    const int deepest = std::min(power_of_two_above(box.extent(2)), 64);
+    int x = std::min(shape.width, power_of_two_above(box.extent(0)));
+    const int y = std::min(shape.threads / (x * std::min(shape.layers, deepest)),
+                           power_of_two_above(box.extent(1)));
+    const int z = std::min(shape.threads / (x * y), deepest);
+    x = shape.threads / (y * z);
     const unsigned nx = ceil_div(box.extent(0), x);
     const unsigned ny = ceil_div(box.extent(1), y);
     return {
@@ -193,10 +196,14 @@ struct StoreResult {
 template <class Body>
 void for_each_cell(Cuda, const char* name, const Range& range, Body body) {
   if (range.box.empty()) return;
-  const auto tiles = cuda::Tiles::of(range);
-  cuda::launch(name, cuda::visit_cells<Body>, {tiles.count, tiles.block}, tiles, body);
+  const auto kernel = cuda::visit_cells<Body>;
+  const cuda::TunedLaunch tuned(name, reinterpret_cast<const void*>(kernel), sizeof body,
+                                range.box);
+  const auto tiles = cuda::Tiles::of(range, tuned.shape());
+  cuda::launch(name, kernel, {tiles.count, tiles.block}, tiles, body);
 }
 
+/// Its tiles set the order of the sums, so they are never tuned.
 template <class Body, class Finish>
 void reduce_cells(Cuda, const char* name, const Range& range, Body body, Finish finish) {
   using Result = decltype(body(Cell{}));

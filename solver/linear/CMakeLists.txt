@@ -6,5 +6,7 @@ septa_host_sources(septa_linear
   stencil_solver.cpp)
 septa_portable_sources(septa_linear
   bicgstab.cpp cg.cpp gmres.cpp relaxation.cpp separable_solver.cpp vectors.cpp blend.cpp)
+target_sources(septa_linear PRIVATE history.cpp)
+septa_host_sources(septa_linear iteration.cpp)
 target_link_libraries(septa_linear PUBLIC septa_kernels septa_multigrid
                                    PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE)

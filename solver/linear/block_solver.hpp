@@ -20,6 +20,7 @@ class BlockSolver final : public CheckedSolver<B> {
   void apply(double* x, double* y, const double* w, double* dot) const override;
   PreconditionerPointer<B> make_preconditioner(const Strategy& strategy) override;
   void multiply_magnitudes(double* x, double* y) const override;
+  const Border<B>* border() const override { return border_; }
 
   const BlockMatrix<B>& matrix_;
   const Border<B>* border_;

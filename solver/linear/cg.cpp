@@ -2,27 +2,26 @@
 // diagonal preconditioner they move 40 + 48 + 40 = 128 bytes a cell.
 
 #include "kernels/global_sum.hpp"
-#include "solver/linear/krylov.hpp"
+#include "solver/linear/iteration.hpp"
 
 namespace septa {
 namespace {
 
 struct CgState {
-  Stopping stopping;
+  Progress* progress = nullptr;
   double rho = 0;  ///< r·z
   double previous_rho = 0;
   double curvature = 0;     ///< p·Ap
   double pending_step = 0;  ///< along p; x takes it when p is next read anyway
+  bool stopped = false;
 
   SEPTA_HD bool is_positive() const { return curvature > 0 && rho > 0; }
-  SEPTA_HD double alpha() const { return stopping.stopped || !is_positive() ? 0 : rho / curvature; }
-  SEPTA_HD double beta() const {
-    return stopping.stopped || stopping.iterations == 0 ? 0 : rho / previous_rho;
-  }
+  SEPTA_HD double alpha() const { return stopped || !is_positive() ? 0 : rho / curvature; }
+  SEPTA_HD double beta() const { return stopped || previous_rho == 0 ? 0 : rho / previous_rho; }
   SEPTA_HD void end_iteration(double residual_squared) {
     pending_step = alpha();
     previous_rho = rho;
-    stopping.count_iteration(residual_squared, !is_positive());
+    stopped = progress->count_iteration(residual_squared, !is_positive());
   }
 };
 
@@ -78,37 +77,42 @@ void update_and_scale_residual(B backend, const Subdomain& domain, CgState* scal
 }
 
 template <class B>
-class ConjugateGradients final : public KrylovMethod<B> {
+class ConjugateGradients final : public QueuedMethod<B> {
  public:
   explicit ConjugateGradients(const Subdomain& domain)
-      : domain_(domain), direction_(domain.size), work_(domain.size), state_(1) {}
+      : QueuedMethod<B>(domain), direction_(domain.size), work_(domain.size), state_(1) {}
 
   int improve(const Operator<B>& matrix, Preconditioner<B>& preconditioner, double* r, double* x,
               double target, int limit) override {
+    const Subdomain& domain = this->domain();
+    Progress* progress = this->progress();
     CgState* state = state_.data();
     double* p = direction_.data();
     double* z = work_.data();
     double* q = z;  // z is dead once p is turned, and q once r is updated
     const double* scaling = preconditioner.inverse_diagonal();
-    state_.write(0, {.stopping = {.target = target * target, .limit = limit}});
+    run_once(B{}, "cg_start", [=] SEPTA_HD() {
+      progress->start(target, limit);
+      *state = {progress};
+    });
     direction_.zero();
     if (scaling != nullptr) preconditioner.apply(r, z, &state->rho);
-    const int iterations = iterate_until_stopped(state_, [&] {
+    const bool replayable = matrix.is_replayable() && preconditioner.is_replayable();
+    const int iterations = this->iterate_until_stopped(replayable, [&] {
       if (scaling == nullptr) preconditioner.apply(r, z, &state->rho);
-      turn_direction(B{}, domain_, state, z, p, x);
+      turn_direction(B{}, domain, state, z, p, x);
       matrix.apply(p, q, p, &state->curvature);
       if (scaling == nullptr) {
-        update_residual(B{}, domain_, state, q, r);
+        update_residual(B{}, domain, state, q, r);
       } else {
-        update_and_scale_residual(B{}, domain_, state, q, scaling, r, z);
+        update_and_scale_residual(B{}, domain, state, q, scaling, r, z);
       }
     });
-    turn_direction(B{}, domain_, state, z, p, x);  // for the last pending step
+    turn_direction(B{}, domain, state, z, p, x);  // for the last pending step
     return iterations;
   }
 
  private:
-  Subdomain domain_;
   Buffer<B> direction_;
   Buffer<B> work_;
   Buffer<B, CgState> state_;

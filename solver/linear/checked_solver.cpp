@@ -8,6 +8,7 @@
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/stopwatch.hpp"
+#include "solver/linear/history.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -84,6 +85,7 @@ double CheckedSolver<B>::solve(const double* b, double* x, double tolerance) {
     const Outcome outcome = iterate(b, scale, x, tolerance);
     const bool last = current_ + 1 == strategies_.size();
     if (outcome.converged || last) {
+      if (outcome.iterations > record_.iterations) record_.history = outcome.history;
       record_.iterations = std::max(record_.iterations, outcome.iterations);
       record_.residual = std::max(record_.residual, outcome.residual);
     }
@@ -119,6 +121,9 @@ auto CheckedSolver<B>::iterate(const double* b, double scale, double* x, double 
     this->apply(x, r, nullptr, nullptr);
     const double norm = Vectors<B>::combine(domain_, scale, b, -1, r);
     outcome.residual = norm / rhs_norm;
+    if (krylov_)
+      extend_history(outcome.history, krylov_->history(), rhs_norm,
+                     {outcome.iterations, outcome.residual});
     outcome.converged = outcome.residual <= tolerance;
     if (outcome.converged) return outcome;
     if (!(norm < 0.7 * previous) || outcome.iterations >= settings_.max_iterations) {

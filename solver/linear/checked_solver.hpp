@@ -36,12 +36,16 @@ class CheckedSolver : protected Operator<B> {
   virtual void load_values() {}
   /// y = |A| |x|
   virtual void multiply_magnitudes(double* x, double* y) const = 0;
+  /// The terms that apply() adds to the matrix's product, or null.
+  virtual const Border<B>* border() const { return nullptr; }
+  bool is_replayable() const override { return border() == nullptr || border()->is_replayable(); }
 
  private:
   struct Outcome {
     bool converged = false;
     int iterations = 0;
     double residual = 1;
+    std::vector<ResidualSample> history;
   };
 
   const Strategy& strategy() const { return strategies_[current_]; }
@@ -57,6 +61,7 @@ class CheckedSolver : protected Operator<B> {
   std::vector<Strategy> strategies_;
   std::size_t current_ = 0;
   bool up_to_date_ = false;
+  bool exported_ = false;
 
   PreconditionerPointer<B> preconditioner_;
   std::unique_ptr<KrylovMethod<B>> krylov_;

@@ -2,14 +2,14 @@
 // product, so column j of a cycle moves about 4 j vectors beside the product and preconditioner.
 
 #include "kernels/global_sum.hpp"
-#include "solver/linear/krylov.hpp"
+#include "solver/linear/iteration.hpp"
 
 namespace septa {
 namespace {
 
 /// The least-squares problem of one cycle, kept triangular by Givens rotations.
 struct GmresState {
-  Stopping stopping;
+  Progress* progress = nullptr;
   int restart = 0;
   double* hessenberg = nullptr;  ///< by columns of restart + 1 entries
   double* cosine = nullptr;
@@ -28,14 +28,14 @@ struct GmresState {
   SEPTA_HD void open_cycle(double residual_squared) {
     columns = 0;
     rhs[0] = starting_norm = std::sqrt(residual_squared);
-    stopping.stopped = stopping.stopped || !(residual_squared > stopping.target) ||
-                       stopping.iterations >= stopping.limit;
-    inverse_norm = stopping.stopped ? 0 : 1 / starting_norm;
+    progress->stopped = progress->stopped || !(residual_squared > progress->target) ||
+                        progress->iterations >= progress->limit;
+    inverse_norm = progress->stopped ? 0 : 1 / starting_norm;
   }
 
   SEPTA_HD void add_column(double norm) {
     inverse_norm = 0;
-    if (stopping.stopped) return;
+    if (progress->stopped) return;
     const int j = columns;
     for (int i = 0; i < j; ++i) {
       const double upper = entry(i, j);
@@ -43,7 +43,10 @@ struct GmresState {
       entry(i + 1, j) = cosine[i] * entry(i + 1, j) - sine[i] * upper;
     }
     const double pivot = std::hypot(entry(j, j), norm);
-    if (!(pivot > 0 && pivot < HUGE_VAL)) return stopping.count_iteration(0, true);
+    if (!(pivot > 0 && pivot < HUGE_VAL)) {
+      progress->count_iteration(rhs[j] * rhs[j], true);
+      return;
+    }
     cosine[j] = entry(j, j) / pivot;
     sine[j] = norm / pivot;
     entry(j, j) = pivot;
@@ -52,7 +55,7 @@ struct GmresState {
     const double residual = std::fabs(rhs[++columns]);
     // A cycle that gains nothing would be repeated exactly.
     const bool stalled = columns == restart && residual > 0.9999 * starting_norm;
-    stopping.count_iteration(residual * residual, stalled);
+    progress->count_iteration(residual * residual, stalled);
     inverse_norm = norm > 0 ? 1 / norm : 0;
   }
 
@@ -68,10 +71,10 @@ struct GmresState {
 };
 
 template <class B>
-class Gmres final : public KrylovMethod<B> {
+class Gmres final : public QueuedMethod<B> {
  public:
   Gmres(const Subdomain& domain, int restart)
-      : domain_(domain),
+      : QueuedMethod<B>(domain),
         restart_(restart),
         basis_((restart + 1) * domain.size),
         directions_(restart * domain.size),
@@ -81,19 +84,18 @@ class Gmres final : public KrylovMethod<B> {
   int improve(const Operator<B>& matrix, Preconditioner<B>& preconditioner, double* r, double* x,
               double target, int limit) override {
     const auto row = [&](int n) { return scalars_.data() + Index{n} * (restart_ + 1); };
-    const GmresState start{{.target = target * target, .limit = limit},
-                           restart_,
-                           row(4),
-                           row(0),
-                           row(1),
-                           row(2),
-                           row(3)};
-    state_.write(0, start);
+    const GmresState start{this->progress(), restart_, row(4), row(0), row(1), row(2), row(3)};
+    GmresState* state = state_.data();
+    run_once(B{}, "gmres_reset", [=] SEPTA_HD() {
+      *state = start;
+      start.progress->start(target, limit);
+    });
     int column = 0;
-    const int iterations = iterate_until_stopped(state_, [&] {
+    // Each column queues other work, so nothing is replayed.
+    const int iterations = this->iterate_until_stopped(false, [&] {
       if (column == 0) open_cycle(r);
       preconditioner.apply(basis(column), direction(column), nullptr);
-      matrix.apply(direction(column), basis(column + 1), basis(0), &state_.data()->projection);
+      matrix.apply(direction(column), basis(column + 1), basis(0), &state->projection);
       orthogonalise(column);
       column = (column + 1) % restart_;
       if (column == 0) close_cycle(r, x);
@@ -105,7 +107,8 @@ class Gmres final : public KrylovMethod<B> {
   void open_cycle(const double* r) {
     GmresState* state = state_.data();
     global_reduce(
-        B{}, "gmres_start", domain_, [=] SEPTA_HD(Cell cell) { return Sum{{r[cell] * r[cell]}}; },
+        B{}, "gmres_start", this->domain(),
+        [=] SEPTA_HD(Cell cell) { return Sum{{r[cell] * r[cell]}}; },
         [=] SEPTA_HD(const Sum& squares) { state->open_cycle(squares.sum()); });
     normalise(r, basis(0));
   }
@@ -119,7 +122,7 @@ class Gmres final : public KrylovMethod<B> {
       const double* next = basis(row + 1);
       const bool last = row == column;
       global_reduce(
-          B{}, "gmres_orthogonalise", domain_,
+          B{}, "gmres_orthogonalise", this->domain(),
           [=] SEPTA_HD(Cell cell) {
             const double value = fresh[cell] - state->projection * met[cell];
             const double partner = last ? value : next[cell];
@@ -137,7 +140,7 @@ class Gmres final : public KrylovMethod<B> {
 
   void normalise(const double* from, double* to) {
     const Latest<B, GmresState> state(state_.data());
-    for_each_cell(B{}, "gmres_normalise", domain_,
+    for_each_cell(B{}, "gmres_normalise", this->domain(),
                   [=] SEPTA_HD(Cell cell) { to[cell] = state->inverse_norm * from[cell]; });
   }
 
@@ -148,20 +151,19 @@ class Gmres final : public KrylovMethod<B> {
     const GmresState seen = state_.read(0);
     if (seen.columns == 0) return;
     for (int n = 0; n < seen.columns; ++n) add(seen.rhs + n, direction(n), x);
-    B::fill_bytes(r, 0, domain_.size * sizeof(double));
+    B::fill_bytes(r, 0, this->domain().size * sizeof(double));
     for (int n = 0; n <= seen.columns; ++n) add(seen.remainder + n, basis(n), r);
   }
 
   void add(const double* weight, const double* vector, double* sum) {
-    for_each_cell(B{}, "gmres_update", domain_,
+    for_each_cell(B{}, "gmres_update", this->domain(),
                   [=] SEPTA_HD(Cell cell) { sum[cell] += *weight * vector[cell]; });
   }
 
  private:
-  double* basis(int n) { return basis_.data() + n * domain_.size; }
-  double* direction(int n) { return directions_.data() + n * domain_.size; }
+  double* basis(int n) { return basis_.data() + n * this->domain().size; }
+  double* direction(int n) { return directions_.data() + n * this->domain().size; }
 
-  Subdomain domain_;
   int restart_;
   Buffer<B> basis_;
   Buffer<B> directions_;  ///< the basis, preconditioned

@@ -4,23 +4,9 @@
 #include <memory>
 
 #include "solver/linear/operator.hpp"
+#include "solver/linear/settings.hpp"
 
 namespace septa {
-
-/// When to stop, kept on the device beside a method's other scalars.
-struct Stopping {
-  double target = 0;  ///< on ‖r‖²
-  int limit = 0;
-  int iterations = 0;
-  bool stopped = false;
-
-  /// NaN stops the iteration too.
-  SEPTA_HD void count_iteration(double residual_squared, bool broke_down) {
-    if (stopped) return;
-    ++iterations;
-    stopped = broke_down || !(residual_squared > target) || iterations >= limit;
-  }
-};
 
 template <class B>
 class KrylovMethod {
@@ -30,6 +16,8 @@ class KrylovMethod {
   /// breaks down, or `limit` iterations are spent. Overwrites r and returns the iterations.
   virtual int improve(const Operator<B>& matrix, Preconditioner<B>& preconditioner, double* r,
                       double* x, double target, int limit) = 0;
+  /// The norms of the updated r during the last improve(), at evenly spaced iterations.
+  virtual std::vector<ResidualSample> history() const = 0;
 };
 
 /// Conjugate gradients, for a symmetric positive definite matrix and preconditioner.
@@ -44,17 +32,5 @@ std::unique_ptr<KrylovMethod<B>> make_bicgstab(const Subdomain& domain);
 /// may change from one iteration to the next (Saad, 1993).
 template <class B>
 std::unique_ptr<KrylovMethod<B>> make_gmres(const Subdomain& domain, int restart = 20);
-
-/// Calls iterate() until the state's Stopping says so. Each look at it stalls a GPU, so iterations
-/// are queued in batches; those queued after the stop take steps of length zero.
-template <class B, class State, class Iterate>
-int iterate_until_stopped(const Buffer<B, State>& state, Iterate iterate) {
-  for (Stopping seen;;) {
-    const int batch = B::is_gpu ? std::clamp(seen.iterations / 8, 1, 32) : 1;
-    for (int n = 0; n < batch; ++n) iterate();
-    seen = state.read(0).stopping;
-    if (seen.stopped) return seen.iterations;
-  }
-}
 
 }  // namespace septa

@@ -29,6 +29,8 @@ class Jacobi final : public Preconditioner<B> {
   }
 
   const double* inverse_diagonal() const override { return inverse_.data(); }
+  bool is_identity() const override { return diagonal_ == nullptr; }
+  bool is_replayable() const override { return true; }
 
   struct Scaled {
     const double* scale;
@@ -72,6 +74,8 @@ class LineSolver final : public Preconditioner<B> {
                       {matrix.lower[axis_], matrix.centre, matrix.upper[axis_], r}, z);
     Vectors<B>::dot(domain, r, z, dot);
   }
+
+  bool is_replayable() const override { return true; }
 
  private:
   const StencilMatrix<B>& matrix_;

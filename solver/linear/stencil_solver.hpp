@@ -20,6 +20,10 @@ class StencilSolver final : public CheckedSolver<B> {
   PreconditionerPointer<B> make_preconditioner(const Strategy& strategy) override;
   void load_values() override;
   void multiply_magnitudes(double* x, double* y) const override;
+  const Border<B>* border() const override { return border_; }
+  const StencilMatrix<B>* stencil() const override {
+    return border_ == nullptr && !is_in_csr() ? &matrix_ : nullptr;
+  }
   bool is_in_csr() const { return this->settings().format == MatrixFormat::csr; }
 
   const StencilMatrix<B>& matrix_;

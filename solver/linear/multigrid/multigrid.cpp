@@ -43,6 +43,8 @@ class Multigrid final : public Preconditioner<B> {
     (uses_lines() ? LineCycle<B>::apply : PointCycle<B>::apply)(levels_, finest_, r, z, dot);
   }
 
+  bool is_replayable() const override { return true; }
+
  private:
   bool uses_lines() const { return plan_.smoother == Smoother::lines; }
 

@@ -35,6 +35,7 @@ class Connections final : public Border<B> {
   void add_bores(double* centre) const;
   bool is_empty() const override;
   void add_product(const double* x, double* y) const override;
+  bool is_replayable() const override { return true; }
   /// Pairs of cells that a bore joins.
   std::vector<std::pair<Index, Index>> links() const;
   /// The mean of the given levels, weighted by conductance.
