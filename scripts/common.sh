@@ -14,7 +14,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     libmuparser-dev libcli11-dev zlib1g-dev nlohmann-json3-dev libfmt-dev doctest-dev libfftw3-dev
     libopenblas-dev liblapacke-dev libminizip-dev libpng-dev pkg-config openmpi-bin
   )
-  test_packages=(python3-vtk9 python3-h5py python3-scipy python3-matplotlib python3-pytest)
+  test_packages=(
+    python3-vtk9 python3-h5py python3-scipy python3-matplotlib python3-pytest python3-jsonschema
+    python3-yaml
+  )
 }
 
 # NVIDIA's installer does not put its compiler on the path.

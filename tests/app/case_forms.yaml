@@ -1,0 +1,101 @@
+# Valid cases that between them use every key of the case file. k.txt holds a value for each cell.
+name: conduction
+parameters: {a: 2}
+grid:
+  cells: [2, 2, 2]
+  size: [1, 1, 1]
+  origin: [0, 0, 0]
+  stretch: {x: {tanh: 1}, y: {sinh: 1}, z: {ratio: 1.1}}
+  active: 1
+scalars:
+  T:
+    conductivity: {xx: 3, yy: 3, zz: 3, xy: 1, xz: 0, yz: 0}
+    capacity: {zones: [{where: x < 0.5, value: a}], else: 1}
+    source: {series: [[0, 0], [1, 1]], interpolate: step}
+    initial: {file: k.txt, dataset: k, scale: 2, flip: [z], outside: refuse}
+    point_sources: [{at: [0.5, 0.5, 0.5], rate: 1}]
+    boundaries:
+      xmin: [{where: y < 0.5, value: 1}]
+      xmax: {transfer: 1, ambient: 0}
+      ymin: &closed {flux: 0}
+      ymax: *closed
+      zmin: *closed
+      zmax: *closed
+      default: *closed
+time: {end: 1, step: 1, tolerance: 0.01, cfl: 0.5, max_steps: 1, steady: 0.1, scheme: auto}
+solver: {tolerance: 0.001, max_iterations: 9, method: auto, preconditioner: auto, format: auto}
+output:
+  every: 1
+  times: [0.5]
+  fields: [T]
+  probes: {middle: [0.5, 0.5, 0.5]}
+  lines: {across: {from: [0, 0, 0], to: [1, 1, 1], points: 3}}
+  slices: {first: {x: 0.5}, second: {y: 0.5}, third: {z: 0.5}}
+  profiles: {mean: {along: z, start: 0}}
+  checkpoint_every: 1
+---
+grid: {cells: [2, 2, 2], size: [1, 1, 1]}
+flow:
+  model: darcy
+  permeability: [1, 1, 2]
+  viscosity: 1
+  storage: 1
+  force: [0, 0, -1]
+  buoyancy: {C: [0, 0, 1]}
+  source: 0
+  point_sources: []
+  initial: 0
+  inflow: {C: 0}
+  wells:
+    - {name: I, at: [0.2, 0.2], z: [1, 0], radius: 0.01, rate: 1, inflow: {C: 1}}
+    - {name: P, at: [0.8, 0.8], radius: 0.01, pressure: 0}
+  exchanges: [{name: river, where: z > 0.5, conductance: 1, stage: 1, bottom: 0, inflow: {C: 0}}]
+  boundaries:
+    xmin: [{where: y < 0.5, pressure: 1}]
+    xmax: {transfer: 1, ambient: 0}
+    ymin: &closed {flux: 0}
+    ymax: *closed
+    zmin: *closed
+    zmax: *closed
+    default: *closed
+scalars:
+  C:
+    diffusivity: 1
+    fluid_capacity: 1
+    advection: limited
+    reference: 0
+    dispersivity: {longitudinal: 1, transverse: 0.1}
+    reactions: {C: -1}
+    boundaries: {xmin: {inflow: 0}}
+time: {end: 1}
+---
+grid: {cells: [2, 2, 2], size: [1, 1, 1]}
+flow:
+  model: stokes
+  viscosity: 1
+  force: [0, 0, -1]
+  buoyancy: {}
+  boundaries:
+    xmin: {velocity: [0, 0, 0]}
+    xmax: [{type: outflow, where: y > 0.5}]
+    ymin: slip
+    ymax: wall
+    zmin: wall
+    zmax: wall
+    default: wall
+---
+grid: {cells: [4, 4], size: [1, 1], periodic: [x], thickness: 2, solids: {floor: y < 0.25}}
+flow:
+  model: navier-stokes
+  viscosity: 1
+  force: [0, 0]
+  buoyancy: {}
+  bulk_velocity: [1, null]
+  initial: [0, 0]
+  boundaries: {floor: wall}
+time: {end: 1}
+---
+grid: {cells: [2], stretch: {x: {widths: [1, 2]}}}
+flow: {model: prescribed, velocity: [0]}
+scalars: {C: {}}
+time: {end: 1}
