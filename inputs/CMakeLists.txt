@@ -23,6 +23,8 @@ foreach(name IN LISTS case_names)
 endforeach()
 configure_file(shipped_cases.cpp.in shipped_cases.cpp @ONLY)
 
+install(FILES case.schema.json DESTINATION share/septa)
+
 # Formats that a library parses. They stand apart so that the tests can put the parsers below,
 # which are Septa's own, under sanitizers without compiling these again.
 add_library(septa_library_formats OBJECT
@@ -36,10 +38,11 @@ target_compile_options(septa_library_formats PRIVATE -O0)
 
 add_library(septa_files STATIC
   words.cpp
-  files/column_field.cpp files/extents.cpp files/field_file.cpp files/field_format.cpp
+  files/byte_source.cpp files/column_field.cpp files/extents.cpp files/field_file.cpp
+  files/field_format.cpp
   files/matrix_market.cpp files/number_table.cpp files/numpy_field.cpp files/numpy_header.cpp
   files/regridding.cpp files/table_lines.cpp files/text_field.cpp files/text_file.cpp
-  files/vtk_field.cpp
+  files/text_source.cpp files/vtk_field.cpp
   files/eclipse/deck.cpp files/eclipse/deck_field.cpp files/eclipse/keywords.cpp
   files/eclipse/parser.cpp files/eclipse/records.cpp files/eclipse/tokens.cpp)
 target_link_libraries(septa_files

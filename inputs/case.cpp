@@ -35,7 +35,7 @@ void refuse_idle_overrides(const Entry& parameters, const ExpressionCompiler& ex
           suggest(parameter.key(), from_file), from_file.empty() ? "none" : join(from_file)));
 }
 
-Case read_document(Node& document, const std::filesystem::path& file) {
+Case read_document(Node& document, const std::filesystem::path& file, Keep keep) {
   const Section root(Entry(document, ""),
                      {"name", "parameters", "grid", "flow", "scalars", "time", "solver", "output"});
   const Entry grid = root.require("grid", "{cells: [64, 64], size: [1, 1]}");
@@ -45,7 +45,7 @@ Case read_document(Node& document, const std::filesystem::path& file) {
   result.name = read_name(root, file);
   Problem& problem = result.problem;
 
-  ValueReader values(file.parent_path().string(), time.has_value());
+  ValueReader values(file.parent_path().string(), time.has_value(), keep);
   ExpressionCompiler& expressions = values.expressions();
   const Entry parameters = root.get("parameters", "{}");
   for (const Entry& parameter : parameters.members()) {
@@ -79,17 +79,19 @@ Case read_document(Node& document, const std::filesystem::path& file) {
 }  // namespace inputs
 
 Case parse_case(const std::string& text, const std::filesystem::path& file,
-                const std::vector<std::string>& overrides) {
+                const std::vector<std::string>& overrides, int ranks) {
   inputs::Node document = inputs::parse_document(inputs::decode_text(text), file.string());
   for (const std::string& assignment : overrides)
     inputs::apply_override(document, inputs::decode_text(assignment));
-  return inputs::read_document(document, file);
+  return inputs::read_document(document, file,
+                               ranks == 1 ? inputs::Keep::everything : inputs::Keep::nothing);
 }
 
-Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
+Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides,
+               int ranks) {
   const Origin origin{"", "The case", ""};
   return parse_case(inputs::read_bytes(file.string(), inputs::max_case_bytes, origin), file,
-                    overrides);
+                    overrides, ranks);
 }
 
 }  // namespace septa

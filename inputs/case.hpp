@@ -43,11 +43,13 @@ struct Case {
 };
 
 /// Reads and checks a case file; `overrides` are KEY=VALUE pairs. Throws InputError.
-Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+/// With several `ranks`, no field file is held in memory beyond the box that is read from it.
+Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides = {},
+               int ranks = 1);
 
 /// The same for text in memory. `file` names it in messages and anchors its relative paths.
 Case parse_case(const std::string& text, const std::filesystem::path& file,
-                const std::vector<std::string>& overrides = {});
+                const std::vector<std::string>& overrides = {}, int ranks = 1);
 
 /// A file of inputs/cases, built into the program.
 struct ShippedCase {

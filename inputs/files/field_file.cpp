@@ -10,6 +10,7 @@
 #include "inputs/files/hdf5_field.hpp"
 #include "inputs/files/numpy_archive.hpp"
 #include "inputs/files/numpy_field.hpp"
+#include "inputs/files/stretches.hpp"
 #include "inputs/files/text_field.hpp"
 #include "inputs/files/text_file.hpp"
 #include "inputs/files/vtk_field.hpp"
@@ -57,6 +58,35 @@ class AdjustedData final : public CellData {
   std::array<bool, 3> flip_;
 };
 
+/// Keeps the largest box that was read, since a case asks for the same one many times, and each
+/// might take a pass over a whole file.
+class RememberedData final : public CellData {
+ public:
+  explicit RememberedData(std::shared_ptr<const CellData> source) : source_(std::move(source)) {}
+
+  Int3 shape() const override { return source_->shape(); }
+  std::string describe(Int3 cell) const override { return source_->describe(cell); }
+
+  std::vector<double> read(const Box& box) const override {
+    if (overlap(box, box_) != box) {
+      if (box.size() <= box_.size()) return source_->read(box);
+      values_ = source_->read(box);
+      box_ = box;
+    }
+    std::vector<double> values;
+    values.reserve(box.size());
+    for (Stretches stretch(box_, box); !stretch.done(); stretch.next())
+      values.insert(values.end(), values_.begin() + stretch.begin(),
+                    values_.begin() + stretch.end());
+    return values;
+  }
+
+ private:
+  std::shared_ptr<const CellData> source_;
+  mutable Box box_;
+  mutable std::vector<double> values_;
+};
+
 struct ForeignFormat {
   std::string_view start;
   const char* name;
@@ -77,37 +107,43 @@ constexpr auto foreign_formats = std::to_array<ForeignFormat>(
       "packed by xz", "Unpack it, or use gzip"},
      {"\x28\xb5\x2f\xfd", "packed by zstd", "Unpack it, or use gzip"}});
 
-std::shared_ptr<const FieldFile> open_file(const std::string& path, const ArrayRequest& request) {
+std::shared_ptr<const FieldFile> open_file(const std::string& path, const ArrayRequest& request,
+                                           Keep keep) {
   const Origin& origin = request.origin;
   // Room for three arrays of very long numbers, yet a stop for a file that never ends.
   const double room = 256.0 * static_cast<double>(request.grid->cell_count());
   const auto limit = static_cast<std::size_t>(std::clamp(room, 0x1p28, 0x1p40));
 
-  // These stay on disk, and are read a box at a time.
   if (is_hdf5_file(path)) return open_hdf5_field(path, {});
-  const std::string start = first_bytes(path, sniffed_bytes);
-  if (is_numpy(start)) return open_numpy_field(path, {});
-  if (is_zip(start)) return open_numpy_archive(path, limit, origin);
-  if (is_vtk_xml(start)) return open_vtk_field(path, {}, origin);
+  const std::string on_disk = first_bytes(path, sniffed_bytes);
+  if (is_numpy(on_disk)) return open_numpy_field(plain_bytes(path, origin));
+  if (is_zip(on_disk)) return open_numpy_archive(path, limit, keep, origin);
+  if (is_vtk_xml(on_disk)) return open_vtk_field(path, {}, origin);
 
-  std::string bytes = read_bytes(path, limit, origin);
-  if (bytes.starts_with("\x89HDF")) return open_hdf5_field(path, std::move(bytes));
-  if (is_numpy(bytes)) return open_numpy_field(path, std::move(bytes));
-  if (is_vtk_xml(bytes)) return open_vtk_field(path, std::move(bytes), origin);
+  const ByteSource bytes = unpacked_bytes(path, limit, origin);
+  const std::string start = bytes.open()->take(sniffed_bytes);
+  // These two libraries jump about in a file, which gzip does not allow.
+  if (start.starts_with("\x89HDF")) return open_hdf5_field(path, bytes.open()->take());
+  if (is_vtk_xml(start)) return open_vtk_field(path, bytes.open()->take(), origin);
+  if (is_numpy(start))
+    return open_numpy_field(keep == Keep::everything ? held_in_memory(bytes) : bytes);
   for (const ForeignFormat& format : foreign_formats)
-    if (bytes.starts_with(format.start))
+    if (start.starts_with(format.start))
       refuse(origin, fmt::format("is {}, which is {} and cannot be read. {}.", path, format.name,
                                  format.remedy));
 
-  std::string text = decode_text(std::move(bytes));
-  if (text.find('\0') != std::string::npos)
+  const std::string first_lines = decode_text(start);
+  if (first_lines.find('\0') != std::string::npos)
     refuse(origin, fmt::format("is {}, which is not text, HDF5, NumPy or VTK. Save the values in "
                                "one of these formats.",
                                path));
-  if (is_vtk_xml(text))
+  if (is_vtk_xml(first_lines))
     refuse(origin, fmt::format("is {}, a VTK file in UTF-16. Save it as UTF-8.", path));
-  if (eclipse::is_deck(text)) return eclipse::open_deck_field(path, text, limit, request);
-  return open_text_field(parse_table(text, path, RowLength::any, origin));
+  const TextSource text = keep == Keep::everything ? TextSource(bytes).held() : TextSource(bytes);
+  if (eclipse::is_deck(text))
+    return eclipse::open_deck_field(eclipse::deck_on_disk(text, request.grid->cells(), limit),
+                                    keep);
+  return open_text_field(NumberTable(text, RowLength::any, keep));
 }
 
 }  // namespace
@@ -115,7 +151,7 @@ std::shared_ptr<const FieldFile> open_file(const std::string& path, const ArrayR
 FileArray FieldFiles::load(const std::string& path, const ArrayRequest& request,
                            Adjustment adjustment) {
   auto& file = files_[path];
-  if (!file) file = open_file(path, request);
+  if (!file) file = open_file(path, request, keep_);
   FileArray array = file->array(request);
   auto& flip = adjustment.flip;
   for (int axis = 0; axis < 3; ++axis) flip[axis] = flip[axis] != array.reversed[axis];
@@ -125,7 +161,10 @@ FileArray FieldFiles::load(const std::string& path, const ArrayRequest& request,
   auto& shared = arrays_[fmt::format("{}\n{}\n{} {} {} {} {} {} {} {}", path, array.dataset,
                                      array.component, shape[0], shape[1], shape[2],
                                      adjustment.scale, flip[0], flip[1], flip[2])];
-  if (!shared) shared = std::make_shared<AdjustedData>(array.data, adjustment);
+  if (!shared) {
+    shared = std::make_shared<AdjustedData>(array.data, adjustment);
+    if (keep_ == Keep::nothing) shared = std::make_shared<RememberedData>(shared);
+  }
   array.data = shared;
   return array;
 }

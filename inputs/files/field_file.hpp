@@ -18,10 +18,13 @@ struct Adjustment {
 /// The field files of one case. Each is parsed once, and equal requests share one CellData.
 class FieldFiles {
  public:
+  explicit FieldFiles(Keep keep) : keep_(keep) {}
+
   /// The format is told from the content. The data comes back in the grid's order.
   FileArray load(const std::string& path, const ArrayRequest& request, Adjustment adjustment = {});
 
  private:
+  Keep keep_;
   std::map<std::string, std::shared_ptr<const FieldFile>> files_;
   std::map<std::string, std::shared_ptr<const CellData>> arrays_;
 };

@@ -13,6 +13,13 @@
 
 namespace septa::inputs {
 
+/// What the reader of a sequential format does with the values that it passes while checking a
+/// file.
+enum class Keep {
+  everything,  ///< for a process that will ask for the whole field, so that it is parsed once
+  nothing      ///< for one of several ranks: each box takes another pass
+};
+
 /// The array that a key of the case asks of a file.
 struct ArrayRequest {
   const Grid* grid = nullptr;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <minizip/unzip.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -13,11 +14,62 @@ namespace {
 
 constexpr std::string_view member_suffix = ".npy";
 
+using Zip = std::unique_ptr<void, int (*)(unzFile)>;
+
+[[noreturn]] void refuse_damaged(const std::string& path, const Origin& origin) {
+  refuse(origin, fmt::format("is {}, a zip archive that is damaged or cut short. Save or copy it "
+                             "again.",
+                             path));
+}
+
+Zip open_zip(const std::string& path, const Origin& origin) {
+  Zip zip(unzOpen64(path.c_str()), unzClose);
+  if (!zip) refuse_damaged(path, origin);
+  return zip;
+}
+
+class MemberStream final : public ByteStream {
+ public:
+  MemberStream(const std::string& path, const std::string& name, std::size_t limit,
+               const Origin& origin)
+      : path_(path), origin_(origin), zip_(open_zip(path, origin)) {
+    const std::string member = name + std::string(member_suffix);
+    constexpr int match_case = 1;
+    unz_file_info64 entry{};
+    if (unzLocateFile(zip_.get(), member.c_str(), match_case) != UNZ_OK ||
+        unzGetCurrentFileInfo64(zip_.get(), &entry, nullptr, 0, nullptr, 0, nullptr, 0) != UNZ_OK ||
+        entry.uncompressed_size == 0 || unzOpenCurrentFile(zip_.get()) != UNZ_OK)
+      refuse_damaged(path, origin);
+    left_ = entry.uncompressed_size;
+    if (left_ > limit)
+      refuse(origin, fmt::format("is {}, whose array '{}' holds over {} MiB, the limit for this "
+                                 "grid. Check grid.cells.",
+                                 path, name, limit >> 20U));
+  }
+
+  std::size_t read(char* to, std::size_t count) override {
+    count = std::min(count, left_);
+    if (count == 0) return 0;
+    left_ -= count;
+    // Closing compares the checksum.
+    if (unzReadCurrentFile(zip_.get(), to, count) != static_cast<int>(count) ||
+        (left_ == 0 && unzCloseCurrentFile(zip_.get()) != UNZ_OK))
+      refuse_damaged(path_, origin_);
+    return count;
+  }
+
+ private:
+  std::string path_;
+  Origin origin_;
+  Zip zip_;
+  std::size_t left_ = 0;
+};
+
 class NumpyArchive final : public FieldFile {
  public:
-  NumpyArchive(std::string path, std::size_t limit, const Origin& origin)
-      : path_(std::move(path)), limit_(limit) {
-    const Zip zip = open(origin);
+  NumpyArchive(std::string path, std::size_t limit, Keep keep, const Origin& origin)
+      : path_(std::move(path)), limit_(limit), keep_(keep) {
+    const Zip zip = open_zip(path_, origin);
     int status = unzGoToFirstFile(zip.get());
     for (; status == UNZ_OK; status = unzGoToNextFile(zip.get())) {
       std::array<char, 256> name{};
@@ -27,7 +79,7 @@ class NumpyArchive final : public FieldFile {
       if (member.ends_with(member_suffix))
         names_.emplace_back(member.substr(0, member.size() - member_suffix.size()));
     }
-    if (status != UNZ_END_OF_LIST_OF_FILE) damaged(origin);
+    if (status != UNZ_END_OF_LIST_OF_FILE) refuse_damaged(path_, origin);
     if (names_.empty())
       refuse(origin,
              fmt::format("is {}, a zip archive without NumPy arrays. Unpack it, or if it is "
@@ -38,52 +90,24 @@ class NumpyArchive final : public FieldFile {
   FileArray array(const ArrayRequest& request) const override {
     const std::string name = choose_array(names_, names_, request, path_, "array");
     auto& member = members_[name];
-    if (!member)
-      member = open_numpy_field(fmt::format("{} ({})", path_, name), unpack(name, request.origin));
+    if (!member) member = open_numpy_field(member_bytes(name, request.origin));
     ArrayRequest of_member = request;
     of_member.dataset.clear();
     return {member->array(of_member).data, name};
   }
 
  private:
-  using Zip = std::unique_ptr<void, int (*)(unzFile)>;
-
-  [[noreturn]] void damaged(const Origin& origin) const {
-    refuse(origin, fmt::format("is {}, a zip archive that is damaged or cut short. Save or copy it "
-                               "again.",
-                               path_));
-  }
-
-  Zip open(const Origin& origin) const {
-    Zip zip(unzOpen64(path_.c_str()), unzClose);
-    if (!zip) damaged(origin);
-    return zip;
-  }
-
-  std::string unpack(const std::string& name, const Origin& origin) const {
-    const Zip zip = open(origin);
-    const std::string member = name + std::string(member_suffix);
-    constexpr int match_case = 1;
-    if (unzLocateFile(zip.get(), member.c_str(), match_case) != UNZ_OK ||
-        unzOpenCurrentFile(zip.get()) != UNZ_OK)
-      damaged(origin);
-    std::string bytes;
-    std::string chunk(1U << 18U, '\0');
-    while (const int count = unzReadCurrentFile(zip.get(), chunk.data(), chunk.size())) {
-      if (count < 0) damaged(origin);
-      bytes.append(chunk, 0, count);
-      if (bytes.size() > limit_)
-        refuse(origin, fmt::format("is {}, whose array '{}' holds over {} MiB, the limit for this "
-                                   "grid. Check grid.cells.",
-                                   path_, name, limit_ >> 20U));
-    }
-    // Closing compares the checksum.
-    if (unzCloseCurrentFile(zip.get()) != UNZ_OK || bytes.empty()) damaged(origin);
-    return bytes;
+  ByteSource member_bytes(const std::string& name, const Origin& origin) const {
+    const ByteSource member{fmt::format("{} ({})", path_, name), origin,
+                            [path = path_, name, limit = limit_, origin] {
+                              return std::make_unique<MemberStream>(path, name, limit, origin);
+                            }};
+    return keep_ == Keep::everything ? held_in_memory(member) : while_unchanged(member, path_);
   }
 
   std::string path_;
   std::size_t limit_;
+  Keep keep_;
   Words names_;
   mutable std::map<std::string, std::shared_ptr<const FieldFile>> members_;
 };
@@ -93,8 +117,8 @@ class NumpyArchive final : public FieldFile {
 bool is_zip(std::string_view start) { return start.starts_with("PK\x03\x04"); }
 
 std::shared_ptr<const FieldFile> open_numpy_archive(const std::string& path, std::size_t limit,
-                                                    const Origin& origin) {
-  return std::make_shared<NumpyArchive>(path, limit, origin);
+                                                    Keep keep, const Origin& origin) {
+  return std::make_shared<NumpyArchive>(path, limit, keep, origin);
 }
 
 }  // namespace septa::inputs

@@ -10,8 +10,8 @@ namespace septa::inputs {
 
 bool is_zip(std::string_view start);
 
-/// The arrays of a .npz file. The one that is asked for is unpacked, up to `limit` bytes.
+/// The arrays of a .npz file. Each may unpack to `limit` bytes.
 std::shared_ptr<const FieldFile> open_numpy_archive(const std::string& path, std::size_t limit,
-                                                    const Origin& origin);
+                                                    Keep keep, const Origin& origin);
 
 }  // namespace septa::inputs

@@ -63,7 +63,8 @@ class HeaderParser {
  public:
   HeaderParser(const std::string& file, const Origin& origin) : file_(file), origin_(origin) {}
 
-  NumpyHeader parse(std::string_view bytes) {
+  NumpyHeader parse(ByteStream& stream) {
+    const std::string bytes = stream.take(longest_header);
     find_dictionary(bytes);
     Words missing{"descr", "fortran_order", "shape"};
     expect("{");
@@ -77,11 +78,14 @@ class HeaderParser {
       take(",");
     }
     if (!missing.empty()) damaged();
-    check_length(bytes.size() - header_.data_start);
+    check_length(bytes.size() - header_.data_start + stream.skip(all_bytes));
     return header_;
   }
 
  private:
+  /// Only records with thousands of fields have longer ones.
+  static constexpr std::size_t longest_header = 1U << 17U;
+
   [[noreturn]] void fail(const std::string& complaint) const {
     refuse(origin_, fmt::format("is {}, {}", file_, complaint));
   }
@@ -190,9 +194,8 @@ class HeaderParser {
 
 bool is_numpy(std::string_view start) { return start.starts_with(numpy_magic); }
 
-NumpyHeader parse_numpy_header(std::string_view bytes, const std::string& file,
-                               const Origin& origin) {
-  return HeaderParser(file, origin).parse(bytes);
+NumpyHeader read_numpy_header(const ByteSource& source) {
+  return HeaderParser(source.name, source.origin).parse(*source.open());
 }
 
 }  // namespace septa::inputs

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "inputs/files/byte_source.hpp"
 #include "inputs/files/extents.hpp"
 
 namespace septa::inputs {
@@ -16,14 +17,11 @@ struct NumpyHeader {
   int item_size = 1;
   Decoder decode = nullptr;  ///< turns the bytes of one item into its value
   std::size_t data_start = 0;
-
-  bool operator==(const NumpyHeader&) const = default;
 };
 
 bool is_numpy(std::string_view start);
 
-/// `bytes` are the whole file, whose length is checked against the header.
-NumpyHeader parse_numpy_header(std::string_view bytes, const std::string& file,
-                               const Origin& origin);
+/// Also checks the length of the whole against the header.
+NumpyHeader read_numpy_header(const ByteSource& source);
 
 }  // namespace septa::inputs

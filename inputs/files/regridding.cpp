@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 namespace septa::inputs {
@@ -33,7 +34,6 @@ class MaskedMean {
 struct Window {
   Box box;
   std::vector<double> values;
-  bool is_filled = false;
 
   double& at(Int3 cell) { return values[box.packed_index(cell)]; }
   double at(Int3 cell) const { return values[box.packed_index(cell)]; }
@@ -55,7 +55,6 @@ struct Window {
 
   /// Grows the known values into the masked cells, a layer at a time.
   void fill_masked(Index layers) {
-    is_filled = true;
     std::vector<Int3> front;
     std::vector<bool> queued(values.size());
     const auto enqueue = [&](Int3 cell) {
@@ -76,7 +75,8 @@ struct Window {
   }
 };
 
-/// The old cell that holds a new centre, then the one on that centre's other side.
+/// The old cell that holds a new centre, then the one on that centre's other side. Across a
+/// periodic side, the latter is -1 or one past the last.
 struct Bracket {
   std::array<int, 2> cell{};
   double other_weight = 0;
@@ -89,28 +89,125 @@ bool has_same_ends(const GridAxis& a, const GridAxis& b) {
 
 std::vector<Bracket> brackets(const GridAxis& from, const GridAxis& to) {
   const bool wraps = to.periodic && has_same_ends(from, to);
-  const int last = from.cells() - 1;
+  const double reach = std::max(std::abs(from.faces.front()), std::abs(from.faces.back()));
   std::vector<Bracket> result;
   for (int cell = 0; cell < to.cells(); ++cell) {
     const double position = to.centre(cell);
     const int own = from.locate(position);
     const double offset = position - from.centre(own);
-    int other = offset < 0 ? own - 1 : own + 1;
-    if (wraps) other = (other + from.cells()) % from.cells();
-    if (offset == 0 || other < 0 || other > last)
+    const int other = offset < 0 ? own - 1 : own + 1;
+    const int wrapped = (other + from.cells()) % from.cells();
+    // Another program's faces differ by rounding, which must not smear a mask's zeros.
+    const bool coincides = std::abs(offset) <= 1e-14 * reach;
+    if (coincides || (other != wrapped && !wraps))
       result.push_back({{own, own}, 0});
     else
       result.push_back(
-          {{own, other}, 2 * std::abs(offset) / (from.width(own) + from.width(other))});
+          {{own, other}, 2 * std::abs(offset) / (from.width(own) + from.width(wrapped))});
   }
   return result;
 }
 
+/// Another array with a layer added at both ends of some axes, from the opposite end. A box at a
+/// periodic side then needs no cell in between.
+class WrappedData final : public CellData {
+ public:
+  /// `layers` is 0 or 1 for each axis.
+  WrappedData(std::shared_ptr<const CellData> source, Int3 layers)
+      : source_(std::move(source)), layers_(layers) {}
+
+  Int3 shape() const override {
+    Int3 cells = source_->shape();
+    for (int axis = 0; axis < 3; ++axis) cells[axis] += 2 * layers_[axis];
+    return cells;
+  }
+
+  std::string describe(Int3 cell) const override { return source_->describe(unwrapped(cell)); }
+
+  std::vector<double> read(const Box& box) const override {
+    if (layers_ == Int3{}) return source_->read(box);
+    const Int3 cells = shape();
+    std::vector<double> values(box.size());
+    visit_cells({{0, 0, 0}, {3, 3, 3}}, [&](Int3 third) {
+      Box part;
+      for (int axis = 0; axis < 3; ++axis) {
+        const std::array cuts{0, layers_[axis], cells[axis] - layers_[axis], cells[axis]};
+        part = part.with(axis, cuts[third[axis]], cuts[third[axis] + 1]);
+      }
+      part = overlap(part, box);
+      if (part.empty()) return;
+      Box stored{unwrapped(part.begin), {}};
+      for (int axis = 0; axis < 3; ++axis)
+        stored.end[axis] = stored.begin[axis] + part.extent(axis);
+      const std::vector<double> read = source_->read(stored);
+      auto value = read.begin();
+      visit_cells(part, [&](Int3 cell) { values[box.packed_index(cell)] = *value++; });
+    });
+    return values;
+  }
+
+ private:
+  Int3 unwrapped(Int3 cell) const {
+    const Int3 cells = source_->shape();
+    for (int axis = 0; axis < 3; ++axis)
+      cell[axis] = (cell[axis] - layers_[axis] + cells[axis]) % cells[axis];
+    return cell;
+  }
+
+  std::shared_ptr<const CellData> source_;
+  Int3 layers_;
+};
+
+/// The means of a field over a few blocks, with the masked blocks filled from the nearest others.
+class Overview {
+ public:
+  explicit Overview(const CellData& source) {
+    constexpr int most_blocks = 32;  // along an axis
+    const Box whole{{}, source.shape()};
+    for (int axis = 0; axis < 3; ++axis) {
+      block_[axis] = (whole.end[axis] + most_blocks - 1) / most_blocks;
+      means_.box.end[axis] = (whole.end[axis] + block_[axis] - 1) / block_[axis];
+    }
+    std::vector<MaskedMean> means(means_.box.size());
+    // One row of blocks at a time.
+    visit_cells(means_.box.layer(0, 0), [&](Int3 row) {
+      Box part = whole;
+      for (int axis = 1; axis < 3; ++axis)
+        part = part.with(axis, row[axis] * block_[axis], (row[axis] + 1) * block_[axis]);
+      part = overlap(part, whole);
+      const std::vector<double> values = source.read(part);
+      visit_cells(part, [&](Int3 cell) {
+        means[means_.box.packed_index(block_of(cell))].add(values[part.packed_index(cell)], 1);
+      });
+    });
+    for (const MaskedMean& mean : means) means_.values.push_back(mean.value());
+    means_.fill_masked(means_.box.size());
+  }
+
+  double at(Int3 cell) const { return means_.at(block_of(cell)); }
+
+ private:
+  Int3 block_of(Int3 cell) const {
+    return {cell[0] / block_[0], cell[1] / block_[1], cell[2] / block_[2]};
+  }
+
+  Int3 block_{};
+  Window means_;
+};
+
 class RegriddedData final : public CellData {
  public:
   RegriddedData(std::shared_ptr<const CellData> source, const Grid& from, const Grid& to)
-      : source_(std::move(source)), shape_(to.cells()) {
-    for (int axis = 0; axis < 3; ++axis) brackets_[axis] = brackets(from.axes[axis], to.axes[axis]);
+      : shape_(to.cells()) {
+    Int3 layers{};
+    for (int axis = 0; axis < 3; ++axis) {
+      brackets_[axis] = brackets(from.axes[axis], to.axes[axis]);
+      for (const Bracket& bracket : brackets_[axis])
+        if (bracket.cell[1] < 0 || bracket.cell[1] == from.axes[axis].cells()) layers[axis] = 1;
+      for (Bracket& bracket : brackets_[axis])
+        for (int& cell : bracket.cell) cell += layers[axis];
+    }
+    source_ = std::make_shared<WrappedData>(std::move(source), layers);
   }
 
   Int3 shape() const override { return shape_; }
@@ -123,19 +220,32 @@ class RegriddedData final : public CellData {
   std::vector<double> read(const Box& box) const override {
     std::vector<double> values(box.size(), NAN);
     if (box.empty()) return values;
-    const Box whole{{}, source_->shape()};
-    // After n layers, a filled cell depends only on those within n of it. A margin of n therefore
-    // gives what the whole field would.
-    for (Index margin = 0;; margin = 4 * margin + 8) {
-      Window window{needed_for(box, margin), {}};
-      window.values = source_->read(window.box);
-      const bool is_last = margin > 0 && window.box == whole;
-      if (margin > 0) window.fill_masked(is_last ? whole.size() : margin);
-      if (interpolate_missing(window, box, values) || is_last) return values;
-    }
+    // Unmasked neighbours, where there are any, have their turn before any cell is filled.
+    if (!interpolate_missing(window_for(box, 0), box, values))
+      interpolate_missing(filled_window_for(box), box, values);
+    return values;
   }
 
  private:
+  Window window_for(const Box& box, Index margin) const {
+    const Box needed = needed_for(box, margin);
+    return {needed, source_->read(needed)};
+  }
+
+  /// After n layers, a filled cell depends only on those within n of it. A margin of n therefore
+  /// gives what the whole field would. Deeper cells take their value from the overview.
+  Window filled_window_for(const Box& box) const {
+    constexpr Index layers = 8;
+    Window window = window_for(box, layers);
+    window.fill_masked(layers);
+    visit_cells(needed_for(box, 0), [&](Int3 cell) {
+      if (!std::isnan(window.at(cell))) return;
+      if (!overview_) overview_.emplace(*source_);
+      window.at(cell) = overview_->at(cell);
+    });
+    return window;
+  }
+
   Box needed_for(const Box& box, Index margin) const {
     Box needed;
     for (int axis = 0; axis < 3; ++axis) {
@@ -153,8 +263,7 @@ class RegriddedData final : public CellData {
     return needed;
   }
 
-  /// Sets those of `values` that are still NaN, and returns true if none remains. Unmasked
-  /// neighbours, where there are any, have their turn before any cell is filled.
+  /// Sets those of `values` that are still NaN, and returns true if none remains.
   bool interpolate_missing(const Window& window, const Box& box,
                            std::vector<double>& values) const {
     bool complete = true;
@@ -162,7 +271,6 @@ class RegriddedData final : public CellData {
       double& value = values[box.packed_index(cell)];
       if (!std::isnan(value)) return;
       MaskedMean mean;
-      bool all_known = true;
       visit_cells({{0, 0, 0}, {2, 2, 2}}, [&](Int3 corner) {
         double weight = 1;
         for (int axis = 0; axis < 3; ++axis) {
@@ -171,10 +279,8 @@ class RegriddedData final : public CellData {
           corner[axis] = bracket.cell[corner[axis]];
         }
         mean.add(window.at(corner), weight);
-        all_known = all_known && !std::isnan(window.at(corner));
       });
-      // A corner that a wider margin would fill must not be left out.
-      if (all_known || !window.is_filled) value = mean.value();
+      value = mean.value();
       complete = complete && !std::isnan(value);
     });
     return complete;
@@ -183,6 +289,7 @@ class RegriddedData final : public CellData {
   std::shared_ptr<const CellData> source_;
   Int3 shape_;
   std::array<std::vector<Bracket>, 3> brackets_;
+  mutable std::optional<Overview> overview_;
 };
 
 }  // namespace

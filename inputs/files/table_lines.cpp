@@ -1,6 +1,7 @@
 #include "inputs/files/table_lines.hpp"
 
-#include <span>
+#include <optional>
+#include <utility>
 
 namespace septa::inputs {
 namespace {
@@ -15,40 +16,55 @@ bool starts_with_hole(std::string_view text) {
       .has_value();
 }
 
-/// The lines that hold more than a comment or a spreadsheet's row of empty cells.
-std::vector<TextLine> content_lines(std::string_view text) {
-  std::vector<TextLine> lines;
-  for (Index number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find('\n'), text.size());
-    std::string_view line = text.substr(0, end);
-    text.remove_prefix(std::min(end + 1, text.size()));
-    const std::size_t hash = line.find('#');
-    if (hash != npos && !starts_with_hole(line.substr(hash))) line = line.substr(0, hash);
-    if (line.find_first_not_of(" \t,;\"") != npos) lines.push_back({trim(line), number});
-  }
-  return lines;
+bool has_content(std::string_view line) {
+  return std::any_of(line.begin(), line.end(), [](char c) {
+    return c != ' ' && c != '\t' && c != ',' && c != ';' && c != '"';
+  });
 }
 
-Words fields_of(std::string_view line) {
-  Words fields;
-  for_each_field(line, true, [&](std::string_view field) { fields.emplace_back(field); });
-  return fields;
+/// The lines that hold more than a comment or a spreadsheet's row of empty cells.
+template <class Visit>
+void visit_content(const TextSource& source, Visit visit) {
+  Index number = 1;
+  bool in_comment = false;
+  for (auto block = source.start(); block; block = block->next()) {
+    const bool may_have_comments = block->text().find('#') != npos;
+    for (std::string_view text = block->text(); !text.empty();) {
+      const std::size_t end = text.find('\n');
+      std::string_view line = text.substr(0, in_comment ? 0 : end);
+      text.remove_prefix(end == npos ? text.size() : end + 1);
+      const std::size_t hash = may_have_comments ? line.find('#') : npos;
+      if (hash != npos && !starts_with_hole(line.substr(hash))) {
+        line = line.substr(0, hash);
+        in_comment = true;
+      }
+      if (has_content(line) && !visit(TextLine{trim(line), number})) return;
+      if (end == npos) continue;
+      ++number;
+      in_comment = false;
+    }
+  }
 }
 
 /// A line that starts like a number is data even if it is broken: 1.5abc is no title.
 bool is_heading(std::string_view line, RowLength length) {
-  const Words fields = fields_of(line);
-  if (fields.empty()) return true;
-  const std::string& first = fields.front();
+  std::string_view first;
+  Index fields = 0;
+  bool others_are_numbers = true;
+  for_each_field(line, true, [&](std::string_view field) {
+    if (fields++ == 0)
+      first = field;
+    else
+      others_are_numbers = others_are_numbers && parse_number(field);
+  });
+  if (fields == 0) return true;
   if (starts_with_hole(first)) return false;
   const std::size_t after_sign = first.find_first_not_of("+-.");
   if (parse_number(first) || (after_sign != npos && is_digit(first[after_sign]))) return false;
   // So is a row of cells of which only the first is not a number, such as "O,5".
-  const auto is_number = [](const std::string& field) { return parse_number(field).has_value(); };
   const bool has_cells =
-      line.find_first_of(",;\t") != npos || (length == RowLength::two && fields.size() == 2);
-  return fields.size() < 2 || !has_cells ||
-         !std::all_of(fields.begin() + 1, fields.end(), is_number);
+      line.find_first_of(",;\t") != npos || (length == RowLength::two && fields == 2);
+  return fields < 2 || !has_cells || !others_are_numbers;
 }
 
 /// Unlike fields, cells may be empty or hold blanks.
@@ -81,13 +97,15 @@ bool is_label(const std::string& cell) {
   return is_letter(cell.front()) && !starts_with_hole(cell) && !holds_number(cell);
 }
 
-/// Which columns hold labels, and nothing else but empty cells.
-std::vector<bool> label_columns(std::span<const TextLine> rows, char separator, std::size_t width) {
-  std::vector<bool> has_label(width);
-  std::vector<bool> has_other(width);
-  for (const TextLine& row : rows) {
-    const auto cells = cells_of(row.text, separator);
-    for (std::size_t column = 0; column < width; ++column) {
+/// The latest run of lines that have the same number of cells.
+struct EvenRows {
+  Index top = 0;                     ///< how many lines come before it
+  std::optional<Index> first_row{};  ///< the same for the first line that is no heading
+  std::vector<bool> has_label{};     ///< by column: it holds labels, and else only empty cells
+  std::vector<bool> has_other{};
+
+  void add_row(const std::vector<std::string_view>& cells) {
+    for (std::size_t column = 0; column < cells.size(); ++column) {
       if (has_other[column]) continue;
       const std::string cell = unquoted(cells[column]);
       if (cell.empty()) continue;
@@ -95,8 +113,12 @@ std::vector<bool> label_columns(std::span<const TextLine> rows, char separator, 
       has_other[column] = !has_label[column];
     }
   }
-  return has_label;
-}
+
+  bool may_have_labels() const {
+    return has_other.size() > 1 && first_row != top &&
+           std::find(has_other.begin(), has_other.end(), false) != has_other.end();
+  }
+};
 
 Words names_in(std::string_view line, Index count) {
   for (const char separator : {';', '\t', ',', ' '}) {
@@ -124,56 +146,87 @@ std::string without_unit(std::string_view name) {
   return std::string(trim(name.substr(0, name.find_first_of("(["))));
 }
 
-TableLines::TableLines(std::string_view text, RowLength length) {
-  std::vector<TextLine> lines = content_lines(text);
+TableLines::TableLines(TextSource text, RowLength length) : text_(std::move(text)) {
   for (const char separator : {';', '\t', ','})
-    if (take_labelled_table(lines, separator, length)) return;
-  const auto is_data = [=](const TextLine& line) { return !is_heading(line.text, length); };
-  const auto first = std::find_if(lines.begin(), lines.end(), is_data);
-  headings.assign(lines.begin(), first);
-  lines.erase(lines.begin(), first);
-  data = std::move(lines);
+    if (take_labelled_table(separator, length)) return;
+  visit_content(text_, [&](const TextLine& line) {
+    if (!is_heading(line.text, length)) return false;
+    add_heading(line.text);
+    ++lines_above_data_;
+    return true;
+  });
 }
 
 /// Labels are passed over only under a row of names, and where every row has a cell for each name.
-bool TableLines::take_labelled_table(const std::vector<TextLine>& lines, char separator,
-                                     RowLength length) {
-  const std::size_t width = lines.empty() ? 0 : cells_of(lines.back().text, separator).size();
-  if (width < 2) return false;
-  const auto is_full = [=](const TextLine& line) {
-    return cells_of(line.text, separator).size() == width;
-  };
-  const auto is_text = [=](const TextLine& line) { return is_heading(line.text, length); };
-  const auto top = std::find_if_not(lines.rbegin(), lines.rend(), is_full).base();
-  const auto first = std::find_if(top, lines.end(), [&](const TextLine& line) {
-    return holds_number(line.text) || !is_text(line);
+/// Most other files show what they are in their first line of numbers.
+bool TableLines::take_labelled_table(char separator, RowLength length) {
+  constexpr std::size_t longest_row = 1U << 16U;
+  EvenRows run;
+  Index lines = 0;
+  bool all_text = true;  // only text may stand above the table
+  bool is_possible = true;
+  visit_content(text_, [&](const TextLine& line) {
+    if (line.text.size() > longest_row) return is_possible = false;
+    const auto cells = cells_of(line.text, separator);
+    if (cells.size() != run.has_other.size()) {
+      if (!all_text) return is_possible = false;
+      run = {lines, {}, std::vector<bool>(cells.size()), std::vector<bool>(cells.size())};
+    }
+    all_text = all_text && is_heading(line.text, length);
+    if (!run.first_row && (!all_text || holds_number(line.text))) run.first_row = lines;
+    if (run.first_row) run.add_row(cells);
+    ++lines;
+    return is_possible = all_text || run.may_have_labels();
   });
-  if (first == top || !std::all_of(lines.begin(), top, is_text)) return false;
-  const std::vector<bool> labels = label_columns({first, lines.end()}, separator, width);
-  if (std::count(labels.begin(), labels.end(), true) == 0) return false;
+  if (!is_possible || !run.first_row || !run.may_have_labels() ||
+      std::count(run.has_label.begin(), run.has_label.end(), true) == 0)
+    return false;
 
-  rewritten_.reserve(lines.end() - top);
-  for (auto line = top; line != lines.end(); ++line) {
-    std::string& kept = rewritten_.emplace_back();
-    const auto cells = cells_of(line->text, separator);
-    for (std::size_t column = 0; column < width; ++column)
-      if (!labels[column]) kept.append(cells[column]) += separator;
-    // A separator at the end of a row shows that its commas are not decimal.
-    if (line < first && !kept.empty()) kept.pop_back();
-    if (line < first || kept.find_first_not_of(" \t,;\"") != npos)
-      (line < first ? headings : data).push_back({kept, line->number});
-  }
+  separator_ = separator;
+  is_label_ = run.has_label;
+  lines_above_data_ = *run.first_row;
+  lines = 0;
+  visit_content(text_, [&](const TextLine& line) {
+    if (lines >= run.top) {
+      std::string kept;
+      drop_labels(line.text, kept);
+      add_heading(std::string_view(kept).substr(0, kept.size() - 1));
+    }
+    return ++lines < lines_above_data_;
+  });
   return true;
 }
 
+void TableLines::add_heading(std::string_view line) {
+  heading_above_ = std::exchange(heading_, line);
+}
+
+void TableLines::drop_labels(std::string_view line, std::string& kept) const {
+  kept.clear();
+  const auto cells = cells_of(line, separator_);
+  for (std::size_t column = 0; column < std::min(cells.size(), is_label_.size()); ++column)
+    if (!is_label_[column]) kept.append(cells[column]) += separator_;
+}
+
+void TableLines::visit_data(const LineVisitor& visit) const {
+  Index lines = 0;
+  std::string kept;
+  visit_content(text_, [&](const TextLine& line) {
+    if (++lines <= lines_above_data_) return true;
+    if (is_label_.empty()) return visit(line);
+    // The separator at the end of the row shows that its commas are not decimal.
+    drop_labels(line.text, kept);
+    return !has_content(kept) || visit({kept, line.number});
+  });
+}
+
 Words TableLines::column_names(Index count) const {
-  if (headings.empty()) return {};
-  Words last = names_in(headings.back().text, count);
-  if (headings.size() == 1 || !are_units(last)) return last;
-  const std::string_view line_above = headings[headings.size() - 2].text;
-  Words above = names_in(line_above, count);
+  if (heading_.empty()) return {};
+  Words last = names_in(heading_, count);
+  if (!are_units(last)) return last;
+  Words above = names_in(heading_above_, count);
   // A title may happen to have as many words as there are columns.
-  return above.empty() || line_above.find_first_of(";\t,") == npos ? last : above;
+  return above.empty() || heading_above_.find_first_of(";\t,") == npos ? last : above;
 }
 
 }  // namespace septa::inputs

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "inputs/files/column_field.hpp"
+#include "inputs/files/stretches.hpp"
 
 namespace septa::inputs {
 namespace {
@@ -15,18 +16,26 @@ class TextData final : public CellData {
   Int3 shape() const override { return whole_.end; }
 
   std::string describe(Int3 cell) const override {
-    return table_->place_of(offset_ + whole_.packed_index(cell));
+    return table_->place_of_number(offset_ + whole_.packed_index(cell));
   }
 
   std::vector<double> read(const Box& box) const override {
     std::vector<double> values;
     if (box.empty()) return values;
     values.reserve(box.size());
-    for (int k = box.begin[2]; k < box.end[2]; ++k)
-      for (int j = box.begin[1]; j < box.end[1]; ++j) {
-        const auto row = table_->values.begin() + offset_ + whole_.packed_index({0, j, k});
-        values.insert(values.end(), row + box.begin[0], row + box.end[0]);
+    Stretches stretch(whole_, box);
+    const auto take_from = [&](const TableRow& row) {
+      const Index first = row.first - offset_;
+      const Index end = first + std::ssize(row.values);
+      for (; !stretch.done() && stretch.begin() < end; stretch.next()) {
+        for (Index n = std::max(stretch.begin(), first); n < std::min(stretch.end(), end); ++n)
+          values.push_back(row.values[n - first]);
+        if (stretch.end() > end) break;
       }
+      return !stretch.done();
+    };
+    table_->visit_rows(take_from, offset_ + stretch.begin());
+    if (!stretch.done()) table_->refuse_changed();
     return values;
   }
 
@@ -43,16 +52,16 @@ class TextField final : public FieldFile {
   explicit TextField(NumberTable table) : table_(std::make_shared<NumberTable>(std::move(table))) {}
 
   FileArray array(const ArrayRequest& request) const override {
-    if (table_->rows.empty())
-      refuse(
-          request.origin,
-          fmt::format("is {}, which holds no numbers. Give a value for each cell.", table_->file));
+    if (table_->rows() == 0)
+      refuse(request.origin,
+             fmt::format("is {}, which holds no numbers. Give a value for each cell.",
+                         table_->file()));
     if (has_named_columns(*table_, request)) return read_column(table_, request);
-    refuse_dataset(request, table_->file,
+    refuse_dataset(request, table_->file(),
                    "a file of plain numbers without a name above each column");
     const Origin& origin = request.origin;
     const Int3 whole = request.grid->cells();
-    const Index count = std::ssize(table_->values);
+    const Index count = table_->count();
     for (const Int3 shape : request.shapes()) {
       if (count != cell_count(shape)) continue;
       refuse_transposed(shape, origin);
@@ -64,17 +73,14 @@ class TextField final : public FieldFile {
       refuse(origin, fmt::format("is {}, which has a row of three numbers for each cell. The whole "
                                  "x array must come first, then y, then z: write one number a "
                                  "line, or name the columns.",
-                                 table_->file));
+                                 table_->file()));
     const int component = *request.component;
     return {std::make_shared<TextData>(table_, whole, component), "", component};
   }
 
  private:
   bool is_matrix(Index rows, Index columns) const {
-    if (std::ssize(table_->rows) != rows) return false;
-    for (std::size_t row = 0; row < table_->rows.size(); ++row)
-      if (table_->width(row) != columns) return false;
-    return true;
+    return table_->rows() == rows && table_->all_rows_have(columns);
   }
 
   /// Line breaks mean nothing, except that a matrix laid out the wrong way round is a mistake.
@@ -89,7 +95,7 @@ class TextField final : public FieldFile {
     refuse(origin,
            fmt::format("is {}, which has {} rows of {} numbers, but {} runs fastest, so the "
                        "grid needs {} rows of {}. Transpose it, or write one number a line.",
-                       table_->file, fast, slow, axis_names[axes[0]], slow, fast));
+                       table_->file(), fast, slow, axis_names[axes[0]], slow, fast));
   }
 
   [[noreturn]] void refuse_length(const ArrayRequest& request) const {
@@ -106,7 +112,7 @@ class TextField final : public FieldFile {
     refuse(request.origin,
            fmt::format("is {}, which holds {} numbers, but a grid of {} cells needs {}{}. "
                        "Check grid.cells, and that the file holds the values alone.",
-                       table_->file, table_->values.size(), counts, cells, others));
+                       table_->file(), table_->count(), counts, cells, others));
   }
 
   std::shared_ptr<const NumberTable> table_;

@@ -1,15 +1,11 @@
 #include "inputs/files/text_file.hpp"
 
-#include <fmt/core.h>
-#include <zlib.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <filesystem>
 #include <fstream>
-#include <memory>
-#include <string_view>
 #include <system_error>
+
+#include "inputs/files/byte_source.hpp"
 
 namespace septa::inputs {
 namespace {
@@ -47,6 +43,12 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
   }
   if (bytes.size() % 2 == 1) append_utf8(text, replacement);
   return text;
+}
+
+bool is_ascii(std::string_view bytes) {
+  unsigned all_bits = 0;
+  for (const char byte : bytes) all_bits |= static_cast<unsigned char>(byte);
+  return all_bits < 0x80;
 }
 
 bool is_utf8(std::string_view bytes) {
@@ -100,27 +102,7 @@ std::string bytes_from(const std::string& path, std::size_t start, std::size_t c
 }  // namespace
 
 std::string read_bytes(const std::string& path, std::size_t limit, const Origin& origin) {
-  const auto fail = [&](const std::string& cause) {
-    refuse(origin, fmt::format("cannot be read from {}: {}.", path, cause));
-  };
-  // zlib passes a file that is not gzipped through unchanged.
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) fail(std::generic_category().message(errno));
-  constexpr unsigned chunk = 1U << 18U;
-  gzbuffer(file.get(), chunk / 2);
-  std::string bytes;
-  for (int count = chunk; count == chunk;) {
-    const std::size_t size = bytes.size();
-    bytes.resize(size + chunk);
-    count = gzread(file.get(), &bytes[size], chunk);
-    bytes.resize(size + std::max(count, 0));
-    if (bytes.size() > limit) fail(fmt::format("it holds over {} MiB, the limit", limit >> 20U));
-  }
-  int status = Z_OK;
-  gzerror(file.get(), &status);
-  if (status == Z_ERRNO) fail(std::generic_category().message(errno));
-  if (status != Z_OK) fail("the gzip data is damaged or cut short. Copy or download it again");
-  return bytes;
+  return unpacked_bytes(path, limit, origin).open()->take();
 }
 
 std::string first_bytes(const std::string& path, std::size_t count) {
@@ -133,20 +115,43 @@ std::string last_bytes(const std::string& path, std::size_t count) {
   return error ? "" : bytes_from(path, size - std::min(size, count), count);
 }
 
-std::string decode_text(std::string bytes) {
+std::optional<std::endian> utf16_order(std::string_view start) {
   // Without a byte-order mark, UTF-16 shows by the zero half of its first character.
-  const bool half_zero = bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0);
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") || half_zero)
-    bytes = from_utf16(bytes, bytes[0] == '\xfe' || bytes[0] == 0);
-  else if (!is_utf8(bytes))
-    bytes = from_windows_1252(bytes);
+  const bool half_zero = start.size() >= 2 && (start[0] == 0) != (start[1] == 0);
+  if (!start.starts_with("\xff\xfe") && !start.starts_with("\xfe\xff") && !half_zero)
+    return std::nullopt;
+  return start[0] == '\xfe' || start[0] == 0 ? std::endian::big : std::endian::little;
+}
+
+std::string take_utf16(std::string& bytes, std::endian order, bool is_last) {
+  const bool big_endian = order == std::endian::big;
+  std::size_t length = bytes.size();
+  if (!is_last) {
+    length -= length % 2;
+    // The first half of a surrogate pair waits for the second.
+    if (length > 0 && (byte_at(bytes, length - (big_endian ? 2 : 1)) & 0xfcU) == 0xd8) length -= 2;
+  }
+  std::string text = from_utf16(std::string_view(bytes).substr(0, length), big_endian);
+  bytes.erase(0, length);
+  return text;
+}
+
+std::string plain_utf8(std::string bytes, bool is_last) {
   replace_all(bytes, "\r\n", "\n");
   replace_all(bytes, "\r", "\n");
-  replace_all(bytes, "\ufeff", "");
-  replace_all(bytes, "\u00a0", " ");
-  replace_all(bytes, "\u2212", "-");
-  if (bytes.ends_with('\x1a')) bytes.pop_back();  // the end-of-file mark of DOS
+  if (!is_ascii(bytes)) {
+    if (!is_utf8(bytes)) bytes = from_windows_1252(bytes);
+    replace_all(bytes, "\ufeff", "");
+    replace_all(bytes, "\u00a0", " ");
+    replace_all(bytes, "\u2212", "-");
+  }
+  if (is_last && bytes.ends_with('\x1a')) bytes.pop_back();  // the end-of-file mark of DOS
   return bytes;
+}
+
+std::string decode_text(std::string bytes) {
+  if (const auto order = utf16_order(bytes)) bytes = take_utf16(bytes, *order, true);
+  return plain_utf8(std::move(bytes), true);
 }
 
 }  // namespace septa::inputs

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "grid/origin.hpp"
 
@@ -20,5 +23,14 @@ std::string last_bytes(const std::string& path, std::size_t count);
 /// UTF-8 with \n line ends, from UTF-8, UTF-16 or Windows-1252 with any line ends. Typeset minus
 /// signs and non-breaking spaces become plain ones.
 std::string decode_text(std::string bytes);
+
+// The steps of decode_text(), for a text that comes in parts.
+
+/// None if the text that starts so is not UTF-16.
+std::optional<std::endian> utf16_order(std::string_view start);
+/// Takes the whole characters out of `bytes`, and gives them as UTF-8.
+std::string take_utf16(std::string& bytes, std::endian order, bool is_last);
+/// The rest, for a part that splits no character and no line end.
+std::string plain_utf8(std::string bytes, bool is_last);
 
 }  // namespace septa::inputs

@@ -21,6 +21,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <limits>
 #include <sstream>
 
 #include "inputs/files/field_format.hpp"
@@ -94,18 +95,22 @@ std::string_view attribute(vtkXMLDataElement* element, const char* name) {
   return value == nullptr ? "" : value;
 }
 
-/// What follows an element's tag, up to the next tag. VTK's tree keeps only its position.
-std::string text_of(vtkXMLDataElement* element, const VtkSource& source) {
+/// Calls `visit` with each word between an element's tag and the next tag, until it returns false.
+/// VTK's tree keeps only their position.
+template <class Visit>
+void visit_words(vtkXMLDataElement* element, const VtkSource& source, Visit visit) {
   std::unique_ptr<std::istream> file;
   if (source.image.empty())
     file = std::make_unique<std::ifstream>(source.path, std::ios::binary);
   else
     file = std::make_unique<std::istringstream>(source.image);
   file->seekg(element->GetXMLByteIndex());
-  std::string text;
-  std::getline(*file, text, '>');
-  std::getline(*file, text, '<');
-  return text;
+  file->ignore(std::numeric_limits<std::streamsize>::max(), '>');
+  for (std::string word; *file >> word;) {
+    const std::size_t tag = word.find('<');
+    if (tag == 0 || !visit(std::string_view(word).substr(0, tag)) || tag != std::string::npos)
+      return;
+  }
 }
 
 /// VTK reads text up to the first character that it does not expect, and ignores a surplus.
@@ -113,12 +118,17 @@ std::string fault_in_text(vtkXMLDataElement* array, Index tuples, const VtkSourc
   const std::string_view type = attribute(array, "type");
   if (attribute(array, "format") != "ascii" || type == "String") return "";
   const char* unfit = type.starts_with("Float") ? "dD" : "dDeE.nN";
-  std::istringstream text(text_of(array, source));
   Index count = 0;
-  for (std::string word; text >> word; ++count)
+  std::string fault;
+  visit_words(array, source, [&](std::string_view word) {
+    ++count;
     if (!parse_number(word) || word.find_first_of(unfit) != std::string::npos)
-      return fmt::format("holds '{}', which is not a {}. Write plain numbers, such as 12 or 1.5e-3",
-                         abridge(word), type);
+      fault =
+          fmt::format("holds '{}', which is not a {}. Write plain numbers, such as 12 or 1.5e-3",
+                      abridge(word), type);
+    return fault.empty();
+  });
+  if (!fault.empty()) return fault;
   int components = 1;
   if (!attribute(array, "NumberOfComponents").empty())
     array->GetScalarAttribute("NumberOfComponents", components);
@@ -228,6 +238,9 @@ int VtkReading::read(const std::string& name, bool at_points, const Box& box) {
     extent[2 * axis + 1] =
         std::min(first + box.end[axis] - (at_points ? 1 : 0), vtk_->whole[2 * axis + 1]);
   }
+  // VTK would rather read whole layers than rows, but one layer may be all of a 2-D field.
+  constexpr Index largest_layer = 1U << 16U;
+  vtk_->reader->SetWholeSlices(Box{{}, counts(at_points)}.layer(2, 0).size() <= largest_layer);
   check(vtk_->reader->vtkAlgorithm::UpdateExtent(extent.data()) != 0);
   vtkDataSet* data = vtk_->reader->GetOutputAsDataSet();
   vtkDataArray* array = at_points ? data->GetPointData()->GetArray(name.c_str())

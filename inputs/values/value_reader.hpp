@@ -26,8 +26,8 @@ struct ValueRules {
 class ValueReader {
  public:
   /// Relative paths start from `folder`.
-  ValueReader(std::string folder, bool transient)
-      : folder_(std::move(folder)), transient_(transient) {}
+  ValueReader(std::string folder, bool transient, Keep keep)
+      : folder_(std::move(folder)), transient_(transient), files_(keep) {}
 
   ExpressionCompiler& expressions() { return expressions_; }
   /// Points and field values can be read only after this.

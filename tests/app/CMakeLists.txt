@@ -1,6 +1,11 @@
 septa_test(driver SOURCES driver_test.cpp LIBRARIES septa_driver)
 septa_test(outcomes SOURCES outcomes_test.cpp LIBRARIES septa_verify)
 
+# For test_partial_reads.py.
+add_executable(read-box read_box.cpp)
+target_link_libraries(read-box PRIVATE septa_inputs)
+target_compile_options(read-box PRIVATE -O0)
+
 # The system's Python, which is the one that sees Debian's VTK, h5py and SciPy.
 set(SEPTA_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-to-end tests")
 

@@ -124,10 +124,14 @@ TEST_CASE("any box of a deck's array is what its keywords make of it") {
     RandomDeck deck(draw);
     const std::string text = deck.text();
     CAPTURE(text);
-    REQUIRE(inputs::eclipse::is_deck(text));
-    const auto read_include = [&](const std::string& name) { return deck.included(name); };
+    const auto source = [block_bytes = 1 + draw.below(40)](const std::string& bytes) {
+      return inputs::TextSource(inputs::bytes_in_memory(bytes, "f"), block_bytes);
+    };
+    REQUIRE(inputs::eclipse::is_deck(source(text)));
+    const auto read_include = [&](const std::string& name) { return source(deck.included(name)); };
     const auto file = inputs::eclipse::open_deck_field(
-        inputs::eclipse::parse_deck(text, "f", deck.cells(), read_include, {}), "f");
+        {source(text), deck.cells(), read_include, inputs::all_bytes},
+        draw.one_in(2) ? inputs::Keep::everything : inputs::Keep::nothing);
     const Grid grid = unit_grid(deck.cells());
     const std::string name = deck.any_name();
     const Box box = draw.one_in(2) ? grid.box() : draw.box_within(deck.cells());

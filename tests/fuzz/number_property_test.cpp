@@ -12,7 +12,6 @@
 #include "inputs/files/matrix_market.hpp"
 #include "inputs/files/number_table.hpp"
 #include "inputs/files/numpy_field.hpp"
-#include "inputs/files/text_file.hpp"
 #include "tests/fuzz/draw.hpp"
 
 namespace septa::testing {
@@ -85,9 +84,28 @@ TEST_CASE("a table reads back in any layout and encoding") {
       if ((n + 1) % width == 0 && draw.one_in(4)) text += line_end;
     }
     CAPTURE(text);
-    const std::string decoded = inputs::decode_text(in_any_encoding(text, draw));
-    REQUIRE(inputs::parse_table(decoded, "f", inputs::RowLength::any, {}).values == values);
+    const inputs::TextSource source(inputs::bytes_in_memory(in_any_encoding(text, draw), "f"),
+                                    1 + draw.below(99));
+    const auto keep = draw.one_in(2) ? inputs::Keep::everything : inputs::Keep::nothing;
+    std::vector<double> read;
+    inputs::NumberTable(source, inputs::RowLength::any, keep).visit_rows([&](const auto& row) {
+      read.insert(read.end(), row.values.begin(), row.values.end());
+      return true;
+    });
+    REQUIRE(read == values);
   }
+}
+
+TEST_CASE("the ends of blocks split no character and no line end") {
+  using namespace std::string_literals;
+  for (const std::string& bytes : {"\xef\xbb\xbf"s + "a\r\n😀\r\r\né\x1a",
+                                   "\xff\xfe"s + "a\0\r\0\n\0\x3d\xd8\0\xde\r\0\r\0\n\0\xe9\0"s})
+    for (std::size_t block_bytes = 1; block_bytes < bytes.size(); ++block_bytes) {
+      std::string text;
+      const inputs::TextSource source(inputs::bytes_in_memory(bytes, "f"), block_bytes);
+      for (auto block = source.start(); block; block = block->next()) text += block->text();
+      CHECK(text == "a\n😀\n\né");
+    }
 }
 
 TEST_CASE("a number with letters after it is no number") {
@@ -124,7 +142,8 @@ TEST_CASE("any box of a NumPy array reads back in either order of axes and of by
     const Box box = draw.box_within(cells);
     std::vector<double> expected;
     inputs::visit_cells(box, [&](Int3 cell) { expected.push_back(label(cell)); });
-    REQUIRE(inputs::open_numpy_field("f", bytes)->array({&grid}).data->read(box) == expected);
+    const auto file = inputs::open_numpy_field(inputs::bytes_in_memory(bytes, "f"));
+    REQUIRE(file->array({&grid}).data->read(box) == expected);
   }
 }
 

@@ -36,18 +36,40 @@ const Grid& small_grid() {
   return grid;
 }
 
-void check_array(const FieldFile& file, const std::string& dataset = "") {
+/// Returns the values and their places, as text.
+std::string check_array(const FieldFile& file, const std::string& dataset = "") {
   const auto data = file.array({.grid = &small_grid(), .dataset = dataset, .component = 1}).data;
   const Box whole = small_grid().box();
   require(data->shape() == whole.end, "an array has the grid's shape");
   const std::vector<double> values = data->read(whole);
   require(std::ssize(values) == whole.size(), "an array has a value for each cell");
+  std::string account;
   visit_cells(whole, [&](Int3 cell) {
     const Box alone{cell, {cell[0] + 1, cell[1] + 1, cell[2] + 1}};
     require(same_number(data->read(alone).at(0), values[whole.packed_index(cell)]),
             "a value does not depend on the box");
     require(!data->describe(cell).empty(), "each value has a place");
+    account += std::to_string(values[whole.packed_index(cell)]) + data->describe(cell);
   });
+  return account;
+}
+
+/// `check(block_bytes, keep)` must give the same account or refusal to one rank as to one of many.
+template <class Check>
+void check_both_ways(const std::string& text, Check check) {
+  if (text.find('\0') != std::string::npos) throw InputError("not text");
+  bool is_refused = false;
+  const auto outcome = [&](std::size_t block_bytes, Keep keep) -> std::string {
+    try {
+      return check(block_bytes, keep);
+    } catch (const InputError& error) {
+      is_refused = true;
+      return error.what();
+    }
+  };
+  const std::string whole = outcome(text.size() + 1, Keep::everything);
+  require(outcome(23, Keep::nothing) == whole, "streaming changes no value and no message");
+  if (is_refused) throw InputError(whole);
 }
 
 void check_text(const std::string& bytes) {
@@ -74,33 +96,41 @@ void check_number(const std::string& bytes) {
 }
 
 void check_table(const std::string& bytes) {
-  check_array(*open_text_field(parse_table(decode_text(bytes), "f", RowLength::any, {})));
+  const std::string text = decode_text(bytes);
+  check_both_ways(text, [&](std::size_t block_bytes, Keep keep) {
+    const TextSource source(bytes_in_memory(text, "f"), block_bytes);
+    return check_array(*open_text_field(NumberTable(source, RowLength::any, keep)));
+  });
 }
 
 void check_series(const std::string& bytes) {
-  const NumberTable table = parse_table(decode_text(bytes), "f", RowLength::two, {});
-  for (std::size_t row = 0; row < table.rows.size(); ++row)
-    require(table.width(row) > 0 && !table.place_of(table.rows[row].first).empty(),
-            "each row has numbers, and a place");
+  const NumberTable table(TextSource(bytes_in_memory(bytes, "f")), RowLength::two,
+                          Keep::everything);
+  table.visit_rows([](const TableRow& row) {
+    require(!row.values.empty() && row.line > 0, "each row has numbers, and a place");
+    return true;
+  });
 }
 
 void check_numpy(const std::string& bytes) {
   if (!is_numpy(bytes)) throw InputError("not NumPy");
-  check_array(*open_numpy_field("f", bytes));
+  check_array(*open_numpy_field(bytes_in_memory(bytes, "f")));
 }
 
 /// The text before a form feed is the deck, and the rest is any file that it includes.
 void check_deck(const std::string& bytes) {
   const std::string text = decode_text(bytes);
   const std::size_t split = std::min(text.find('\f'), text.size());
-  if (!eclipse::is_deck(text)) throw InputError("not a deck");
-  int includes = 0;
-  const auto read_include = [&](const std::string&) {
-    return ++includes > 40 ? std::nullopt : std::optional(text.substr(split));
-  };
-  const eclipse::Deck deck =
-      eclipse::parse_deck(text.substr(0, split), "f", small_grid().cells(), read_include, {});
-  check_array(*eclipse::open_deck_field(deck, "f"), deck.arrays.empty() ? "" : deck.arrays.back());
+  check_both_ways(text, [&](std::size_t block_bytes, Keep keep) {
+    const TextSource deck(bytes_in_memory(text.substr(0, split), "f"), block_bytes);
+    const TextSource included(bytes_in_memory(text.substr(split), "g"), block_bytes);
+    if (!eclipse::is_deck(deck)) throw InputError("not a deck");
+    const eclipse::DeckSource source{deck, small_grid().cells(),
+                                     [=](const std::string&) { return included; }, all_bytes};
+    const Words arrays = eclipse::parse_deck(source, eclipse::DeckPart{}).arrays;
+    return check_array(*eclipse::open_deck_field(source, keep),
+                       arrays.empty() ? "" : arrays.back());
+  });
 }
 
 void check_matrix(const std::string& bytes) {

@@ -1,5 +1,6 @@
 #include <hdf5.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <sstream>
@@ -80,6 +81,28 @@ TEST_CASE("every format gives a box of cells in place, scaled and flipped") {
           Values{-2 * 60402, -2 * 60401, -2 * 50402, -2 * 50401});
     CHECK(flipped->describe({0, 4, 0}).ends_with(name.starts_with("f.txt") ? ", line 105"
                                                                            : ", k[6, 4, 2]"));
+  }
+}
+
+TEST_CASE(
+    "one of several ranks reads any boxes, even from very long lines, until the file changes") {
+  const Scratch scratch;
+  const Box whole{{}, {90, 90, 9}};
+  std::string numbers = one_a_line(labels(whole));
+  std::replace(numbers.begin(), numbers.end(), '\n', ' ');
+  for (const std::string& text : {"# " + numbers + "\n" + numbers,
+                                  "-- " + numbers + "\nPERMX\n" + numbers + "/ " + numbers}) {
+    const std::string path = scratch.write("f.txt", text);
+    const Case read =
+        parse_case("grid: {cells: [90, 90, 9], size: [1, 1, 1]}", "case.yaml",
+                   {"scalars.T.initial={flip: " + std::string(text[0] == '#' ? "[]" : "z") +
+                    ", file: " + path + "}"},
+                   2);
+    const CellData& data = *read.problem.scalars.at(0).equation.initial.data.at(0);
+    for (const Box& box : {Box{{3, 0, 4}, {70, 90, 9}}, Box{{5, 6, 7}, {8, 9, 8}}, whole.face(0)})
+      CHECK(data.read(box) == labels(box));
+    scratch.write("f.txt", text + "\n");
+    CHECK_THROWS_WITH(data.read(whole), doctest::Contains("has changed"));
   }
 }
 

@@ -39,6 +39,14 @@ double changed_value(const Change& change, double value) {
 }  // namespace
 
 void Runs::add(Index repeats, std::optional<double> value) {
+  if (wanted) {
+    while (!wanted->done() && wanted->end() <= count()) wanted->next();
+    if (wanted->done() || wanted->begin() >= count() + repeats) value.reset();
+  }
+  if (!value && !defaulted.empty() && defaulted.back()) {
+    ends.back() += repeats;
+    return;
+  }
   ends.push_back(count() + repeats);
   values.push_back(value.value_or(0));
   defaulted.push_back(!value);

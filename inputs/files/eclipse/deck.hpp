@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "inputs/files/stretches.hpp"
 #include "inputs/words.hpp"
 #include "kernels/box.hpp"
 
@@ -17,6 +18,8 @@ struct Runs {
   std::vector<bool> defaulted;
   std::vector<double> values;
   std::vector<Index> ends;  ///< the count up to and including each run
+  /// If set, runs outside these places are merged, and count as defaulted.
+  std::optional<Stretches> wanted;
 
   Index count() const { return ends.empty() ? 0 : ends.back(); }
   void add(Index repeats, std::optional<double> value);

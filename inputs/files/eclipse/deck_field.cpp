@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
-
-#include "inputs/files/text_file.hpp"
+#include <map>
 
 namespace septa::inputs::eclipse {
 namespace {
@@ -15,8 +14,13 @@ constexpr std::array permeability_names{"PERMX", "PERMY", "PERMZ"};
 class DeckData final : public CellData {
  public:
   /// `deck_axes` has the deck's axis for each of the grid's. Axes longer than 1 keep their order.
-  DeckData(std::shared_ptr<const Deck> deck, const std::string& array, Int3 deck_axes)
-      : deck_(std::move(deck)), history_(deck_->history_of(array)), deck_axes_(deck_axes) {}
+  /// `source` is null if `deck` has kept its values.
+  DeckData(std::shared_ptr<const Deck> deck, std::shared_ptr<const DeckSource> source,
+           const std::string& array, Int3 deck_axes)
+      : deck_(std::move(deck)),
+        source_(std::move(source)),
+        history_(deck_->history_of(array)),
+        deck_axes_(deck_axes) {}
 
   const std::vector<const Change*>& history() const { return history_; }
 
@@ -26,7 +30,16 @@ class DeckData final : public CellData {
   }
 
   std::vector<double> read(const Box& box) const override {
-    return replay(history_, {in_deck(box.begin), in_deck(box.end)});
+    DeckPart part{{}, {in_deck(box.begin), in_deck(box.end)}};
+    if (!source_) return replay(history_, part.box);
+    for (const Change* change : history_) part.arrays.insert(change->target);
+    const Deck with_values = parse_deck(*source_, part);
+    const auto history = with_values.history_of(history_.back()->target);
+    if (history.size() != history_.size())
+      refuse(
+          source_->text.origin(),
+          fmt::format("is {}, which changed as it was read. Start again.", source_->text.name()));
+    return replay(history, part.box);
   }
 
   std::string describe(Int3 cell) const override {
@@ -49,21 +62,25 @@ class DeckData final : public CellData {
   }
 
   std::shared_ptr<const Deck> deck_;
+  std::shared_ptr<const DeckSource> source_;
   std::vector<const Change*> history_;
   Int3 deck_axes_;
 };
 
 class DeckField final : public FieldFile {
  public:
-  DeckField(Deck deck, std::string path)
-      : deck_(std::make_shared<Deck>(std::move(deck))), path_(std::move(path)) {}
+  DeckField(DeckSource source, Keep keep) : path_(source.text.name()) {
+    deck_ = std::make_shared<Deck>(
+        parse_deck(source, keep == Keep::everything ? std::nullopt : std::optional(DeckPart{})));
+    if (keep == Keep::nothing) source_ = std::make_shared<DeckSource>(std::move(source));
+  }
 
   FileArray array(const ArrayRequest& request) const override {
     const Int3 axes = deck_axes(request);
     ArrayRequest by_keyword = request;
     by_keyword.quantity = usual_keyword(request, axes);
     const std::string name = choose_array(deck_->arrays, deck_->arrays, by_keyword, path_, "array");
-    const auto data = std::make_shared<DeckData>(deck_, name, axes);
+    const auto data = std::make_shared<DeckData>(deck_, source_, name, axes);
     for (const Change* change : data->history())
       if (change->action == Change::Action::refuse)
         refuse(request.origin, fmt::format("reads {}: {}", change->place, change->complaint));
@@ -100,33 +117,27 @@ class DeckField final : public FieldFile {
   }
 
   std::shared_ptr<const Deck> deck_;
+  std::shared_ptr<const DeckSource> source_;
   std::string path_;
 };
 
 }  // namespace
 
-std::shared_ptr<const FieldFile> open_deck_field(Deck deck, const std::string& path) {
-  return std::make_shared<DeckField>(std::move(deck), path);
+std::shared_ptr<const FieldFile> open_deck_field(DeckSource source, Keep keep) {
+  return std::make_shared<DeckField>(std::move(source), keep);
 }
 
-std::shared_ptr<const FieldFile> open_deck_field(const std::string& path, std::string_view text,
-                                                 std::size_t limit, const ArrayRequest& request) {
-  // A deck holds many arrays, and a corner-point grid has eight depths to a cell.
-  const std::size_t total_limit = 4 * limit;
-  std::size_t total = text.size();
-  const auto read_include = [&](const std::string& included) -> std::optional<std::string> {
+DeckSource deck_on_disk(const TextSource& text, Int3 cells, std::size_t limit) {
+  // A source that is used again notices if its file has changed.
+  const auto known = std::make_shared<std::map<std::string, TextSource>>();
+  const auto read_include =
+      [known, limit, origin = text.origin()](const std::string& path) -> std::optional<TextSource> {
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(included, ignored)) return std::nullopt;
-    std::string bytes = read_bytes(included, limit, request.origin);
-    total += bytes.size();
-    if (total > total_limit)
-      refuse(request.origin, fmt::format("is {}, which with its includes holds over {} MiB, the "
-                                         "limit for this grid. Name the file with the array alone.",
-                                         path, total_limit >> 20U));
-    return decode_text(std::move(bytes));
+    if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+    return known->try_emplace(path, unpacked_bytes(path, limit, origin)).first->second;
   };
-  return open_deck_field(
-      parse_deck(text, path, request.grid->cells(), read_include, request.origin), path);
+  // A deck holds many arrays, and a corner-point grid has eight depths to a cell.
+  return {text, cells, read_include, 4 * limit};
 }
 
 }  // namespace septa::inputs::eclipse

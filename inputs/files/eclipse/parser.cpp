@@ -9,6 +9,7 @@
 
 #include "inputs/files/eclipse/keywords.hpp"
 #include "inputs/files/eclipse/records.hpp"
+#include "inputs/files/field_format.hpp"
 
 namespace septa::inputs::eclipse {
 namespace {
@@ -32,36 +33,49 @@ std::string describe_counts(const Box& box) {
 
 class DeckParser {
  public:
-  DeckParser(const std::string& file, Int3 cells, const IncludeReader& read_include,
-             const Origin& origin)
-      : folder_(std::filesystem::path(file).parent_path()),
-        read_include_(read_include),
-        origin_(origin),
-        deck_{cells},
+  DeckParser(const DeckSource& source, const std::optional<DeckPart>& part)
+      : source_(source),
+        part_(part),
+        folder_(std::filesystem::path(source.text.name()).parent_path()),
+        deck_{source.cells},
         box_(whole()) {}
 
   Deck take_deck() { return std::move(deck_); }
 
-  void read_file(std::string_view text, const std::string& file, int depth) {
-    RecordReader in(text, file, origin_);
+  void read_file(const TextSource& text, int depth) {
+    RecordReader in(text);
     while (!has_ended_ && in.next_keyword()) {
       const Role role = role_of(in.keyword());
-      if (role == Role::end_include) return;
+      if (role == Role::end_include) break;
       if (role == Role::include)
         read_included(in, depth + 1);
       else
         read_keyword(in, role);
     }
+    bytes_ += in.bytes();
+    if (bytes_ > source_.most_bytes)
+      refuse(text.origin(), fmt::format("is {}, which with its includes holds over {} MiB, the "
+                                        "limit for this grid. Name the file with the array alone.",
+                                        source_.text.name(), source_.most_bytes >> 20U));
   }
 
  private:
   Box whole() const { return {{}, deck_.cells}; }
 
+  /// For the values of the present keyword.
+  Runs empty_runs(const RecordReader& in) const {
+    Runs runs;
+    if (part_)
+      runs.wanted.emplace(box_,
+                          part_->arrays.contains(in.keyword()) ? overlap(part_->box, box_) : Box{});
+    return runs;
+  }
+
   void read_keyword(RecordReader& in, Role role) {
     for (const std::string& array : side_effects_of(in.keyword()))
       spoil(in, in.keyword_line(), array, not_supported(in, array));
     switch (role) {
-      case Role::array: add_array(in, in.numbers()); break;
+      case Role::array: add_array(in, in.numbers(empty_runs(in))); break;
       case Role::operation: read_operations(in); break;
       case Role::unsupported_operation: read_unsupported_operations(in); break;
       case Role::unsupported: in.fail(in.keyword_line(), not_supported(in, "the arrays"));
@@ -130,7 +144,7 @@ class DeckParser {
   /// Any keyword with a number for each cell is an array. Tables outside the grid's sections are
   /// passed over; within them, an unknown keyword could do anything.
   void read_unknown(RecordReader& in) {
-    UnknownData data = in.unknown_data();
+    UnknownData data = in.unknown_data(empty_runs(in));
     if (data.numbers && (data.numbers->count() == box_.size() || is_array(in.keyword())))
       return add_array(in, std::move(*data.numbers));
     if (in_grid_section_)
@@ -257,7 +271,7 @@ class DeckParser {
     // A simulator starts from the deck's folder. A file that is read on its own has no deck.
     for (const auto& folder : {folder_, std::filesystem::path(in.file()).parent_path()}) {
       const std::string path = (folder / written).string();
-      if (const auto text = read_include_(path)) return read_file(*text, path, depth);
+      if (const auto text = source_.read_include(path)) return read_file(*text, depth);
     }
     in.fail(in.keyword_line(),
             fmt::format("INCLUDE names '{}', but there is no file {}. Paths start from the deck's "
@@ -265,9 +279,9 @@ class DeckParser {
                         abridge(written), (folder_ / abridge(written)).string()));
   }
 
+  const DeckSource& source_;
+  const std::optional<DeckPart>& part_;
   std::filesystem::path folder_;
-  const IncludeReader& read_include_;
-  const Origin& origin_;
   Deck deck_;
   Box box_;
   std::set<std::string> defined_;
@@ -275,11 +289,12 @@ class DeckParser {
   bool in_grid_section_ = true;  ///< a file without sections is a part of one
   bool has_ended_ = false;
   int includes_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace
 
-bool is_deck(std::string_view text) {
+bool is_deck(const TextSource& text) {
   Tokens tokens(text);
   const Token first = tokens.next();
   if (!first.may_be_keyword()) return false;
@@ -290,17 +305,14 @@ bool is_deck(std::string_view text) {
   // A slash that ends a record, unlike the one in a heading's "m/s", is not followed by a word.
   for (Token token = tokens.next(); token.kind != Token::Kind::end; token = tokens.next()) {
     if (token.text.starts_with('#')) tokens.skip_line();
-    if (token.kind != Token::Kind::slash) continue;
-    const std::string_view after = text.substr(token.text.data() - text.data() + 1, 1);
-    if (trim(after).empty() || after == "-") return true;
+    if (token.kind == Token::Kind::slash && !token.joins_word) return true;
   }
   return false;
 }
 
-Deck parse_deck(std::string_view text, const std::string& file, Int3 cells,
-                const IncludeReader& read_include, const Origin& origin) {
-  DeckParser parser(file, cells, read_include, origin);
-  parser.read_file(text, file, 0);
+Deck parse_deck(const DeckSource& source, const std::optional<DeckPart>& part) {
+  DeckParser parser(source, part);
+  parser.read_file(source.text, 0);
   return parser.take_deck();
 }
 

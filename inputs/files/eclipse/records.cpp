@@ -92,14 +92,14 @@ Record RecordReader::record() {
 
 std::string RecordReader::path() {
   const Token name = tokens_.next_path();
+  std::string written(name.text);
   if (!name.is_item() || tokens_.next().kind != Token::Kind::slash)
     fail(name.line,
          "INCLUDE takes one file name and a slash. Put quotes around a name with blanks.");
-  return std::string(name.text);
+  return written;
 }
 
-Runs RecordReader::numbers() {
-  Runs runs;
+Runs RecordReader::numbers(Runs runs) {
   for (Token token = next_in_record(); token.is_item(); token = next_in_record()) {
     if (add_number(token, runs)) continue;
     if (token.may_be_keyword() && token.starts_line && tokens_.at_line_end())
@@ -120,8 +120,8 @@ bool RecordReader::keyword_follows(bool in_record) const {
   return ahead.at_line_end() || (!in_record && role_of(upper_case(token.text)) != Role::unknown);
 }
 
-UnknownData RecordReader::unknown_data() {
-  UnknownData data{Runs{}, {}};
+UnknownData RecordReader::unknown_data(Runs runs) {
+  UnknownData data{std::move(runs), {}};
   bool in_record = false;
   bool has_ended = false;
   while (!keyword_follows(in_record)) {

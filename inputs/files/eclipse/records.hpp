@@ -29,8 +29,8 @@ struct UnknownData {
 /// Reads the data of one file's keywords.
 class RecordReader {
  public:
-  RecordReader(std::string_view text, std::string file, const Origin& origin)
-      : tokens_(text), file_(std::move(file)), origin_(origin) {}
+  explicit RecordReader(const TextSource& text)
+      : tokens_(text), file_(text.name()), origin_(text.origin()) {}
 
   /// Moves on to the next keyword. False at the end of the file.
   bool next_keyword();
@@ -41,9 +41,9 @@ class RecordReader {
   Record record();
   /// The record of INCLUDE.
   std::string path();
-  /// The record of an array.
-  Runs numbers();
-  UnknownData unknown_data();
+  /// The record of an array, added to `runs`.
+  Runs numbers(Runs runs);
+  UnknownData unknown_data(Runs runs);
   /// False if the record was empty.
   bool skip_record();
   void skip_line() { tokens_.skip_line(); }
@@ -55,6 +55,7 @@ class RecordReader {
   /// An array's name, in upper case.
   std::string name(const Record& record, std::size_t item) const;
 
+  std::size_t bytes() const { return tokens_.bytes(); }
   const std::string& file() const { return file_; }
   /// "perm.inc, line 12".
   std::string place(Index line) const;
@@ -73,7 +74,7 @@ class RecordReader {
 
   Tokens tokens_;
   std::string file_;
-  const Origin& origin_;
+  Origin origin_;
   std::string keyword_;
   Index keyword_line_ = 0;
 };

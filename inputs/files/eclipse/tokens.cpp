@@ -24,10 +24,24 @@ bool Tokens::at_line_end() const {
   return following.starts_line || following.kind == Token::Kind::end;
 }
 
-void Tokens::skip_line() { rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size())); }
+bool Tokens::has_more() {
+  while (rest_.empty()) {
+    auto next = block_->next();
+    if (!next) return false;
+    block_ = std::move(next);
+    rest_ = block_->text();
+    bytes_ += rest_.size();
+  }
+  return true;
+}
+
+void Tokens::skip_line() {
+  while (has_more() && rest_.front() != '\n')
+    rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+}
 
 void Tokens::skip_blanks_and_comments() {
-  while (!rest_.empty()) {
+  while (!rest_.empty() || has_more()) {
     if (rest_.starts_with("--")) {
       skip_line();
       continue;
@@ -54,7 +68,8 @@ Token Tokens::scan(bool slash_ends_word) {
   };
   if (ends_word(0)) {
     token.kind = Token::Kind::slash;
-    token.text = rest_.substr(0, 1);
+    token.text = "/";
+    token.joins_word = rest_.size() > 1 && !is_blank(rest_[1]) && rest_[1] != '-';
     skip_line();
     return token;
   }
