@@ -58,7 +58,7 @@ class AdjustedData final : public CellData {
   std::array<bool, 3> flip_;
 };
 
-/// Keeps the largest box that was read, since a case asks for the same one many times, and each
+/// Keeps the boxes that were read, since a case asks for the same ones many times, and each
 /// might take a pass over a whole file.
 class RememberedData final : public CellData {
  public:
@@ -68,23 +68,25 @@ class RememberedData final : public CellData {
   std::string describe(Int3 cell) const override { return source_->describe(cell); }
 
   std::vector<double> read(const Box& box) const override {
-    if (overlap(box, box_) != box) {
-      if (box.size() <= box_.size()) return source_->read(box);
-      values_ = source_->read(box);
-      box_ = box;
-    }
+    auto known = std::ranges::find_if(
+        parts_, [&](const Part& part) { return overlap(box, part.box) == box; });
+    if (known == parts_.end()) known = parts_.insert(known, {box, source_->read(box)});
     std::vector<double> values;
     values.reserve(box.size());
-    for (Stretches stretch(box_, box); !stretch.done(); stretch.next())
-      values.insert(values.end(), values_.begin() + stretch.begin(),
-                    values_.begin() + stretch.end());
+    for (Stretches stretch(known->box, box); !stretch.done(); stretch.next())
+      values.insert(values.end(), known->values.begin() + stretch.begin(),
+                    known->values.begin() + stretch.end());
     return values;
   }
 
  private:
+  struct Part {
+    Box box;
+    std::vector<double> values;
+  };
+
   std::shared_ptr<const CellData> source_;
-  mutable Box box_;
-  mutable std::vector<double> values_;
+  mutable std::vector<Part> parts_;
 };
 
 struct ForeignFormat {
