@@ -28,6 +28,12 @@ template <class B>
 CheckedSolver<B>::CheckedSolver(const Subdomain& domain, const SolverSettings& settings,
                                 std::vector<Strategy> strategies)
     : domain_(domain), settings_(settings), strategies_(std::move(strategies)) {
+  clear_record();
+}
+
+template <class B>
+void CheckedSolver<B>::clear_record() {
+  record_ = {};
   record_.method = name_of(strategy().method);
   record_.preconditioner = name_of(strategy().preconditioner);
 }

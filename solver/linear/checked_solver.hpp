@@ -14,6 +14,8 @@ class CheckedSolver : protected Operator<B> {
   /// Such as "cg with fsai, as the matrix is symmetric positive definite".
   std::string plan() const;
   const SolveRecord& record() const { return record_; }
+  /// Lets the record start again with the next solve.
+  void clear_record();
 
   /// Call when the matrix's values have changed.
   void invalidate() { up_to_date_ = false; }
