@@ -18,7 +18,7 @@ SEPTA_HD inline SmoothingSums smoothing_terms(double t, double s, double shadow)
 }
 
 struct BicgstabState {
-  Progress* progress = nullptr;
+  SolveProgress* progress = nullptr;
   double rho = 0;       ///< shadow·r
   double shadow_v = 0;  ///< shadow·v
   double last_alpha = 0;
@@ -73,7 +73,7 @@ struct BicgstabSteps {
   BicgstabVectors vectors;
   Scaling scaling;
 
-  void start(Progress* progress, double target, int limit) const {
+  void start(SolveProgress* progress, double target, int limit) const {
     const BicgstabVectors u = vectors;
     const Scaling scale = scaling;
     BicgstabState* state = scalars;

@@ -8,7 +8,7 @@ namespace septa {
 namespace {
 
 struct CgState {
-  Progress* progress = nullptr;
+  SolveProgress* progress = nullptr;
   double rho = 0;  ///< r·z
   double previous_rho = 0;
   double curvature = 0;     ///< p·Ap
@@ -85,7 +85,7 @@ class ConjugateGradients final : public QueuedMethod<B> {
   int improve(const Operator<B>& matrix, Preconditioner<B>& preconditioner, double* r, double* x,
               double target, int limit) override {
     const Subdomain& domain = this->domain();
-    Progress* progress = this->progress();
+    SolveProgress* progress = this->progress();
     CgState* state = state_.data();
     double* p = direction_.data();
     double* z = work_.data();

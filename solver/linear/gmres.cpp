@@ -9,7 +9,7 @@ namespace {
 
 /// The least-squares problem of one cycle, kept triangular by Givens rotations.
 struct GmresState {
-  Progress* progress = nullptr;
+  SolveProgress* progress = nullptr;
   int restart = 0;
   double* hessenberg = nullptr;  ///< by columns of restart + 1 entries
   double* cosine = nullptr;

@@ -17,7 +17,7 @@ constexpr Index most_replayed_cells = Index{1} << 22;
 constexpr double longest_batch = 32;
 
 /// At the mean rate since the earliest residual in the trace.
-double iterations_left(const Progress& seen) {
+double iterations_left(const SolveProgress& seen) {
   const double allowed = seen.limit - seen.iterations;
   if (seen.iterations <= seen.stride) return allowed;
   const double rate = std::log(seen.trace[0] / seen.latest) / (seen.iterations - seen.stride);
@@ -27,7 +27,7 @@ double iterations_left(const Progress& seen) {
 
 /// Iterations past the stop are wasted, so batches shrink as the end comes near. They grow sooner
 /// for replayed iterations, which take hardly longer than a look.
-int batch_after(const Progress& seen, bool replays) {
+int batch_after(const SolveProgress& seen, bool replays) {
   const double affordable = seen.iterations / (replays ? 1.0 : 8.0);
   return static_cast<int>(
       std::clamp(std::min(affordable, iterations_left(seen) / 2), 1.0, longest_batch));

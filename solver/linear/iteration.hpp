@@ -12,7 +12,7 @@ class Graph;
 }
 
 /// A solve's course. It stays on the device, and the host copies it between batches of iterations.
-struct Progress {
+struct SolveProgress {
   static constexpr int capacity = 128;
 
   double target = 0;  ///< on ‖r‖², as are the other residuals here
@@ -47,8 +47,8 @@ struct Progress {
   }
 };
 
-/// A method whose scalars stay on the device. Each look at its Progress stalls a GPU, so iterations
-/// are queued in batches; those queued after the stop must take steps of length zero.
+/// A method whose scalars stay on the device. Each look at its SolveProgress stalls a GPU, so
+/// iterations are queued in batches; those queued after the stop must take steps of length zero.
 template <class B>
 class QueuedMethod : public KrylovMethod<B> {
  public:
@@ -58,10 +58,11 @@ class QueuedMethod : public KrylovMethod<B> {
   explicit QueuedMethod(const Subdomain& domain);
 
   const Subdomain& domain() const { return domain_; }
-  Progress* progress() { return progress_.data(); }
+  SolveProgress* progress() { return progress_.data(); }
 
-  /// Calls iterate() until the Progress says to stop, and returns its count. If `replayable`, a GPU
-  /// may record one call and replay that. No recording outlives the solve, so none goes stale.
+  /// Calls iterate() until the SolveProgress says to stop, and returns its count. If `replayable`,
+  /// a GPU may record one call and replay that. No recording outlives the solve, so none goes
+  /// stale.
   int iterate_until_stopped(bool replayable, const std::function<void()>& iterate);
 
  private:
@@ -69,8 +70,8 @@ class QueuedMethod : public KrylovMethod<B> {
   void replay() const;
 
   Subdomain domain_;
-  Buffer<B, Progress> progress_;
-  Progress seen_;
+  Buffer<B, SolveProgress> progress_;
+  SolveProgress seen_;
   Index direct_iterations_ = 0;  ///< over all solves
   std::shared_ptr<cuda::Graph> graph_;
 };
