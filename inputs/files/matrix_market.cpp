@@ -54,7 +54,8 @@ class MatrixParser {
 
  private:
   [[noreturn]] void fail(const std::string& complaint) const {
-    refuse(origin_, fmt::format("reads {}, line {}: {}", file_, line_, complaint));
+    refuse(origin_,
+           fmt::format("reads {}, line {}: {}", file_, std::max<Index>(line_, 1), complaint));
   }
 
   /// Splits the next line that is not empty into `fields_`.

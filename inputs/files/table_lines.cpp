@@ -92,31 +92,34 @@ bool holds_number(std::string_view text) {
   return found;
 }
 
+/// In any script. U+2000 to U+2FFF are dashes and signs, and U+FF00 on has wide digits.
+bool starts_with_letter(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  return is_letter(text.front()) || (lead >= 0xc3 && lead != 0xe2 && lead != 0xef);
+}
+
 /// "sand" and "PROD1" are labels. "about 5", "5 m" and "n/a" are values gone wrong.
-bool is_label(const std::string& cell) {
-  return is_letter(cell.front()) && !starts_with_hole(cell) && !holds_number(cell);
+bool reads_as_label(const std::string& cell) {
+  return starts_with_letter(cell) && !starts_with_hole(cell) && !holds_number(cell);
 }
 
 /// The latest run of lines that have the same number of cells.
 struct EvenRows {
   Index top = 0;                     ///< how many lines come before it
   std::optional<Index> first_row{};  ///< the same for the first line that is no heading
-  std::vector<bool> has_label{};     ///< by column: it holds labels, and else only empty cells
-  std::vector<bool> has_other{};
+  std::vector<bool> is_label{};      ///< by column: it holds only labels and empty cells
 
   void add_row(const std::vector<std::string_view>& cells) {
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      if (has_other[column]) continue;
+      if (!is_label[column]) continue;
       const std::string cell = unquoted(cells[column]);
-      if (cell.empty()) continue;
-      has_label[column] = is_label(cell);
-      has_other[column] = !has_label[column];
+      is_label[column] = cell.empty() || reads_as_label(cell);
     }
   }
 
   bool may_have_labels() const {
-    return has_other.size() > 1 && first_row != top &&
-           std::find(has_other.begin(), has_other.end(), false) != has_other.end();
+    return is_label.size() > 1 && first_row != top &&
+           std::find(is_label.begin(), is_label.end(), true) != is_label.end();
   }
 };
 
@@ -168,9 +171,9 @@ bool TableLines::take_labelled_table(char separator, RowLength length) {
   visit_content(text_, [&](const TextLine& line) {
     if (line.text.size() > longest_row) return is_possible = false;
     const auto cells = cells_of(line.text, separator);
-    if (cells.size() != run.has_other.size()) {
+    if (cells.size() != run.is_label.size()) {
       if (!all_text) return is_possible = false;
-      run = {lines, {}, std::vector<bool>(cells.size()), std::vector<bool>(cells.size())};
+      run = {lines, {}, std::vector<bool>(cells.size(), true)};
     }
     all_text = all_text && is_heading(line.text, length);
     if (!run.first_row && (!all_text || holds_number(line.text))) run.first_row = lines;
@@ -178,12 +181,10 @@ bool TableLines::take_labelled_table(char separator, RowLength length) {
     ++lines;
     return is_possible = all_text || run.may_have_labels();
   });
-  if (!is_possible || !run.first_row || !run.may_have_labels() ||
-      std::count(run.has_label.begin(), run.has_label.end(), true) == 0)
-    return false;
+  if (!is_possible || !run.first_row || !run.may_have_labels()) return false;
 
   separator_ = separator;
-  is_label_ = run.has_label;
+  is_label_ = run.is_label;
   lines_above_data_ = *run.first_row;
   lines = 0;
   visit_content(text_, [&](const TextLine& line) {

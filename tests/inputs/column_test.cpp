@@ -44,8 +44,10 @@ TEST_CASE("columns of labels and a row of units are passed over") {
   check_table_read(
       "Rock\nwell;k;note\nA1;1,0;fine sand\nA2;2;\nB;3;ok\nB;4;\nB;5;\"a;b\"\nB;6;ok\n");
   check_table_read("k,note\n1,a\n2,b\n3,c\n4,d\n5,e\n6,f\n");
+  check_table_read("k,facies\n1,éboulis\n2,песок\n3,砂\n4,d\n5,e\n6,f\n");
+  check_table_read("x,y,note,k\n.5,1.5,,4\n1.5,1.5,,5\n2.5,1.5,,6\n.5,.5,,1\n1.5,.5,,2\n2.5,.5,,3");
   // A column of values that are all spoilt must not leave its neighbour as the only one.
-  for (const std::string spoilt : {"about 5", "5m", "n/a"}) {
+  for (const std::string spoilt : {"about 5", "5m", "n/a", "≈5", "５"}) {
     std::string text = "phi,k\n";
     for (int row = 0; row < 6; ++row) text += "0.2," + spoilt + "\n";
     check_table_refused(text, {"line 2", "not a number"});

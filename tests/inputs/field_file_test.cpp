@@ -232,7 +232,8 @@ TEST_CASE("a series is read from two columns") {
   const Scratch scratch;
   for (const std::string text :
        {"0,1\n10,5\n", "Well 5 of 7\ntime (d);rate\r\n0;1,0\r\n10,0;5\r\n", "rate,time\n1,0\n5,10",
-        "well,rate,Time (d)\nA,1,0\nA,5,10", "rate;time\nm3/d;d\n1;0\n5;10", "0 1\n1d1 5"}) {
+        "well,rate,Time (d)\nA,1,0\nA,5,10", "rate;time\nm3/d;d\n1;0\n5;10", "0 1\n1d1 5",
+        "rate,time,note\n1,0,\n5,10,\n"}) {
     CAPTURE(text);
     const Series series = source_of("{series: " + scratch.write("s.csv", text) + "}").series.at(0);
     CHECK(series.times == Values{0, 10});
