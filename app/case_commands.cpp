@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <set>
+#include <sstream>
 #include "app/console.hpp"
 #include "app/results.hpp"
 #include "kernels/error.hpp"
@@ -24,6 +26,23 @@ std::string template_list() {
   return list;
 }
 
+/// The lines of `text` that `other` lacks, the first few of them.
+std::string lines_not_in(const std::string& text, const std::string& other, const char* label) {
+  constexpr int most_lines = 6;
+  std::multiset<std::string> known;
+  std::istringstream others(other);
+  for (std::string line; std::getline(others, line);) known.insert(line);
+  std::string list;
+  std::istringstream lines(text);
+  int count = 0;
+  for (std::string line; count <= most_lines && std::getline(lines, line);) {
+    if (!known.extract(line).empty()) continue;
+    line.erase(0, line.find_first_not_of(' '));
+    list += fmt::format("\n  {} {:.90}", label, ++count > most_lines ? "..." : line);
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string describe_plan(const Case& input, const Simulation& simulation) {
@@ -39,12 +58,21 @@ std::string describe_plan(const Case& input, const Simulation& simulation) {
   return text;
 }
 
-void check_case(const CaseOptions& options) {
+std::string describe_changes(const std::string& before, const std::string& now) {
+  const std::string lines = lines_not_in(before, now, "was") + lines_not_in(now, before, "now");
+  return lines.empty() ? "" : ", with changes to the case:" + lines;
+}
+
+void check_case(const CaseOptions& options, const Communicator& ranks) {
   const Case input = read_case(options.file, options.overrides);
   planned_files(input);  // refuses the names that `run` would
-  const auto simulation = make_simulation(input.problem, Device::cpu);
-  print(fmt::format("{}\nMemory: about {}\nThe case is valid.\n", describe_plan(input, *simulation),
-                    format_bytes(estimate_memory(input.problem))));
+  const auto simulation = make_simulation(input.problem, Device::cpu, ranks);
+  const std::string plan = describe_plan(input, *simulation);
+  ranks.any(false);  // all have found their parts valid
+  if (ranks.rank() != 0) return;
+  print(fmt::format("{}\nMemory: about {}{}\nThe case is valid.\n", plan,
+                    format_bytes(estimate_memory(input.problem, ranks.size())),
+                    ranks.size() > 1 ? fmt::format(" on each of {} ranks", ranks.size()) : ""));
 }
 
 void print_template(const std::string& name) {

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "app/duration.hpp"
 #include "kernels/error.hpp"
 
 namespace septa {
@@ -46,6 +47,18 @@ void add_choice(CLI::App& command, const char* flag, Choice& choice, const Names
       ->type_name("");
 }
 
+template <class Seconds>
+void add_duration(CLI::App& command, const char* flag, Seconds& seconds, const char* about) {
+  const auto set = [&seconds, flag](const std::string& text) {
+    const std::optional<double> parsed = parse_duration(text);
+    if (!parsed)
+      throw CLI::ValidationError(
+          flag, text + " is no length of time. Write one like 90s, 30m, 12h, 2d or 12:00:00");
+    seconds = *parsed;
+  };
+  command.add_option_function<std::string>(flag, set, about)->type_name("TIME");
+}
+
 void add_system(CLI::App& command, SolveOptions& options) {
   command.add_option("A", options.matrix, "The matrix")->required()->type_name("");
   command.add_option("B", options.right_hand_side, "The right-hand side; default: A times ones")
@@ -71,7 +84,7 @@ void add_system(CLI::App& command, SolveOptions& options) {
 
 }  // namespace
 
-CommandLine parse_command_line(int argc, const char* const* argv) {
+CommandLine parse_command_line(int argc, const char* const* argv, bool answers) {
   CommandLine line;
   CLI::App app("Septa simulates flow and heat on structured grids.", "septa");
   app.set_version_flag("--version", "septa " SEPTA_VERSION);
@@ -88,7 +101,11 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
   run.add_flag("--overwrite", line.run.overwrite, "Replace the results of an earlier run");
   run.add_flag("--keep-earlier", line.run.keep_earlier, "Move them into a subfolder instead")
       ->excludes("--overwrite");
-  run.add_flag("--resume", line.run.resume, "Not available: this version has no checkpoints");
+  run.add_flag("--resume", line.run.resume, "Go on from the checkpoint, or start if there is none");
+  add_duration(run, "--wall-time", line.run.wall_time,
+               "Save and stop within 90s, 30m, 12h or 12:00:00");
+  add_duration(run, "--checkpoint-interval", line.run.checkpoint_interval,
+               "The longest wall time between checkpoints; default: 1h");
   run.add_flag("--quiet", line.run.quiet, "Print only errors and the solvers' notes");
 
   add_case(add_command("check", Command::check, "Validate a case; print its plan and memory"),
@@ -115,7 +132,7 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);  // prints the help or the version
+    if (answers) app.exit(request);
     return {};
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();

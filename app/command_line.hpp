@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "app/solve.hpp"
 #include "app/verify/verify.hpp"
 #include "solver/physics/simulation.hpp"
@@ -21,6 +22,8 @@ struct RunOptions {
   bool overwrite = false;
   bool keep_earlier = false;
   bool quiet = false;
+  std::optional<double> wall_time;    ///< seconds
+  double checkpoint_interval = 3600;  ///< wall seconds
 };
 
 struct CommandLine {
@@ -35,7 +38,7 @@ struct CommandLine {
   SolveOptions solve;
 };
 
-/// Throws InputError for a bad flag.
-CommandLine parse_command_line(int argc, const char* const* argv);
+/// Throws InputError for a bad flag. Prints the help or the version only if it `answers`.
+CommandLine parse_command_line(int argc, const char* const* argv, bool answers);
 
 }  // namespace septa

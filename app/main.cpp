@@ -2,12 +2,11 @@
 
 #include <csignal>
 #include <cstdio>
-#include <new>
-#include <string>
 
 #include "app/case_commands.hpp"
 #include "app/command_line.hpp"
 #include "app/console.hpp"
+#include "app/launch.hpp"
 #include "app/run.hpp"
 #include "app/stop_signal.hpp"
 #include "kernels/error.hpp"
@@ -15,19 +14,23 @@
 namespace septa {
 namespace {
 
-// `verify` gives 1, and signals 128 and above.
-constexpr int bad_input = 2;
-constexpr int not_converged = 3;
-constexpr int out_of_resources = 4;
-constexpr int internal_error = 70;  // EX_SOFTWARE of sysexits.h
+using Command = CommandLine::Command;
 
-int carry_out(const CommandLine& line) {
+int carry_out(const CommandLine& line, Launch& launch) {
   if (line.threads > 0) omp_set_num_threads(line.threads);
-  using Command = CommandLine::Command;
+  if (line.command == Command::run || line.command == Command::check) {
+    launch.join(line.threads > 0);
+  } else if (!launch.is_first()) {
+    return 0;
+  } else if (launch.has_company() &&
+             (line.command == Command::verify || line.command == Command::solve)) {
+    tell("note: this command uses one rank; the others have nothing to do.");
+  }
+
   switch (line.command) {
-    case Command::run: return run_case(line.input, line.run);
+    case Command::run: return run_case(line.input, line.run, launch);
     case Command::verify: return verify(line.verify);
-    case Command::check: check_case(line.input); break;
+    case Command::check: check_case(line.input, launch.ranks()); break;
     case Command::new_case: print_template(line.template_name); break;
     case Command::solve: solve_matrix(line.solve); break;
     case Command::none: break;
@@ -35,28 +38,15 @@ int carry_out(const CommandLine& line) {
   return 0;
 }
 
-int fail(int status, const std::string& message) {
-  std::fflush(stdout);  // keeps the order when both streams go to one log
-  tell("error: " + message);
-  return status;
-}
-
 int exit_status(int argc, const char* const* argv) {
+  Launch launch;
   try {
-    const int status = carry_out(parse_command_line(argc, argv));
+    const int status = carry_out(parse_command_line(argc, argv, launch.is_first()), launch);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw ResourceError("cannot write to standard output. Is the disk full?");
     return status;
-  } catch (const InputError& error) {
-    return fail(bad_input, error.what());
-  } catch (const NumericalError& error) {
-    return fail(not_converged, error.what());
-  } catch (const ResourceError& error) {
-    return fail(out_of_resources, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(out_of_resources, "out of memory. Use fewer cells, or a larger machine.");
-  } catch (const std::exception& error) {
-    return fail(internal_error, std::string("a fault in Septa itself: ") + error.what());
+  } catch (const std::exception&) {
+    return launch.fail();
   }
 }
 

@@ -3,6 +3,10 @@
 #include <cmath>
 #include <utility>
 
+#include <fmt/core.h>
+#include <fstream>
+#include <sstream>
+#include "app/console.hpp"
 #include "outputs/csv.hpp"
 #include "outputs/final_state.hpp"
 #include "outputs/report/field_views.hpp"
@@ -40,6 +44,19 @@ std::vector<FrameSeries> frame_series(const Case& input) {
   return series;
 }
 
+/// A probe has been added, say, or a later release reads more.
+void set_history_aside(ResultFolder& folder) {
+  std::string name;
+  for (int n = 1; name.empty() || is_there(folder.path() / name); ++n)
+    name = fmt::format("history-{}.csv", n);
+  const std::filesystem::path file = folder.claim(name);
+  std::error_code error;
+  std::filesystem::rename(folder.path() / history_file, file, error);
+  if (error) fail_to_write(file, error.value());
+  tell(
+      fmt::format("note: the history's columns have changed, so its rows so far are in {}.", name));
+}
+
 }  // namespace
 
 std::vector<std::string> planned_files(const Case& input) {
@@ -54,22 +71,49 @@ std::vector<std::string> planned_files(const Case& input) {
   return files;
 }
 
-Results::Results(const Case& input, Simulation& simulation, const std::filesystem::path& folder,
-                 ResultFolder::Earlier earlier)
-    : input_(input),
-      simulation_(simulation),
-      folder_(folder, planned_files(input), earlier),
-      history_(folder_.claim(history_file)),
-      frames_(folder_, input.problem.grid, frame_series(input)) {
-  folder_.publish_text(case_file, input.resolved_yaml);
+bool Results::would_repeat_what_is_there() const {
+  std::ostringstream earlier;
+  earlier << std::ifstream(folder_.path() / case_file).rdbuf();
+  return earlier.str() == input_.resolved_yaml && !is_there(folder_.path() / final_file);
+}
+
+void Results::archive(const ArchiveGroup& state) {
+  if (!state.is_loading()) earlier_frames_ = frame_times();
+  state.keep("frame_times", earlier_frames_);
+  if (state.is_loading()) record_.timeline.add_readings(simulation_.time(), simulation_.readings());
+  record_.timeline.archive(state["curves"], simulation_.solves());
+  state["curves"].keep("next_look_at_solves", next_look_at_solves_);
+}
+
+void Results::open() {
+  const Index step = simulation_.steps();
+  const double time = simulation_.time();
+  const double step_size = simulation_.step_size();
+  folder_.on_first([&](ResultFolder& folder) {
+    folder.publish_text(case_file, input_.resolved_yaml);
+    // These say how a run has ended. Its other last files stay until new ones replace them.
+    folder.remove_if(
+        [](const std::string& name) { return name == summary_file || name == report_file; });
+    folder.claim(summary_file);  // another rank may have to write it
+    const std::filesystem::path file = folder.claim(history_file);
+    const Readings& readings = record_.timeline.last_readings();
+    if (step > 0 && !History::suits(file, readings)) set_history_aside(folder);
+    history_.emplace(file);
+    if (step > 0 && !history_->cut_after(step, readings))
+      history_->add(step, time, step_size, readings);
+  });
+  frames_.emplace(folder_, input_.problem.grid, frame_series(input_), earlier_frames_);
 }
 
 bool Results::has_frames() const { return wants_whole_frames(input_.output); }
 
 void Results::add_history_row() {
   Readings readings = simulation_.readings();
-  history_.add(simulation_.steps(), simulation_.time(), simulation_.step_size(), readings);
-  record_.timeline.add_readings(simulation_.time(), std::move(readings));
+  const Index step = simulation_.steps();
+  const double time = simulation_.time();
+  const double step_size = simulation_.step_size();
+  if (history_) history_->add(step, time, step_size, readings);
+  record_.timeline.add_readings(time, std::move(readings));
   follow_solvers();
 }
 
@@ -87,14 +131,18 @@ void Results::follow_solvers() {
 }
 
 void Results::add_frame() {
-  if (last_frame_step_ == simulation_.steps()) return;
-  last_frame_step_ = simulation_.steps();
-  frames_.add(simulation_);
+  if (frame_times().empty() || frame_times().back() != simulation_.time())
+    frames_->add(simulation_);
 }
 
 void Results::flush() {
-  history_.flush();
-  frames_.check();
+  folder_.on_first([&](ResultFolder& /*folder*/) { history_->flush(); });
+  frames_->check();
+}
+
+void Results::settle() {
+  folder_.on_first([&](ResultFolder& /*folder*/) { history_->sync(); });
+  frames_->wait();
 }
 
 Table Results::sample(const Line& line) const {
@@ -116,18 +164,21 @@ Table Results::sample(const Line& line) const {
 }
 
 void Results::add_final_state() {
-  // final.h5 comes first: if the disk cannot take everything, it is the file to have.
-  history_.flush();
-  folder_.publish(final_file, [&](const std::filesystem::path& file) {
-    write_final_state(file, input_.problem.grid, simulation_);
+  flush();
+  folder_.publish_together(final_file, [&](const std::filesystem::path& file) {
+    write_final_state(file, folder_.ranks(), input_.problem.grid, simulation_);
   });
-  add_frame();
+}
+
+void Results::add_lines_and_profiles() {
   for (const Line& line : input_.output.lines) record_.lines.emplace_back(line.name, sample(line));
   record_.profiles = simulation_.profiles();
-  for (const auto& [name, table] : record_.lines)
-    folder_.publish_text(line_file(name), to_csv(table));
-  for (const auto& [name, table] : record_.profiles)
-    folder_.publish_text(profile_file(name), to_csv(table));
+  folder_.on_first([&](ResultFolder& folder) {
+    for (const auto& [name, table] : record_.lines)
+      folder.publish_text(line_file(name), to_csv(table));
+    for (const auto& [name, table] : record_.profiles)
+      folder.publish_text(profile_file(name), to_csv(table));
+  });
 }
 
 void Results::add_pictures() {
@@ -135,20 +186,29 @@ void Results::add_pictures() {
 }
 
 void Results::close() {
-  history_.close();
-  frames_.close();
+  folder_.on_first([&](ResultFolder& /*folder*/) { history_->close(); });
+  frames_->close();
 }
 
+void Results::salvage_history() {
+  if (history_) history_->close();
+}
+
+void Results::salvage_frames() { frames_->salvage(); }
+
 void Results::add_summary(const Summary& summary) {
-  folder_.publish_text(summary_file, to_json(summary));
+  const std::filesystem::path file = folder_.path() / summary_file;
+  write_unfinished(file,
+                   [&](const std::filesystem::path& part) { write_text(part, to_json(summary)); });
+  rename_finished(file);
 }
 
 void Results::add_report(const Summary& summary) {
-  std::error_code ignored;  // publishing tells of a file that is still there
-  if (has_report_) std::filesystem::remove(folder() / report_file, ignored);
+  ResultFolder& folder = *folder_.held();
+  // If this one cannot be written, no earlier one may say that all went well.
+  folder.remove_if([](const std::string& name) { return name == report_file; });
   record_.timeline.add_solves(summary.time, summary.solves);
-  folder_.publish_text(report_file, report::run_report(input_.problem, summary, record_));
-  has_report_ = true;
+  folder.publish_text(report_file, report::run_report(input_.problem, summary, record_));
 }
 
 }  // namespace septa

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,39 +9,54 @@
 #include "outputs/frame_writer.hpp"
 #include "outputs/history.hpp"
 #include "outputs/report/run_report.hpp"
-#include "outputs/result_folder.hpp"
+#include "outputs/shared_folder.hpp"
 #include "outputs/summary.hpp"
 
 namespace septa {
 
-/// The files that a case writes, of its frames only the first. Throws InputError for a name that
-/// cannot be a file's.
+/// The files that a case writes, of its frames only the first, and without the checkpoints. Throws
+/// InputError for a name that cannot be a file's.
 std::vector<std::string> planned_files(const Case& input);
 
-/// The result files of one run: which they are, and what goes into each.
+/// The result files of one run: which they are, and what goes into each. Methods are collective
+/// unless they say otherwise.
 class Results {
  public:
-  /// Takes the folder and writes case.yaml.
-  Results(const Case& input, Simulation& simulation, const std::filesystem::path& folder,
-          ResultFolder::Earlier earlier);
+  /// Touches no file.
+  Results(const Case& input, Simulation& simulation, SharedFolder& folder)
+      : input_(input), simulation_(simulation), folder_(folder) {}
 
-  const std::filesystem::path& folder() const { return folder_.path(); }
+  /// True if the folder holds only the beginning of this very case, which a new start would repeat.
+  /// Not collective.
+  bool would_repeat_what_is_there() const;
+  /// How far the files have come. Loading follows the simulation's, and precedes open().
+  void archive(const ArchiveGroup& state);
+  /// Writes case.yaml, and cuts the history and the frames back to the simulation's state.
+  void open();
+
   bool has_frames() const;
+  const std::vector<double>& frame_times() const { return frames_->times(); }
 
   void add_history_row();
   /// Does nothing if the present state already has its frame.
   void add_frame();
-  void wait_for_frames() { frames_.wait(); }
+  void wait_for_frames() { frames_->wait(); }
   /// Brings history.csv up to date, and throws if a frame has failed.
   void flush();
-  /// The last frame, final.h5, lines and profiles.
+  /// Completes all that a checkpoint of the present state relies on.
+  void settle();
+
   void add_final_state();
+  void add_lines_and_profiles();
   /// Draws the present state, for pictures/ and the report.
   void add_pictures();
   /// Ends the files that grow during the run.
   void close();
+
+  /// These are not collective, as they also serve after a failure.
+  void salvage_history();
+  void salvage_frames();
   void add_summary(const Summary& summary);
-  /// May be called again, if the run fails after all.
   void add_report(const Summary& summary);
 
  private:
@@ -49,13 +65,12 @@ class Results {
 
   const Case& input_;
   Simulation& simulation_;
-  ResultFolder folder_;
-  History history_;
-  FrameWriter frames_;
-  Index last_frame_step_ = -1;
+  SharedFolder& folder_;
+  std::optional<History> history_;  ///< on the first rank
+  std::optional<FrameWriter> frames_;
+  std::vector<double> earlier_frames_;  ///< their times
   report::RunRecord record_;
   Index next_look_at_solves_ = 0;  ///< a step
-  bool has_report_ = false;
 };
 
 }  // namespace septa

@@ -4,77 +4,150 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <csignal>
+#include <cmath>
 #include <optional>
 #include <set>
 
 #include "app/case_commands.hpp"
 #include "app/console.hpp"
+#include "app/pacer.hpp"
 #include "app/progress.hpp"
 #include "app/results.hpp"
 #include "app/schedule.hpp"
 #include "app/stop_signal.hpp"
-#include "app/timer.hpp"
 #include "kernels/error.hpp"
 #include "kernels/stopwatch.hpp"
+#include "outputs/checkpoints.hpp"
 
 namespace septa {
 namespace {
 
 using Status = Summary::Status;
-
-/// How far history.csv and the solvers' notes may lag behind the run.
-constexpr double flush_seconds = 1;
+using Earlier = ResultFolder::Earlier;
 
 std::filesystem::path results_folder(const Case& input, const RunOptions& options) {
   if (!options.folder.empty()) return options.folder;
   return std::filesystem::path("results") / plain_file_name(input.name);
 }
 
-ResultFolder::Earlier earlier_results(const RunOptions& options) {
-  if (options.overwrite) return ResultFolder::Earlier::remove;
-  return options.keep_earlier ? ResultFolder::Earlier::move_aside : ResultFolder::Earlier::refuse;
+Earlier earlier_results(const RunOptions& options) {
+  if (options.overwrite) return Earlier::remove;
+  return options.keep_earlier ? Earlier::move_aside : Earlier::refuse;
+}
+
+/// A checkpoint that the user has put into the folder is welcome only when resuming.
+std::vector<std::string> files_to_come(const Case& input, const RunOptions& options) {
+  std::vector<std::string> files = planned_files(input);
+  if (input.problem.time && !options.resume)
+    files.insert(files.end(), {Checkpoints::latest_file, Checkpoints::previous_file});
+  return files;
 }
 
 /// Takes a simulation that is set up to its end, and records it.
 class Run {
  public:
-  Run(const Case& input, Simulation& simulation, const RunOptions& options, Timer clock)
+  Run(const Case& input, Simulation& simulation, const RunOptions& options, const Launch& launch,
+      Timer clock)
       : input_(input),
         simulation_(simulation),
-        quiet_(options.quiet),
+        options_(options),
+        launch_(launch),
+        quiet_(options.quiet || !launch.is_first()),
         clock_(clock),
-        results_(input, simulation, results_folder(input, options), earlier_results(options)),
+        folder_(launch.ranks(), results_folder(input, options), files_to_come(input, options),
+                options.resume ? Earlier::keep : earlier_results(options)),
+        checkpoints_(folder_),
+        results_(input, simulation, folder_),
         progress_(quiet_ ? Progress::Style::silent : Progress::style_for_standard_error()) {}
 
   /// Returns the exit status.
   int execute() {
     announce();
-    summary_.seconds.setup = clock_.seconds();
+    if (options_.resume && !resume()) make_room();
+    results_.open();
+    seconds_.setup = clock_.seconds();
     try {
+      look_at_simulation();
       summary_.status = input_.problem.time ? evolve(*input_.problem.time) : solve_steady();
       finish();
-    } catch (const std::exception& error) {
-      record_failure(error);
-      throw;
+    } catch (const std::exception&) {
+      progress_.clear();
+      if (!launch_.is_first()) attempt([&] { results_.salvage_frames(); }, nullptr);
+      return launch_.fail([&](const Failure& failure) { record_failure(failure); });
     }
     conclude();
-    return summary_.status == Status::interrupted ? status_for_signal(pending_stop_signal()) : 0;
+    return summary_.status == Status::interrupted ? status_for_signal(signal_) : 0;
   }
 
  private:
-  void announce() const {
-    if (quiet_) return;
-    tell(describe_plan(input_, simulation_));
-    tell(simulation_.device() == "gpu"
-             ? "Running on the GPU"
-             : "Running on the CPU with " + format_count(omp_get_max_threads(), "thread"));
+  void note(const std::string& text) {
+    progress_.clear();
+    if (launch_.is_first()) tell("note: " + text);
+  }
+
+  void announce() {
+    const std::string plan = describe_plan(input_, simulation_);
+    const bool on_gpu = simulation_.device() == "gpu";
+    const int ranks = launch_.ranks().size();
+    if (!quiet_)
+      tell(fmt::format("{}\nRunning on the {}{}{}{}", plan, on_gpu ? "GPU" : "CPU",
+                       on_gpu && ranks == 1 ? "" : " with ",
+                       ranks == 1 ? "" : format_count(ranks, "rank") + (on_gpu ? "" : " of "),
+                       on_gpu ? "" : format_count(omp_get_max_threads(), "thread")));
+    if (options_.wall_time && !input_.problem.time)
+      note("a steady solve cannot be paused, so --wall-time does not limit it.");
+  }
+
+  /// All that a checkpoint holds.
+  void archive(const ArchiveGroup& state) {
+    if (!input_.problem.time) throw InputError("it is of a run in time, but this case is steady");
+    simulation_.archive(state);
+    if (simulation_.time() > input_.problem.time->end)
+      throw InputError(fmt::format("it has reached t = {}, beyond this case's time.end of {}",
+                                   simulation_.time(), input_.problem.time->end));
+    const ArchiveGroup run = state["run"];
+    results_.archive(run);
+    run.keep("restarts", summary_.restarts);
+    RunSeconds seconds = earlier_seconds_ + seconds_;
+    seconds.archive(run["seconds"]);
+    std::string version = SEPTA_VERSION;
+    run.keep("version", version);
+    std::string text = input_.resolved_yaml;
+    run.keep("case", text);
+    if (!state.is_loading()) return;
+    earlier_seconds_ = seconds;
+    changes_ = describe_changes(text, input_.resolved_yaml);
+  }
+
+  bool resume() {
+    if (!checkpoints_.load([&](const ArchiveGroup& state) { archive(state); })) return false;
+    ++summary_.restarts;
+    if (checkpoints_.remark().empty()) {
+      saved_step_ = simulation_.steps();
+    } else {
+      note(checkpoints_.remark() + '.');
+    }
+    const std::string where = position(simulation_.time(), simulation_.steps());
+    if (!quiet_) tell("Resuming " + where + changes_);
+    return true;
+  }
+
+  /// For --resume without a checkpoint, which must lose no result that it would not make again.
+  void make_room() {
+    folder_.on_first([&](ResultFolder& folder) {
+      Earlier earlier = earlier_results(options_);
+      if (earlier == Earlier::refuse)
+        earlier = results_.would_repeat_what_is_there() ? Earlier::remove : Earlier::move_aside;
+      if (const std::filesystem::path aside = folder.clear(earlier); !aside.empty())
+        note(fmt::format("there is no checkpoint, so the run starts anew. What was there is in {}.",
+                         aside.string()));
+    });
   }
 
   /// A solve cannot be paused and has nothing to save, so a signal ends it on the spot.
   Status solve_steady() {
     {
-      const Stopwatch timed(summary_.seconds.stepping);
+      const Stopwatch timed(seconds_.stepping);
       simulation_.solve_steady();
       results_.add_history_row();
     }
@@ -84,52 +157,82 @@ class Run {
 
   Status evolve(const TimeSettings& time) {
     deferred_stop_.emplace();
-    {
-      const Stopwatch timed(summary_.seconds.output);
+    if (summary_.restarts == 0) {
+      const Stopwatch timed(seconds_.output);
       results_.add_history_row();
       results_.add_frame();
       results_.wait_for_frames();  // a folder that cannot take a frame is better found out now
     }
-    const Stopwatch timed(summary_.seconds.stepping);
-    const Status status = take_steps(time);
-    const Stopwatch waiting(summary_.seconds.frames);
-    results_.wait_for_frames();
+    const Timer loop_clock;
+    const Status status = take_steps(time, loop_clock);
+    {
+      const Stopwatch waiting(seconds_.frames);
+      results_.wait_for_frames();
+    }
+    seconds_.stepping = loop_clock.seconds();
     return status;
   }
 
-  Status take_steps(const TimeSettings& time) {
-    const Schedule schedule(input_.output.every, input_.output.times, time.end);
-    const Timer loop_clock;
-    double next_flush = 0;
+  /// The last frame counts as listed: it may be a former end, a rounding away from a multiple.
+  Schedule frame_schedule(double end) const {
+    std::vector<double> times = input_.output.times;
+    if (const std::vector<double>& taken = results_.frame_times(); !taken.empty())
+      times.insert(std::ranges::upper_bound(times, taken.back()), taken.back());
+    return {input_.output.every, times, end};
+  }
+
+  /// Steps do not land on these times, so checkpoints never change a result.
+  bool passes_a_checkpoint_time(double from, double to) const {
+    const std::optional<double>& every = input_.output.checkpoint_every;
+    const auto count = [&](double time) { return std::floor(time / *every + 1e-9); };
+    return every && count(to) > count(from);
+  }
+
+  Status take_steps(const TimeSettings& time, const Timer& loop_clock) {
+    if (const auto status = reason_to_end(time)) return *status;  // resumed at its end
+    const Schedule schedule = frame_schedule(time.end);
+    Pacer pacer(launch_.ranks(), clock_, options_.wall_time, options_.checkpoint_interval);
     double next_frame = schedule.next_after(simulation_.time());
     while (true) {
+      const double start = simulation_.time();
       simulation_.step(next_frame);
+      summary_.steps = simulation_.steps();
+      summary_.time = simulation_.time();
       results_.add_history_row();
-      const RunState state = state_of(time, loop_clock.seconds());
-      progress_.update(state);
+      seconds_.stepping = loop_clock.seconds();
+      progress_.update(state_of(time));
+      frame_is_due_ = summary_.time >= next_frame;
       if (const auto status = reason_to_end(time)) return *status;  // finish() adds the last frame
 
-      if (state.time >= next_frame) {
-        const Stopwatch timed(summary_.seconds.frames);
+      if (frame_is_due_) {
+        const Stopwatch timed(seconds_.frames);
         results_.add_frame();
-        next_frame = schedule.next_after(state.time);
+        next_frame = schedule.next_after(summary_.time);
       }
-      if (pending_stop_signal() != 0) return Status::interrupted;
-      if (state.elapsed >= next_flush) {
+      const Pacer::Due due = pacer.after_step();
+      signal_ = due.signal;
+      if (signal_ != 0) return Status::interrupted;
+      if (due.out_of_time) return Status::wall_time;
+      if (due.checkpoint || passes_a_checkpoint_time(start, summary_.time)) {
+        const Timer saving;
+        save_checkpoint();
+        seconds_.checkpoints += saving.seconds();
+        pacer.note_checkpoint(saving.seconds());
+      }
+      if (due.flush) {
         results_.flush();
-        tell_new_notes();
-        next_flush = state.elapsed + flush_seconds;
+        look_at_simulation();
       }
     }
   }
 
-  RunState state_of(const TimeSettings& time, double elapsed) const {
-    RunState state{.step = simulation_.steps(),
-                   .time = simulation_.time(),
+  RunState state_of(const TimeSettings& time) const {
+    RunState state{.step = summary_.steps,
+                   .time = summary_.time,
                    .step_size = simulation_.step_size(),
-                   .fraction = simulation_.time() / time.end,
+                   .fraction = summary_.time / time.end,
                    .last_fraction = simulation_.step_size() / time.end,
-                   .elapsed = elapsed};
+                   .elapsed = earlier_seconds_.stepping + seconds_.stepping};
     if (time.max_steps)
       state.fraction = std::max(
           state.fraction, static_cast<double>(state.step) / static_cast<double>(*time.max_steps));
@@ -143,25 +246,41 @@ class Run {
     return std::nullopt;
   }
 
-  void tell_new_notes() {
-    for (const auto& [field, solve] : simulation_.solves())
-      for (const std::string& note : solve.notes) {
-        const std::string line = fmt::format("note: {}: {}", field, note);
-        if (!told_notes_.insert(line).second) continue;
-        progress_.clear();
-        tell(line);
-      }
+  void save_checkpoint() {
+    if (saved_step_ == simulation_.steps()) return;
+    results_.settle();
+    checkpoints_.save(simulation_.time(), simulation_.steps(),
+                      [&](const ArchiveGroup& state) { archive(state); });
+    saved_step_ = simulation_.steps();
+  }
+
+  /// Collective, so after a failure on several ranks the summary has what this last saw.
+  void look_at_simulation() {
+    summary_.device = simulation_.device();
+    summary_.steps = simulation_.steps();
+    summary_.time = simulation_.time();
+    summary_.plan = simulation_.plan();
+    summary_.solves = simulation_.solves();
+    summary_.peak_bytes = static_cast<double>(peak_device_bytes());
+    launch_.ranks().sum({&summary_.peak_bytes, 1});
+    for (const auto& [field, solve] : summary_.solves)
+      for (const std::string& text : solve.notes)
+        if (const std::string line = fmt::format("{}: {}", field, text); told_.insert(line).second)
+          note(line);
+  }
+
+  bool is_paused() const {
+    return summary_.status == Status::interrupted || summary_.status == Status::wall_time;
   }
 
   void finish() {
     progress_.clear();
+    if (is_paused())
+      summary_.message =
+          fmt::format("stopped by {}", signal_ != 0 ? name_of_signal(signal_) : "--wall-time");
     {
-      const Stopwatch timed(summary_.seconds.output);
-      if (summary_.status == Status::interrupted)
-        summary_.message =
-            pending_stop_signal() == SIGINT ? "stopped by SIGINT" : "stopped by SIGTERM";
-      else
-        results_.add_final_state();
+      const Stopwatch timed(seconds_.output);
+      save_last_state();
       summary_.readings = simulation_.readings();
       for (const FieldInfo& field : simulation_.fields())
         if (field.role == FieldInfo::Role::solution)
@@ -169,93 +288,116 @@ class Run {
       results_.close();
       results_.add_pictures();
     }
+    look_at_simulation();
     complete_summary();
-    results_.add_report(summary_);
-    results_.add_summary(summary_);  // last, so that it says "finished" only if all went well
+    folder_.on_first([&](ResultFolder& /*folder*/) {
+      results_.add_report(summary_);
+      results_.add_summary(summary_);  // last, so that it says "finished" only if all went well
+    });
+  }
+
+  /// If the disk cannot take everything, final.h5 is the file to have. What a longer run would not
+  /// have written here comes after the checkpoint, so that resuming undoes it.
+  void save_last_state() {
+    if (is_paused()) return save_checkpoint();
+    results_.add_final_state();
+    if (frame_is_due_) results_.add_frame();
+    if (input_.problem.time) save_checkpoint();
+    results_.add_frame();
+    results_.add_lines_and_profiles();
+  }
+
+  /// A second failure is worth a warning if it differs from the `first`.
+  template <class Save>
+  static void attempt(Save save, const Failure* first) {
+    try {
+      save();
+    } catch (const std::exception& second) {
+      if (first != nullptr && second.what() != first->message)
+        tell(fmt::format("warning: {}", second.what()));
+    }
   }
 
   /// Saves what it can. The fields may be broken, so they are neither read nor drawn.
-  void record_failure(const std::exception& error) {
-    progress_.clear();
+  void record_failure(const Failure& failure) {
     summary_.status = Status::failed;
-    summary_.message = error.what();
-    const auto attempt = [&](auto save) {
-      try {
-        save();
-      } catch (const std::exception& second) {
-        if (second.what() != summary_.message) tell(fmt::format("warning: {}", second.what()));
-      }
-    };
-    attempt([&] { results_.close(); });
-    attempt([&] {
-      complete_summary();
-      results_.add_summary(summary_);
-    });
-    attempt([&] { results_.add_report(summary_); });
+    summary_.message = failure.message;
+    attempt([&] { results_.salvage_history(); }, &failure);
+    attempt([&] { results_.salvage_frames(); }, &failure);
+    if (launch_.ranks().size() == 1) attempt([&] { look_at_simulation(); }, &failure);
+    complete_summary();
+    attempt([&] { results_.add_summary(summary_); }, &failure);
+    if (launch_.is_first()) attempt([&] { results_.add_report(summary_); }, &failure);
   }
 
   void complete_summary() {
-    tell_new_notes();
     summary_.name = input_.name;
     summary_.version = SEPTA_VERSION;
-    summary_.device = simulation_.device();
+    summary_.ranks = launch_.ranks().size();
     summary_.threads = omp_get_max_threads();
     summary_.cells = input_.problem.grid.cell_count();
-    summary_.steps = simulation_.steps();
-    summary_.time = simulation_.time();
-    summary_.plan = simulation_.plan();
-    summary_.solves = simulation_.solves();
-    summary_.peak_bytes = static_cast<double>(peak_device_bytes());
-    summary_.seconds.total = clock_.seconds();
+    seconds_.total = clock_.seconds();
+    summary_.seconds = earlier_seconds_ + seconds_;
+  }
+
+  static std::string position(double time, Index steps) {
+    return fmt::format("at t = {:g} after {}", time, format_count(steps, "step"));
   }
 
   std::string outcome() const {
     if (!input_.problem.time) return "Solved";
-    const std::string where =
-        fmt::format("at t = {:g} after {}", summary_.time, format_count(summary_.steps, "step"));
+    const std::string where = position(summary_.time, summary_.steps);
     switch (summary_.status) {
       case Status::steady: return "Steady " + where;
       case Status::max_steps: return "Stopped by time.max_steps " + where;
+      case Status::wall_time: return "Stopped by --wall-time " + where;
       case Status::interrupted: return "Interrupted " + where;
       default: return "Finished " + where;
     }
   }
 
-  void conclude() const {
+  void conclude() {
     if (summary_.status == Status::finished && input_.problem.time && input_.problem.time->steady)
-      tell(fmt::format(
-          "note: not steady at time.end: the measure is {:.3g}, and time.steady asks for {:g}.",
+      note(fmt::format(
+          "not steady at time.end: the measure is {:.3g}, and time.steady asks for {:g}.",
           simulation_.unsteadiness(), *input_.problem.time->steady));
     if (quiet_) return;
-    tell(fmt::format("{} in {}", outcome(), format_duration(summary_.seconds.total)));
-    tell(fmt::format("Results are in {} (open report.html in a browser{})",
-                     results_.folder().string(),
+    tell(fmt::format("{} in {}", outcome(), format_duration(seconds_.total)));
+    tell(fmt::format("Results are in {} (open report.html in a browser{})", folder_.path().string(),
                      results_.has_frames() ? ", or fields.pvd in ParaView" : ""));
+    if (is_paused()) tell("To go on, run the same command with --resume");
   }
 
   const Case& input_;
   Simulation& simulation_;
+  const RunOptions& options_;
+  const Launch& launch_;
   bool quiet_;
   Timer clock_;
   std::optional<DeferredStop> deferred_stop_;
+  SharedFolder folder_;
+  Checkpoints checkpoints_;
   Results results_;
   Progress progress_;
   Summary summary_;
-  std::set<std::string> told_notes_;
+  RunSeconds seconds_;          ///< of this command
+  RunSeconds earlier_seconds_;  ///< of those that led to its checkpoint
+  std::string changes_;         ///< to the case since then
+  std::set<std::string> told_;
+  Index saved_step_ = -1;
+  bool frame_is_due_ = false;
+  int signal_ = 0;
 };
 
 }  // namespace
 
-int run_case(const CaseOptions& case_options, const RunOptions& options) {
-  if (options.resume)
-    throw InputError(
-        "--resume needs a checkpoint, and this version writes none. Leave it out to run from the "
-        "start.");
+int run_case(const CaseOptions& case_options, const RunOptions& options, const Launch& launch) {
   const Timer clock;
   // All input is checked before the folder is touched.
   const Case input = read_case(case_options.file, case_options.overrides);
-  const auto simulation = make_simulation(input.problem, options.device);
-  return Run(input, *simulation, options, clock).execute();
+  const auto simulation =
+      make_simulation(input.problem, launch.choose(options.device), launch.ranks());
+  return Run(input, *simulation, options, launch, clock).execute();
 }
 
 }  // namespace septa

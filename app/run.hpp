@@ -1,11 +1,11 @@
 #pragma once
 
 #include "app/command_line.hpp"
+#include "app/launch.hpp"
 
 namespace septa {
 
-/// `septa run`. Returns 0, or the exit status for the signal that stopped it. A run that fails
-/// puts its files in order and then throws.
-int run_case(const CaseOptions& case_options, const RunOptions& options);
+/// `septa run`. Returns the exit status, or throws if the run cannot start. Collective.
+int run_case(const CaseOptions& case_options, const RunOptions& options, const Launch& launch);
 
 }  // namespace septa

@@ -21,7 +21,7 @@ double clock_seconds() {
 
 void on_stop_signal(int signal) {
   // timeout(1) and batch systems send a signal twice in a row; only a person waits in between.
-  const bool insisted = pending != 0 && clock_seconds() - pending_since >= 1;
+  const bool insisted = pending == signal && clock_seconds() - pending_since >= 1;
   if (deferrals == 0 || insisted) std::_Exit(status_for_signal(signal));
   if (pending != 0) return;
   pending_since = clock_seconds();
@@ -30,12 +30,18 @@ void on_stop_signal(int signal) {
 
 }  // namespace
 
+const char* name_of_signal(int signal) {
+  if (signal == SIGUSR1) return "SIGUSR1";
+  return signal == SIGINT ? "SIGINT" : "SIGTERM";
+}
+
 void handle_stop_signals() {
   struct sigaction action {};
   action.sa_handler = on_stop_signal;
   action.sa_flags = SA_RESTART;  // a write in progress goes on
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  sigaction(SIGUSR1, &action, nullptr);
 }
 
 DeferredStop::DeferredStop() { ++deferrals; }

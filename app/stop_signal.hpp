@@ -1,11 +1,12 @@
 #pragma once
-// SIGINT and SIGTERM.
+// SIGINT, SIGTERM and SIGUSR1. The last is the one that mpirun passes on without a deadline.
 
 namespace septa {
 
 constexpr int status_for_signal(int signal) { return 128 + signal; }
+const char* name_of_signal(int signal);
 
-/// From now on either signal ends the process with status_for_signal(), unless it is deferred.
+/// From now on each of them ends the process with status_for_signal(), unless it is deferred.
 void handle_stop_signals();
 
 /// While this lives, a signal is only noted, and the run stops when it has put its files in order.

@@ -20,7 +20,7 @@ constexpr std::string_view closing = R"(  </Collection>
 }  // namespace
 
 Collection::Collection(const std::filesystem::path& file) : file_(file) {
-  file_.append(fmt::format("{}{}", opening, closing));
+  if (file_.size() == 0) file_.append(fmt::format("{}{}", opening, closing));
 }
 
 void Collection::add(double time, const std::string& frame) {

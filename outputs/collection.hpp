@@ -11,6 +11,7 @@ namespace septa {
 /// valid at every moment, and adding a frame costs the same however many there are.
 class Collection {
  public:
+  /// Starts the file, or goes on with one that this class has written.
   explicit Collection(const std::filesystem::path& file);
 
   /// `frame` is relative to the collection's folder.

@@ -2,11 +2,14 @@
 
 #include <filesystem>
 
+#include "kernels/communicator.hpp"
 #include "solver/physics/simulation.hpp"
 
 namespace septa {
 
 /// Writes final.h5: the solution fields and their coordinates, as docs/results.md lays out.
-void write_final_state(const std::filesystem::path& file, const Grid& grid, Simulation& simulation);
+/// Collective.
+void write_final_state(const std::filesystem::path& file, const Communicator& ranks,
+                       const Grid& grid, Simulation& simulation);
 
 }  // namespace septa

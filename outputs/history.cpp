@@ -4,6 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include <charconv>
+#include <fstream>
 #include "outputs/csv.hpp"
 #include "outputs/reading_columns.hpp"
 
@@ -14,20 +16,47 @@ constexpr std::size_t flush_bytes = std::size_t{256} * 1024;
 
 std::string header(const Readings& readings) {
   std::string text = "step,time,";
-  for_each_reading(readings, [&](NameParts parts, double) {
-    std::string name;
-    for (const std::string_view part : parts) name.append(part).push_back('.');
-    name.pop_back();
-    text += csv_name(name) + ',';
-  });
+  for_each_reading(readings,
+                   [&](NameParts parts, double) { text += csv_name(joined(parts)) + ','; });
   return text + "step_size\n";
+}
+
+int count_of(const Readings& readings) {
+  int count = 0;
+  for_each_reading(readings, [&](NameParts, double) { ++count; });
+  return count;
 }
 
 }  // namespace
 
+bool History::suits(const std::filesystem::path& file, const Readings& readings) {
+  const std::string wanted = header(readings);
+  std::string found(wanted.size(), '\0');
+  std::ifstream input(file);
+  found.resize(input.read(found.data(), std::ssize(found)).gcount());
+  return wanted.starts_with(found);
+}
+
+bool History::cut_after(Index step, const Readings& readings) {
+  Index kept = std::ssize(header(readings));
+  Index last = -1;
+  std::ifstream input(path_);
+  input.seekg(kept);
+  // A row that ends with the file, and not with its line, was cut short.
+  for (std::string row; last < step && std::getline(input, row) && !input.eof();) {
+    Index number = step + 1;
+    std::from_chars(row.data(), row.data() + row.size(), number);
+    if (number > step) break;
+    last = number;
+    kept += std::ssize(row) + 1;
+  }
+  file_.cut_to(last < 0 ? 0 : kept);
+  if (last >= 0) reading_count_ = count_of(readings);
+  return last == step;
+}
+
 void History::add(Index step, double time, double step_size, const Readings& readings) {
-  int count = 0;
-  for_each_reading(readings, [&](NameParts, double) { ++count; });
+  const int count = count_of(readings);
   if (reading_count_ < 0) {
     reading_count_ = count;
     pending_ = header(readings);
@@ -50,6 +79,11 @@ void History::flush() {
   if (pending_.empty()) return;
   file_.append(pending_);
   pending_.clear();
+}
+
+void History::sync() {
+  flush();
+  file_.sync();
 }
 
 void History::close() {

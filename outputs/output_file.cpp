@@ -12,9 +12,19 @@
 #include "kernels/error.hpp"
 
 namespace septa {
+namespace {
+
+/// Some file systems cannot sync, or not a folder, which is no reason to end a run.
+int sync_error(int descriptor) {
+  return ::fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : errno;
+}
+
+}  // namespace
+
+bool means_full(int error) { return error == ENOSPC || error == EDQUOT || error == EFBIG; }
 
 void fail_to_write(const std::filesystem::path& file, int error) {
-  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
+  const bool full = means_full(error);
   throw ResourceError(fmt::format(
       "cannot write {}: {}. {} another folder with -o.", file.string(),
       std::generic_category().message(error != 0 ? error : EIO),
@@ -60,8 +70,17 @@ void OutputFile::overwrite(Index offset, std::string_view text) {
   if (const int error = write_at(offset, text); error != 0) fail_to_write(path_, error);
 }
 
-void OutputFile::clear() {
-  if (::ftruncate(descriptor_, 0) != 0) fail_to_write(path_, errno);
+void OutputFile::cut_to(Index size) {
+  if (::ftruncate(descriptor_, size) != 0) fail_to_write(path_, errno);
+}
+
+void OutputFile::reserve(Index offset, Index bytes) {
+  if (::fallocate(descriptor_, 0, offset, bytes) != 0 && means_full(errno))
+    fail_to_write(path_, errno);
+}
+
+void OutputFile::sync() {
+  if (const int error = sync_error(descriptor_); error != 0) fail_to_write(path_, error);
 }
 
 bool OutputFile::try_lock() const {
@@ -73,9 +92,42 @@ void OutputFile::close() {
   if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail_to_write(path_, errno);
 }
 
+bool is_there(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::filesystem::exists(std::filesystem::symlink_status(file, ignored));
+}
+
+std::filesystem::path unfinished(const std::filesystem::path& file) {
+  return file.native() + ".part";
+}
+
+void write_unfinished(const std::filesystem::path& file, const FileAction& write) {
+  try {
+    write(unfinished(file));
+  } catch (...) {
+    std::error_code ignored;
+    std::filesystem::remove(unfinished(file), ignored);
+    throw;
+  }
+}
+
+void rename_finished(const std::filesystem::path& file) {
+  std::error_code error;
+  std::filesystem::rename(unfinished(file), file, error);
+  if (error) fail_to_write(file, error.value());
+}
+
+void make_durable(const std::filesystem::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail_to_write(path, errno);
+  const int error = sync_error(descriptor);
+  ::close(descriptor);
+  if (error != 0) fail_to_write(path, error);
+}
+
 void write_text(const std::filesystem::path& file, std::string_view text) {
   OutputFile output(file);
-  if (output.size() > 0) output.clear();
+  if (output.size() > 0) output.cut_to(0);
   output.append(text);
   output.close();
 }

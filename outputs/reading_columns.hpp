@@ -9,6 +9,14 @@ namespace septa {
 
 using NameParts = std::initializer_list<std::string_view>;
 
+/// Such as "balance.T".
+inline std::string joined(NameParts parts) {
+  std::string name;
+  for (const std::string_view part : parts) name.append(part).push_back('.');
+  name.pop_back();
+  return name;
+}
+
 /// Calls `visit(name parts, value)` for each column. The parts are joined for the header only, so
 /// a row builds no names.
 template <class Visit>

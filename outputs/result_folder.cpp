@@ -14,13 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* manifest_name = ".septa-files";
-constexpr const char* unfinished_suffix = ".part";
-
-/// True for a broken link too: writing through it would leave the folder.
-bool is_taken(const fs::path& file) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(file, ignored));
-}
 
 void make_folder(const fs::path& folder) {
   std::error_code error;
@@ -75,46 +68,69 @@ ResultFolder::ResultFolder(fs::path path, const std::vector<std::string>& planne
         "another run is writing to {}. Wait for it to end, or choose another folder with -o.",
         path_.string()));
 
-  const std::set<std::string> results = listed_results(path_);
+  results_ = listed_results(path_);
   for (const std::string& name : planned)
-    if (!results.contains(name) && is_taken(path_ / name)) refuse_foreign(path_ / name);
-  const auto is_present = [&](const std::string& name) { return is_taken(path_ / name); };
-  if (std::ranges::any_of(results, is_present)) {
-    if (earlier == Earlier::refuse)
-      throw InputError(
-          fmt::format("{} holds the results of an earlier run. Add --overwrite to replace them or "
-                      "--keep-earlier to move them aside, or choose another folder with -o.",
-                      path_.string()));
-    const auto is_planned = [&](const std::string& name) {
-      return std::ranges::count(planned, name) > 0;
-    };
-    if (earlier == Earlier::renew && !std::ranges::all_of(results, is_planned))
-      throw InputError(fmt::format("{} holds the results of a run. Choose another folder with -o.",
-                                   path_.string()));
-    if (earlier == Earlier::move_aside) move_aside(results);
-  }
-  for (const std::string& name : results) remove_result(name);
-  manifest_.clear();
+    if (!results_.contains(name) && is_there(path_ / name)) refuse_foreign(path_ / name);
+  const auto is_planned = [&](const std::string& name) {
+    return std::ranges::count(planned, name) > 0;
+  };
+  if (earlier == Earlier::renew && holds_results() && !std::ranges::all_of(results_, is_planned))
+    throw InputError(fmt::format("{} holds the results of a run. Choose another folder with -o.",
+                                 path_.string()));
+  clear(earlier);
 }
 
-void ResultFolder::move_aside(const std::set<std::string>& results) const {
+bool ResultFolder::holds_results() const {
+  return std::ranges::any_of(results_,
+                             [&](const std::string& name) { return is_there(path_ / name); });
+}
+
+fs::path ResultFolder::clear(Earlier earlier) {
+  if (earlier == Earlier::keep) {
+    std::error_code ignored;  // a killed run may have left half a file
+    for (const std::string& name : results_) fs::remove(unfinished(path_ / name), ignored);
+    return {};
+  }
+  if (earlier == Earlier::refuse && holds_results())
+    throw InputError(fmt::format(
+        "{} holds the results of an earlier run. Add --resume to go on with it, --overwrite to "
+        "replace them or --keep-earlier to move them aside, or choose another folder with -o.",
+        path_.string()));
+  fs::path aside = earlier == Earlier::move_aside && holds_results() ? move_aside() : fs::path();
+  remove_if([](const std::string& /*name*/) { return true; });
+  results_.clear();
+  manifest_.cut_to(0);
+  return aside;
+}
+
+void ResultFolder::remove_if(const std::function<bool(const std::string&)>& is_unwanted) {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& name : results_)
+    if (is_unwanted(name)) remove_result(name);
+}
+
+fs::path ResultFolder::move_aside() const {
   fs::path aside;
-  for (int n = 1; aside.empty() || is_taken(aside); ++n)
+  for (int n = 1; aside.empty() || is_there(aside); ++n)
     aside = path_ / fmt::format("earlier-{}", n);
-  for (const std::string& name : results) {
-    if (!is_taken(path_ / name)) continue;
+  std::string listing;
+  for (const std::string& name : results_) {
+    if (!is_there(path_ / name)) continue;
     make_folder((aside / name).parent_path());
     std::error_code error;
     fs::rename(path_ / name, aside / name, error);
     if (error) fail_to_write(aside / name, error.value());
+    listing += name + '\n';
   }
+  write_text(aside / manifest_name, listing);  // so that it can be resumed there
+  return aside;
 }
 
 void ResultFolder::remove_result(const std::string& name) const {
   std::error_code error;
-  for (const std::string& leftover : {name, name + unfinished_suffix}) {
-    fs::remove(path_ / leftover, error);
-    if (error) fail_to_write(path_ / leftover, error.value());
+  for (const fs::path& leftover : {path_ / name, unfinished(path_ / name)}) {
+    fs::remove(leftover, error);
+    if (error) fail_to_write(leftover, error.value());
   }
   // Folders go with their last file. Removing one that still holds something simply fails.
   for (fs::path folder = fs::path(name).parent_path(); !folder.empty();
@@ -122,29 +138,27 @@ void ResultFolder::remove_result(const std::string& name) const {
     if (fs::is_symlink(path_ / folder, error) || !fs::remove(path_ / folder, error)) break;
 }
 
+void ResultFolder::adopt(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  if (results_.contains(name)) return;
+  manifest_.append(name + '\n');
+  results_.insert(name);
+}
+
 fs::path ResultFolder::claim(const std::string& name) {
   fs::path file = path_ / name;
-  const std::scoped_lock lock(manifest_mutex_);
-  if (is_taken(file)) refuse_foreign(file);
-  manifest_.append(name + '\n');  // first, so that even a killed run leaves nothing unlisted
+  const std::scoped_lock lock(mutex_);
+  for (const fs::path& place : {file, unfinished(file)})
+    if (!results_.contains(name) && is_there(place)) refuse_foreign(place);
+  adopt(name);  // first, so that even a killed run leaves nothing unlisted
   make_folder(file.parent_path());
   return file;
 }
 
-void ResultFolder::publish(const std::string& name,
-                           const std::function<void(const fs::path&)>& write) {
-  const fs::path unfinished = path_ / (name + unfinished_suffix);
-  if (is_taken(unfinished)) refuse_foreign(unfinished);
+void ResultFolder::publish(const std::string& name, const FileAction& write) {
   const fs::path file = claim(name);
-  std::error_code error;
-  try {
-    write(unfinished);
-  } catch (...) {
-    fs::remove(unfinished, error);
-    throw;
-  }
-  fs::rename(unfinished, file, error);
-  if (error) fail_to_write(file, error.value());
+  write_unfinished(file, write);
+  rename_finished(file);
 }
 
 void ResultFolder::publish_text(const std::string& name, const std::string& text) {

@@ -26,6 +26,7 @@ class ResultFolder {
     remove,
     move_aside,  ///< into the first free subfolder of earlier-1, earlier-2, ...
     renew,       ///< remove them if they are all among the planned names, and refuse otherwise
+    keep,        ///< go on with them: new files may replace them
   };
 
   /// Throws InputError, before it removes anything, if the folder is in use, if it holds results
@@ -36,20 +37,28 @@ class ResultFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// The path for a new file that grows during the run.
+  /// What the constructor does about earlier results. Returns the subfolder, if it moved any.
+  std::filesystem::path clear(Earlier earlier);
+  void remove_if(const std::function<bool(const std::string&)>& is_unwanted);
+  /// From now on this name counts as a result's, whoever wrote the file.
+  void adopt(const std::string& name);
+
+  /// The path for a file that grows during the run, or that is about to be written.
   std::filesystem::path claim(const std::string& name);
+
   /// Has `write` fill a temporary file, which gets its name only when it is complete.
-  void publish(const std::string& name,
-               const std::function<void(const std::filesystem::path&)>& write);
+  void publish(const std::string& name, const FileAction& write);
   void publish_text(const std::string& name, const std::string& text);
 
  private:
-  void move_aside(const std::set<std::string>& results) const;
+  bool holds_results() const;
+  std::filesystem::path move_aside() const;
   void remove_result(const std::string& name) const;
 
   std::filesystem::path path_;
   OutputFile manifest_;
-  std::mutex manifest_mutex_;
+  std::set<std::string> results_;  ///< the names in the manifest
+  std::recursive_mutex mutex_;
 };
 
 }  // namespace septa

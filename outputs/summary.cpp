@@ -8,7 +8,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// In the order of Summary::Status.
-constexpr std::array status_names{"finished", "steady", "max_steps", "interrupted", "failed"};
+constexpr std::array status_names{"finished",  "steady",      "max_steps",
+                                  "wall_time", "interrupted", "failed"};
 
 Json json_of(double value) { return value; }
 Json json_of(const std::vector<double>& values) { return values; }
@@ -32,6 +33,7 @@ Json json_of(const RunSeconds& seconds) {
           {"setup", seconds.setup},
           {"stepping", seconds.stepping},
           {"frames", seconds.frames},
+          {"checkpoints", seconds.checkpoints},
           {"output", seconds.output}};
 }
 
@@ -43,6 +45,24 @@ Json json_of(const Named<T>& values) {
 }
 
 }  // namespace
+
+RunSeconds RunSeconds::operator+(const RunSeconds& other) const {
+  return {total + other.total,
+          setup + other.setup,
+          stepping + other.stepping,
+          frames + other.frames,
+          checkpoints + other.checkpoints,
+          output + other.output};
+}
+
+void RunSeconds::archive(const ArchiveGroup& state) {
+  state.keep("setup", setup);
+  state.keep("stepping", stepping);
+  state.keep("frames", frames);
+  state.keep("checkpoints", checkpoints);
+  state.keep("output", output);
+  total = setup + stepping + output;
+}
 
 std::string to_json(const Summary& summary) {
   Json json;
@@ -56,6 +76,7 @@ std::string to_json(const Summary& summary) {
   json["cells"] = summary.cells;
   json["steps"] = summary.steps;
   json["time"] = summary.time;
+  json["restarts"] = summary.restarts;
   json["probes"] = json_of(summary.readings.probes);
   json["fields"] = json_of(summary.fields);
   for (const auto& [name, value] : summary.readings.totals) json[name] = value;

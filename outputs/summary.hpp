@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "solver/physics/archive.hpp"
 #include "solver/physics/readings.hpp"
 
 namespace septa {
@@ -9,17 +10,21 @@ namespace septa {
 /// Wall time. Set-up, stepping and output do not overlap, and add up to the total.
 struct RunSeconds {
   double total = 0;
-  double setup = 0;     ///< reading the case and making the simulation
-  double stepping = 0;  ///< the whole time loop, or the steady solve
-  double frames = 0;    ///< the part of `stepping` spent copying frames and waiting for the disk
-  double output = 0;    ///< the initial frame and the final files
+  double setup = 0;        ///< reading the case and making the simulation
+  double stepping = 0;     ///< the whole time loop, or the steady solve
+  double frames = 0;       ///< the part of `stepping` spent copying frames and waiting for the disk
+  double checkpoints = 0;  ///< the part of it spent on checkpoints
+  double output = 0;       ///< the initial frame and the final files
+
+  RunSeconds operator+(const RunSeconds& other) const;
+  void archive(const ArchiveGroup& state);
 };
 
 /// What summary.json holds; docs/results.md gives the meaning of each key.
 struct Summary {
-  enum class Status { finished, steady, max_steps, interrupted, failed };
+  enum class Status { finished, steady, max_steps, wall_time, interrupted, failed };
   Status status = Status::failed;
-  std::string message;  ///< why the run failed or was interrupted
+  std::string message;  ///< why the run failed or was stopped
   std::string name;
   std::string version;
   std::string device;
@@ -28,6 +33,7 @@ struct Summary {
   Index cells = 0;
   Index steps = 0;
   double time = 0;
+  int restarts = 0;
   std::vector<std::string> plan;
   Readings readings;
   Named<FieldStatistics> fields;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <functional>
 #include "grid/grid.hpp"
 #include "solver/physics/readings.hpp"
 
@@ -17,8 +18,20 @@ struct FrameRegion {
   std::optional<int> flat_axis;
 };
 
-/// Writes a .vtr file of cell data, as raw binary straight from the fields' own memory.
+/// Writes a .vtr file of cell data, as raw binary straight from the fields' own memory. They
+/// may cover only a piece of the region.
 void write_vtk_frame(const std::filesystem::path& file, const Grid& grid, const FrameRegion& region,
                      double time, const std::vector<HostField>& fields);
+
+struct FramePiece {
+  int rank = 0;
+  Box box;
+};
+
+/// The text of the .pvtr file that joins pieces. Only the fields' names and components count.
+std::string index_of_pieces(const Grid& grid, const FrameRegion& region, double time,
+                            const std::vector<FieldInfo>& fields,
+                            const std::vector<FramePiece>& pieces,
+                            const std::function<std::string(int rank)>& file_of);
 
 }  // namespace septa

@@ -84,14 +84,16 @@ Profile read_profile(const Entry& entry, ValueReader& values, const Problem& pro
 }  // namespace
 
 OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& problem) {
-  const Section section(entry,
-                        {"every", "times", "fields", "probes", "lines", "slices", "profiles"},
-                        {"checkpoint_every"});
+  const Section section(entry, {"every", "times", "fields", "probes", "lines", "slices", "profiles",
+                                "checkpoint_every"});
   OutputSettings output;
   if (problem.time) {
     read_schedule(section, problem.time->end, values, output);
+    if (const auto every = section.find("checkpoint_every"))
+      output.checkpoint_every = values.number(*every, Range::positive);
   } else {
     section.forbid("every", steady_has_no_time);
+    section.forbid("checkpoint_every", steady_has_no_time);
     if (const auto times = section.find("times"); times && !times->items().empty())
       section.forbid("times", steady_has_no_time);
   }

@@ -7,6 +7,7 @@
 
 #include "outputs/report/picture.hpp"
 #include "outputs/report/plot.hpp"
+#include "outputs/report/shown_cells.hpp"
 
 namespace septa::report {
 namespace {
@@ -44,11 +45,10 @@ std::string title_of(const FieldInfo& field) {
 }
 
 /// One number for each cell: a vector's length, or a tensor's first component.
-std::vector<double> fetch_numbers(Simulation& simulation, const FieldInfo& field, const Box& box) {
-  const HostField copy = simulation.fetch(field.name, box);
+std::vector<double> numbers_of(const FieldInfo& field, const HostField& copy) {
   const bool is_vector = field.components == 3 && field.role != Role::material;
-  std::vector<double> numbers(box.size());
-  for (Index cell = 0; cell < box.size(); ++cell) {
+  std::vector<double> numbers(copy.box.size());
+  for (Index cell = 0; cell < copy.box.size(); ++cell) {
     const double* value = copy.values.get() + cell * field.components;
     numbers[cell] = is_vector ? std::hypot(std::hypot(value[0], value[1]), value[2]) : value[0];
   }
@@ -79,14 +79,21 @@ int middle_cell(const GridAxis& axis) {
   return axis.locate(axis.faces.front() + axis.length() / 2);
 }
 
-std::vector<Figure> draw_planes(const Grid& grid, Simulation& simulation, const FieldInfo& field,
-                                ResultFolder& folder) {
+/// In 1-D, the one plane is the whole line.
+std::vector<Plane> fetch_planes(const Grid& grid, const ShownCells& cells, Simulation& simulation,
+                                const FieldInfo& field) {
   std::vector<Plane> planes;
-  for (const int normal : normals(grid)) {
+  for (const int normal : grid.dimensions == 1 ? std::vector{2} : normals(grid)) {
     const Box layer = grid.box().layer(normal, middle_cell(grid.axes[normal]));
-    planes.push_back(
-        {{normal == 0 ? 1 : 0, normal == 2 ? 1 : 2}, fetch_numbers(simulation, field, layer)});
+    const HostField own = simulation.fetch(field.name, layer);
+    planes.push_back({{normal == 0 ? 1 : 0, normal == 2 ? 1 : 2},
+                      cells.gather(normal, own.box, numbers_of(field, own))});
   }
+  return planes;
+}
+
+std::vector<Figure> draw_planes(const Grid& grid, const ShownCells& cells, const FieldInfo& field,
+                                const std::vector<Plane>& planes, ResultFolder& folder) {
   const Colouring colouring = colouring_of(field, planes);
   std::vector<Figure> figures;
   for (const Plane& plane : planes) {
@@ -96,15 +103,15 @@ std::vector<Figure> draw_planes(const Grid& grid, Simulation& simulation, const 
     if (grid.dimensions == 3)
       title += fmt::format(" at {} = {}", axis_names.at(normal),
                            short_number(axis.centre(middle_cell(axis))));
-    Picture picture = draw(grid, plane, colouring, title);
+    Picture picture = draw(cells.grid(), plane, colouring, title);
     folder.publish_text(picture_file(grid, field, normal), picture.png);
     figures.push_back(std::move(picture.figure));
   }
   return figures;
 }
 
-std::vector<Figure> draw_curve(const Grid& grid, Simulation& simulation, const FieldInfo& field) {
-  const std::vector<double> values = fetch_numbers(simulation, field, grid.box());
+std::vector<Figure> draw_curve(const Grid& grid, const FieldInfo& field,
+                               const std::vector<double>& values) {
   Trace trace;
   for (int cell = 0; cell < grid.axes[0].cells(); ++cell)
     trace.add(grid.axes[0].centre(cell), values[cell]);
@@ -122,13 +129,17 @@ std::vector<std::string> picture_files(const Problem& problem) {
 }
 
 std::vector<std::vector<Figure>> draw_fields(const Grid& grid, Simulation& simulation,
-                                             ResultFolder& folder) {
+                                             SharedFolder& folder) {
+  const ShownCells cells(grid, folder.ranks());
   std::vector<std::vector<Figure>> rows;
   for (const FieldInfo& field : shown(simulation.fields(), grid)) {
-    if (rows.empty() || grid.dimensions == 3) rows.emplace_back();
-    for (Figure& figure : grid.dimensions == 1 ? draw_curve(grid, simulation, field)
-                                               : draw_planes(grid, simulation, field, folder))
-      rows.back().push_back(std::move(figure));
+    const std::vector<Plane> planes = fetch_planes(grid, cells, simulation, field);
+    folder.on_first([&](ResultFolder& held) {
+      if (rows.empty() || grid.dimensions == 3) rows.emplace_back();
+      for (Figure& figure : grid.dimensions == 1 ? draw_curve(grid, field, planes.front().values)
+                                                 : draw_planes(grid, cells, field, planes, held))
+        rows.back().push_back(std::move(figure));
+    });
   }
   return rows;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "outputs/report/page.hpp"
-#include "outputs/result_folder.hpp"
+#include "outputs/shared_folder.hpp"
 #include "solver/physics/simulation.hpp"
 
 namespace septa::report {
@@ -14,7 +14,8 @@ std::vector<std::string> picture_files(const Problem& problem);
 
 /// Shows the present state: curves in 1-D, pictures in 2-D, and in 3-D the three mid-planes, which
 /// are all that it fetches. Returns rows of figures, and writes each picture into `folder` too.
+/// Collective; only the first rank draws.
 std::vector<std::vector<Figure>> draw_fields(const Grid& grid, Simulation& simulation,
-                                             ResultFolder& folder);
+                                             SharedFolder& folder);
 
 }  // namespace septa::report

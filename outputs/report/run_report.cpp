@@ -19,6 +19,7 @@ std::string outcome(const Problem& problem, const Summary& summary) {
   switch (summary.status) {
     case Status::steady: return fmt::format("Steady {}.", where);
     case Status::max_steps: return fmt::format("Stopped by time.max_steps {}.", where);
+    case Status::wall_time: return fmt::format("Stopped by --wall-time {}.", where);
     case Status::interrupted: return fmt::format("Interrupted {}: {}.", where, summary.message);
     case Status::failed:
       return fmt::format("Failed: {}\nThe last good state is {}.", summary.message, where);
@@ -35,9 +36,13 @@ void add_overview(Page& page, const Problem& problem, const Summary& summary) {
   std::string cells;
   for (int axis = 0; axis < problem.grid.dimensions; ++axis)
     cells += fmt::format("{}{}", axis == 0 ? "" : " × ", problem.grid.axes[axis].cells());
-  page.paragraph(fmt::format("{} cells, {:.3g} s on the {}, by Septa {}.", cells,
-                             summary.seconds.total, summary.device == "gpu" ? "GPU" : "CPU",
-                             summary.version));
+  page.paragraph(
+      fmt::format("{} cells, {:.3g} s on the {}{}{}, by Septa {}.", cells, summary.seconds.total,
+                  summary.device == "gpu" ? "GPU" : "CPU",
+                  summary.ranks > 1 ? fmt::format(" with {} ranks", summary.ranks) : "",
+                  summary.restarts > 0 ? fmt::format(" in {} parts", summary.restarts + 1) : "",
+                  summary.version));
+
   page.section("Notes");
   std::vector<std::string> notes;
   for (const auto& [field, solve] : summary.solves)
@@ -147,7 +152,22 @@ void add_last_readings(Page& page, const Readings& readings) {
   add_values(page, "Force on", forces);
 }
 
-void add_solvers(Page& page, const Summary& summary, const Timeline& timeline) {
+/// The residual by iteration, in each field's longest solve.
+Plot convergence_plot(const Named<SolveRecord>& solves, bool is_transient) {
+  Plot plot{is_transient ? "Residual in the longest solve" : "Residual during the solve",
+            "iteration",
+            {},
+            Scale::Kind::logarithmic};
+  for (const auto& [field, solve] : solves) {
+    if (solve.history.size() < 2) continue;
+    Trace& trace = plot.series.emplace_back(Series{field, {}}).trace;
+    for (const ResidualSample& sample : solve.history) trace.add(sample.iteration, sample.residual);
+  }
+  return plot;
+}
+
+void add_solvers(Page& page, const Problem& problem, const Summary& summary,
+                 const Timeline& timeline) {
   page.section("Solvers");
   page.list(summary.plan);
   std::vector<Row> rows;
@@ -156,7 +176,9 @@ void add_solvers(Page& page, const Summary& summary, const Timeline& timeline) {
       rows.push_back({{field, solve.method, solve.preconditioner, std::to_string(solve.iterations),
                        short_number(solve.residual, 2)}});
   page.table({"Field", "method", "preconditioner", "most iterations", "largest residual"}, rows, 3);
-  page.figures(draw(timeline.solver_plots()));
+  std::vector<Plot> plots = timeline.solver_plots();
+  plots.insert(plots.begin(), convergence_plot(summary.solves, problem.time.has_value()));
+  page.figures(draw(plots));
 }
 
 void add_times(Page& page, const Problem& problem, const Summary& summary) {
@@ -173,6 +195,7 @@ void add_times(Page& page, const Problem& problem, const Summary& summary) {
     add("solving for " + field, solve.solve_seconds, true);
   }
   add("frames", seconds.frames, true);
+  add("checkpoints", seconds.checkpoints, true);
   add("Writing results", seconds.output, false);
   page.section("Where the time went");
   page.bars(bars);
@@ -196,7 +219,7 @@ std::string run_report(const Problem& problem, const Summary& summary, const Run
   for (const auto& [name, table] : record.profiles) add_curves(page, name, table, 1);
   add_last_readings(page, record.timeline.last_readings());
   add_budgets(page, record.timeline.last_readings());
-  add_solvers(page, summary, record.timeline);
+  add_solvers(page, problem, summary, record.timeline);
   add_times(page, problem, summary);
   return page.html();
 }

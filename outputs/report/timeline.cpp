@@ -49,6 +49,20 @@ Trace& trace_named(std::vector<Series>& all, const std::string& name) {
   return found == all.end() ? all.emplace_back(Series{name, {}}).trace : found->trace;
 }
 
+void keep_trace(const ArchiveGroup& state, const std::string& name, Trace& trace) {
+  std::vector<double> pairs;
+  for (const Sample& sample : trace.samples()) pairs.insert(pairs.end(), {sample.x, sample.y});
+  if (pairs.empty() && !state.is_loading()) return;
+  state.keep(name, pairs);
+  trace = {};
+  for (std::size_t n = 0; n + 1 < pairs.size(); n += 2) trace.add(pairs[n], pairs[n + 1]);
+}
+
+void keep_series(const ArchiveGroup& state, const std::string& name, std::vector<Series>& all) {
+  if (state.is_loading() ? state.takes(name) : std::ranges::count(all, name, &Series::name) > 0)
+    keep_trace(state, name, trace_named(all, name));
+}
+
 }  // namespace
 
 void Timeline::add_readings(double time, Readings readings) {
@@ -60,10 +74,11 @@ void Timeline::add_readings(double time, Readings readings) {
       const Label label = label_of(name, column < probe_columns);
       auto plot = std::ranges::find(plots_, label.plot, &Plot::title);
       if (plot == plots_.end()) plot = plots_.insert(plot, {label.plot, "time", {}, label.scale});
-      places_.push_back({static_cast<std::size_t>(plot - plots_.begin()), plot->series.size()});
+      places_.push_back(
+          {static_cast<std::size_t>(plot - plots_.begin()), plot->series.size(), joined(name)});
       plot->series.push_back({label.series, {}});
     }
-    const Place place = places_[column++];
+    const Place& place = places_[column++];
     plots_[place.plot].series[place.series].trace.add(time, value);
   });
   last_readings_ = std::move(readings);
@@ -73,6 +88,17 @@ void Timeline::add_solves(double time, const Named<SolveRecord>& solves) {
   for (const auto& [field, solve] : solves) {
     if (solve.iterations > 0) trace_named(iterations_, field).add(time, solve.iterations);
     if (solve.residual > 0) trace_named(residuals_, field).add(time, solve.residual);
+  }
+}
+
+void Timeline::archive(const ArchiveGroup& state, const Named<SolveRecord>& solves) {
+  for (const Place& place : places_)
+    keep_trace(state["history"], place.column, plots_[place.plot].series[place.series].trace);
+  keep_trace(state, "step_size", step_sizes_);
+  keep_trace(state, "unsteadiness", unsteadiness_);
+  for (const auto& solve : solves) {
+    keep_series(state["iterations"], solve.first, iterations_);
+    keep_series(state["residual"], solve.first, residuals_);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "outputs/report/plot.hpp"
+#include "solver/physics/archive.hpp"
 #include "solver/physics/readings.hpp"
 
 namespace septa::report {
@@ -16,6 +17,8 @@ class Timeline {
   void add_step_size(double time, double step_size) { step_sizes_.add(time, step_size); }
   void add_unsteadiness(double time, double measure) { unsteadiness_.add(time, measure); }
   void add_solves(double time, const Named<SolveRecord>& solves);
+  /// Loading follows add_readings(), and replaces the curves that the archive has too.
+  void archive(const ArchiveGroup& state, const Named<SolveRecord>& solves);
 
   const Readings& last_readings() const { return last_readings_; }
   /// Both are empty until there is a step to show.
@@ -27,6 +30,7 @@ class Timeline {
   struct Place {
     std::size_t plot = 0;
     std::size_t series = 0;
+    std::string column;
   };
 
   std::vector<Plot> plots_;

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "app/console.hpp"
+#include "app/duration.hpp"
 #include "app/progress.hpp"
 #include "app/schedule.hpp"
 
@@ -61,6 +62,18 @@ TEST_CASE("the time left follows steps that have grown") {
 TEST_CASE("a tiny first step gives no estimate") {
   const RunState state{.step = 1, .time = 1e-6, .step_size = 1e-6, .fraction = 1e-6, .elapsed = 2};
   CHECK(progress_line(state) == "  0%  step 1  t 1e-06  dt 1e-06");
+}
+
+TEST_CASE("lengths of time are read with a unit, or as Slurm writes them") {
+  CHECK(parse_duration("90") == 90);
+  CHECK(parse_duration("0.5s") == 0.5);
+  CHECK(parse_duration("1.5m") == 90);
+  CHECK(parse_duration("2h") == 7200);
+  CHECK(parse_duration("01:02:03") == 3723);
+  CHECK(parse_duration("2-00:00:01") == 172801);
+  for (const char* text : {"", "h", "0", "-5", "10:30", "1:2:", "1:-2:3", "1,5h", "2hours", "nan",
+                           "inf", "1:2:3:4:5"})
+    CHECK_MESSAGE(!parse_duration(text), text);
 }
 
 TEST_CASE("quantities are written for people") {

@@ -75,11 +75,11 @@ def test_results_are_replaced_only_on_request_and_other_files_stay(septa):
 
 def test_earlier_results_can_be_moved_aside(septa):
     before = contents(septa.run(PLATE, *TEN_STEPS).folder)
-    del before[".septa-files"]
 
     results = septa.run(PLATE, flags=["--keep-earlier"])
 
-    assert contents(results.folder / "earlier-1") == before
+    moved = contents(results.folder / "earlier-1")
+    assert {**moved, ".septa-files": b""} == {**before, ".septa-files": b""}
     assert len(results.frames()) == 1
 
 
@@ -132,7 +132,8 @@ def test_a_killed_run_leaves_a_valid_collection_and_a_free_folder(septa, long_ru
 
 
 def test_two_runs_cannot_share_a_folder(septa, long_run):
-    assert "another run" in septa.run(PLATE, flags=["--overwrite"], status=2).stderr
+    for flag in ("--overwrite", "--resume"):
+        assert "another run" in septa.run(PLATE, flags=[flag], status=2).stderr
     assert (septa.folder / "out/fields/000002.vtr").exists()
 
 
@@ -143,6 +144,7 @@ def test_two_runs_cannot_share_a_folder(septa, long_run):
     ("history.csv", ["time={end: 1, step: 1e-3}"]),
     ("lines/long.csv", ["output.lines={long: {from: [0, 0], to: [1, 1], points: 2000}}"]),
     ("report.html", []),
+    ("checkpoint.h5", TEN_STEPS),
 ])
 def test_a_full_disk_gives_status_4_and_no_broken_file(septa, file, overrides):
     def limit_file_size():

@@ -118,7 +118,7 @@ def test_case_yaml_runs_again_to_the_same_bits_from_another_folder(septa):
 
     files = [contents(results.folder) for results in (first, second)]
     for each in files:
-        del each["summary.json"], each["report.html"]  # wall times
+        del each["summary.json"], each["report.html"], each["checkpoint.h5"]  # wall times
         del each[".septa-files"]  # the order of writing
     assert first.summary["time"] == 0.03
     assert files[0] == files[1]

@@ -103,11 +103,6 @@ TEST_CASE("names cannot clash or lead out of the results folder") {
   }
 }
 
-TEST_CASE("what this version cannot run is refused as such") {
-  for (const Overrides& overrides : std::vector<Overrides>{{"output.checkpoint_every=1"}})
-    check_refused(overrides, {"not available in this version"});
-}
-
 TEST_CASE("the resolved case has its defaults, and reads back from any folder") {
   const Scratch scratch;
   scratch.write("k é.txt", "1 2 3");

@@ -267,6 +267,15 @@ void DiffusionModel<B>::archive_field(const ArchiveGroup& state, const char* val
       use_scheme(Scheme::implicit);
   }
   if (stepper_) stepper_->archive(state, !problem_.time->step);
+  if (!diffusion_.equation().capacity.is_zero()) return;
+
+  // Such a field may be held from step to step, so data that changes at a restart must reach it
+  // now.
+  diffusion_.net_inflow(current_.data(), next_.data());
+  const double imbalance = Vectors<B>::largest_magnitude(diffusion_.mesh().domain(), next_.data());
+  double saved = imbalance;
+  state.keep("largest_imbalance", saved);
+  if (imbalance > saved) relax();
 }
 
 template <class B>

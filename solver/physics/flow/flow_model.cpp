@@ -291,7 +291,7 @@ template <class B>
 void FlowWithScalars<B>::archive(const ArchiveGroup& state) {
   const ArchiveGroup flow = state["flow"];
   fluid_->archive(flow);
-  flow.keep("time", time_);
+  if (state.is_loading()) state["clock"].keep("time", time_);
   flow.keep("last_jump", last_jump_);
   flow.keep("last_limit", last_limit_);
   flow.keep("last_courant", last_courant_);

@@ -122,8 +122,9 @@ void ScalarSet<B>::archive(const ArchiveGroup& scalars, const FluidFlows& flows,
     const ArchiveGroup state = scalars[system[n].scalar().name];
     Member& member = members[n];
     state.keep_cells(B{}, "values", mesh.domain(), member.values.data());
-    member.present.archive(state["present_range"]);
     member.range.archive(state["range"]);
+    if (!state.takes("present_range")) member.present = member.range;  // it was not carried then
+    member.present.archive(state["present_range"]);
     member.budget.archive(state["budget"]);
 
     bool defers = system[n].defers_cross_terms();

@@ -205,6 +205,25 @@ TEST_CASE_TEMPLATE("prescribed flow and reactions restart bit for bit", B, SEPTA
                     {"scalars.S={conductivity: 0.1, reactions: {T: 30, S: -2}}", "time.step=0.01"});
 }
 
+TEST_CASE_TEMPLATE("a flow without storage follows data that changes at a restart", B,
+                   SEPTA_BACKENDS) {
+  const std::string column = R"(
+grid: {cells: [9], size: [1]}
+flow: {model: darcy, permeability: 2, boundaries: {xmin: {pressure: 1}, xmax: {pressure: 0}}}
+time: {end: 1, step: 0.25}
+)";
+  const Run<B> before(column);
+  before.simulation->step(1);
+  MemoryArchive archive;
+  before.simulation->archive(ArchiveGroup(archive));
+
+  Run<B> after(column, {"flow.boundaries.xmin.pressure=3"});
+  archive.loading = true;
+  after.simulation->archive(ArchiveGroup(archive));
+
+  CHECK(after.finish().error("p", [](Point at) { return 3 * (1 - at[0]); }) < 1e-12);
+}
+
 TEST_CASE_TEMPLATE("the state of another grid or model is refused", B, SEPTA_BACKENDS) {
   MemoryArchive archive;
   Run<B>(plate).simulation->archive(ArchiveGroup(archive));

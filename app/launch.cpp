@@ -1,0 +1,125 @@
+#include "app/launch.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <optional>
+
+#include "app/console.hpp"
+#include "app/failure_meeting.hpp"
+#include "app/gpu_choice.hpp"
+#include "grid/mpi/mpi_communicator.hpp"
+#include "kernels/error.hpp"
+#include "outputs/shared_folder.hpp"
+
+namespace septa {
+namespace {
+
+/// The first of these environment variables that holds a number.
+std::optional<int> first_number(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const char* text = std::getenv(name);
+    int number = 0;
+    if (text != nullptr &&
+        std::from_chars(text, text + std::strlen(text), number).ec == std::errc{})
+      return number;
+  }
+  return std::nullopt;
+}
+
+/// Each rank takes the cores that it may run on, divided among the ranks that may run there too.
+int share_of_cores(const Communicator& machine) {
+  cpu_set_t own;
+  if (sched_getaffinity(0, sizeof own, &own) != 0) std::memset(&own, -1, sizeof own);
+  const auto sharers =
+      std::ranges::count_if(machine.gather(std::vector{own}), [&](cpu_set_t other) {
+        CPU_AND(&other, &other, &own);
+        return CPU_COUNT(&other) > 0;
+      });
+  return std::max(omp_get_num_procs() / static_cast<int>(sharers), 1);
+}
+
+void say_why(const Failure& failure, const Launch::Recorder& record) {
+  if (record) record(failure);
+  std::fflush(stdout);  // keeps the order when both streams go to one log
+  tell("error: " + failure.message);
+}
+
+}  // namespace
+
+struct Launch::Mpi {
+  MpiCommunicator world;
+  FailureMeeting meeting;
+};
+
+/// Open MPI, then MPICH and its relatives, then Slurm. A batch script that starts Septa without
+/// srun has a SLURM_PROCID, but no step.
+Launch::Launch() {
+  size_ = first_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}).value_or(0);
+  has_company_ = (size_ > 1 || (size_ == 0 && first_number({"PMIX_RANK"}))) &&
+                 first_number({"SEPTA_MPI"}) != 0;
+  if (has_company_)
+    rank_ =
+        first_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"}).value_or(0);
+}
+
+Launch::~Launch() {
+  if (!mpi_) return;
+  mpi_.reset();
+  MPI_Finalize();
+}
+
+void Launch::join(bool threads_are_chosen) {
+  if (!has_company_) return;
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  mpi_ = std::make_unique<Mpi>();
+  if (size_ > mpi_->world.size())
+    throw InputError(fmt::format(
+        "the launcher has started {} processes, but they cannot find each other. Use the launcher "
+        "of the MPI that Septa was built with; with srun, try --mpi=pmix.",
+        size_));
+
+  MPI_Comm handle = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &handle);
+  {
+    const MpiCommunicator machine(handle);
+    const int cores = share_of_cores(machine);
+    if (!threads_are_chosen && std::getenv("OMP_NUM_THREADS") == nullptr)
+      omp_set_num_threads(cores);
+    place_on_machine_ = machine.rank();
+  }
+  MPI_Comm_free(&handle);
+}
+
+Device Launch::choose(Device wanted) const {
+  if (!mpi_ || wanted == Device::cpu) return wanted;
+  take_turn_at_gpus(place_on_machine_);
+  bool has_gpu = false;
+  on_each(ranks(), [&] { has_gpu = uses_gpu(wanted); });
+  if (ranks().any(has_gpu) && ranks().any(!has_gpu))
+    throw ResourceError("only some of the ranks have a GPU. Give each one, or use --device cpu.");
+  return has_gpu ? Device::gpu : Device::cpu;
+}
+
+const Communicator& Launch::ranks() const {
+  return mpi_ ? mpi_->world : Communicator::single_rank();
+}
+
+int Launch::fail(const Recorder& record) const {
+  const Failure failure = current_failure();
+  if (ranks().size() > 1)
+    mpi_->meeting.end_all(failure, [&](const Failure& agreed) { say_why(agreed, record); });
+  // A launcher ends all processes when one fails, perhaps before the first has had its say.
+  if (!is_first()) return 0;
+  say_why(failure, record);
+  return failure.status;
+}
+
+}  // namespace septa
