@@ -7,7 +7,9 @@ if(SEPTA_HAS_CUDA)
   target_link_libraries(septa_kernel_benchmarks PRIVATE CUDA::cusparse)
 endif()
 
-septa_host_sources(septa_kernel_benchmarks lines.cpp products.cpp)
+septa_host_sources(septa_kernel_benchmarks line_errors.cpp lines.cpp products.cpp)
+septa_portable_sources(septa_kernel_benchmarks device_problems.cpp)
+target_link_libraries(septa_kernel_benchmarks PRIVATE PkgConfig::LAPACKE)
 septa_cuda_sources(septa_kernel_benchmarks cusparse/lines.cpp cusparse/products.cpp)
 
 septa_host_sources(septa_kernel_benchmarks triangular.cpp)

@@ -27,31 +27,6 @@ std::vector<double> compact(const Layout& layout, const std::vector<double>& fie
   return values;
 }
 
-RandomLines::RandomLines(const Range& cells, Index size, int along)
-    : range(cells),
-      axis(along),
-      lower(random_values(size, 1, -1, 1)),
-      diagonal(random_values(size, 2, 2.1, 3)),
-      upper(random_values(size, 3, -1, 1)),
-      rhs(random_values(size, 4, -1, 1)) {
-  for_each_position(range.box.face(side_of(axis, false)),
-                    [&](Int3 at) { lower[range.cell(at)] = 0; });
-  for_each_position(range.box.face(side_of(axis, true)),
-                    [&](Int3 at) { upper[range.cell(at)] = 0; });
-}
-
-double RandomLines::largest_residual(const std::vector<double>& x) const {
-  double largest = 0;
-  for_each_position(range.box, [&](Int3 at) {
-    const Index row = range.cell(at);
-    double rest = rhs[row] - diagonal[row] * x[row];
-    if (at[axis] > 0) rest -= lower[row] * x[row - range.step(axis)];
-    if (at[axis] + 1 < range.box.end[axis]) rest -= upper[row] * x[row + range.step(axis)];
-    keep_larger(largest, rest);
-  });
-  return largest;
-}
-
 RandomStencil::RandomStencil(int edge)
     : domain({edge, edge, edge}, 3), centre(domain.size, 0.01), x(domain.size) {
   const std::vector<double> draws = random_values(domain.size + 3, 5, 0.1, 1);

@@ -18,19 +18,6 @@ double largest_difference(const std::vector<double>& a, const std::vector<double
 /// The interior of a field, without gaps.
 std::vector<double> compact(const Layout& layout, const std::vector<double>& field);
 
-/// Diagonally dominant lines along an axis, each with its own coefficients.
-struct RandomLines {
-  Range range;
-  int axis;
-  std::vector<double> lower;
-  std::vector<double> diagonal;
-  std::vector<double> upper;
-  std::vector<double> rhs;
-
-  RandomLines(const Range& cells, Index size, int along);
-  double largest_residual(const std::vector<double>& x) const;
-};
-
 /// A symmetric, diagonally dominant 7-point matrix, and a vector that is zero in the halo.
 struct RandomStencil {
   Subdomain domain;

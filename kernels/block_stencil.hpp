@@ -23,6 +23,8 @@ struct BlockStencil {
   /// The stencils of 5 and 9 points in the xy-plane, and of 7, 19 and 27 in space, in the order of
   /// their columns.
   static std::vector<Int3> standard_points(int count);
+  /// Throws InputError for a shape beyond the limits, or operands that are null or the same.
+  void check(const void* values, const void* x, const void* y) const;
 
   Index rows() const { return Index{block} * cells[0] * cells[1] * cells[2]; }
   /// The rows, rounded up so that every diagonal starts on a cache line.
@@ -36,7 +38,9 @@ struct BlockStencil {
 
 /// y = A x, for float or double; y must not be x. Blocks that reach past a side that is not
 /// periodic are never read. Throws InputError for a shape beyond the limits.
-template <class B, class T>
-void multiply_blocks(B backend, const BlockStencil& shape, const T* values, const T* x, T* y);
+template <class T>
+void multiply_blocks(Cpu backend, const BlockStencil& shape, const T* values, const T* x, T* y);
+template <class T>
+void multiply_blocks(Cuda backend, const BlockStencil& shape, const T* values, const T* x, T* y);
 
 }  // namespace septa

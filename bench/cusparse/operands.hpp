@@ -18,6 +18,12 @@ inline void check(cusparseStatus_t status) {
     throw ResourceError(std::string("cuSPARSE failed: ") + cusparseGetErrorString(status));
 }
 
+/// The routine or constant for T.
+template <class T>
+auto pick(auto for_float, auto for_double) {
+  return std::get < std::is_same_v<T, double> ? 1 : 0 > (std::pair{for_float, for_double});
+}
+
 inline cusparseHandle_t handle() {
   static cusparseContext* const shared = [] {
     cusparseHandle_t created = nullptr;
