@@ -240,7 +240,8 @@ int VtkReading::read(const std::string& name, bool at_points, const Box& box) {
   }
   // VTK would rather read whole layers than rows, but one layer may be all of a 2-D field.
   constexpr Index largest_layer = 1U << 16U;
-  vtk_->reader->SetWholeSlices(Box{{}, counts(at_points)}.layer(2, 0).size() <= largest_layer);
+  const Index layer = Box{{}, counts(at_points)}.layer(2, 0).size();
+  vtk_->reader->SetWholeSlices(layer <= largest_layer ? 1 : 0);
   check(vtk_->reader->vtkAlgorithm::UpdateExtent(extent.data()) != 0);
   vtkDataSet* data = vtk_->reader->GetOutputAsDataSet();
   vtkDataArray* array = at_points ? data->GetPointData()->GetArray(name.c_str())

@@ -136,9 +136,9 @@ void ValueReader::check_dependence(const Entry& entry, const FieldValue& value,
     entry.reject("a steady case has no time. Add time: {end: ...}, or remove t or the series.");
   if (value.varies_in_space() && !rules.in_space)
     entry.reject("cannot vary in space. Remove x, y, z, noise or the file.");
-  constexpr std::array coordinates{Op::x, Op::y, Op::z};
+  constexpr std::array along_axis{Op::x, Op::y, Op::z};
   for (int axis = dimensions(); axis < 3; ++axis)
-    if (value.uses(coordinates[axis]))
+    if (value.uses(along_axis[axis]))
       entry.reject(fmt::format("a {}-D grid has no {}. Its axes are {}.", dimensions(),
                                axis_names[axis], join(words_of(axis_names, dimensions()))));
 }

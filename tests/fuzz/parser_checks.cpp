@@ -123,7 +123,7 @@ void check_deck(const std::string& bytes) {
   const std::size_t split = std::min(text.find('\f'), text.size());
   check_both_ways(text, [&](std::size_t block_bytes, Keep keep) {
     const TextSource deck(bytes_in_memory(text.substr(0, split), "f"), block_bytes);
-    const TextSource included(bytes_in_memory(text.substr(split), "g"), block_bytes);
+    TextSource included(bytes_in_memory(text.substr(split), "g"), block_bytes);
     if (!eclipse::is_deck(deck)) throw InputError("not a deck");
     const eclipse::DeckSource source{deck, small_grid().cells(),
                                      [=](const std::string&) { return included; }, all_bytes};

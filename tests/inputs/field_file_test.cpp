@@ -90,13 +90,13 @@ TEST_CASE(
   const Box whole{{}, {90, 90, 9}};
   std::string numbers = one_a_line(labels(whole));
   std::replace(numbers.begin(), numbers.end(), '\n', ' ');
-  for (const std::string& text : {"# " + numbers + "\n" + numbers,
-                                  "-- " + numbers + "\nPERMX\n" + numbers + "/ " + numbers}) {
-    const std::string path = scratch.write("f.txt", text);
+  const std::string plain = "# " + numbers + "\n" + numbers;
+  const std::string deck = "-- " + numbers + "\nPERMX\n" + numbers + "/ " + numbers;
+  for (const std::string& text : {plain, deck}) {
     const Case read =
         parse_case("grid: {cells: [90, 90, 9], size: [1, 1, 1]}", "case.yaml",
-                   {"scalars.T.initial={flip: " + std::string(text[0] == '#' ? "[]" : "z") +
-                    ", file: " + path + "}"},
+                   {"scalars.T.initial.file=" + scratch.write("f.txt", text),
+                    text == deck ? "scalars.T.initial.flip=z" : "scalars.T.initial.flip=[]"},
                    2);
     const CellData& data = *read.problem.scalars.at(0).equation.initial.data.at(0);
     for (const Box& box : {Box{{3, 0, 4}, {70, 90, 9}}, Box{{5, 6, 7}, {8, 9, 8}}, whole.face(0)})
