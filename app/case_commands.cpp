@@ -64,7 +64,7 @@ std::string describe_changes(const std::string& before, const std::string& now) 
 }
 
 void check_case(const CaseOptions& options, const Communicator& ranks) {
-  const Case input = read_case(options.file, options.overrides);
+  const Case input = read_case(options.file, options.overrides, ranks.size());
   planned_files(input);  // refuses the names that `run` would
   const auto simulation = make_simulation(input.problem, Device::cpu, ranks);
   const std::string plan = describe_plan(input, *simulation);

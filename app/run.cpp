@@ -394,7 +394,7 @@ class Run {
 int run_case(const CaseOptions& case_options, const RunOptions& options, const Launch& launch) {
   const Timer clock;
   // All input is checked before the folder is touched.
-  const Case input = read_case(case_options.file, case_options.overrides);
+  const Case input = read_case(case_options.file, case_options.overrides, launch.ranks().size());
   const auto simulation =
       make_simulation(input.problem, launch.choose(options.device), launch.ranks());
   return Run(input, *simulation, options, launch, clock).execute();

@@ -94,10 +94,8 @@ Entry Entry::member(Node& child) const {
   return {child, (path_.empty() ? "" : path_ + ".") + abridge(child.key)};
 }
 
-int Entry::choice(const Words& choices, const Words& unavailable) const {
+int Entry::choice(const Words& choices) const {
   const std::string word(trim(text("one of " + join(choices))));
-  if (find_word(word, unavailable))
-    reject(fmt::format("that is not available in this version. Choose from {}.", join(choices)));
   const auto found = find_word(word, choices);
   if (!found) reject(fmt::format("must be one of {}.{}", join(choices), suggest(word, choices)));
   set_text(choices[*found]);
@@ -121,15 +119,12 @@ void Entry::reject(const std::string& rule) const {
   refuse(fmt::format("is {}, but {}", is_null() || trim(value).empty() ? "empty" : value, rule));
 }
 
-Section::Section(Entry entry, const Words& keys, const Words& unavailable)
-    : entry_(std::move(entry)) {
+Section::Section(Entry entry, const Words& keys) : entry_(std::move(entry)) {
   if (entry_.is_scalar() || entry_.is_list())
     entry_.reject(
         fmt::format("must be a mapping, written key: value. The keys here are {}.", join(keys)));
   std::vector<const Node*> given(keys.size());
   for (const Entry& member : entry_.members()) {
-    if (find_word(member.key(), unavailable))
-      member.refuse_key("is not available in this version. Remove it to run the rest of the case.");
     const auto found = find_word(trim(member.key()), keys);
     if (!found) member.refuse_key("is an unknown key." + unknown_key_remedy(*member.node_, keys));
     if (const Node* first = given[*found])

@@ -39,8 +39,8 @@ class Entry {
   std::vector<Entry> per_axis(int dimensions) const;
   /// The entries of a map, whatever their keys.
   std::vector<Entry> members() const;
-  /// The position of the text in `choices`. Those in `unavailable` are refused as such.
-  int choice(const Words& choices, const Words& unavailable = {}) const;
+  /// The position of the text in `choices`.
+  int choice(const Words& choices) const;
   /// x, y or z, if the grid has that axis.
   int axis(int dimensions) const;
 
@@ -63,8 +63,7 @@ class Entry {
 /// A map with a fixed set of keys. Any other key is refused, as is one given twice.
 class Section {
  public:
-  /// `unavailable` are keys of the case format that this version cannot run.
-  Section(Entry entry, const Words& keys, const Words& unavailable = {});
+  Section(Entry entry, const Words& keys);
 
   const Entry& entry() const { return entry_; }
   std::optional<Entry> find(const std::string& key) const;

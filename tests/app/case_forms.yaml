@@ -77,7 +77,7 @@ flow:
   buoyancy: {}
   boundaries:
     xmin: {velocity: [0, 0, 0]}
-    xmax: [{type: outflow, where: y > 0.5}]
+    xmax: [{type: slip, where: y > 0.5}]
     ymin: slip
     ymax: wall
     zmin: wall

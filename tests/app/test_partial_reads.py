@@ -112,6 +112,34 @@ def test_a_box_takes_a_small_part_of_the_fields_memory(septa, name, form):
     assert peak - base < values.nbytes / 4
 
 
+def test_three_ranks_get_the_whole_field_from_every_format(septa):
+    values = field((7, 11, 13))
+    keys = dict.fromkeys(["f.npz", "f.data"], ", dataset: T")
+    for name, write in WRITERS.items():
+        write(septa.folder / name, values)
+
+    results = septa.run("""
+        grid: {cells: [13, 11, 7], size: [1, 1, 1], periodic: [x, y, z]}
+        time: {end: 1, step: 1}
+    """, *(f"scalars.s{n}.initial={{file: {name}{keys.get(name, '')}}}"
+           for n, name in enumerate(WRITERS)), ranks=3)
+
+    assert results.summary["ranks"] == 3
+    for n, name in enumerate(WRITERS):
+        np.testing.assert_array_equal(results[f"s{n}"], values, err_msg=name)
+
+
+def test_a_bad_value_on_the_last_rank_is_traced_to_its_line(septa):
+    septa.write_numbers("k.txt", np.where(np.arange(120) == 118, -1, 1))
+
+    message = septa.run("""
+        grid: {cells: [12, 10], size: [1, 1]}
+        scalars: {T: {conductivity: {file: k.txt}, boundaries: {xmin: {value: 1}}}}
+    """, ranks=3, status=2).stderr
+
+    assert message.count("k.txt, line 119") == 1
+
+
 def test_the_measure_shows_a_field_that_is_held_whole(septa):
     base = peak_for_a_tiny_field(septa, "f.txt")
     values = field(SHAPES["block"])
