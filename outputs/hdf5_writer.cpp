@@ -88,8 +88,8 @@ void Writer::array(const std::string& path, const ArrayPart& part, const double*
   });
 }
 
-/// MPI-IO cannot be trusted to report a failed write. So the space is secured first, and what was
-/// written is read back.
+/// Open MPI 4.1 does not report a write that was cut short. So the space is secured first, and what
+/// was written is read back.
 void Writer::write_shared(const Handle& data, const ArrayPart& part, const double* values) const {
   const auto start = static_cast<Index>(H5Dget_offset(data.id()));
   on_each(ranks_, [&] {

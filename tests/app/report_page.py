@@ -40,11 +40,11 @@ class Figure:
         density = pixels.shape[1] // int(window.find("image").get("width"))
         return pixels[-density * int(window.get("height")):, :density * int(window.get("width"))]
 
-    def values_at(self, places, axis, labels=None):
+    def values_at(self, places, axis, labels=None, scale=float):
         """Turns places in the drawing into values, by the labels along an axis."""
         labels = labels or self.svg.findall(f"text[@class='{axis}']")
         slope, offset = np.polyfit([float(label.get(axis)) for label in labels],
-                                   [float(label.text) for label in labels], 1)
+                                   [scale(float(label.text)) for label in labels], 1)
         return slope * np.array(places, float) + offset
 
     @property
@@ -55,9 +55,11 @@ class Figure:
         labels = [text for text in self.svg.findall("text") if text.get("class") is None]
         return self.values_at([top + float(bar.get("height")), top], "y", labels)
 
-    def curve(self, number=0):
+    def curve(self, number=0, logarithmic=False):
         path = self.svg.findall("path[@class='curve']")[-1 - number].get("d")
         x, y = zip(*re.findall(r"[ML]([\d.]+) ([\d.]+)", path))
+        if logarithmic:
+            return self.values_at(x, "x"), np.exp(self.values_at(y, "y", scale=np.log))
         return self.values_at(x, "x"), self.values_at(y, "y")
 
     @property

@@ -72,15 +72,18 @@ def start(septa):
         process.communicate()
 
 
-@pytest.mark.parametrize("rank", [0, RANKS - 1])
-@pytest.mark.parametrize("fields", ["[T]", "[]"])
-def test_a_full_disk_on_one_rank_gives_status_4(septa, start, rank, fields):
-    """Without frames, the first write to fail is one that all ranks make together."""
-    settings = ("grid.cells=[64,96]", "time.scheme=adi",
-                f"output={{every: 0.0005, checkpoint_every: 0.001, fields: {fields}}}")
+@pytest.mark.parametrize("rank, fields, limit", [
+    (0, "[T]", 12000), (2, "[T]", 12000),  # a piece of a frame
+    (0, "[]", 12000), (2, "[]", 12000),  # a checkpoint, which all write together
+    (2, "[]", 45000),  # the same, but within this rank's share of the field
+])
+def test_a_full_disk_on_one_rank_gives_status_4(septa, start, monkeypatch, rank, fields, limit):
+    monkeypatch.setenv("OMPI_MCA_io_ompio_num_aggregators", str(RANKS))  # or one writes for all
+    settings = ("grid.cells=[64,96]", "time.scheme=adi", "time.max_steps=20000",
+                f"output={{every: 0.002, checkpoint_every: 0.003, fields: {fields}}}")
     process, ranks = start(*settings)
 
-    resource.prlimit(ranks[rank], resource.RLIMIT_FSIZE, (12000, 12000))
+    resource.prlimit(ranks[rank], resource.RLIMIT_FSIZE, (limit, limit))
     _, stderr = process.communicate(timeout=PATIENCE)
 
     assert process.returncode == 4

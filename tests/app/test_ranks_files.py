@@ -1,5 +1,6 @@
 """Under mpirun, the files and messages are those of one rank."""
 
+import os
 import re
 
 import numpy as np
@@ -57,6 +58,22 @@ def test_each_message_comes_once(septa):
 
     for words in ("plate: 16 x 20", "with 3 ranks", "Finished", "Results are in", "step 1 "):
         assert stderr.count(words) == 1, words
+
+
+def test_without_a_launcher_mpi_is_not_started(septa, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_pml", "none-such")  # which would fail its start
+
+    assert septa.run(PLATE).summary["ranks"] == 1
+
+
+def test_ranks_share_the_cores_unless_told_otherwise(septa, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    case = numbered_case((4, 4))
+
+    shared = septa.run(case, ranks=2).summary["threads"]
+    chosen = septa.run(case, ranks=2, flags=["--threads", "3", "--overwrite"]).summary["threads"]
+
+    assert (shared, chosen) == (max(len(os.sched_getaffinity(0)) // 2, 1), 3)
 
 
 def test_the_other_commands_answer_once(septa):

@@ -211,3 +211,27 @@ def test_a_users_file_in_the_way_is_refused_before_the_run(septa, name):
     assert name in septa.run(numbered_case([3, 5]), flags=["--overwrite"], status=2).stderr
     assert mine.read_text() == "mine"
     assert not (septa.folder / "out/history.csv").exists()
+
+
+def test_the_residual_curve_is_that_of_conjugate_gradients(septa):
+    n = 16
+    matrix = 2 * np.eye(n) - np.eye(n, k=1) - np.eye(n, k=-1)
+    matrix[0, 0] = matrix[-1, -1] = 3  # the wall is half a cell away
+    residual = direction = np.ones(n)
+    expected = []
+    for _ in range(n // 2):  # then the symmetric modes are used up
+        squared = residual @ residual
+        expected.append(np.sqrt(squared / n))
+        residual = residual - squared / (direction @ matrix @ direction) * matrix @ direction
+        direction = residual + (residual @ residual) / squared * direction
+
+    results = septa.run(f"""
+        grid: {{cells: [{n}], size: [1]}}
+        scalars: {{T: {{conductivity: 1, source: 1, boundaries: {{default: {{value: 0}}}}}}}}
+        solver: {{method: cg, preconditioner: none}}
+    """)
+
+    figure = Page(results.folder).figures["Residual during the solve"]
+    iterations, residuals = figure.curve(logarithmic=True)
+    np.testing.assert_allclose(iterations[:n // 2], np.arange(n // 2), atol=0.02)
+    np.testing.assert_allclose(residuals[:n // 2], expected, rtol=0.03)

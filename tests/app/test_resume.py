@@ -162,6 +162,24 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(septa, damage):
     assert steps_in(folder / "checkpoint.previous.h5") == 15  # and not the damaged one
 
 
+def test_no_flipped_bit_changes_the_result(septa):
+    settings = ("time.step=0.002", "output={checkpoint_every: 0.004, fields: []}")
+    whole = septa.run(PLATE, *settings, output="whole")["T"]
+    sound = septa.run(PLATE, *settings, "time.max_steps=5", output="sound").folder
+    data = (sound / "checkpoint.h5").read_bytes()
+    noticed = 0
+
+    for bit in np.random.default_rng(3).choice(8 * len(data), size=20, replace=False):
+        folder = shutil.copytree(sound, septa.folder / str(bit))
+        flipped = bytearray(data)
+        flipped[bit // 8] ^= 1 << bit % 8
+        (folder / "checkpoint.h5").write_bytes(flipped)
+        resumed = septa.run(PLATE, *settings, flags=RESUME, output=folder.name)
+        np.testing.assert_array_equal(resumed["T"], whole)
+        noticed += "damaged" in resumed.stderr
+    assert noticed >= 10  # the rest fall into unused space
+
+
 def test_with_both_damaged_the_run_is_refused(septa):
     folder = septa.run(PLATE, "output.checkpoint_every=0.01").folder
     for name in ("checkpoint.h5", "checkpoint.previous.h5"):

@@ -173,6 +173,20 @@ TEST_CASE_TEMPLATE("conduction restarts bit for bit, by every scheme", B, SEPTA_
   check_restarts<B>(plate, {"time.end=100", "time.tolerance=0.5"});  // ADI hands over
 }
 
+TEST_CASE_TEMPLATE("a solver that has handed over does not stall again after a restart", B,
+                   SEPTA_BACKENDS) {
+  // Two barely coupled rows: ic0 is nearly exact, and the strategies before it need more
+  // iterations.
+  const std::string rows = R"(
+grid: {cells: [40, 2], size: [1, 40]}
+scalars: {T: {conductivity: 10^(2*noise(1)), initial: noise(2), boundaries: {xmin: {value: 1}}}}
+time: {end: 1, tolerance: 1e-2}
+solver: {max_iterations: 3}
+)";
+  REQUIRE_FALSE(Run<B>(rows).finish().solves("T").notes.empty());
+  check_restarts<B>(rows);
+}
+
 TEST_CASE_TEMPLATE("groundwater restarts bit for bit", B, SEPTA_BACKENDS) {
   check_restarts<B>(aquifer);
   check_restarts<B>(aquifer, {"flow.storage=0", "time.step=1"});
@@ -185,7 +199,8 @@ TEST_CASE_TEMPLATE("Stokes flow restarts bit for bit", B, SEPTA_BACKENDS) {
                     {"flow={model: stokes, viscosity: 30^(-T), buoyancy: {T: [0, 1e3]}}"});
   check_restarts<B>(convecting,
                     {"flow={model: stokes, buoyancy: {T: [0, 1e3]}, boundaries: {default: slip}, "
-                     "viscosity: 1 + 1e6*(abs(x - 0.4) < 0.3)*(abs(y - 0.5) < 0.1)}"});
+                     "viscosity: 1 + 1e6*((x - 0.5)^2 + (y - 0.5)^2 < 0.06)}",
+                     "grid.cells=[16,16]"});  // the disc gives slow modes
 }
 
 TEST_CASE_TEMPLATE("Navier-Stokes flow restarts bit for bit", B, SEPTA_BACKENDS) {
@@ -203,6 +218,11 @@ TEST_CASE_TEMPLATE("prescribed flow and reactions restart bit for bit", B, SEPTA
   check_restarts<B>(convecting, {swirl, "time.scheme=implicit"});
   check_restarts<B>(plate,
                     {"scalars.S={conductivity: 0.1, reactions: {T: 30, S: -2}}", "time.step=0.01"});
+}
+
+TEST_CASE_TEMPLATE("cross terms stay limited after a restart", B, SEPTA_BACKENDS) {
+  check_restarts<B>(convecting, {"scalars.T={conductivity: {xx: 1, yy: 1, xy: 0.95}, "
+                                 "initial: x > 0.5 && y > 0.5, reactions: {T: -0.1}}"});
 }
 
 TEST_CASE_TEMPLATE("a flow without storage follows data that changes at a restart", B,
