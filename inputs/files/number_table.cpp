@@ -136,10 +136,16 @@ NumberTable::NumberTable(const TextSource& text, RowLength length, Keep keep)
 void NumberTable::check_numbers(RowLength length, Keep keep) {
   FieldParser parser(file_, origin_);
   Punctuation signs;
+  std::size_t line_count = 0;
   lines_->visit_data([&](const TextLine& line) {
     signs.add(line.text);
+    ++line_count;
     return true;
   });
+  if (keep == Keep::everything) {
+    starts_.reserve(line_count);
+    values_.reserve(line_count);
+  }
   const std::optional<bool> separates = signs.comma_separates(length, lines_->heading());
   comma_separates_ = separates.value_or(true);
 

@@ -33,6 +33,8 @@ class NumberTable {
   Index rows() const { return rows_; }
   bool all_rows_have(Index width) const { return narrowest_ == width && widest_ == width; }
 
+  /// All the numbers, if they were kept; else none.
+  std::span<const double> kept() const { return values_; }
   /// One pass until `visit` returns false. Numbers before the one at `from` may be left out.
   void visit_rows(const std::function<bool(const TableRow&)>& visit, Index from = 0) const;
   /// "perm.dat, line 12".

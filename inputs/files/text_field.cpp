@@ -34,7 +34,10 @@ class TextData final : public CellData {
       }
       return !stretch.done();
     };
-    table_->visit_rows(take_from, offset_ + stretch.begin());
+    if (table_->kept().empty())
+      table_->visit_rows(take_from, offset_ + stretch.begin());
+    else
+      take_from({.values = table_->kept()});
     if (!stretch.done()) table_->refuse_changed();
     return values;
   }
