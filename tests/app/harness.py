@@ -105,15 +105,16 @@ class Septa:
         assert process.returncode == status, process.stdout + process.stderr
         return process
 
-    def run_arguments(self, case, *overrides, output="out"):
+    def run_arguments(self, case, *overrides, output="out", device=DEVICE):
         """`case` is a path, or the text of a case, which goes into input.yaml."""
         if isinstance(case, str):
             case = self.write("input.yaml", case).name
         settings = [word for override in overrides for word in ("--set", override)]
-        return ["run", str(case), *settings, "-o", output, "--device", DEVICE]
+        return ["run", str(case), *settings, "-o", output, "--device", device]
 
-    def run(self, case, *overrides, output="out", flags=(), **options):
-        process = self.call(*self.run_arguments(case, *overrides, output=output), *flags, **options)
+    def run(self, case, *overrides, output="out", flags=(), device=DEVICE, **options):
+        arguments = self.run_arguments(case, *overrides, output=output, device=device)
+        process = self.call(*arguments, *flags, **options)
         return Results(self.folder / output, process)
 
     def start(self, case, *overrides, output="out", flags=(), ranks=None, **options):

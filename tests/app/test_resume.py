@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import contents
+from harness import DEVICE, contents
 from report_page import Page
 from resuming import (FIXTURES, MODELS, PLATE, assert_close_fields, assert_same_results,
                       assert_sound, entries, steps_in)
@@ -56,6 +56,18 @@ def test_a_version_1_checkpoint_resumes(septa, model):
         x, y = np.meshgrid(resumed["x"], resumed["y"])
         exact = np.sin(np.pi * x) * np.cos(2 * np.pi * y) * np.exp(-5 * np.pi**2 * 0.02)
         np.testing.assert_allclose(resumed["T"], exact, atol=5e-3)  # second order, at 16 cells
+
+
+@pytest.mark.skipif(DEVICE != "gpu", reason="needs both devices")
+@pytest.mark.parametrize("model", MODELS)
+def test_a_run_moves_from_the_gpu_to_the_cpu(septa, model):
+    """The checkpoints of version 1 go the other way."""
+    case = (FIXTURES / f"{model}.yaml", "solver.tolerance=1e-11")
+    whole = septa.run(*case, output="whole", device="cpu")
+
+    septa.run(*case, "time.max_steps=10")
+
+    assert_close_fields(septa.run(*case, flags=RESUME, device="cpu"), whole, 1e-6)
 
 
 def test_a_checkpoint_holds_whole_fields_by_name(septa):
