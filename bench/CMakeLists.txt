@@ -12,12 +12,14 @@ septa_portable_sources(septa_kernel_benchmarks device_problems.cpp)
 target_link_libraries(septa_kernel_benchmarks PRIVATE PkgConfig::LAPACKE)
 septa_cuda_sources(septa_kernel_benchmarks cusparse/lines.cpp cusparse/products.cpp)
 
-septa_host_sources(septa_kernel_benchmarks triangular.cpp)
+target_sources(septa_kernel_benchmarks PRIVATE sample_matrices.cpp)
+septa_host_sources(septa_kernel_benchmarks fsai.cpp fsai_choice.cpp triangular.cpp)
 septa_cuda_sources(septa_kernel_benchmarks cusparse/triangular.cpp)
 
 septa_host_sources(septa_kernel_benchmarks krylov.cpp)
 
 add_executable(septa-bench cases.cpp darcy_system.cpp elliptic.cpp flows.cpp hypre_peer.cpp)
+target_sources(septa-bench PRIVATE real_matrices.cpp)
 septa_host_sources(septa-bench main.cpp)
 target_link_libraries(septa-bench PRIVATE septa_kernel_benchmarks septa_inputs septa_physics
                                           nlohmann_json::nlohmann_json)

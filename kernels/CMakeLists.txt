@@ -9,6 +9,8 @@ septa_cuda_sources(septa_kernels cuda/graph.cpp cuda/tuned_launch.cpp)
 target_sources(septa_kernels PRIVATE cpu/block_stencil.cpp cpu/tridiagonal_batch.cpp block_stencil.cpp)
 septa_portable_sources(septa_kernels tridiagonal_batch.cpp)
 septa_cuda_sources(septa_kernels cuda/block_stencil.cu cuda/tridiagonal_batch.cu)
+target_sources(septa_kernels PRIVATE fsai_choice.cpp)
+septa_portable_sources(septa_kernels fsai_csr.cpp fsai_pattern.cpp sparse_rows.cpp star_factor.cpp)
 target_link_libraries(septa_kernels PUBLIC septa_options fmt::fmt
                                     PRIVATE PkgConfig::FFTW PkgConfig::OPENBLAS)
 if(SEPTA_HAS_CUDA)

@@ -5,7 +5,7 @@
 namespace septa {
 
 /// Block ILU(0), (D + L) D⁻¹ (D + U). On a star stencil L and U are the matrix's own, so only the
-/// inverses of the blocks of D are stored. Arms across a periodic seam are left out.
+/// inverses of the blocks of D are stored. Couplings into the halo are left out.
 template <class B>
 class BlockFactor {
  public:
@@ -19,7 +19,7 @@ class BlockFactor {
  private:
   const BlockMatrix<B>& matrix_;
   int arms_;
-  Buffer<B> inverse_;  ///< laid out as the matrix's centre, and zero in the halo
+  Buffer<B> inverse_;  ///< laid out as the matrix's centre
   Buffer<B> half_;
 };
 

@@ -7,18 +7,60 @@ namespace {
 
 struct CsrRow {
   CsrView matrix;
-  Part part;
-  const double* values;
   const double* x;
 
-  SEPTA_HD double operator()(Cell row) const {
-    const int begin = part == Part::upper ? matrix.diagonal[row] : matrix.start[row];
-    const int end = part == Part::lower ? matrix.diagonal[row] + 1 : matrix.start[row + 1];
+  /// Takes one in every `step` entries.
+  SEPTA_HD double part(Index row, int first, int step) const {
     double sum = 0;
-    for (int at = begin; at < end; ++at) sum += values[at] * x[matrix.column[at]];
+    for (int at = matrix.start[row] + first; at < matrix.start[row + 1]; at += step)
+      sum += matrix.value[at] * x[matrix.column[at]];
     return sum;
   }
+  SEPTA_HD double operator()(Cell row) const { return part(row, 0, 1); }
 };
+
+#ifdef __CUDACC__
+
+/// Lanes share a row if rows are long on average, or if all others would wait for the longest.
+int lanes_for_product(RowLengths lengths) {
+  constexpr int entries_a_lane = 3;
+  constexpr double lanes_a_wait = 1e4;  // lanes that the GPU serves while one takes one entry
+  int lanes = 1;
+  const auto gains = [&](Index more) {
+    if (more > cuda::warp_size || more > lengths.longest || more * lengths.rows >> 31U > 0)
+      return false;
+    return more * entries_a_lane * lengths.rows <= lengths.entries ||
+           1.0 * lanes * lanes * lengths.rows < lanes_a_wait * lengths.longest;
+  };
+  while (gains(2 * lanes)) lanes *= 2;
+  return lanes;
+}
+
+/// Each lane counts as a cell of its own. The first lane of a row stores its product.
+struct SharedRow {
+  CsrRow rows;
+  int lanes;
+  double* y;
+  const double* w;
+
+  SEPTA_HD Sum operator()([[maybe_unused]] Cell cell) const {
+#ifdef __CUDA_ARCH__
+    const int row = cell.i >> (__ffs(lanes) - 1);
+    const int lane = cell.i & (lanes - 1);
+    const unsigned team = (cuda::all_lanes >> (32 - lanes)) << (cell.i % 32 - lane);
+    double sum = rows.part(row, lane, lanes);
+    for (int distance = lanes / 2; distance > 0; distance /= 2)
+      sum += __shfl_xor_sync(team, sum, distance);
+    if (lane == 0) {
+      y[row] = sum;
+      return {{sum * (w == nullptr ? sum : w[row])}};
+    }
+#endif
+    return {};
+  }
+};
+
+#endif
 
 /// Also returns the length of the longest row.
 template <class B>
@@ -35,6 +77,21 @@ int place_unit_diagonal(B backend, CsrView matrix, int* diagonal) {
 }  // namespace
 
 template <class B>
+void multiply_rows(B backend, const Subdomain& domain, const CsrView& matrix,
+                   [[maybe_unused]] RowLengths lengths, const double* x, double* y, const double* w,
+                   double* dot) {
+#ifdef __CUDACC__
+  const bool is_plain_array = domain.dimensions == 1 && domain.origin == 0;
+  if (const int lanes = lanes_for_product(lengths); lanes > 1 && is_plain_array) {
+    const SharedRow shared{{matrix, x}, lanes, y, w};
+    if (dot == nullptr) return for_each_cell(backend, "product", domain.widened(lanes), shared);
+    return global_reduce(backend, "product_dot", domain.widened(lanes), shared, StoreSum{dot});
+  }
+#endif
+  store_product(backend, domain, CsrRow{matrix, x}, y, w, dot);
+}
+
+template <class B>
 CsrMatrix<B>::CsrMatrix(const Subdomain& domain, const CsrPattern& pattern)
     : domain_(domain),
       start_(pattern.start),
@@ -42,10 +99,9 @@ CsrMatrix<B>::CsrMatrix(const Subdomain& domain, const CsrPattern& pattern)
       diagonal_(start_.size() - 1),
       value_(column_.size()) {
   const int rows = static_cast<int>(diagonal_.size());
-  const int chunk =
-      domain.dimensions > 1 ? static_cast<int>(domain.stride[domain.dimensions - 1]) : rows;
-  view_ = {rows, start_.data(), column_.data(), diagonal_.data(), value_.data(), chunk};
-  longest_row_ = place_unit_diagonal(B{}, view_, diagonal_.data());
+  view_ = {rows, start_.data(), column_.data(), diagonal_.data(), value_.data()};
+  lengths_ = {rows, static_cast<int>(column_.size()),
+              place_unit_diagonal(B{}, view_, diagonal_.data())};
 }
 
 template <class B>
@@ -68,10 +124,8 @@ void CsrMatrix<B>::copy_values(const StencilMatrix<B>& stencil) {
 }
 
 template <class B>
-void CsrMatrix<B>::multiply_dot(double* x, double* y, const double* w, double* dot, Part part,
-                                const double* values) const {
-  store_product(B{}, domain_, CsrRow{view_, part, values != nullptr ? values : view_.value, x}, y,
-                w, dot);
+void CsrMatrix<B>::multiply_dot(double* x, double* y, const double* w, double* dot) const {
+  multiply_rows(B{}, domain_, view_, lengths_, x, y, w, dot);
 }
 
 template <class B>
@@ -85,6 +139,8 @@ void CsrMatrix<B>::multiply_magnitudes(const double* x, double* y) const {
   });
 }
 
+template void multiply_rows(CompiledBackend, const Subdomain&, const CsrView&, RowLengths,
+                            const double*, double*, const double*, double*);
 template class CsrMatrix<CompiledBackend>;
 
 }  // namespace septa

@@ -17,15 +17,20 @@ struct CsrPattern {
 /// wrap to the cell itself, and arms that reach the same cell merge.
 CsrPattern stencil_pattern(const Subdomain& domain, const Arms& arms);
 
+struct RowLengths {
+  int rows = 0;
+  int entries = 0;
+  int longest = 0;
+};
+
 struct CsrView {
   int rows = 0;
   const int* start = nullptr;
   const int* column = nullptr;
   const int* diagonal = nullptr;  ///< where each row's diagonal entry is
   double* value = nullptr;
-  /// Rows that a CPU thread takes at a time in a triangular sweep: a plane, for a stencil.
-  int sweep_chunk = 1;
 
+  SEPTA_HD int length(int row) const { return start[row + 1] - start[row]; }
   /// Where entry (row, wanted) is, or -1.
   SEPTA_HD int find(int row, int wanted) const {
     for (int low = start[row], high = start[row + 1]; low < high;) {
@@ -47,6 +52,11 @@ struct CsrView {
   }
 };
 
+/// y = A x on the interior of `domain` and, unless `dot` is null, w·y. A null w stands for y.
+template <class B>
+void multiply_rows(B backend, const Subdomain& domain, const CsrView& matrix, RowLengths lengths,
+                   const double* x, double* y, const double* w, double* dot);
+
 template <class B>
 class CsrMatrix {
  public:
@@ -56,14 +66,12 @@ class CsrMatrix {
   const Subdomain& domain() const { return domain_; }
   const CsrView& view() const { return view_; }
   Index entries() const { return value_.size(); }
-  int longest_row() const { return longest_row_; }
 
   /// For a matrix built on stencil_pattern().
   void copy_values(const StencilMatrix<B>& stencil);
 
-  /// As in StencilMatrix. `values` replaces the matrix's own, if it is not null.
-  void multiply_dot(double* x, double* y, const double* w, double* dot, Part part = Part::whole,
-                    const double* values = nullptr) const;
+  /// As in StencilMatrix.
+  void multiply_dot(double* x, double* y, const double* w, double* dot) const;
   void multiply_magnitudes(const double* x, double* y) const;
 
  private:
@@ -73,7 +81,7 @@ class CsrMatrix {
   Buffer<B, int> diagonal_;
   Buffer<B> value_;
   CsrView view_;
-  int longest_row_ = 0;
+  RowLengths lengths_;
 };
 
 /// Where the cell `by` away from `from` is stored, after periodic wrapping; -1 off this rank.

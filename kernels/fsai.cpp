@@ -1,36 +1,10 @@
 #include "kernels/fsai.hpp"
 
-#include <stdexcept>
-
+#include "kernels/fsai_row.hpp"
 #include "kernels/launch.hpp"
 
 namespace septa {
 namespace {
-
-/// One row of G, given A[P,P] as entry(p, q) for q ≤ p < count. With A[P,P] = L Lᵀ, the row
-/// solves Lᵀ g = e_last. If rounding has made the block indefinite, the row is Jacobi's.
-template <int Capacity, class Entry>
-SEPTA_HD std::array<double, Capacity> fsai_row(int count, Entry entry) {
-  std::array<double, Capacity*(Capacity + 1) / 2> packed{};
-  const auto factor = [&](int p, int q) -> double& { return packed[p * (p + 1) / 2 + q]; };
-  std::array<double, Capacity> row{};
-  for (int p = 0; p < count; ++p)
-    for (int q = 0; q <= p; ++q) {
-      double rest = entry(p, q);
-      for (int r = 0; r < q; ++r) rest -= factor(p, r) * factor(q, r);
-      if (p == q && !(rest > 0)) {
-        row[count - 1] = 1 / std::sqrt(entry(count - 1, count - 1));
-        return row;
-      }
-      factor(p, q) = p == q ? std::sqrt(rest) : rest / factor(q, q);
-    }
-  for (int p = count - 1; p >= 0; --p) {
-    double rest = p == count - 1 ? 1 : 0;
-    for (int r = p + 1; r < count; ++r) rest -= factor(r, p) * row[r];
-    row[p] = rest / factor(p, p);
-  }
-  return row;
-}
 
 /// The matrix entry between two points of a stencil: diagonal[cell + shift], or zero if null.
 struct Link {
@@ -94,29 +68,15 @@ void fsai_of_any_stencil(B backend, const Subdomain& domain, const StencilView& 
       if (reaches_a_cell(domain, cell, matrix.arm[a])) points[count++] = a;
     }
     points[count++] = matrix.arms;
-    const auto row = fsai_row<max_arms + 1>(count, [&](int p, int q) {
-      const Link link = links[points[p]][points[q]];
-      return link.diagonal == nullptr ? 0 : link.diagonal[cell + link.shift];
-    });
-    for (int p = 0; p < count - 1; ++p) factor.lower[points[p]][cell] = row[p];
-    factor.centre[cell] = row[count - 1];
-  });
-}
-
-template <int Capacity, class B>
-void fsai_of_csr(B backend, const CsrView& matrix, double* factor) {
-  for_each_cell(backend, "fsai_of_csr", Range::flat(matrix.rows), [=] SEPTA_HD(Cell own) {
-    const int first = matrix.start[own];
-    const int count = matrix.diagonal[own] + 1 - first;
-    const int* columns = matrix.column + first;
-    const auto row = fsai_row<Capacity>(count, [&](int p, int q) {
-      const int at = matrix.find(columns[p], columns[q]);
-      return at < 0 ? 0 : matrix.value[at];
-    });
-    for (int p = 0; p < count; ++p) {
-      factor[first + p] = row[p];
-      factor[matrix.find(columns[p], own.i)] = row[p];
-    }
+    FsaiRow<max_arms + 1> system;  // NOLINT(*-member-init)
+    for (int p = 0; p < count; ++p)
+      for (int q = 0; q <= p; ++q) {
+        const Link link = links[points[p]][points[q]];
+        system.at(p, q) = link.diagonal == nullptr ? 0 : link.diagonal[cell + link.shift];
+      }
+    system.solve(Team<1>{}, count);
+    for (int p = 0; p < count - 1; ++p) factor.lower[points[p]][cell] = system.row[p];
+    factor.centre[cell] = system.row[count - 1];
   });
 }
 
@@ -133,18 +93,6 @@ void compute_fsai(const StencilMatrix<B>& matrix, StencilMatrix<B>& factor) {
   factor.share_rows();
 }
 
-template <class B>
-void compute_fsai(const CsrMatrix<B>& matrix, double* factor) {
-  constexpr int short_row = 7;
-  if (matrix.longest_row() > longest_fsai_row) throw std::logic_error("row too long for FSAI");
-  if (matrix.longest_row() <= short_row) {
-    fsai_of_csr<short_row>(B{}, matrix.view(), factor);
-  } else {
-    fsai_of_csr<longest_fsai_row>(B{}, matrix.view(), factor);
-  }
-}
-
 template void compute_fsai(const StencilMatrix<CompiledBackend>&, StencilMatrix<CompiledBackend>&);
-template void compute_fsai(const CsrMatrix<CompiledBackend>&, double*);
 
 }  // namespace septa

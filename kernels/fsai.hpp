@@ -3,9 +3,10 @@
 // on the pattern of A's lower triangle, with GᵀG ≈ A⁻¹. Rows are independent: with P the columns
 // of a row, its own last, solve A[P,P] y = e_last and store y / √y_last.
 //
-// G is kept as the symmetric matrix whose lower part is G and whose upper part is Gᵀ.
+// Here G is a stencil, kept as the symmetric matrix whose lower part is G and whose upper part is
+// Gᵀ. For other patterns, see fsai_csr.hpp.
 
-#include "kernels/csr_matrix.hpp"
+#include "kernels/stencil_matrix.hpp"
 
 namespace septa {
 
@@ -13,11 +14,5 @@ namespace septa {
 /// left out, since they would point past the diagonal.
 template <class B>
 void compute_fsai(const StencilMatrix<B>& matrix, StencilMatrix<B>& factor);
-
-inline constexpr int longest_fsai_row = 2 * max_arms + 1;
-
-/// `factor` has one value for each entry of `matrix`, whose rows are at most longest_fsai_row.
-template <class B>
-void compute_fsai(const CsrMatrix<B>& matrix, double* factor);
 
 }  // namespace septa

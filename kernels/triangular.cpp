@@ -2,51 +2,37 @@
 
 #include "kernels/ordered_rows.hpp"
 
+#ifdef __CUDACC__
+#include "kernels/cuda/triangular.cuh"
+#else
+#include "kernels/cpu/triangular.hpp"
+#endif
+
 namespace septa {
 namespace {
-
-/// Takes a row's entries from the far end towards the diagonal: the farthest are ready first.
-template <bool Lower>
-struct SubstituteRow {
-  CsrView matrix;
-  Diagonal diagonal;
-  const double* b;
-  double* x;
-
-  SEPTA_HD bool operator()(int position, RowProgress& progress) const {
-    const int row = Lower ? position : matrix.rows - 1 - position;
-    int at = Lower ? matrix.start[row] + progress.entries_done
-                   : matrix.start[row + 1] - 1 - progress.entries_done;
-    if (progress.entries_done == 0) progress.sum = b[row];
-    for (; matrix.column[at] != row; at += Lower ? 1 : -1, ++progress.entries_done) {
-      const double known = peek<Covers::itself>(x + matrix.column[at]);
-      if (is_pending(known)) return false;
-      progress.sum -= matrix.value[at] * known;
-    }
-    // The reciprocal does not depend on other rows, so it is off the critical path.
-    const double scale = diagonal == Diagonal::unit ? 1 : 1 / matrix.value[at];
-    publish<Covers::itself>(x + row, progress.sum * scale);
-    return true;
-  }
-};
 
 /// Gaussian elimination of one row by those above it, dropping what falls outside the pattern.
 struct EliminateRow {
   CsrView factors;
   double* pivots;
 
-  SEPTA_HD bool operator()(int row, RowProgress& progress) const {
-    for (int at = factors.start[row] + progress.entries_done; at < factors.diagonal[row];
-         ++at, ++progress.entries_done) {
+  template <int Lanes>
+  SEPTA_HD bool operator()(Team<Lanes> team, int row, int& entries_done) const {
+    for (int at = factors.start[row] + entries_done; at < factors.diagonal[row];
+         ++at, ++entries_done) {
       const int above = factors.column[at];
       const double pivot = peek<Covers::earlier_writes>(pivots + above);
-      if (is_pending(pivot)) return false;
-      const double multiplier = factors.value[at] /= pivot;
-      for (int from = factors.diagonal[above] + 1; from < factors.start[above + 1]; ++from)
+      if (team.any(is_pending(pivot))) return false;
+      const double multiplier = factors.value[at] / pivot;
+      for (int from = factors.diagonal[above] + 1 + team.lane; from < factors.start[above + 1];
+           from += Lanes)
         if (const int to = factors.find(row, factors.column[from]); to >= 0)
           factors.value[to] -= multiplier * factors.value[from];
+      team.meet();
+      if (team.lane == 0) factors.value[at] = multiplier;
     }
-    publish<Covers::earlier_writes>(pivots + row, factors.value[factors.diagonal[row]]);
+    if (team.lane == 0)
+      publish<Covers::earlier_writes>(pivots + row, factors.value[factors.diagonal[row]]);
     return true;
   }
 };
@@ -56,33 +42,30 @@ struct EliminateRow {
 template <class B>
 void solve_triangular(B backend, const CsrView& matrix, Part triangle, Diagonal diagonal,
                       const double* b, double* x) {
-  B::fill_bytes(x, pending_byte, matrix.rows * sizeof(double));
-  if (triangle == Part::lower) {
-    for_each_row_in_order(backend, "solve_lower", matrix.rows, matrix.sweep_chunk,
-                          SubstituteRow<true>{matrix, diagonal, b, x});
-  } else {
-    for_each_row_in_order(backend, "solve_upper", matrix.rows, matrix.sweep_chunk,
-                          SubstituteRow<false>{matrix, diagonal, b, x});
-  }
+  if (matrix.rows > 0) substitute(backend, {matrix, triangle == Part::lower}, diagonal, b, x);
 }
 
 template <class B>
 PivotRatios factor_incompletely(B backend, const CsrView& matrix, double shift, double* factors,
                                 double* pivots) {
   const Range rows = Range::flat(matrix.rows);
-  for_each_cell(backend, "copy_shifted", rows, [=] SEPTA_HD(Cell row) {
+  const Sum entries = total(backend, "copy_shifted", rows, [=] SEPTA_HD(Cell row) {
     for (int at = matrix.start[row]; at < matrix.start[row + 1]; ++at)
       factors[at] = matrix.value[at] * (at == matrix.diagonal[row] ? 1 + shift : 1);
+    return Sum{{static_cast<double>(matrix.start[row + 1] - matrix.start[row])}};
   });
   B::fill_bytes(pivots, pending_byte, matrix.rows * sizeof(double));
-  for_each_row_in_order(backend, "eliminate_rows", matrix.rows, matrix.sweep_chunk,
-                        EliminateRow{matrix.with_values(factors), pivots});
-  const auto found = total(backend, "pivot_ratios", rows, [=] SEPTA_HD(Cell row) {
-    const double ratio = pivots[row] / matrix.value[matrix.diagonal[row]];
-    return Totals<1, 2>{{ratio, -ratio, -std::fabs(ratio)}};
-  });
-  if (!std::isfinite(found.sum())) return {NAN, NAN};
-  return {-found.max(0), -found.max(1)};
+  const EliminateRow eliminate{matrix.with_values(factors), pivots};
+  const int chunk = sweep_chunk(backend, {matrix, true});
+  constexpr double long_on_average = 20;
+  if (B::is_gpu && entries.sum() >= long_on_average * matrix.rows) {
+    for_each_row_in_order<32>(backend, "eliminate_rows", matrix.rows, chunk, eliminate);
+  } else {
+    for_each_row_in_order<1>(backend, "eliminate_rows", matrix.rows, chunk, eliminate);
+  }
+  return least_ratios(total(backend, "pivot_ratios", rows, [=] SEPTA_HD(Cell row) {
+    return pivot_totals(pivots[row] / matrix.value[matrix.diagonal[row]]);
+  }));
 }
 
 template <class B>

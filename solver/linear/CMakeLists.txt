@@ -4,6 +4,7 @@ add_library(septa_linear axis_modes.cpp matrix_survey.cpp strategy.cpp)
 septa_host_sources(septa_linear
   block_solver.cpp checked_solver.cpp csr_solver.cpp factorisations.cpp sparse_solve.cpp
   stencil_solver.cpp)
+septa_host_sources(septa_linear approximate_inverse.cpp)
 septa_portable_sources(septa_linear
   bicgstab.cpp cg.cpp gmres.cpp relaxation.cpp separable_solver.cpp vectors.cpp blend.cpp)
 target_sources(septa_linear PRIVATE history.cpp)

@@ -32,6 +32,8 @@ class BlockPreconditioner final : public Preconditioner<B> {
     return {};
   }
 
+  bool is_replayable() const override { return true; }
+
   void apply(double* r, double* z, double* dot) override {
     factor_.solve(r, z);
     Vectors<B>::dot(rows_, r, z, dot);

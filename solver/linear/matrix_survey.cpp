@@ -65,7 +65,6 @@ MatrixSurvey::MatrixSurvey(const SparseMatrix& matrix) : grid(find_grid(matrix))
         std::all_of(values + matrix.start[row], values + matrix.start[row + 1],
                     [](double value) { return value == 0; }))
       first_empty_row = row;
-    longest_row = std::max(longest_row, matrix.start[row + 1] - matrix.start[row]);
   }
   matrix.for_each_entry([&](int row, int column, double value) {
     const double scale = std::sqrt(std::abs(diagonal[row])) * std::sqrt(std::abs(diagonal[column]));

@@ -30,7 +30,6 @@ struct MatrixSurvey {
   int zero_diagonals = 0;
   int first_zero_diagonal = -1;
   int first_empty_row = -1;
-  int longest_row = 0;
   std::vector<double> diagonal;
   std::optional<GridShape> grid;
 

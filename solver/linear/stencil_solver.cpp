@@ -47,17 +47,20 @@ void StencilSolver<B>::apply(double* x, double* y, const double* w, double* dot)
 template <class B>
 PreconditionerPointer<B> StencilSolver<B>::make_preconditioner(const Strategy& strategy) {
   const Preconditioning kind = strategy.preconditioner;
-  if (!csr_ && (is_in_csr() || is_triangular(kind)))
+  const bool is_star = matrix_.view().arms == matrix_.domain().dimensions;
+  if (!csr_ &&
+      (is_in_csr() || kind == Preconditioning::fsai_ic0 || (is_triangular(kind) && !is_star)))
     csr_.emplace(matrix_.domain(), stencil_pattern(matrix_.domain(), matrix_.arms()));
   if (strategy.method == Method::direct)
     return separable_ ? std::move(separable_) : make_line_solver(matrix_);
   switch (kind) {
     case Preconditioning::multigrid: return make_multigrid(matrix_);
     case Preconditioning::fsai: return is_in_csr() ? make_fsai(*csr_) : make_fsai(matrix_);
+    case Preconditioning::fsai_ic0: return make_two_stage(*csr_);
     case Preconditioning::line: return make_line_solver(matrix_);
     case Preconditioning::jacobi: return make_jacobi(matrix_);
     case Preconditioning::none: return make_jacobi<B>(matrix_.domain(), nullptr);
-    default: return make_triangular(*csr_, kind);
+    default: return csr_ ? make_triangular(*csr_, kind) : make_triangular(matrix_, kind);
   }
 }
 

@@ -7,8 +7,6 @@ namespace {
 
 void check(const SolverSettings& settings, const MatrixStructure& structure) {
   const Preconditioning asked = settings.preconditioner;
-  if (asked == Preconditioning::fsai_ic0)
-    throw UnsuitableSolver("asks for fsai+ic0, which is not available in this version.");
   if (settings.method == Method::direct && !structure.single_line &&
       structure.separability != Separability::exact)
     throw UnsuitableSolver(
@@ -23,10 +21,11 @@ void check(const SolverSettings& settings, const MatrixStructure& structure) {
                     name_of(asked)));
   if (!structure.symmetric &&
       (settings.method == Method::cg || asked == Preconditioning::fsai ||
-       asked == Preconditioning::ic0 || asked == Preconditioning::multigrid))
+       asked == Preconditioning::ic0 || asked == Preconditioning::fsai_ic0 ||
+       asked == Preconditioning::multigrid))
     throw UnsuitableSolver(
-        "asks for cg, multigrid, fsai or ic0, but this matrix is not symmetric. Write bicgstab "
-        "with ilu0.");
+        "asks for cg, multigrid, fsai, ic0 or fsai+ic0, but this matrix is not symmetric. Write "
+        "bicgstab with ilu0.");
 }
 
 }  // namespace

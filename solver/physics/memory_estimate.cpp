@@ -44,10 +44,14 @@ double solver_fields(const Problem& problem, int arms) {
       return fields + multigrid_fields(problem.grid.cells(), problem.grid.dimensions, arms) +
              (solver.format == MatrixFormat::csr ? csr : 0);
     case Preconditioning::fsai:
-      return fields + 1 + (solver.format == MatrixFormat::csr ? csr + points : 1 + arms);
+      return fields + 1 + (solver.format == MatrixFormat::csr ? 3 * csr : 1 + arms);
+    case Preconditioning::fsai_ic0: return fields + 3 + 7 * csr;
     case Preconditioning::ic0:
     case Preconditioning::ilu0:
-    case Preconditioning::ssor: return fields + 1 + csr + points;
+    case Preconditioning::ssor:
+      return fields + 1 +
+             (solver.format == MatrixFormat::csr || arms > problem.grid.dimensions ? csr + points
+                                                                                   : 1);
     default: return fields + 1 + (solver.format == MatrixFormat::csr ? csr : 0);
   }
 }

@@ -43,7 +43,7 @@ def test_adding_1000_changes_no_difference(septa, case, field, budget, time):
         low.summary["boundary_flux"][budget], rel=1e-6)
 
 
-@pytest.mark.parametrize("preconditioner", ["fsai", "ic0", "line", "jacobi"])
+@pytest.mark.parametrize("preconditioner", ["fsai", "ic0", "fsai+ic0", "line", "jacobi"])
 def test_units_change_neither_the_answer_nor_the_iterations(septa, preconditioner):
     def solve(length, conductivity):
         return septa.run(HEAT, f"parameters.L={length}", f"parameters.k={conductivity}",

@@ -54,6 +54,18 @@ def test_the_method_follows_the_structure(septa, matrix, words):
     assert residual(septa, matrix, b) <= 1e-8
 
 
+@pytest.mark.parametrize("preconditioner", ["fsai", "fsai+ic0", "ic0", "ssor"])
+def test_factorisations_take_grids_and_long_rows(septa, preconditioner):
+    grid = laplacian(13, 7, 5)
+    for matrix in (grid, shuffled(grid @ grid @ grid @ grid + sparse.eye(455))):
+        scipy.io.mmwrite(septa.folder / "a.mtx", matrix)
+
+        printed = solve(septa, "a.mtx", "--preconditioner", preconditioner)
+
+        assert f"preconditioner  {preconditioner}\n" in printed
+        assert residual(septa, matrix) <= 1e-8
+
+
 @pytest.mark.parametrize("rows, flags, status, word", [
     ([[1, 2, 3], [4, 5, 6]], [], 2, "rectangular"),
     ([[0, 1], [1, 0]], [], 2, "zero diagonal"),

@@ -103,7 +103,7 @@ TEST_CASE_TEMPLATE("a block product agrees with dense rows", B, SEPTA_BACKENDS) 
 
 TEST_CASE_TEMPLATE("block ILU(0) agrees with dense elimination on the same blocks", B,
                    SEPTA_BACKENDS) {
-  for (const int block : {1, 3})
+  for (const int block : {1, 2, 3, 4, 5})
     for (const Subdomain& cells :
          {Subdomain({7, 1, 1}, 1), Subdomain({5, 3, 1}, 2, {}, 2), Subdomain({4, 3, 5}, 3)}) {
       RandomBlocks<B> system(cells, block);

@@ -48,7 +48,7 @@ TEST_CASE_TEMPLATE("CG matches a dense solve with every preconditioner", B, SEPT
   for (const Subdomain& domain : awkward_domains())
     for (const Arms& arms : {star_stencil(domain.dimensions), edge_stencil(domain.dimensions)}) {
       const RandomSystem<B> system(domain, arms, Symmetry::symmetric);
-      for (const Preconditioning kind : {automatic, fsai, ic0, ssor, line, jacobi, none})
+      for (const Preconditioning kind : {automatic, fsai, ic0, fsai_ic0, ssor, line, jacobi, none})
         check_against_dense(system, {.preconditioner = kind});
     }
 }
