@@ -4,7 +4,7 @@ add_library(septa_kernel_benchmarks serial.cpp)
 septa_host_sources(septa_kernel_benchmarks harness.cpp)
 target_link_libraries(septa_kernel_benchmarks PUBLIC septa_grid septa_linear)
 if(SEPTA_HAS_CUDA)
-  target_link_libraries(septa_kernel_benchmarks PRIVATE CUDA::cusparse)
+  target_link_libraries(septa_kernel_benchmarks PRIVATE CUDA::cublas CUDA::cusparse)
 endif()
 
 septa_host_sources(septa_kernel_benchmarks line_errors.cpp lines.cpp products.cpp)
@@ -17,6 +17,7 @@ septa_host_sources(septa_kernel_benchmarks fsai.cpp fsai_choice.cpp triangular.c
 septa_cuda_sources(septa_kernel_benchmarks cusparse/triangular.cpp)
 
 septa_host_sources(septa_kernel_benchmarks krylov.cpp)
+septa_cuda_sources(septa_kernel_benchmarks cusparse/krylov.cu)
 
 add_executable(septa-bench cases.cpp darcy_system.cpp elliptic.cpp flows.cpp hypre_peer.cpp)
 target_sources(septa-bench PRIVATE real_matrices.cpp)
