@@ -15,6 +15,7 @@ add_library(septa_outputs
   report/bitmap.cpp report/colour_map.cpp report/field_views.cpp report/frame.cpp
   report/page.cpp report/picture.cpp report/plot.cpp report/run_report.cpp report/scale.cpp
   report/shown_cells.cpp report/timeline.cpp report/trace.cpp)
+target_sources(septa_outputs PRIVATE matrix_export.cpp)
 target_link_libraries(septa_outputs
   PUBLIC septa_problem Threads::Threads
   PRIVATE septa_mpi VTK::CommonCore VTK::CommonDataModel VTK::IOXML HDF5::HDF5 PNG::PNG

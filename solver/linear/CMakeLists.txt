@@ -8,6 +8,7 @@ septa_host_sources(septa_linear approximate_inverse.cpp)
 septa_portable_sources(septa_linear
   bicgstab.cpp cg.cpp gmres.cpp relaxation.cpp separable_solver.cpp vectors.cpp blend.cpp)
 target_sources(septa_linear PRIVATE history.cpp)
-septa_host_sources(septa_linear iteration.cpp)
+septa_host_sources(septa_linear iteration.cpp plain_solver.cpp system_export.cpp)
+septa_portable_sources(septa_linear packing.cpp)
 target_link_libraries(septa_linear PUBLIC septa_kernels septa_multigrid
                                    PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE)

@@ -9,6 +9,7 @@
 #include "kernels/instantiate.hpp"
 #include "kernels/stopwatch.hpp"
 #include "solver/linear/history.hpp"
+#include "solver/linear/system_export.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -85,9 +86,12 @@ double CheckedSolver<B>::solve(const double* b, double* x, double tolerance) {
     return 0;
   }
   const double scale = safe_scale(largest);
+  SystemSink* sink = exported_ ? nullptr : SystemSink::active();
 
   for (;; ++current_, preconditioner_.reset()) {
     set_up();
+    if (sink != nullptr && !std::exchange(exported_, true))
+      note(sink->take_system(SystemExport<B>::read(domain_, *this, border(), b)));
     const Outcome outcome = iterate(b, scale, x, tolerance);
     const bool last = current_ + 1 == strategies_.size();
     if (outcome.converged || last) {
@@ -97,6 +101,7 @@ double CheckedSolver<B>::solve(const double* b, double* x, double tolerance) {
     }
     if (outcome.converged) {
       if (scale != 1) Vectors<B>::combine(domain_, 1 / scale, x, 0, x);
+      if (sink != nullptr) sink->take_solution(SystemExport<B>::packed(domain_, x));
       return outcome.residual;
     }
     const std::string failure =

@@ -1,0 +1,24 @@
+#include "solver/linear/packing.hpp"
+
+#include "kernels/launch.hpp"
+
+namespace septa {
+
+template <class B>
+void Packing<B>::unpack(const Subdomain& domain, const double* packed, double* field, Int3 arm) {
+  for_each_cell(B{}, "unpack", domain, [=] SEPTA_HD(Cell cell) {
+    const double value = packed[domain.box.packed_index(cell.ijk())];
+    field[cell] = domain.is_cell({cell.i + arm[0], cell.j + arm[1], cell.k + arm[2]}) ? value : 0;
+  });
+}
+
+template <class B>
+void Packing<B>::pack(const Subdomain& domain, const double* field, double* packed) {
+  const Box box = domain.box;
+  for_each_cell(B{}, "pack", domain,
+                [=] SEPTA_HD(Cell cell) { packed[box.packed_index(cell.ijk())] = field[cell]; });
+}
+
+template struct Packing<CompiledBackend>;
+
+}  // namespace septa

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "solver/linear/matrix_survey.hpp"
+#include "solver/linear/settings.hpp"
+
+namespace septa {
+
+/// A solver whose vectors are plain arrays in its back end's memory, with no halo.
+class PlainSolver {
+ public:
+  virtual ~PlainSolver() = default;
+  /// Starts from zero; x may be b. Throws NumericalError, and then leaves x as it was.
+  virtual SolveRecord solve(const double* b, double* x) = 0;
+};
+
+/// For a matrix on the host, which it stores by diagonals if it is a stencil and in CSR otherwise.
+/// Keeps both references. Throws InputError for a zero on the diagonal, and UnsuitableSolver.
+template <class B>
+std::unique_ptr<PlainSolver> make_plain_solver(const SparseMatrix& matrix,
+                                               const MatrixSurvey& survey,
+                                               const SolverSettings& settings);
+
+template <class B>
+std::unique_ptr<PlainSolver> make_plain_solver(StencilMatrix<B> matrix,
+                                               const SolverSettings& settings);
+
+}  // namespace septa
