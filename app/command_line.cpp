@@ -106,6 +106,8 @@ CommandLine parse_command_line(int argc, const char* const* argv, bool answers) 
                "Save and stop within 90s, 30m, 12h or 12:00:00");
   add_duration(run, "--checkpoint-interval", line.run.checkpoint_interval,
                "The longest wall time between checkpoints; default: 1h");
+  run.add_flag("--export-matrix", line.run.export_matrix,
+               "Write each solver's first system as Matrix Market files");
   run.add_flag("--quiet", line.run.quiet, "Print only errors and the solvers' notes");
 
   add_case(add_command("check", Command::check, "Validate a case; print its plan and memory"),

@@ -22,6 +22,7 @@ struct RunOptions {
   bool overwrite = false;
   bool keep_earlier = false;
   bool quiet = false;
+  bool export_matrix = false;
   std::optional<double> wall_time;    ///< seconds
   double checkpoint_interval = 3600;  ///< wall seconds
 };

@@ -18,6 +18,7 @@
 #include "kernels/error.hpp"
 #include "kernels/stopwatch.hpp"
 #include "outputs/checkpoints.hpp"
+#include "outputs/matrix_export.hpp"
 
 namespace septa {
 namespace {
@@ -61,9 +62,10 @@ class Run {
         progress_(quiet_ ? Progress::Style::silent : Progress::style_for_standard_error()) {}
 
   /// Returns the exit status.
-  int execute() {
+  int execute(std::optional<MatrixExport>& matrices) {
     announce();
     if (options_.resume && !resume()) make_room();
+    if (matrices) matrices->write_into(*folder_.held());
     results_.open();
     seconds_.setup = clock_.seconds();
     try {
@@ -75,6 +77,7 @@ class Run {
       if (!launch_.is_first()) attempt([&] { results_.salvage_frames(); }, nullptr);
       return launch_.fail([&](const Failure& failure) { record_failure(failure); });
     }
+    if (matrices) note(matrices->outcome());
     conclude();
     return summary_.status == Status::interrupted ? status_for_signal(signal_) : 0;
   }
@@ -395,9 +398,11 @@ int run_case(const CaseOptions& case_options, const RunOptions& options, const L
   const Timer clock;
   // All input is checked before the folder is touched.
   const Case input = read_case(case_options.file, case_options.overrides, launch.ranks().size());
+  std::optional<MatrixExport> matrices;
+  if (options.export_matrix) matrices.emplace(launch.ranks());
   const auto simulation =
       make_simulation(input.problem, launch.choose(options.device), launch.ranks());
-  return Run(input, *simulation, options, launch, clock).execute();
+  return Run(input, *simulation, options, launch, clock).execute(matrices);
 }
 
 }  // namespace septa

@@ -15,7 +15,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     libopenblas-dev liblapacke-dev libminizip-dev libpng-dev pkg-config openmpi-bin
   )
   test_packages=(
-    python3-vtk9 python3-h5py python3-scipy python3-matplotlib python3-pytest python3-jsonschema
+    python3-vtk9 python3-h5py python3-scipy python3-matplotlib python3-pytest dpkg-dev file python3-jsonschema
     python3-yaml
   )
 }
