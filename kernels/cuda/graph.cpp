@@ -10,14 +10,9 @@ namespace {
 
 struct NeedsMemory : std::exception {};
 
-struct Activity {
-  bool is_recording = false;
-  Index launches = 0;
-};
-
-Activity& activity() {
-  static Activity shared;
-  return shared;
+bool& is_recording() {
+  static bool recording = false;
+  return recording;
 }
 
 using GraphPointer = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
@@ -34,13 +29,13 @@ class Capture {
     }();
     check(cudaStreamBeginCapture(aside, cudaStreamCaptureModeRelaxed), "recording a graph");
     usual_ = std::exchange(context().stream, aside);
-    activity().is_recording = true;
+    is_recording() = true;
   }
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
   ~Capture() {
     cudaGraph_t abandoned = nullptr;
-    if (activity().is_recording && stop(abandoned) == cudaSuccess) cudaGraphDestroy(abandoned);
+    if (is_recording() && stop(abandoned) == cudaSuccess) cudaGraphDestroy(abandoned);
   }
 
   GraphPointer finish() {
@@ -51,7 +46,7 @@ class Capture {
 
  private:
   cudaError_t stop(cudaGraph_t& graph) const {
-    activity().is_recording = false;
+    is_recording() = false;
     return cudaStreamEndCapture(std::exchange(context().stream, usual_), &graph);
   }
 
@@ -72,12 +67,14 @@ bool Graph::record(const std::function<void()>& work) {
     return false;
   }
   const GraphPointer graph = capture.finish();
-  if (executable_ != nullptr) {
+  std::size_t nodes = 0;
+  check(cudaGraphGetNodes(graph.get(), nullptr, &nodes), "recording a graph");
+  if (std::exchange(nodes_, nodes) == nodes && executable_ != nullptr) {
     cudaGraphExecUpdateResultInfo outcome{};
     if (cudaGraphExecUpdate(executable_, graph.get(), &outcome) == cudaSuccess) return true;
     cudaGetLastError();
-    cudaGraphExecDestroy(std::exchange(executable_, nullptr));
   }
+  if (executable_ != nullptr) cudaGraphExecDestroy(std::exchange(executable_, nullptr));
   check(cudaGraphInstantiate(&executable_, graph.get(), 0), "preparing a graph");
   return true;
 }
@@ -85,17 +82,14 @@ bool Graph::record(const std::function<void()>& work) {
 void Graph::launch() const {
   refuse_in_recording("launches a graph");
   check(cudaGraphLaunch(executable_, Cuda::stream()), "launching a graph");
-  ++activity().launches;
 }
 
-Index Graph::launches() { return activity().launches; }
-
 void refuse_allocation_in_recording() {
-  if (activity().is_recording) throw NeedsMemory();
+  if (is_recording()) throw NeedsMemory();
 }
 
 void refuse_in_recording(const char* what) {
-  if (activity().is_recording)
+  if (is_recording())
     throw std::logic_error(std::string("work that claims to be replayable ") + what);
 }
 

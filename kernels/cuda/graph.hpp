@@ -22,11 +22,9 @@ class Graph {
   /// The recording holds addresses, so it is good only until memory is next allocated or released.
   void launch() const;
 
-  /// Of all graphs, for tests and benchmarks.
-  static Index launches();
-
  private:
   cudaGraphExec_t executable_ = nullptr;
+  std::size_t nodes_ = 0;
 };
 
 /// The back end calls these first, since a graph cannot repeat such things.
