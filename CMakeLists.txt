@@ -26,7 +26,7 @@ pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
 septa_library_subdirectory(kernels)
 septa_library_subdirectory(solver/linear)
-septa_library_subdirectory(library)
+add_subdirectory(library)
 if(SEPTA_SIMULATOR)
   foreach(part grid solver/physics inputs outputs app bench)
     add_subdirectory(${part})
