@@ -65,10 +65,10 @@ def test_each_solver_of_a_run_in_time_writes_one_system_and_changes_nothing(sept
     short = ["grid.cells=[13, 9, 12]", "time.max_steps=3"]
     results = septa.run(case, *short, flags=EXPORT)
     assert len(list((results.folder / "matrices").iterdir())) == 6
-    for number in (1, 2):
+    for number, is_pressure in ((1, True), (2, False)):
         matrix, rhs, solution = system(results, number)
         assert np.linalg.norm(matrix @ solution - rhs) < 1e-7 * np.linalg.norm(rhs)
-    assert abs(matrix - matrix.T).max() > 1e-3 * abs(matrix).max()
+        assert (abs(matrix - matrix.T).max() < 1e-12 * abs(matrix).max()) == is_pressure
 
     exported = results["T"]
     plain = septa.run(case, *short, flags=["--overwrite"])

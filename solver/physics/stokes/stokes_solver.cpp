@@ -7,6 +7,7 @@
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/stopwatch.hpp"
+#include "solver/linear/history.hpp"
 #include "solver/linear/vectors.hpp"
 #include "solver/physics/flow/flow_measures.hpp"
 
@@ -135,6 +136,7 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
   }
   double scale = flow_scale(state);
   int iterations = 0;
+  std::vector<ResidualSample> history{{0, norm / rhs_norm}};  // below 1 after a good guess
   for (int stalls = 0; !(norm <= target_for(scale));) {
     if (iterations >= settings_.max_iterations || stalls == 3 || !std::isfinite(norm))
       throw NumericalError(
@@ -148,6 +150,7 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
     // One correction cannot gain more digits than its own rounding leaves.
     const double aim = std::max(target_for(scale > 0 ? scale : before / 16) / 2, 1e-12 * before);
     norm = correct(state, aim, iterations);
+    extend_history(history, gmres_->history(), rhs_norm, {iterations, norm / rhs_norm});
     scale = flow_scale(state);
     // A thin stiff plate magnifies what the velocity's solves leave undone.
     const bool is_slow = !(norm < std::max(0.03 * before, 2 * aim));
@@ -155,6 +158,7 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
     stalls = has_remedy || norm < 0.9 * before ? 0 : stalls + 1;
   }
   inner_iterations_ = std::max(inner_iterations_, preconditioner_->viscous().take_iterations());
+  if (iterations > record_.iterations) record_.history = std::move(history);
   record_.iterations = std::max(record_.iterations, iterations);
   record_.residual = std::max(record_.residual, norm / rhs_norm);
   // What stirs a fluid at rest is the rounding of its weight.
