@@ -12,6 +12,7 @@ namespace septa {
 
 /// The multilinear weights of the cells around a point.
 struct Neighbourhood {
+  static constexpr int corners = 8;  ///< a corner's bits say along which axes it is the neighbour
   std::array<int, 3> side{};
   Point reach{};  ///< how far the point lies towards that side: 1 on the face
   Point share{};  ///< the weight of the neighbour there
@@ -27,21 +28,25 @@ struct Neighbourhood {
     }
   }
 
+  SEPTA_HD double weight(int corner) const {
+    double product = 1;
+    for (int axis = 0; axis < 3; ++axis)
+      product *= (corner >> axis & 1) != 0 ? share[axis] : 1 - share[axis];
+    return product;
+  }
+
   /// Calls visit(cell, weight) for the active cells. Returns the sum of their weights.
-  template <class Usable, class Visit>
-  SEPTA_HD double visit(const Geometry& geometry, Cell home, Usable usable, Visit visit) const {
+  template <class Visit>
+  SEPTA_HD double visit(const Geometry& geometry, Cell home, Visit visit) const {
     double sum = 0;
-    for (unsigned corner = 0; corner < 8; ++corner) {
+    for (int corner = 0; corner < corners; ++corner) {
+      const double own = weight(corner);
       Cell cell = home;
-      double weight = 1;
-      for (int axis = 0; axis < 3; ++axis) {
-        const bool across = (corner >> axis & 1U) != 0;
-        weight *= across ? share[axis] : 1 - share[axis];
-        if (across && weight != 0) cell = geometry.neighbour(cell, side[axis]);
-      }
-      if (weight == 0 || (corner != 0 && !usable(cell))) continue;
-      visit(cell, weight);
-      sum += weight;
+      for (int axis = 0; axis < 3; ++axis)
+        if ((corner >> axis & 1) != 0 && own != 0) cell = geometry.neighbour(cell, side[axis]);
+      if (own == 0 || (corner != 0 && !geometry.is_active(cell))) continue;
+      visit(cell, own);
+      sum += own;
     }
     return sum;
   }
@@ -56,15 +61,13 @@ SEPTA_HD double interpolate(const Geometry& geometry, const PointInCell& point,
   const Neighbourhood around(geometry, point, profile);
   const double own = profile.value(point.cell);
   double change = 0;
-  const double weights = around.visit(
-      geometry, point.cell, [&](Cell cell) { return geometry.is_active(cell); },
-      [&](Cell cell, double weight) {
-        double difference = profile.value(cell) - own;
-        for (int axis = 0; axis < dimensions; ++axis)
-          if (around.share[axis] == 0 && around.reach[axis] > 0)
-            difference += around.reach[axis] * profile.step_to_face(cell, around.side[axis]);
-        change += weight * difference;
-      });
+  const double weights = around.visit(geometry, point.cell, [&](Cell cell, double weight) {
+    double difference = profile.value(cell) - own;
+    for (int axis = 0; axis < dimensions; ++axis)
+      if (around.share[axis] == 0 && around.reach[axis] > 0)
+        difference += around.reach[axis] * profile.step_to_face(cell, around.side[axis]);
+    change += weight * difference;
+  });
   change /= weights;
   // What a face's value holds beyond the weighted mean of its two cells, such as hydrostatics.
   for (int axis = 0; axis < dimensions; ++axis) {

@@ -52,11 +52,11 @@ std::vector<double> tabulate(const GridAxis& axis, double width_scale) {
 template <class B>
 Mesh<B>::Mesh(MeshShape shape) : shape_(std::move(shape)) {
   const Grid& whole = grid();
-  geometry_.domain =
-      require_split(whole.cells(), shape_.communicator->size())
-          .subdomain(*shape_.communicator, whole.dimensions,
-                     {whole.axes[0].periodic, whole.axes[1].periodic, whole.axes[2].periodic},
-                     shape_.halo_width);
+  const Split split = shape_.parts ? Split{whole.cells(), *shape_.parts}
+                                   : require_split(whole.cells(), shape_.communicator->size());
+  geometry_.domain = split.subdomain(
+      *shape_.communicator, whole.dimensions,
+      {whole.axes[0].periodic, whole.axes[1].periodic, whole.axes[2].periodic}, shape_.halo_width);
   lay_out_axes();
   mask_cells();
   if (shape_.thickness.varies_in_space()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "grid/geometry.hpp"
@@ -49,6 +50,7 @@ struct MeshShape {
   std::vector<Solid> solids;
   int halo_width = 1;
   const Communicator* communicator = &Communicator::single_rank();
+  std::optional<Int3> parts = std::nullopt;  ///< the ranks along each axis, if not left to choice
 };
 
 /// One rank's part of a grid, in the back end's memory.

@@ -58,12 +58,13 @@ Box Split::box_of(int rank) const {
 
 Subdomain Split::subdomain(const Communicator& communicator, int dimensions,
                            std::array<bool, 3> periodic, int halo_width) const {
-  const Box box = box_of(communicator.rank());
+  const int rank = std::min(communicator.rank(), ranks() - 1);
+  const Box box = box_of(rank);
   Subdomain domain({box.extent(0), box.extent(1), box.extent(2)}, dimensions, periodic, halo_width);
   domain.first = box.begin;
   domain.global_cells = cells;
   domain.parts = parts;
-  domain.part = part_of(communicator.rank(), parts);
+  domain.part = part_of(rank, parts);
   domain.rank_stride = {1, parts[0], parts[0] * parts[1]};
   domain.communicator = &communicator;
   return domain;

@@ -22,7 +22,7 @@ struct Split {
   /// Where each part begins along an axis, and where the last one ends.
   std::vector<int> cuts(int axis) const;
   Box box_of(int rank) const;
-  /// The subdomain of the communicator's rank.
+  /// The subdomain of the communicator's rank; if the ranks outnumber the parts, the last.
   Subdomain subdomain(const Communicator& communicator, int dimensions,
                       std::array<bool, 3> periodic = {}, int halo_width = 1) const;
 };

@@ -39,6 +39,6 @@ septa_backend_test(physics SOURCES ${physics_tests} LIBRARIES septa_inputs septa
 add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg poisson log-normal adi
          taylor-green channel fsai fsai-choice bicgstab --edge 32)
 
-foreach(part inputs fuzz outputs app)
+foreach(part inputs fuzz outputs app ranks)
   add_subdirectory(${part})
 endforeach()

@@ -1,13 +1,19 @@
 #include "solver/linear/separable_solver.hpp"
 
 #include "kernels/product.hpp"
-#include "kernels/tridiagonal.hpp"
+#include "kernels/split.hpp"
+#include "kernels/split_lines.hpp"
 
 namespace septa {
 namespace {
 
-/// Lines go along the axis that would be dearest to transform.
-Int3 choose_order(const std::array<AxisOperator, 3>& axes, int dimensions, bool is_gpu) {
+/// True if each rank holds a slab across an axis, with that axis slowest in memory.
+bool lies_in_slabs(const Subdomain& domain, int axis) {
+  return !domain.is_split() || (axis > 0 && domain.parts[axis] == domain.communicator->size());
+}
+
+/// Lines go along the axis that would be dearest to transform, and that gives every rank a slab.
+Int3 choose_order(const std::array<AxisOperator, 3>& axes, const Subdomain& domain, bool is_gpu) {
   const auto cost = [&](int axis) {
     const auto waves = axes[axis].waves();
     const double cells = axes[axis].cells();
@@ -15,12 +21,35 @@ Int3 choose_order(const std::array<AxisOperator, 3>& axes, int dimensions, bool 
     if (waves == Waves::periodic) return 1.0;
     return waves && !is_gpu ? 2.0 : 2 + cells / 32;
   };
-  int line = dimensions - 1;
-  for (int axis = dimensions - 2; axis >= 0; --axis) {
-    const double transposes = axis == 0 ? 2 : 0;
-    if (cost(axis) - transposes > cost(line)) line = axis;
-  }
+  const auto merit = [&](int axis) {
+    const int slabs = std::min(axes[axis].cells() / thinnest_part, domain.communicator->size());
+    const double transposes = (axis == 0 ? 2 : 0) + (lies_in_slabs(domain, axis) ? 0 : 3);
+    return std::pair(std::max(slabs, 1), cost(axis) - transposes);
+  };
+  int line = domain.dimensions - 1;
+  for (int axis = line - 1; axis >= 0; --axis)
+    if (merit(axis) > merit(line)) line = axis;
   return {line == 0 ? 1 : 0, line == 2 ? 1 : 2, line};
+}
+
+/// This rank's slab across an axis, stored without gaps. With too few planes, some ranks get none.
+Subdomain slab_of(const Subdomain& domain, int axis) {
+  Subdomain slab = domain;
+  if (!lies_in_slabs(domain, axis)) {
+    Split split{domain.global_cells};
+    split.parts[axis] =
+        std::clamp(split.cells[axis] / thinnest_part, 1, domain.communicator->size());
+    slab = split.subdomain(*domain.communicator, domain.dimensions, domain.periodic);
+    if (domain.communicator->rank() >= split.ranks()) slab.box.end[axis] = 0;
+  }
+  static_cast<Range&>(slab) = Range::packed(slab.box);
+  // Kernels need x fastest. Swapping y and z is free; lines along x take a transpose.
+  if (axis == 1) slab.stride = {1, Index{slab.cells(0)} * slab.cells(2), slab.cells(0)};
+  for (int other = 0; other < 3; ++other) {
+    slab.halo[other] = slab.is_split(other) ? 1 : 0;
+    slab.periodic[other] = slab.periodic[other] && slab.is_split(other);
+  }
+  return slab;
 }
 
 template <class B>
@@ -38,28 +67,36 @@ TransformPointer make_fast_transform([[maybe_unused]] B backend, [[maybe_unused]
 template <class B>
 SeparableSolver<B>::SeparableSolver(const Subdomain& domain,
                                     const std::array<AxisOperator, 3>& axes)
-    : order_(choose_order(axes, domain.dimensions, B::is_gpu)),
-      cells_{domain.cells(order_[0]), domain.cells(order_[1]), domain.cells(order_[2])},
-      layout_(Range::packed(domain.box)) {
-  // Kernels need x fastest. Swapping y and z is free; lines along x take a transpose.
-  if (order_[2] == 1) layout_.stride = {1, Index{cells_[0]} * cells_[1], cells_[0]};
+    : order_(choose_order(axes, domain, B::is_gpu)),
+      domain_(domain),
+      slab_(slab_of(domain, order_[2])),
+      cells_{slab_.cells(order_[0]), slab_.cells(order_[1]), slab_.cells(order_[2])} {
+  if (!lies_in_slabs(domain, order_[2])) {
+    to_slabs_.emplace(domain, slab_);
+    unmoved_.ensure(domain.size);
+  } else if (domain.is_split()) {
+    margin_ *= 2 + Index{cells_[0]} * cells_[1] / margin_;  // room for a halo
+  }
   plan_transforms(axes);
 
   const AxisOperator& line = axes[order_[2]];
   periodic_lines_ = line.periodic;
   // A singular line is tied to zero at its first row. As it is balanced, that only shifts it.
-  if (line.is_closed()) pin_ = line.conductance[1] > 0 ? line.conductance[1] / line.widths[0] : 1;
+  if (line.is_closed() && slab_.first[order_[2]] == 0)
+    pin_ = line.conductance[1] > 0 ? line.conductance[1] / line.widths[0] : 1;
   std::vector<double> rows;
   for (const int face : {0, 1})
-    for (int k = 0; k < line.cells(); ++k)
+    for (int k = slab_.first[order_[2]]; k < slab_.first[order_[2]] + cells_[2]; ++k)
       rows.push_back(-line.conductance[k + face] / line.widths[k]);
   line_rows_ = Buffer<B>(rows);
   spare_.ensure(eigenvalues_.size() * cells_[2]);
-  values_.ensure(spare_.size() + 2 * margin);
+  values_.ensure(spare_.size() + 2 * margin_);
 }
 
 template <class B>
 void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes) {
+  Int3 planned = cells_;  // a rank without a slab plans all the same, for the description
+  planned[2] = std::max(planned[2], 1);
   const auto is_fourier = [&](int n) { return axes[order_[n]].waves() == Waves::periodic; };
   const auto describe = [&](const std::string& method, int n) {
     description_ += method + " along " + "xyz"[order_[n]] + ", ";
@@ -72,7 +109,7 @@ void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes
       eigenvalues[n] = axis.wave_eigenvalues();
       normalisation_ /= axis.cells();
       describe("FFT", n);
-    } else if (TransformPointer fast = make_fast_transform(B{}, cells_, n, waves)) {
+    } else if (TransformPointer fast = make_fast_transform(B{}, planned, n, waves)) {
       transforms_.push_back(std::move(fast));
       eigenvalues[n] = axis.wave_eigenvalues();
       normalisation_ /= (axis.periodic ? 1 : 2) * axis.cells();
@@ -81,11 +118,11 @@ void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes
       const AxisModes modes = find_modes(axis);
       eigenvalues[n] = modes.eigenvalues;
       if (axis.cells() == 1) continue;
-      transforms_.push_back(make_matrix_transform(B{}, cells_, n, modes.forward, modes.backward));
+      transforms_.push_back(make_matrix_transform(B{}, planned, n, modes.forward, modes.backward));
       describe(waves ? "cosines or sines by GEMM" : "eigenvectors by GEMM", n);
     }
   }
-  if (is_fourier(0)) transforms_.push_back(make_fourier_transform(B{}, cells_, is_fourier(1)));
+  if (is_fourier(0)) transforms_.push_back(make_fourier_transform(B{}, planned, is_fourier(1)));
   description_ += std::string("tridiagonal solves along ") + "xyz"[order_[2]];
 
   // The real and imaginary parts of a Fourier mode are two lines with one eigenvalue.
@@ -99,7 +136,14 @@ void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes
 
 template <class B>
 void SeparableSolver<B>::solve(double shift) {
-  double* current = values();
+  if (to_slabs_) to_slabs_->forward(B{}, unmoved_.data(), slab_values());
+  if (cells_[2] > 0) solve_slab(shift);
+  if (to_slabs_) to_slabs_->backward(B{}, slab_values(), unmoved_.data());
+}
+
+template <class B>
+void SeparableSolver<B>::solve_slab(double shift) {
+  double* current = slab_values();
   double* other = spare_.data();
   const auto then = [&](auto step) {
     step(current, other);
@@ -134,8 +178,14 @@ void SeparableSolver<B>::solve_modes(double shift, double* modes) const {
   const double pin = pin_;
   const Range lines =
       Range::packed({{0, 0, 0}, {static_cast<int>(eigenvalues_.size()), cells_[2], 1}});
-  solve_lines<1, RowSource::tables>(
-      B{}, "solve_modes", lines, periodic_lines_,
+  Subdomain across_slabs;
+  across_slabs.communicator = slab_.communicator;
+  across_slabs.periodic[1] = periodic_lines_;
+  across_slabs.parts[1] = slab_.parts[order_[2]];
+  across_slabs.part[1] = slab_.part[order_[2]];
+  across_slabs.rank_stride[1] = 1;
+  solve_whole_lines<1, RowSource::tables>(
+      B{}, "solve_modes", across_slabs, lines,
       [=] SEPTA_HD(Cell cell) {
         const double own = eigenvalues[cell.i] + shift;
         const double tie = cell.j == 0 ? pin : 0;
@@ -151,7 +201,8 @@ SeparableInverse<B>::SeparableInverse(const Subdomain& domain,
                                       const std::array<AxisOperator, 3>& axes, double thickness)
     : domain_(domain), solver_(domain, axes) {
   for (int axis = 0; axis < 3; ++axis) {
-    std::vector<double> inverse = axes[axis].widths;
+    const auto first = axes[axis].widths.begin() + domain.first[axis];
+    std::vector<double> inverse(first, first + domain.cells(axis));
     for (double& width : inverse) width = 1 / (axis == 2 ? width * thickness : width);
     inverse_widths_[axis] = Buffer<B>(inverse);
   }

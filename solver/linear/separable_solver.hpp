@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/redistribution.hpp"
 #include "solver/linear/axis_modes.hpp"
 #include "solver/linear/operator.hpp"
 
@@ -7,6 +8,9 @@ namespace septa {
 
 /// Solves (shift + Σ axis operators) x = b directly. Two axes are transformed into their modes,
 /// which leaves one tridiagonal system along the third for each pair of modes.
+///
+/// On several ranks each transforms a slab across the third axis, and the lines cross the slabs.
+/// Values move to such slabs and back unless the grid is split that way already.
 ///
 /// If the operator is singular, b must have zero mean, and x comes with an arbitrary constant.
 template <class B>
@@ -16,10 +20,10 @@ class SeparableSolver {
 
   /// Such as "FFT along x and y, tridiagonal solves along z".
   const std::string& description() const { return description_; }
-  /// The caller writes b here, and reads x here afterwards. It has its own layout and no halo,
-  /// though the value before the first and the one after the last may be read.
-  double* values() { return values_.data() + margin; }
-  const Range& layout() const { return layout_; }
+  /// The caller writes b here, and reads x here afterwards. It has its own layout, with a halo only
+  /// towards other ranks, though the value before the first and the one after the last may be read.
+  double* values() { return to_slabs_ ? unmoved_.data() : slab_values(); }
+  const Subdomain& layout() const { return to_slabs_ ? domain_ : slab_; }
 
   void solve(double shift = 0);
 
@@ -27,13 +31,16 @@ class SeparableSolver {
   void solve_modes(double shift, double* modes) const;
 
  private:
-  static constexpr int margin = 32;  // keeps the alignment
-
+  double* slab_values() { return values_.data() + margin_; }
   void plan_transforms(const std::array<AxisOperator, 3>& axes);
+  void solve_slab(double shift);
 
   Int3 order_{};  ///< the grid's axes as they lie in memory; the last is that of the lines
-  Int3 cells_{};
-  Range layout_;
+  Subdomain domain_;
+  Subdomain slab_;
+  std::optional<Redistribution> to_slabs_;
+  Int3 cells_{};       ///< of the slab, in that order
+  Index margin_ = 32;  ///< keeps the alignment
   std::vector<TransformPointer> transforms_;
   std::string description_;
   double normalisation_ = 1;
@@ -43,6 +50,7 @@ class SeparableSolver {
   Buffer<B> line_rows_;
   Buffer<B> values_;
   Buffer<B> spare_;
+  Buffer<B> unmoved_;
 };
 
 /// The same solver for a matrix of whole cells: their volumes times that operator.

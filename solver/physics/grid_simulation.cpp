@@ -55,11 +55,12 @@ void during(Index step, double time, Work work) {
 }  // namespace
 
 template <class B>
-GridSimulation<B>::GridSimulation(Problem problem, const Communicator& communicator)
+GridSimulation<B>::GridSimulation(Problem problem, const Communicator& communicator,
+                                  std::optional<Int3> parts)
     : problem_(std::move(problem)),
       fields_(list_fields(problem_)),
       mesh_({problem_.grid, problem_.thickness, problem_.active, problem_.solids,
-             halo_width(problem_), &communicator}),
+             halo_width(problem_), &communicator, parts}),
       models_(make_models(mesh_, problem_)),
       clock_(problem_, std::ranges::any_of(
                            models_, [](const auto& model) { return model->controls_error(); })),

@@ -11,7 +11,7 @@ namespace septa {
 template <class B>
 class GridSimulation final : public Simulation {
  public:
-  GridSimulation(Problem problem, const Communicator& communicator);
+  GridSimulation(Problem problem, const Communicator& communicator, std::optional<Int3> parts);
 
   std::string device() const override { return B::name; }
   std::vector<std::string> plan() const override;

@@ -21,7 +21,7 @@ struct Patch {
 template <class Condition>
 struct Patches {
   static constexpr int none = -1;
-  std::vector<Patch<Condition>> list;  ///< only those that claim a face
+  std::vector<Patch<Condition>> list;  ///< only those that claim a face, on any rank
   std::vector<int> chosen;             ///< for each face, an entry of `list` or `none`
 };
 
@@ -53,6 +53,7 @@ Patches<Condition> assign_patches(const Mesh<B>& mesh, const Boundaries<Conditio
         ++chosen;
       }
       patch.condition = &condition;
+      claims = mesh.ranks().any(claims);
       if (claims) patches.list.push_back(patch);
       if (!claims && condition.where.varies_in_space()) idle.push_back(&condition);
     }

@@ -9,7 +9,8 @@ namespace septa {
 namespace {
 
 template <class B>
-std::unique_ptr<Simulation> make_on(const Problem& problem, const Communicator& communicator) {
+std::unique_ptr<Simulation> make_on(const Problem& problem, const Communicator& communicator,
+                                    std::optional<Int3> parts) {
   const double needed = estimate_memory(problem, communicator.size());
   const auto available = static_cast<double>(B::free_bytes());
   if (needed > available)
@@ -17,7 +18,7 @@ std::unique_ptr<Simulation> make_on(const Problem& problem, const Communicator& 
         "the case needs about {:.3g} GB{}, but the {} has {:.3g} GB free. Use fewer cells{}.",
         1e-9 * needed, communicator.size() > 1 ? " for each rank" : "",
         B::is_gpu ? "GPU" : "machine", 1e-9 * available, B::is_gpu ? ", or --device cpu" : ""));
-  return std::make_unique<GridSimulation<B>>(problem, communicator);
+  return std::make_unique<GridSimulation<B>>(problem, communicator, parts);
 }
 
 }  // namespace
@@ -36,12 +37,13 @@ bool uses_gpu(Device device) {
 }
 
 std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device device,
-                                            const Communicator& communicator) {
+                                            const Communicator& communicator,
+                                            std::optional<Int3> parts) {
   [[maybe_unused]] const bool on_gpu = uses_gpu(device);
 #ifdef SEPTA_HAS_CUDA
-  if (on_gpu) return make_on<Cuda>(problem, communicator);
+  if (on_gpu) return make_on<Cuda>(problem, communicator, parts);
 #endif
-  return make_on<Cpu>(problem, communicator);
+  return make_on<Cpu>(problem, communicator, parts);
 }
 
 std::size_t peak_device_bytes() {

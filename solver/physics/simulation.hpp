@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -70,9 +71,11 @@ std::size_t peak_device_bytes();
 
 /// Samples and checks all the data, and solves nothing. Throws InputError for a bad value, and
 /// ResourceError if the device is missing or too small.
-/// On several ranks, all must make the simulation and call each of its methods together.
+/// On several ranks, all must make the simulation and call each of its methods together. `parts`,
+/// the ranks along each axis, replaces the choice of split.
 std::unique_ptr<Simulation> make_simulation(
     const Problem& problem, Device device,
-    const Communicator& communicator = Communicator::single_rank());
+    const Communicator& communicator = Communicator::single_rank(),
+    std::optional<Int3> parts = std::nullopt);
 
 }  // namespace septa

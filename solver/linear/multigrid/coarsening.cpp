@@ -34,10 +34,12 @@ void multiply_strand(B backend, const Level& fine, const Level& coarse,
   const Index step = fine.domain.stride[Axis];
   const Index previous = coarse.domain.stride[Axis];
   // A row beyond the grid has no weight, and is replaced by one whose neighbours are in memory.
-  const Index before_first = (cells - 1) * step;
+  const Index before_first = fine.domain.is_split(Axis) ? -step : (cells - 1) * step;
   const bool is_odd = cells % 2 == 1;
   const Index after_last = is_odd ? 0 : step;
-  const double closes = last == 0 ? 1 : 0;
+  const bool starts_odd_ring =
+      fine.domain.first[Axis] == 0 && fine.domain.global_cells[Axis] % 2 == 1;
+  const double closes = coarse.domain.global_cells[Axis] == 1 ? 1 : 0;
   const double guarded = to.entries[1] == coarse.centre ? guard : 0;
   const Weights* weights = coarse.weights;
   for_each_cell(backend, "galerkin_product", coarse.domain, [=] SEPTA_HD(Cell cell) {
@@ -63,7 +65,7 @@ void multiply_strand(B backend, const Level& fine, const Level& coarse,
     const double low_to_own = weights[column - previous].high;
     const double high_to_own = weights[column].low;
     const double high_to_high = weights[column].high;
-    const double lower = far_low + low * (is_odd && position == 0 ? 1 : low_to_low);
+    const double lower = far_low + low * (starts_odd_ring && position == 0 ? 1 : low_to_low);
     const double upper = far_high + high * (is_odd && position == last ? 1 : high_to_high);
     const double level =
         middle + low * low_to_own + high * high_to_own + closes * (far_high + low * high_to_own);
@@ -111,15 +113,26 @@ void multiply_strands(B backend, const Level& fine, const Level& coarse, const E
 
 template <class B>
 void form_coarse_matrix(B backend, const Level& fine, const Level& coarse) {
-  fill_halos_of(backend, coarse.domain, coarse.weights);
+  if (fine.domain.is_split(fine.halved)) fill_halo(backend, fine.domain, fine.centre);
+  fill_halo(backend, coarse.domain, coarse.weights);
   with_axis(fine.halved, [&](auto axis) {
     fine.rounded_entries != nullptr
         ? multiply_strands<axis>(backend, fine, coarse, fine.rounded_entries)
         : multiply_strands<axis>(backend, fine, coarse, fine.entries);
   });
-  fill_halos_of(backend, coarse.domain, coarse.entries, static_cast<int>(coarse.arms.size()));
+  if (!coarse.move) share_entries(backend, coarse, coarse.entries);
 }
 
+template <class B>
+void move_matrix(B backend, const Level& from, const Level& to) {
+  const Redistribution& move = from.move.value();
+  move.forward(backend, from.centre, to.centre);
+  for (Index arm = 0; arm < std::ssize(from.arms); ++arm)
+    move.forward(backend, from.entries + arm * from.domain.size, to.entries + arm * to.domain.size);
+  share_entries(backend, to, to.entries);
+}
+
+template void move_matrix(CompiledBackend, const Level&, const Level&);
 template void form_coarse_matrix(CompiledBackend, const Level&, const Level&);
 
 }  // namespace septa::multigrid

@@ -74,7 +74,7 @@ void load_finest(const StencilMatrix<B>& matrix, const Finest& finest, const Lev
                                                                finest.scale, arm);
     arm += level.domain.size;
   }
-  fill_halos_of(B{}, level.domain, level.rounded_entries, static_cast<int>(of_arm.size()));
+  share_entries(B{}, level, level.rounded_entries);
   with_finest_rows(level, [&]<class Rows>(Rows rows) {
     constexpr int points = Rows::count + 1;
     (whole_row.count == points

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <stdexcept>
 #include <tuple>
+
+#include "solver/linear/multigrid/sharing.hpp"
 
 namespace septa::multigrid {
 namespace {
@@ -13,25 +14,39 @@ constexpr std::size_t array_alignment = 128;
 constexpr int row_alignment = 4;
 
 Index stored_along(int axis, Index cells) {
-  if (axis > 0) return cells > 1 ? cells + 2 : 1;
-  return cells < 32 ? cells + 2 : (cells + 1 + row_alignment) / row_alignment * row_alignment;
+  return axis > 0 || cells < 32 ? cells + 2
+                                : (cells + 1 + row_alignment) / row_alignment * row_alignment;
 }
 
 /// Less padded than the fields of a run, and with no halo across an axis of one cell.
-Subdomain compact_domain(Int3 cells, const Subdomain& like) {
-  Subdomain domain(cells, 3, like.periodic);
-  domain.communicator = like.communicator;
+Subdomain compacted(Subdomain domain) {
+  domain.dimensions = 3;
   domain.origin = row_alignment;
   Index size = 1;
   for (int axis = 0; axis < 3; ++axis) {
-    const bool has_halo = axis == 0 || cells[axis] > 1;
+    const bool has_halo = axis == 0 || domain.global_cells[axis] > 1;
     domain.halo[axis] = has_halo ? 1 : 0;
     domain.stride[axis] = has_halo ? size : 0;
+    domain.periodic[axis] = domain.periodic[axis] && domain.global_cells[axis] > 1;
     if (axis > 0) domain.origin += domain.stride[axis];
-    size *= stored_along(axis, cells[axis]);
+    if (has_halo) size *= stored_along(axis, domain.cells(axis));
   }
   domain.size = size + row_alignment;
   return domain;
+}
+
+Subdomain turned(Subdomain domain, Int3 axes) {
+  for (Int3* values : {&domain.box.end, &domain.first, &domain.global_cells, &domain.parts,
+                       &domain.part, &domain.rank_stride})
+    *values = reordered(*values, axes);
+  domain.periodic = reordered(domain.periodic, axes);
+  return compacted(domain);
+}
+
+Subdomain halved(Subdomain domain, int axis) {
+  for (Int3* values : {&domain.box.end, &domain.first, &domain.global_cells})
+    (*values)[axis] = halve((*values)[axis]);
+  return compacted(domain);
 }
 
 /// Keeps the offsets that come earlier in memory, once each.
@@ -71,35 +86,12 @@ std::vector<Neighbour> sorted_neighbours(const Level& level, int axis) {
   return neighbours;
 }
 
-class Carver {
- public:
-  explicit Carver(std::span<std::byte> memory) : left_(memory) {}
-
-  template <class T>
-  void take(T*& array, Index count) {
-    const std::size_t bytes = (count * sizeof(T) / array_alignment + 1) * array_alignment;
-    if (bytes > left_.size()) throw std::logic_error("the multigrid levels exceed their memory");
-    array = reinterpret_cast<T*>(left_.data());
-    left_ = left_.subspan(bytes);
-  }
-
- private:
-  std::span<std::byte> left_;
-};
-
-void place_arrays(Level& level, Smoother smoother, bool is_finest, Carver& memory) {
-  const Index size = level.domain.size;
-  const auto entries = static_cast<Index>(level.arms.size()) * size;
-  memory.take(level.centre, size);
-  if (is_finest) {
-    memory.take(level.rounded_entries, entries);
-  } else {
-    memory.take(level.entries, entries);
-    memory.take(level.weights, size);
-  }
-  if (smoother == Smoother::lines || !is_finest) memory.take(level.rhs, size);
-  if (level.smooths) memory.take(level.work, size);
-  if (level.smooths && smoother == Smoother::points) memory.take(level.relaxation, size);
+/// Lists a level's neighbours, once its grid and arms are known.
+void describe_stencil(Level& level) {
+  const int axis = level.split_axis();
+  level.neighbours = sorted_neighbours(level, axis);
+  level.on_each_side = static_cast<int>(std::ranges::count_if(
+      level.neighbours, [=](const Neighbour& neighbour) { return neighbour.offset[axis] < 0; }));
 }
 
 /// The most that place_arrays() takes.
@@ -111,7 +103,8 @@ double level_bytes(double size, int arms, Smoother smoother, bool is_finest) {
 
 double compact_size(Int3 cells) {
   double size = 1;
-  for (int axis = 0; axis < 3; ++axis) size *= static_cast<double>(stored_along(axis, cells[axis]));
+  for (int axis = 0; axis < 3; ++axis)
+    if (axis == 0 || cells[axis] > 1) size *= static_cast<double>(stored_along(axis, cells[axis]));
   return size + row_alignment;
 }
 
@@ -154,37 +147,55 @@ Int3 level_offset(Int3 offset, Int3 axes, const Subdomain& level) {
   return offset;
 }
 
-std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Arms& arms,
-                           std::span<std::byte> memory) {
-  Carver carver(memory);
-  std::vector<Level> levels(plan.stages.size());
-  for (std::size_t n = 0; n < levels.size(); ++n) {
-    Level& level = levels[n];
-    static_cast<Stage&>(level) = plan.stages[n];
-    if (n == 0) {
+std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Arms& arms) {
+  std::vector<Level> levels;
+  for (const Stage& stage : plan.stages) {
+    Level level;
+    static_cast<Stage&>(level) = stage;
+    if (levels.empty()) {
       // Point smoothing works on the caller's own vectors.
-      level.domain = grid;
-      level.domain.periodic = reordered(grid.periodic, plan.axes);
-      if (plan.smoother == Smoother::lines)
-        level.domain = compact_domain(reordered(grid.box.end, plan.axes), level.domain);
+      level.domain = plan.smoother == Smoother::lines ? turned(grid, plan.axes) : grid;
+      for (int axis = 0; axis < 3; ++axis)
+        if (level.domain.global_cells[axis] == 1) level.domain.periodic[axis] = false;
       for (const Int3 arm : arms) add_arm(level.arms, level_offset(arm, plan.axes, level.domain));
     } else {
-      const Level& fine = levels[n - 1];
-      Int3 cells = fine.domain.box.end;
-      cells[fine.halved] = halve(cells[fine.halved]);
-      level.domain = compact_domain(cells, fine.domain);
-      level.arms = coarse_arms(fine, level.domain);
+      level.domain = halved(levels.back().domain, levels.back().halved);
+      level.arms = coarse_arms(levels.back(), level.domain);
+      if (const auto other = coarse_split(level.domain, grid, plan.smoother, stage)) {
+        Level& arrival = levels.emplace_back(level);
+        static_cast<Stage&>(arrival) = {.smooths = false};
+        level.domain = compacted(*other);
+        arrival.move.emplace(arrival.domain, level.domain);
+      }
     }
-    for (int axis = 0; axis < 3; ++axis)
-      if (level.domain.global_cells[axis] == 1) level.domain.periodic[axis] = false;
-
-    const int axis = level.split_axis();
-    level.neighbours = sorted_neighbours(level, axis);
-    level.on_each_side = static_cast<int>(std::ranges::count_if(
-        level.neighbours, [=](const Neighbour& neighbour) { return neighbour.offset[axis] < 0; }));
-    place_arrays(level, plan.smoother, n == 0, carver);
+    describe_stencil(levels.emplace_back(std::move(level)));
   }
   return levels;
+}
+
+std::size_t place_arrays(std::span<Level> levels, Smoother smoother, std::byte* memory) {
+  std::size_t used = 0;
+  const auto take = [&]<class T>(T*& array, Index count) {
+    array = memory == nullptr ? nullptr : reinterpret_cast<T*>(memory + used);
+    used += (count * sizeof(T) / array_alignment + 1) * array_alignment;
+  };
+  const bool lines = smoother == Smoother::lines;
+  for (Level& level : levels) {
+    const bool is_finest = &level == levels.data();
+    const Index size = level.domain.size;
+    const auto entries = static_cast<Index>(level.arms.size()) * size;
+    take(level.centre, size);
+    if (is_finest) {
+      take(level.rounded_entries, entries);
+    } else {
+      take(level.entries, entries);
+      take(level.weights, size);
+    }
+    if (lines || !is_finest) take(level.rhs, size);
+    if (lines || level.smooths) take(level.work, size);
+    if (!lines && level.smooths) take(level.relaxation, size);
+  }
+  return used;
 }
 
 double most_bytes(Int3 cells, double field_size, int arms) {

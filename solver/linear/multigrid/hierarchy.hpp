@@ -2,8 +2,10 @@
 // The levels: their grids, their stencils, and where their arrays lie in one block of memory.
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
+#include "kernels/redistribution.hpp"
 #include "solver/linear/multigrid/plan.hpp"
 
 namespace septa::multigrid {
@@ -28,6 +30,8 @@ struct Level : Stage {
   /// Those below along the halved axis, as many above, then the rest; see sorted_neighbours().
   std::vector<Neighbour> neighbours;
   int on_each_side = 0;
+  /// If set, this level only hands over to the next: the same grid, split in another way.
+  std::optional<Redistribution> move;
 
   double* centre = nullptr;
   /// One field for each arm. The finest level rounds its own to save traffic, and keeps each row's
@@ -41,17 +45,19 @@ struct Level : Stage {
   double* work = nullptr;
 
   /// The halved axis. The coarsest level has none, and sorts its neighbours along a long one.
-  int split_axis() const { return halved != none ? halved : (domain.cells(1) > 1 ? 1 : 2); }
+  int split_axis() const { return halved != none ? halved : (domain.global_cells[1] > 1 ? 1 : 2); }
   /// Null if the stencil has no such point.
   const Neighbour* neighbour(Int3 offset) const;
 };
 
-/// The finest level first. `memory` must be zero, and at least most_bytes() long.
-std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Arms& arms,
-                           std::span<std::byte> memory);
+/// The finest level first, without arrays. `grid` must suit the plan's first stage.
+std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Arms& arms);
 
-/// What the most demanding plan needs, on a grid whose fields store `field_size` values. Counted in
-/// floating point, so that an absurd grid does not overflow.
+/// Returns the bytes that the levels take. `memory` is that long and zero, or null to only count.
+std::size_t place_arrays(std::span<Level> levels, Smoother smoother, std::byte* memory);
+
+/// What the most demanding plan needs on one rank, on a grid whose fields store `field_size`
+/// values. Counted in floating point, so that an absurd grid does not overflow.
 double most_bytes(Int3 cells, double field_size, int arms);
 
 /// An offset as the levels see it: their axes, and nothing along an axis of one cell.

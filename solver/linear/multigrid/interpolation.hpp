@@ -35,22 +35,24 @@ template <int Axis>
 struct Between {
   Range fine;
   Range coarse;
-  int cells;
+  int cells;  ///< of the whole fine grid
+  int first;
   bool periodic;
 
   Between(const Level& fine_level, const Level& coarse_level)
       : fine(fine_level.domain),
         coarse(coarse_level.domain),
-        cells(fine_level.domain.cells(Axis)),
+        cells(fine_level.domain.global_cells[Axis]),
+        first(fine_level.domain.first[Axis]),
         periodic(fine_level.domain.periodic[Axis]) {
-    coarse.box.end[Axis] = cells / 2;
+    coarse.box.end[Axis] = fine.box.end[Axis] / 2;
   }
 
   SEPTA_HD Index place(Cell below) const { return fine_place<Axis>(fine, below) + fine.step(Axis); }
   template <class Rows>
   SEPTA_HD Collapsed collapse(const Rows& rows, Cell below) const {
     Collapsed row =
-        Collapsed::from(rows, place(below), periodic || 2 * below.along(Axis) + 2 < cells);
+        Collapsed::from(rows, place(below), periodic || first + 2 * below.along(Axis) + 2 < cells);
     // Around a ring of two, both sides are the same coarse cell.
     const bool closes = cells == 2;
     return {closes ? row.low + row.high : row.low, closes ? 0 : row.high, row.surplus};

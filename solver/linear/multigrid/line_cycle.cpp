@@ -65,6 +65,7 @@ void smooth_in_reverse(const Level& level, const Rows& rows, First first) {
 
 template <class B>
 void descend(const Level& level, const Level& coarse) {
+  if (level.move) return level.move->forward(B{}, level.rhs, coarse.rhs);
   with_halving(level, [&](auto rows, auto axis) {
     smooth_from_zero<B>(level, rows, [&](Planes planes) {
       restrict_residual<decltype(axis)::value>(B{}, level, coarse, rows, planes);
@@ -78,12 +79,17 @@ void smooth_coarsest(const Level& level) {
     const auto nothing = [](Planes /*planes*/) {};
     smooth_from_zero<B>(level, rows, nothing);
     // A single line is solved already.
-    if (level.domain.box.size() > level.domain.cells(0)) smooth_in_reverse<B>(level, rows, nothing);
+    const Int3 cells = level.domain.global_cells;
+    if (cells[1] > 1 || cells[2] > 1) smooth_in_reverse<B>(level, rows, nothing);
   });
 }
 
 template <class B>
 void ascend(const Level& level, const Level& coarse) {
+  if (level.move) {
+    level.move->backward(B{}, coarse.work, level.work);
+    return fill_halo(B{}, level.domain, level.work);
+  }
   with_halving(level, [&](auto rows, auto axis) {
     smooth_in_reverse<B>(level, rows, [&](Planes planes) {
       constexpr int halved = decltype(axis)::value;

@@ -88,9 +88,7 @@ void relax_colour(B backend, const Level& level, const Rows& rows, int layer, in
 /// must not see each other's progress, or the two sweeps would not mirror each other.
 template <class B>
 void fill_halo_within_layers(B backend, const Level& level) {
-  Subdomain layers = level.domain;
-  layers.periodic[level.split_axis()] = false;
-  fill_halo(backend, layers, level.work);
+  fill_halo(backend, level.domain.unlinked(level.split_axis()), level.work);
 }
 
 }  // namespace septa::multigrid

@@ -89,7 +89,8 @@ template <class B>
 void LineCycle<B>::find_weights(const Level& fine, const Level& coarse) {
   with_halving(fine, [&]<class Rows>(Rows rows, auto axis) {
     solve_weights<axis>(B{}, fine, coarse, rows);
-    if (fine.domain.cells(axis) == 2 || fine.domain.cells(3 - axis) == 1) return;
+    const Int3 cells = fine.domain.global_cells;
+    if (cells[axis] == 2 || cells[3 - axis] == 1) return;
     relax_weights<axis, 0>(B{}, fine, coarse, rows, &coarse.weights->low);
     relax_weights<axis, Rows::side>(B{}, fine, coarse, rows, &coarse.weights->high);
   });

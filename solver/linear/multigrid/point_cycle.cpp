@@ -52,9 +52,9 @@ void take_first_step(B backend, const Level& level, FirstStep step) {
 }
 
 template <class B, class Rows>
-void find_residual(B backend, const Level& level, Rows rows, FirstStep step) {
+void find_residual(B backend, const Level& level, const Range& cells, Rows rows, FirstStep step) {
   double* residual = level.work;
-  for_each_cell(backend, "first_step_residual", level.domain, [=] SEPTA_HD(Cell cell) {
+  for_each_cell(backend, "first_step_residual", cells, [=] SEPTA_HD(Cell cell) {
     const double centre = rows.centre[cell];
     const double left = step.rhs[cell] - centre * step(cell) -
                         rows.sum(cell, [&](double entry, Index at) { return entry * step(at); });
@@ -93,27 +93,32 @@ struct SecondStep {
 };
 
 template <class B, class Step>
-void store_step(B backend, const Level& level, Step step, double* answer) {
-  for_each_cell(backend, "second_step", level.domain,
+void store_step(B backend, const Range& cells, Step step, double* answer) {
+  for_each_cell(backend, "second_step", cells,
                 [=] SEPTA_HD(Cell cell) { answer[cell] = step(cell); });
 }
 
 template <class B>
 void descend(const Level& level, const Level& coarse, double* rhs) {
+  if (level.move) return level.move->forward(B{}, rhs, coarse.rhs);
   double* residual = rhs;
   if (level.smooths) {
-    fill_halo(B{}, level.domain, rhs);
-    with_rows(level, [&](auto rows) { find_residual(B{}, level, rows, {level.relaxation, rhs}); });
+    overlap_halos<B>(level.domain, {{rhs}}, nullptr, [&](const Range& cells, double* /*sum*/) {
+      with_rows(level, [&](auto rows) {
+        find_residual(B{}, level, cells, rows, {level.relaxation, rhs});
+      });
+    });
     residual = level.work;
   }
-  if (level.domain.periodic[level.halved]) fill_halo(B{}, level.domain, residual);
+  if (level.domain.is_linked(level.halved)) fill_halo(B{}, level.domain, residual);
   with_axis(level.halved,
             [&](auto axis) { restrict_residual<axis>(B{}, level, coarse, residual); });
 }
 
 template <class B>
 void correct(const Level& level, const Level& coarse, double* rhs) {
-  if (coarse.domain.periodic[level.halved]) fill_halo(B{}, coarse.domain, coarse.rhs);
+  if (level.move) return level.move->backward(B{}, coarse.rhs, rhs);
+  if (coarse.domain.is_linked(level.halved)) fill_halo(B{}, coarse.domain, coarse.rhs);
   const FirstStep step{level.relaxation, rhs};
   with_axis(level.halved, [&](auto axis) {
     level.smooths
@@ -128,7 +133,7 @@ template <class B>
 void PointCycle<B>::prepare_smoothing(const Level& level) {
   if (!level.smooths) return;
   with_rows(level, [&](auto rows) { find_relaxation(B{}, level, rows); });
-  fill_halos_of(B{}, level.domain, level.relaxation);
+  fill_halo(B{}, level.domain, level.relaxation);
 }
 
 template <class B>
@@ -151,13 +156,15 @@ void PointCycle<B>::apply(std::span<const Level> levels, const Finest& finest, d
     n == coarsest ? take_first_step(B{}, level, first)
                   : correct<B>(level, levels[n + 1], rhs_of(n));
     if (!level.smooths) continue;
-    fill_halo(B{}, level.domain, level.work);
     with_rows(level, [&]<class Rows>(Rows rows) {
       const SecondStep<Rows> second{rows, first, level.work, finest};
       if constexpr (Rows::is_finest) {
-        store_product(B{}, level.domain, second, z, r, dot);
+        store_product(B{}, level.domain, second, z, r, dot, level.work);
       } else {
-        store_step(B{}, level, second, level.rhs);
+        overlap_halos<B>(level.domain, {{level.work}}, nullptr,
+                         [&](const Range& cells, double* /*sum*/) {
+                           store_step(B{}, cells, second, level.rhs);
+                         });
       }
     });
   }

@@ -105,22 +105,15 @@ void with_axis(int axis, Run run) {
   if (axis == 2) run(std::integral_constant<int, 2>{});
 }
 
-/// fill_halo() for `count` consecutive fields of any type, one cell deep.
-template <class B, class T>
-void fill_halos_of(B backend, const Subdomain& domain, T* fields, int count = 1) {
-  const Index size = domain.size;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!domain.periodic[axis]) continue;
-    const Index step = domain.stride[axis];
-    const Index period = domain.cells(axis) * step;
-    for_each_cell(backend, "fill_level_halos", domain.over(domain.with_halo().layer(axis, 0)),
-                  [=] SEPTA_HD(Cell cell) {
-                    for (int n = 0; n < count; ++n) {
-                      T* first = fields + n * size + cell;
-                      first[period] = first[0];
-                      first[-step] = first[period - step];
-                    }
-                  });
+/// Fills the halos of a level's off-diagonal entries.
+template <class B, class Entry>
+void share_entries(B /*backend*/, const Level& level, Entry* entries) {
+  FieldSet set{{}, sizeof(Entry)};
+  for (std::size_t first = 0; first < level.arms.size(); first += set.fields.size()) {
+    for (std::size_t n = 0; n < set.fields.size(); ++n)
+      set.fields[n] =
+          first + n < level.arms.size() ? entries + (first + n) * level.domain.size : nullptr;
+    Halos<B>::fill(level.domain, set);
   }
 }
 

@@ -38,6 +38,10 @@ void load_finest(const StencilMatrix<B>& matrix, const Finest& finest, const Lev
 template <class B>
 void form_coarse_matrix(B backend, const Level& fine, const Level& coarse);
 
+/// Hands a level's matrix to the next, which is the same grid split in another way.
+template <class B>
+void move_matrix(B backend, const Level& from, const Level& to);
+
 /// Damped Jacobi smoothing, with weights from the stencil collapsed onto the halved axis.
 template <class B>
 struct PointCycle {

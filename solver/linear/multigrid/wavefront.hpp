@@ -36,8 +36,7 @@ void run_as_wavefront(B /*backend*/, const Subdomain& domain, Steps... steps) {
   if constexpr (!B::is_gpu) {
     const Index planes =
         cells_for_each_thread * omp_get_max_threads() / domain.box.layer(2, 0).size();
-    const bool has_halos =
-        domain.periodic != std::array<bool, 3>{} || domain.communicator->size() > 1;
+    const bool has_halos = domain.is_linked(0) || domain.is_linked(1) || domain.is_linked(2);
     if (!has_halos) thickness = static_cast<int>(std::clamp<Index>(planes, 2, length));
   }
   for (int front = 0; front < length; front += thickness) {

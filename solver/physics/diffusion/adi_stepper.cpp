@@ -6,7 +6,7 @@
 // the three sweeps move 16 + 16 + 24 bytes a cell.
 
 #include "kernels/global_sum.hpp"
-#include "kernels/tridiagonal.hpp"
+#include "kernels/split_lines.hpp"
 #include "solver/physics/diffusion/diffusion_steppers.hpp"
 
 namespace septa {
@@ -70,13 +70,12 @@ struct GeneralRows {
 
 /// ‖b − Ax‖/‖b‖ for the lines along x.
 template <class B, class Rows>
-double residual_of_x_lines(B backend, const Subdomain& domain, Rows rows, const double* x) {
-  const int last = domain.cells(0) - 1;
-  const bool periodic = domain.periodic[0];
+double residual_of_x_lines(B backend, const Subdomain& domain, Rows rows, double* x) {
+  fill_halo(backend, domain, x);
   const auto squares = global_total(backend, "line_residual", domain, [=] SEPTA_HD(Cell cell) {
     const TridiagonalRow row = rows(cell);
-    const double below = cell.i > 0 ? x[cell - 1] : (periodic ? x[cell + last] : 0);
-    const double above = cell.i < last ? x[cell + 1] : (periodic ? x[cell - last] : 0);
+    const double below = domain.is_cell(0, cell.i - 1) ? x[cell - 1] : 0;
+    const double above = domain.is_cell(0, cell.i + 1) ? x[cell + 1] : 0;
     const double rest = row.rhs - row.lower * below - row.diagonal * x[cell] - row.upper * above;
     return Totals<2>{{rest * rest, row.rhs * row.rhs}};
   });
@@ -204,8 +203,8 @@ class AdiStepper final : public DiffusionStepper<B> {
         if (steps_ % check_every == 0) check_lines(rows);
       }
       const bool last = Axis == domain_.dimensions - 1;
-      solve_lines<Axis, decltype(rows)::source>(
-          B{}, "adi_sweep", domain_, domain_.periodic[Axis], rows,
+      solve_whole_lines<Axis, decltype(rows)::source>(
+          B{}, "adi_sweep", domain_, domain_, rows,
           last ? StoreIncrement{current, next} : StoreIncrement{nullptr, increments_[Axis].data()});
     };
     if (is_uniform_ && diffusion_.view().supply != nullptr) {
@@ -220,8 +219,8 @@ class AdiStepper final : public DiffusionStepper<B> {
   template <class Rows>
   void check_lines(const Rows& rows) {
     double* increment = increments_[0].data();
-    solve_lines<0, Rows::source>(B{}, "adi_sweep", domain_, domain_.periodic[0], rows,
-                                 StoreIncrement{nullptr, increment});
+    solve_whole_lines<0, Rows::source>(B{}, "adi_sweep", domain_, domain_, rows,
+                                       StoreIncrement{nullptr, increment});
     record_.residual =
         std::max(record_.residual, residual_of_x_lines(B{}, domain_, rows, increment));
   }

@@ -11,22 +11,30 @@
 namespace septa {
 namespace {
 
+struct Perforation {
+  Int3 cell;  ///< in the whole grid
+  double open_share;
+};
+
 /// The active cells along a well's open stretch, each with the share of it that is open.
 template <class B>
-std::vector<std::pair<Int3, double>> perforations(const Mesh<B>& mesh, const Well& well) {
+std::vector<Perforation> perforations(const Mesh<B>& mesh, const Well& well) {
   const GridAxis& vertical = mesh.grid().axes[2];
   const double low = std::min(well.at[2], well.to);
   const double high = std::max(well.at[2], well.to);
-  std::vector<std::pair<Int3, double>> found;
+  std::vector<Perforation> found;
   Int3 cell = mesh.grid().locate(well.at);
   for (cell[2] = 0; cell[2] < vertical.cells(); ++cell[2]) {
     const double open =
         std::min(high, vertical.faces[cell[2] + 1]) - std::max(low, vertical.faces[cell[2]]);
     const double height = vertical.width(cell[2]);
     // An end that lies on a face, give or take rounding, must not open the cell beyond.
-    if (open > 1e-9 * std::min(height, high - low) && mesh.filling(cell) == Mesh<B>::open)
-      found.emplace_back(cell, open / height);
+    const Int3 local = mesh.domain().local(cell);
+    if (open > 1e-9 * std::min(height, high - low) && mesh.domain().box.contains(local) &&
+        mesh.filling(local) == Mesh<B>::open)
+      found.push_back({cell, open / height});
   }
+  found = mesh.ranks().gather(found);  // ranks ascend with z
   if (found.empty())
     refuse(well.origin,
            fmt::format("is the well {}, which lies in inactive cells only. Move it to active ones.",
@@ -44,7 +52,7 @@ std::vector<Int3> cells_of(const Mesh<B>& mesh, const Exchange& exchange) {
   for_each_position(mesh.domain().box, [&](Int3 cell) {
     if (holds[mesh.domain().cell(cell)] != 0) found.push_back(cell);
   });
-  if (found.empty())
+  if (!mesh.ranks().any(!found.empty()))
     refuse(exchange.where.origin,
            fmt::format("holds at the centre of no active cell, so {} would do nothing. Widen it, "
                        "or use finer cells.",
@@ -60,14 +68,14 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
   std::vector<int> owners;
   std::vector<double> open_shares;
   const auto connect = [&](Int3 cell) {
-    host_cells_.push_back(mesh.domain().cell(cell));
+    host_cells_.push_back(mesh.domain().box.contains(cell) ? mesh.domain().cell(cell).at : -1);
     locations.push_back({mesh.centre(cell), cell});
     owners.push_back(static_cast<int>(host_first_.size()) - 1);
   };
   for (const Well& well : flow.wells) {
     const auto open = perforations(mesh, well);
     for (const auto& [cell, share] : open) {
-      connect(cell);
+      connect(mesh.domain().local(cell));
       open_shares.push_back(share);
     }
     const bool at_rate = well.control == Well::Control::rate;
@@ -82,10 +90,11 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
   const int count = host_first_.back();
   std::vector<int> by_cell(count);
   std::iota(by_cell.begin(), by_cell.end(), 0);
+  std::erase_if(by_cell, [&](int n) { return host_cells_[n] < 0; });
   std::ranges::stable_sort(by_cell, {}, [&](int n) { return host_cells_[n]; });
   std::vector<int> cell_start{0};
-  for (int n = 1; n <= count; ++n)
-    if (n == count || host_cells_[by_cell[n]] != host_cells_[by_cell[n - 1]])
+  for (int n = 1; n <= std::ssize(by_cell); ++n)
+    if (n == std::ssize(by_cell) || host_cells_[by_cell[n]] != host_cells_[by_cell[n - 1]])
       cell_start.push_back(n);
 
   wells_ = Buffer<B, WellShape>(host_wells_);

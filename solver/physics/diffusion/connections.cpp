@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "kernels/global_sum.hpp"
+#include "solver/physics/along_wells.hpp"
 #include "solver/physics/diffusion/scalar_boundaries.hpp"
 #include "solver/physics/text.hpp"
 
@@ -103,9 +104,32 @@ void Connections<B>::sample_wells(double time, const DiffusionView& view) {
 
   const Laws laws = laws_;
   const double* open_shares = layout_.open_shares();
+  const Range connections = list().of_owners(0, list().well_count);
+  const Index count = connections.box.size();
+  double* indices = bore_data_.ensure(3 * count);
+  double* radii = indices + count;  // 0 in an impermeable cell
+  double* forces = radii + count;
+  for_each_cell(B{}, "well_indices", connections, [=] SEPTA_HD(Cell n) {
+    indices[n] = radii[n] = forces[n] = 0;
+    if (!laws.list.is_here(n)) return;
+    const Geometry& geometry = view.geometry;
+    const Cell cell = geometry.domain.cell(laws.list.location[n].cell);
+    if (view.force[2] != nullptr) forces[n] = view.force[2][cell];
+    const double kx = view.conductivity[0][cell];
+    const double ky = view.conductivity[1][cell];
+    if (!(kx > 0 && ky > 0)) return;
+    const double dx = geometry.width(cell, 0);
+    const double dy = geometry.width(cell, 1);
+    const double length = open_shares[n] * geometry.volume(cell) / (dx * dy);
+    radii[n] = equivalent_radius(kx, ky, dx, dy);
+    indices[n] = 2 * std::numbers::pi * std::sqrt(kx) * std::sqrt(ky) * length /
+                 std::log(radii[n] / laws.wells[laws.list.owner[n]].radius);
+  });
+  sum_over_ranks(B{}, mesh_.domain(), indices, 3 * count);
+
   double* widest = by_well_.data();
   const Maximum first_bad =
-      total(B{}, "well_indices", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
+      total(B{}, "bore_levels", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
         const Geometry& geometry = view.geometry;
         const WellShape shape = laws.wells[well];
         double least_radius = HUGE_VAL;
@@ -113,20 +137,10 @@ void Connections<B>::sample_wells(double time, const DiffusionView& view) {
         double rise = 0;
         for (int n = laws.list.first[well]; n < laws.list.first[well + 1]; ++n) {
           const Cell cell = geometry.domain.cell(laws.list.location[n].cell);
-          const double kx = view.conductivity[0][cell];
-          const double ky = view.conductivity[1][cell];
-          const double dx = geometry.width(cell, 0);
-          const double dy = geometry.width(cell, 1);
-          laws.conductance[n] = 0;
-          if (kx > 0 && ky > 0) {
-            const double radius = equivalent_radius(kx, ky, dx, dy);
-            const double length = open_shares[n] * geometry.volume(cell) / (dx * dy);
-            least_radius = std::fmin(least_radius, radius);
-            laws.conductance[n] = 2 * std::numbers::pi * std::sqrt(kx) * std::sqrt(ky) * length /
-                                  std::log(radius / shape.radius);
-          }
+          laws.conductance[n] = indices[n];
+          if (radii[n] > 0) least_radius = std::fmin(least_radius, radii[n]);
           // Each cell's force acts from where the last one ended, so it bridges inactive cells.
-          const double force = view.force[2] == nullptr ? 0 : view.force[2][cell];
+          const double force = forces[n];
           const double centre = geometry.centre(cell)[2];
           laws.level[n] = rise + force * (centre - reached);
           if (n + 1 == laws.list.first[well + 1]) break;
@@ -167,10 +181,11 @@ template <class B>
 void Connections<B>::add_product(const double* x, double* y) const {
   const Laws laws = laws_;
   double* means = by_well_.data();
+  const double* along = along_wells(mesh_.domain(), list(), x, along_wells_);
   for_each_cell(B{}, "bore_means", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
     double sum = 0;
     for (int n = laws.list.first[well]; n < laws.list.first[well + 1]; ++n)
-      sum += laws.conductance[n] * x[laws.list.cell[n]];
+      sum += laws.conductance[n] * along[n];
     means[well] = laws.wells[well].shares_rate ? sum / laws.well_conductance(well) : 0;
   });
   for_each_cell(B{}, "bore_product", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
@@ -181,18 +196,14 @@ void Connections<B>::add_product(const double* x, double* y) const {
 }
 
 template <class B>
-std::vector<std::pair<Index, Index>> Connections<B>::links() const {
+std::vector<Bridge> Connections<B>::bridges() const {
   const std::vector<double> conductance = conductance_.to_host();
-  std::vector<std::pair<Index, Index>> pairs;
-  for (int well = 0; well < list().well_count; ++well) {
-    Index last = -1;
-    for (int n = list().host_first[well]; n < list().host_first[well + 1]; ++n) {
-      if (conductance[n] == 0) continue;
-      if (last >= 0) pairs.emplace_back(last, layout_.host_cells()[n]);
-      last = layout_.host_cells()[n];
-    }
-  }
-  return pairs;
+  std::vector<Bridge> found;
+  for (int well = 0; well < list().well_count; ++well)
+    for (int n = list().host_first[well]; n < list().host_first[well + 1]; ++n)
+      if (conductance[n] != 0 && layout_.host_cells()[n] >= 0)
+        found.push_back({layout_.host_cells()[n], well});
+  return found;
 }
 
 template <class B>
@@ -202,7 +213,8 @@ std::optional<double> Connections<B>::mean_level() const {
       B{}, "mean_level", mesh_.domain(), Range::flat(list().count), [=] SEPTA_HD(Cell n) {
         const double level =
             laws.level[n] + (laws.is_well(n) ? laws.targets[laws.list.owner[n]] : 0);
-        return towards_mean(laws.is_tied(n) ? laws.conductance[n] : 0, level);
+        return towards_mean(laws.is_tied(n) && laws.list.is_here(n) ? laws.conductance[n] : 0,
+                            level);
       }));
 }
 
@@ -212,12 +224,13 @@ const double* Connections<B>::measure(const double* p) {
   double* flows = flows_.data();
   double* pressures = by_well_.data();
   double* rates = pressures + list().well_count;
+  const double* along = along_wells(mesh_.domain(), list(), p, along_wells_);
   for_each_cell(B{}, "well_flows", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
     const int first = laws.list.first[well];
     const int end = laws.list.first[well + 1];
     // Counted from the first cell's pressure, so that the datum drops out.
-    const double datum = p[laws.list.cell[first]];
-    const auto balancing = [&](int n) { return p[laws.list.cell[n]] - datum - laws.level[n]; };
+    const double datum = along[first];
+    const auto balancing = [&](int n) { return along[n] - datum - laws.level[n]; };
     double excess = laws.targets[well] - datum;
     if (laws.wells[well].at_rate) {
       excess = laws.targets[well];
@@ -267,6 +280,7 @@ Budget Connections<B>::sum_flows(const Range& connections) const {
   const double* flows = flows_.data();
   const auto sums =
       global_total(B{}, "connected_flows", mesh_.domain(), connections, [=] SEPTA_HD(Cell n) {
+        if (!laws.list.is_here(n)) return Totals<2>{};
         const double driven = laws.is_well(n) ? laws.conductance[n] * laws.level[n] : 0;
         return Totals<2>{{flows[n], std::fabs(flows[n]) + 1e-6 * std::fabs(driven)}};
       });

@@ -6,6 +6,7 @@
 #include "solver/linear/operator.hpp"
 #include "solver/physics/budget.hpp"
 #include "solver/physics/diffusion/connection_layout.hpp"
+#include "solver/physics/diffusion/connectivity.hpp"
 #include "solver/physics/diffusion/diffusion_view.hpp"
 #include "solver/physics/readings.hpp"
 
@@ -36,8 +37,8 @@ class Connections final : public Border<B> {
   bool is_empty() const override;
   void add_product(const double* x, double* y) const override;
   bool is_replayable() const override { return true; }
-  /// Pairs of cells that a bore joins.
-  std::vector<std::pair<Index, Index>> links() const;
+  /// The cells that bores join.
+  std::vector<Bridge> bridges() const;
   /// The mean of the given levels, weighted by conductance.
   std::optional<double> mean_level() const;
 
@@ -93,6 +94,8 @@ class Connections final : public Border<B> {
   Buffer<B> bottom_;
   Buffer<B, bool> cut_off_;
   Buffer<B> flows_;
+  Buffer<B> bore_data_;
+  mutable Buffer<B> along_wells_;
   mutable Buffer<B> by_well_;  ///< the pressures, then the rates
   Laws laws_;
 };

@@ -11,7 +11,7 @@ namespace septa {
 inline constexpr unsigned anchored_bit = 8;
 inline constexpr unsigned active_bit = 16;
 
-/// Cells listed region after region.
+/// This rank's cells, region after region. All ranks number the regions alike.
 struct RegionList {
   std::vector<Cell> members;
   std::vector<Index> start{0};
@@ -19,9 +19,15 @@ struct RegionList {
   int count() const { return static_cast<int>(start.size()) - 1; }
 };
 
+/// Cells with the same number are joined, wherever they are.
+struct Bridge {
+  Index cell;
+  int number;
+};
+
 /// The connected regions of active cells that hold no anchored cell, by union-find.
-/// `bridges` joins further pairs of cells.
+/// All ranks call it together.
 RegionList find_unanchored_regions(const Subdomain& domain, const std::vector<std::uint8_t>& links,
-                                   const std::vector<std::pair<Index, Index>>& bridges);
+                                   const std::vector<Bridge>& bridges = {});
 
 }  // namespace septa

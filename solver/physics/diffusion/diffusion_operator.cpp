@@ -16,32 +16,54 @@ Budget integrate_source(B backend, const Geometry& geometry, double* source) {
   return {sums.sum(0), sums.sum(1)};
 }
 
+/// The cells around a point, as Neighbourhood numbers them, wrapped round periodic axes.
+SEPTA_HD inline Int3 corner_of(const Subdomain& domain, const PointInCell& point, int corner) {
+  Int3 position = domain.global(point.cell.ijk());
+  for (int axis = 0; axis < 3; ++axis) {
+    if ((corner >> axis & 1) != 0) position[axis] += point.offset[axis] > 0 ? 1 : -1;
+    const int cells = domain.global_cells[axis];
+    if (domain.periodic[axis]) position[axis] = (position[axis] + cells) % cells;
+  }
+  return domain.local(position);
+}
+
+/// For each point, the weight of each corner, then 1 for each corner that can take heat.
+constexpr int corners = Neighbourhood::corners;
+constexpr int shares_of_point = 2 * corners;
+
 /// Shares each source among the cells around it with the weights of interpolation, which places
-/// it to second order and makes sources and probes reciprocal. One thread, as cells may repeat.
+/// it to second order and makes sources and probes reciprocal. Those cells may lie on several
+/// ranks.
 template <class B>
 void add_point_sources(B backend, const DiffusionView& view, const PointInCell* points,
-                       const double* rates, int count, double* supply) {
-  run_once(backend, "point_sources", [=] SEPTA_HD() {
+                       const double* rates, int count, double* shares, double* supply) {
+  for_each_cell(backend, "point_shares", Range::flat(count), [=] SEPTA_HD(Cell n) {
     const Geometry& geometry = view.geometry;
-    const auto conducts = [&](Cell cell) {
-      return geometry.is_active(cell) &&
-             (view.total_conductance(cell) > 0 || view.storage(cell) > 0);
-    };
-    for (int n = 0; n < count; ++n) {
-      const Neighbourhood around(geometry, points[n], ConductionProfile{view, nullptr});
-      const auto wrapped = [&](Cell cell) {
-        Int3 position = cell.ijk();
-        for (int axis = 0; axis < 3; ++axis) {
-          const int cells = geometry.domain.cells(axis);
-          if (geometry.domain.periodic[axis]) position[axis] = (position[axis] + cells) % cells;
-        }
-        return geometry.domain.cell(position);
-      };
-      const auto usable = [&](Cell cell) { return conducts(wrapped(cell)); };
-      const double weights = around.visit(geometry, points[n].cell, usable, [](Cell, double) {});
-      around.visit(geometry, points[n].cell, usable, [&](Cell cell, double weight) {
-        supply[wrapped(cell)] += rates[n] * weight / weights;
-      });
+    double* own = shares + n * shares_of_point;
+    for (int corner = 0; corner < corners; ++corner) {
+      const Cell cell = geometry.domain.cell(corner_of(geometry.domain, points[n], corner));
+      const bool conducts =
+          geometry.domain.box.contains(cell.ijk()) && geometry.is_active(cell) &&
+          (corner == 0 || view.total_conductance(cell) > 0 || view.storage(cell) > 0);
+      own[corner] = 0;
+      own[corners + corner] = conducts ? 1 : 0;
+    }
+    if (!points[n].is_here) return;
+    const Neighbourhood around(geometry, points[n], ConductionProfile{view, nullptr});
+    for (int corner = 0; corner < corners; ++corner) own[corner] = around.weight(corner);
+  });
+  sum_over_ranks(backend, view.geometry.domain, shares, Index{count} * shares_of_point);
+  // One thread, as cells may repeat.
+  run_once(backend, "point_sources", [=] SEPTA_HD() {
+    const Subdomain& domain = view.geometry.domain;
+    for (Index n = 0; n < count; ++n) {
+      const double* own = shares + n * shares_of_point;
+      double weights = 0;
+      for (int corner = 0; corner < corners; ++corner)
+        weights += own[corner] * own[corners + corner];
+      for (int corner = 0; corner < corners; ++corner)
+        if (const Int3 cell = corner_of(domain, points[n], corner); domain.box.contains(cell))
+          supply[domain.cell(cell)] += rates[n] * own[corner] * own[corners + corner] / weights;
     }
   });
 }
@@ -170,7 +192,8 @@ void DiffusionOperator<B>::sample_supply() {
   if (!points_.empty()) {
     B::upload(point_rates_.data(), host_point_rates_.data(), point_rates_.bytes());
     add_point_sources(B{}, view_, points_.data(), point_rates_.data(),
-                      static_cast<int>(points_.size()), supply_.data());
+                      static_cast<int>(points_.size()),
+                      point_shares_.ensure(points_.size() * shares_of_point), supply_.data());
   }
   if (!recharge_.empty()) recharge_.copy_from(supply_.data());
   if (boundaries_.needs_supply()) boundaries_.add_supply(view_, supply_.data());

@@ -85,6 +85,7 @@ class DiffusionOperator {
   Sampler<B> source_;
   Buffer<B, PointInCell> points_;
   Buffer<B> point_rates_;
+  Buffer<B> point_shares_;
   std::vector<double> host_point_rates_;
   Buffer<B> supply_;
   Buffer<B> recharge_;

@@ -1,5 +1,6 @@
 #include "solver/physics/diffusion/floating_regions.hpp"
 
+#include "grid/cell_numbers.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/physics/diffusion/connectivity.hpp"
 #include "solver/physics/text.hpp"
@@ -42,15 +43,15 @@ LinkCounts find_links(B backend, const DiffusionView& view, bool transient, std:
   return {counts.sum(0) > 0, counts.sum(1) == 0, counts.sum(2) == 0 && counts.sum(3) > 0};
 }
 
-/// Cuts each range of `start` into pieces of at most `longest`, and leaves in `start` the ranges
-/// of pieces.
+/// Cuts each range of `start` into one piece or more, of at most `longest`, and leaves in `start`
+/// the ranges of pieces.
 std::vector<Index> cut_into_pieces(std::vector<Index>& start) {
   constexpr Index longest = 64;
   std::vector<Index> pieces;
   const Index end = start.back();
   for (std::size_t n = 0; n + 1 < start.size(); ++n) {
     const Index first = std::exchange(start[n], static_cast<Index>(pieces.size()));
-    for (Index at = first; at < start[n + 1]; at += longest) pieces.push_back(at);
+    for (Index at = first; at == first || at < start[n + 1]; at += longest) pieces.push_back(at);
   }
   start.back() = static_cast<Index>(pieces.size());
   pieces.push_back(end);
@@ -66,7 +67,7 @@ FloatingRegions<B>::FloatingRegions(const DiffusionOperator<B>& diffusion, bool 
 template <class B>
 void FloatingRegions<B>::update(double* scratch) {
   const LinkCounts counts = find_links(B{}, diffusion_.view(), transient_, links_.data(), scratch);
-  if (counts.all_anchored || counts.one_anchored_region) return pins_.clear();
+  if (counts.all_anchored || counts.one_anchored_region) return places_.clear();
   if (counts.changed) {
     std::vector<double> strength(links_.size());
     B::download(strength.data(), scratch, strength.size() * sizeof(double));
@@ -83,22 +84,36 @@ void FloatingRegions<B>::label_regions(const std::vector<std::uint8_t>& links,
   const Connections<B>* connections = diffusion_.connections();
   RegionList regions = find_unanchored_regions(
       diffusion_.mesh().domain(), links,
-      connections == nullptr ? std::vector<std::pair<Index, Index>>{} : connections->links());
-  pins_.clear();
+      connections == nullptr ? std::vector<Bridge>{} : connections->bridges());
+  places_.clear();
   levels_.clear();
   if (regions.count() == 0) return;
   std::vector<int> label(links.size(), -1);
-  for (int region = 0; region < regions.count(); ++region) {
-    // A pin in a weakly coupled cell would leave the matrix nearly singular.
-    Index pin = regions.members[regions.start[region]];
-    for (Index n = regions.start[region]; n < regions.start[region + 1]; ++n) {
-      const Index member = regions.members[n];
-      label[member] = region;
-      if (strength[member] > (1 + 1e-6) * strength[pin]) pin = member;
-    }
-    pins_.push_back(pin);
+  const Subdomain& domain = diffusion_.mesh().domain();
+  const auto largest_in_regions = [&](auto value_of) {
+    std::vector<double> largest(regions.count(), -HUGE_VAL);
+    for (int region = 0; region < regions.count(); ++region)
+      for (Index n = regions.start[region]; n < regions.start[region + 1]; ++n) {
+        label[regions.members[n]] = region;
+        largest[region] = std::max(largest[region], value_of(regions.members[n], region));
+      }
+    domain.communicator->combine(largest, 0);
+    return largest;
+  };
+  // A pin in a weakly coupled cell would leave the matrix nearly singular.
+  const std::vector<double> strongest =
+      largest_in_regions([&](Cell cell, int /*region*/) { return strength[cell]; });
+  places_ = largest_in_regions([&](Cell cell, int region) {
+    return (1 + 1e-6) * strength[cell] >= strongest[region] ? -cell_number(domain, cell)
+                                                            : -HUGE_VAL;
+  });
+  std::vector<Index> pins;
+  for (double& place : places_) {
+    place = -place;
+    if (const Int3 cell = domain.local(cell_with_number(domain, place)); domain.box.contains(cell))
+      pins.push_back(domain.cell(cell));
   }
-  device_pins_ = Buffer<B, Index>(pins_);
+  pins_ = Buffer<B, Index>(pins);
   label_ = Buffer<B, int>(label);
   members_ = Buffer<B, Cell>(regions.members);
   volumes_ = Buffer<B>(count());
@@ -136,13 +151,15 @@ const double* FloatingRegions<B>::sum(Term term, const double* field) {
     });
     below = sums;
   }
+  sum_over_ranks(B{}, view.geometry.domain, levels_.back().sums.data(), count());
   return below;
 }
 
 template <class B>
 std::string FloatingRegions<B>::place(std::size_t region) const {
   const Mesh<B>& mesh = diffusion_.mesh();
-  return format_point(mesh.centre(mesh.domain().position_of(pins_[region])), mesh.dimensions());
+  return format_point(mesh.grid().centre(cell_with_number(mesh.domain(), places_[region])),
+                      mesh.dimensions());
 }
 
 template <class B>
@@ -182,9 +199,9 @@ std::string FloatingRegions<B>::require_balance(double* scratch) {
 template <class B>
 void FloatingRegions<B>::pin(const StencilView& matrix) const {
   double* centre = matrix.centre;
-  const Index* pins = device_pins_.data();
-  for_each_cell(B{}, "pin_regions", Range::flat(count()),
-                [=] SEPTA_HD(Cell region) { centre[pins[region]] *= 2; });
+  const Index* pins = pins_.data();
+  for_each_cell(B{}, "pin_regions", Range::flat(count() == 0 ? 0 : static_cast<int>(pins_.size())),
+                [=] SEPTA_HD(Cell n) { centre[pins[n]] *= 2; });
 }
 
 template <class B>

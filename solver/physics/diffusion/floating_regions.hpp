@@ -15,7 +15,7 @@ class FloatingRegions {
 
   /// Looks again at which cells are connected. `scratch` is a field.
   void update(double* scratch);
-  int count() const { return static_cast<int>(pins_.size()); }
+  int count() const { return static_cast<int>(places_.size()); }
   /// A point in a region, for messages.
   std::string place(std::size_t region) const;
   /// The sum of a field over each region.
@@ -51,8 +51,8 @@ class FloatingRegions {
   const DiffusionOperator<B>& diffusion_;
   bool transient_;
   Buffer<B, std::uint8_t> links_;
-  std::vector<Index> pins_;
-  Buffer<B, Index> device_pins_;
+  std::vector<double> places_;  ///< the number of each region's pinned cell
+  Buffer<B, Index> pins_;       ///< those on this rank
   Buffer<B, int> label_;
   Buffer<B, Cell> members_;
   std::vector<SumLevel> levels_;

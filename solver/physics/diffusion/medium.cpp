@@ -1,5 +1,6 @@
 #include "solver/physics/diffusion/medium.hpp"
 
+#include "grid/cell_numbers.hpp"
 #include "kernels/global_sum.hpp"
 
 namespace septa {
@@ -55,8 +56,7 @@ void add_dispersion(B backend, const Geometry& geometry, std::array<const double
 template <class B>
 void require_semi_definite(B backend, const DiffusionView& view, const Origin& origin) {
   const Subdomain& domain = view.geometry.domain;
-  const Box box = domain.box;
-  const Maximum first_bad = total(backend, "check_tensor", domain, [=] SEPTA_HD(Cell cell) {
+  const Maximum first_bad = global_total(backend, "check_tensor", domain, [=] SEPTA_HD(Cell cell) {
     Point cosine{};  // each off-diagonal entry over the root of its two diagonal entries
     for (int b = 1; b < view.geometry.domain.dimensions; ++b)
       for (int a = 0; a < b; ++a)
@@ -71,14 +71,11 @@ void require_semi_definite(B backend, const DiffusionView& view, const Origin& o
       valid = valid && std::fabs(value) <= 1 + slack;
     }
     if (valid && determinant >= -slack) return Maximum{};
-    return Maximum{{-static_cast<double>(box.packed_index(cell.ijk()))}};
+    return Maximum{{-cell_number(view.geometry.domain, cell)}};
   });
   if (!std::isfinite(first_bad.max())) return;
-  const auto number = static_cast<Index>(-first_bad.max());
-  const Index row = number / box.extent(0);
-  const Point cell{static_cast<double>(number % box.extent(0)),
-                   static_cast<double>(row % box.extent(1)),
-                   std::floor(static_cast<double>(row) / box.extent(1))};
+  const auto [i, j, k] = cell_with_number(domain, -first_bad.max());
+  const Point cell{1.0 * i, 1.0 * j, 1.0 * k};
   refuse(origin, "makes the tensor indefinite in cell " + format_point(cell, domain.dimensions) +
                      ", counting from 0. Make the off-diagonal entries smaller: xy^2 cannot "
                      "exceed xx*yy, nor the determinant be negative.");

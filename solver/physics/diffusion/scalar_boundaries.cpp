@@ -1,10 +1,39 @@
 #include "solver/physics/diffusion/scalar_boundaries.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "kernels/parcels.hpp"
 
 namespace septa {
 
 using Kind = ScalarCondition::Kind;
+
+namespace {
+
+/// A face on a seam belongs to the rank above it, but if a solid lies there, only the rank below
+/// knows its flow. That travels by way of the halo.
+template <class B>
+void hand_up_solid_flows(B backend, const Geometry& geometry, int axis, double* flows) {
+  const Subdomain& domain = geometry.domain;
+  const auto layer = [&](int position) { return domain.over(domain.box.layer(axis, position)); };
+  const auto rank_at = [&](int by) {
+    Int3 direction{};
+    direction[axis] = by;
+    return domain.rank_beside(direction);
+  };
+  Delivery upwards;
+  if (domain.is_cell(axis, domain.cells(axis)))
+    upwards.sends.push_back({rank_at(1), layer(domain.cells(axis))});
+  if (domain.is_cell(axis, -1)) upwards.receives.push_back({rank_at(-1), layer(-1)});
+  Parcels<B>::deliver(*domain.communicator, upwards, {{flows}}, {{flows}});
+  if (upwards.receives.empty()) return;
+  const double* mask = geometry.mask;
+  const Index stride = domain.stride[axis];
+  for_each_cell(backend, "seam_flows", layer(0), [=] SEPTA_HD(Cell face) {
+    if (mask[face] == 0) flows[face] = flows[face - stride];
+  });
+}
+
+}  // namespace
 
 template <class B>
 ScalarBoundaries<B>::ScalarBoundaries(const Mesh<B>& mesh,
@@ -113,12 +142,13 @@ void ScalarBoundaries<B>::write_solid_flows(const DiffusionView& view, const dou
     if (!face.is_on_solid() || axis_of(face.side) != axis) return;
     const Subdomain& domain = view.geometry.domain;
     Cell stored = view.geometry.face(cell_of(face, locations[n]), face.side);
-    if (stored.along(axis) == domain.cells(axis))
+    if (stored.along(axis) == domain.cells(axis) && domain.wraps(axis))
       stored = domain.shifted(stored, axis, -domain.cells(axis));
     const double inflow =
         laws.inflow(n, temperature[face.cell]) + laws.driven_inflow(n, view, walls[n]);
     flows[stored] = is_high(face.side) ? -inflow : inflow;
   });
+  if (mesh_.domain().is_split(axis)) hand_up_solid_flows(B{}, mesh_.geometry(), axis, flows);
 }
 
 template <class B>

@@ -1,5 +1,6 @@
 #include "solver/physics/flow/flow_measures.hpp"
 
+#include "grid/cell_numbers.hpp"
 #include "grid/interpolation.hpp"
 #include "kernels/global_sum.hpp"
 
@@ -126,14 +127,15 @@ Int3 FlowProbes<B>::fastest_cell(const Geometry& geometry, const VelocityView& u
   Totals<0, 2> found{{HUGE_VAL, 0}};
   for (int pass = 0; pass < 2; ++pass) {
     const double fastest = found.max(0);
-    found = total(B{}, "fastest_cell", geometry.domain, [=] SEPTA_HD(Cell cell) {
+    found = global_total(B{}, "fastest_cell", geometry.domain, [=] SEPTA_HD(Cell cell) {
       double rate = geometry.domain.dimensions == 2 ? advection_rate<2>(geometry, u, cell)
                                                     : advection_rate<3>(geometry, u, cell);
       if (std::isnan(rate)) rate = HUGE_VAL;
-      return Totals<0, 2>{{rate, rate >= fastest ? -static_cast<double>(cell.at) : -HUGE_VAL}};
+      return Totals<0, 2>{
+          {rate, rate >= fastest ? -cell_number(geometry.domain, cell) : -HUGE_VAL}};
     });
   }
-  return geometry.domain.position_of(static_cast<Index>(-found.max(1)));
+  return geometry.domain.local(cell_with_number(geometry.domain, -found.max(1)));
 }
 
 template <class B>

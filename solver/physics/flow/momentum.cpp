@@ -1,6 +1,6 @@
 #include "solver/physics/flow/momentum.hpp"
 
-#include "kernels/tridiagonal.hpp"
+#include "kernels/split_lines.hpp"
 
 namespace septa {
 namespace {
@@ -48,10 +48,10 @@ struct ViscousRows {
 };
 
 template <int Axis, class B>
-void sweep(B backend, const Range& nodes, bool periodic, const ViscousRows<0>& rows,
+void sweep(B backend, const Subdomain& domain, const Range& nodes, const ViscousRows<0>& rows,
            const double* base, double* values) {
-  solve_lines<Axis, RowSource::tables>(
-      backend, "viscous_lines", nodes, periodic,
+  solve_whole_lines<Axis, RowSource::tables>(
+      backend, "viscous_lines", domain, nodes,
       ViscousRows<Axis>{rows.table, rows.length, rows.factor, rows.step, rows.drag, rows.rhs},
       StoreIncrement{base, values});
 }
@@ -186,15 +186,16 @@ void Momentum<B>::solve_axis(const MomentumStage& stage, int a, int axis, bool l
   for (const int side : {side_of(axis, false), side_of(axis, true)})
     if (boundaries_.varies_in_time() && domain.is_boundary(side) && !free_nodes(a).box.empty())
       boundaries_.add_change(side, a, stage.start[a], factor, stage.next[a]);
-  const ViscousRows<0> rows{second_differences_[axis][a == axis ? 1 : 0].data(),
-                            domain.cells(axis),
-                            factor,
-                            stage.step,
-                            drag_[a],
-                            stage.next[a]};
+  const ViscousRows<0> rows{
+      second_differences_[axis][a == axis ? 1 : 0].data() + domain.first[axis],
+      domain.global_cells[axis],
+      factor,
+      stage.step,
+      drag_[a],
+      stage.next[a]};
   const std::array sweeps{sweep<0, B>, sweep<1, B>, sweep<2, B>};
   // Lines that run along the boundary nodes are solved too, which keeps rows aligned.
-  sweeps[axis](B{}, a == axis ? free_nodes(a) : Range(domain), domain.periodic[axis], rows,
+  sweeps[axis](B{}, domain, a == axis ? free_nodes(a) : Range(domain), rows,
                last ? stage.start[a] : nullptr, stage.next[a]);
 }
 

@@ -7,21 +7,25 @@
 namespace septa {
 namespace {
 
+/// Each rank knows its own, which are all that a mesh samples.
 class WetCells final : public CellData {
  public:
-  explicit WetCells(const Box& box) : box_(box), wet_(box.size()) {}
-  void mark(Int3 cell) { wet_[box_.packed_index(cell)] = true; }
+  explicit WetCells(const Subdomain& domain) : domain_(domain), wet_(domain.size) {}
+  void mark(Int3 cell) { wet_[domain_.cell(cell)] = true; }
 
-  Int3 shape() const override { return box_.end; }
+  Int3 shape() const override { return domain_.global_cells; }
   std::vector<double> read(const Box& box) const override {
     std::vector<double> values;
-    for_each_position(box, [&](Int3 at) { values.push_back(wet_[box_.packed_index(at)] ? 1 : 0); });
+    for_each_position(box, [&](Int3 at) {
+      const Int3 cell = domain_.local(at);
+      values.push_back(domain_.box.contains(cell) && wet_[domain_.cell(cell)] ? 1 : 0);
+    });
     return values;
   }
   std::string describe(Int3 /*cell*/) const override { return "the cells that the flow reaches"; }
 
  private:
-  Box box_;
+  Subdomain domain_;
   std::vector<bool> wet_;
 };
 
@@ -40,23 +44,19 @@ class NodeMap {
     for (int a = 0; a < domain_.dimensions; ++a) {
       filling_[a].assign(domain_.size, open);
       for_each_position(domain_.faces(a).box, [&](Int3 node) { at(a, node) = classify(a, node); });
+      fill_halo(Cpu{}, domain_, filling_[a].data());
       // A solid as thin as one cell would let the flow through both of that cell's faces.
       std::vector<Int3> thin;
-      for_each_position(domain_.box, [&](Int3 cell) {
+      for_each_position(domain_.box.with(a, -1, domain_.cells(a)), [&](Int3 cell) {
         if (mesh.filling(cell) >= 0 && at(a, cell) == open && at(a, moved(cell, a, 1)) == open)
           thin.push_back(cell);
       });
       for (const Int3& cell : thin) at(a, cell) = at(a, moved(cell, a, 1)) = mesh.filling(cell);
+      fill_halo(Cpu{}, domain_, filling_[a].data());
     }
   }
 
-  /// Periodic images are one node.
-  std::int16_t& at(int a, Int3 node) {
-    for (int axis = 0; axis < 3; ++axis)
-      if (domain_.periodic[axis])
-        node[axis] = (node[axis] + domain_.cells(axis)) % domain_.cells(axis);
-    return filling_[a][domain_.cell(node)];
-  }
+  int& at(int a, Int3 node) { return filling_[a][domain_.cell(node)]; }
 
   Point position(int a, Int3 node) const {
     Point point = mesh_.centre(node);
@@ -86,7 +86,7 @@ class NodeMap {
     return filling >= 0 && !mesh_.solids()[filling].inside.uses(Op::cell_data);
   }
 
-  std::int16_t classify(int a, Int3 node) const {
+  int classify(int a, Int3 node) const {
     for (const Int3& cell : {node, moved(node, a, -1)}) {
       if (!domain_.is_cell(cell)) continue;
       const int filling = mesh_.filling(cell);
@@ -101,7 +101,7 @@ class NodeMap {
 
   const Mesh<B>& mesh_;
   const Subdomain& domain_;
-  std::array<std::vector<std::int16_t>, 3> filling_;
+  std::array<std::vector<int>, 3> filling_;
 };
 
 }  // namespace
@@ -112,7 +112,7 @@ Obstacles<B>::Obstacles(const Mesh<B>& mesh, double viscosity) : drag_(mesh.doma
   const Subdomain& domain = mesh.domain();
   NodeMap<B> nodes(mesh);
   std::vector<std::vector<WallLink>> links(mesh.solids().size());
-  const auto wet = std::make_shared<WetCells>(domain.box);
+  const auto wet = std::make_shared<WetCells>(domain);
 
   for (int a = 0; a < domain.dimensions; ++a) {
     std::vector<double> drag(domain.size);

@@ -1,39 +1,45 @@
 #pragma once
 
-#include <set>
-
 #include "grid/mesh.hpp"
+#include "solver/physics/diffusion/connectivity.hpp"
 #include "solver/physics/problem.hpp"
 
 namespace septa {
 
+/// The cells along a side of a subdomain, at position 0 of the side's axis, packed inside a halo.
+inline Subdomain side_layout(const Subdomain& domain, int axis) {
+  Subdomain side = domain.unlinked(axis);
+  side.box = domain.box.layer(axis, 0);
+  side.first[axis] = 0;
+  side.global_cells[axis] = 1;
+  for (int a = 0; a < domain.dimensions; ++a) side.halo[a] = a == axis ? 0 : 1;
+  side.size = side.with_halo().size();
+  static_cast<Range&>(side) = Range::packed(side.with_halo()).over(side.box);
+  return side;
+}
+
 /// How many connected pieces the outflow faces form. `kinds` has an entry for each boundary face.
 template <class B>
 int count_outlets(const Mesh<B>& mesh, const std::vector<VelocityCondition::Kind>& kinds) {
-  const Subdomain& domain = mesh.domain();
   int pieces = 0;
-  for (const FaceGroup& group : mesh.face_groups()) {
-    if (group.boundary >= 6) continue;
-    // The group lists the side's open cells in memory order.
-    std::set<Int3> unseen;
-    int face = group.first;
-    for_each_position(domain.box.face(group.side), [&](Int3 cell) {
-      if (mesh.filling(cell) == Mesh<B>::open && kinds[face++] == VelocityCondition::Kind::outflow)
-        unseen.insert(cell);
-    });
-    for (; !unseen.empty(); ++pieces)
-      for (std::vector<Int3> front{unseen.extract(unseen.begin()).value()}; !front.empty();) {
-        const Int3 cell = front.back();
-        front.pop_back();
-        for (int side = 0; side < 2 * domain.dimensions; ++side) {
-          const int axis = axis_of(side);
-          Int3 next = cell;
-          next[axis] += is_high(side) ? 1 : -1;
-          if (domain.periodic[axis])
-            next[axis] = (next[axis] + domain.cells(axis)) % domain.cells(axis);
-          if (unseen.erase(next) > 0) front.push_back(next);
-        }
-      }
+  for (const int side : mesh.boundaries()) {
+    if (side >= 6) break;
+    const int axis = axis_of(side);
+    const Subdomain layout = side_layout(mesh.domain(), axis);
+    std::vector<std::uint8_t> links(layout.size);
+    const auto group = std::ranges::find(mesh.face_groups(), side, &FaceGroup::boundary);
+    if (group != mesh.face_groups().end()) {
+      // The group lists the side's open cells in memory order.
+      int face = group->first;
+      for_each_position(mesh.domain().box.face(side), [&](Int3 cell) {
+        if (mesh.filling(cell) != Mesh<B>::open ||
+            kinds[face++] != VelocityCondition::Kind::outflow)
+          return;
+        cell[axis] = 0;
+        links[layout.cell(cell)] = active_bit | 7U;  // linked along every axis
+      });
+    }
+    pieces += find_unanchored_regions(layout, links).count();
   }
   return pieces;
 }

@@ -14,14 +14,22 @@ SEPTA_HD inline double upper_face(const Subdomain& domain, const double* compone
                                   int a) {
   const Index stride = domain.step(a);
   if (a > 0) {
-    const int period = domain.periodic[a] ? domain.cells(a) : 0;
+    const int period = domain.wraps(a) ? domain.cells(a) : 0;
     const int wraps =
         static_cast<int>(cell.along(a) + 1 == period);  // a branch would not vectorise
     return component[cell + (1 - wraps * period) * stride];
   }
   const double first = component[domain.cell(0, cell.j, cell.k)];
   const double next = component[cell + 1];
-  return cell.i + 1 == (domain.periodic[0] ? domain.cells(0) : 0) ? first : next;
+  return cell.i + 1 == (domain.wraps(0) ? domain.cells(0) : 0) ? first : next;
+}
+
+/// Where the upper face is another rank's, it must be fetched.
+template <class B>
+void fetch_upper_faces(B backend, const Subdomain& domain, const VelocityFields& u) {
+  for (int a = 0; a < domain.dimensions; ++a)
+    if (domain.is_split(a))
+      fill_halo(backend, domain.unlinked((a + 1) % 3).unlinked((a + 2) % 3), u[a]);
 }
 
 template <int Dimensions>
@@ -34,20 +42,33 @@ SEPTA_HD double convergence(const Geometry& geometry, const VelocityFields& u, C
   return sum;
 }
 
-/// A potential without a halo. Past a wall it repeats its last value, so its gradient is zero.
+/// A potential with a halo only towards other ranks. Past a wall it repeats its last value, so its
+/// gradient is zero.
 struct Potential {
   Range layout;
   const double* values;
+  /// By side: the position of the last cell, unless another rank goes on, and the steps from there.
+  std::array<int, 6> end{};
+  std::array<int, 6> wrap{};
 
-  SEPTA_HD double beside(const Subdomain& domain, Cell cell, int a, int by) const {
-    const int last = domain.cells(a) - 1;
-    const bool at_end = cell.along(a) == (by < 0 ? 0 : last);
-    const int wrap = domain.periodic[a] ? -by * last : 0;
+  Potential(const Subdomain& domain, const Range& places, const double* field)
+      : layout(places), values(field) {
+    for (int side = 0; side < 6; ++side) {
+      const int a = axis_of(side);
+      const int last = domain.cells(a) - 1;
+      end[side] = domain.is_split(a) && !domain.is_boundary(side) ? -1 : (is_high(side) ? last : 0);
+      wrap[side] = domain.wraps(a) ? (is_high(side) ? -last : last) : 0;
+    }
+  }
+
+  SEPTA_HD double beside(Cell cell, int a, int by) const {
+    const int side = side_of(a, by > 0);
+    const bool at_end = cell.along(a) == end[side];
     const Index own = layout.cell(cell.i, cell.j, cell.k);
-    if (a > 0) return values[own + (at_end ? wrap : by) * layout.step(a)];
+    if (a > 0) return values[own + (at_end ? wrap[side] : by) * layout.step(a)];
     // Two loads and a choice vectorise along x; a chosen address would not.
     const double next = values[own + by];
-    const double wrapped = values[layout.cell((by < 0 ? 0 : last) + wrap, cell.j, cell.k)];
+    const double wrapped = values[layout.cell(end[side] + wrap[side], cell.j, cell.k)];
     return at_end ? wrapped : next;
   }
 };
@@ -55,6 +76,7 @@ struct Potential {
 template <int Dimensions, class B>
 void store_convergence(B backend, const Geometry& geometry, VelocityFields u, Range layout,
                        double* values) {
+  fetch_upper_faces(backend, geometry.domain, u);
   for_each_cell(backend, "divergence", geometry.domain, [=] SEPTA_HD(Cell cell) {
     values[layout.cell(cell.i, cell.j, cell.k)] = convergence<Dimensions>(geometry, u, cell);
   });
@@ -73,7 +95,7 @@ double poisson_residual(B backend, const Geometry& geometry, VelocityFields u,
         double rest = rhs;
         for (int a = 0; a < domain.dimensions; ++a)
           for (int high = 0; high < 2; ++high)
-            rest += (potential.beside(domain, cell, a, 2 * high - 1) - own) *
+            rest += (potential.beside(cell, a, 2 * high - 1) - own) *
                     geometry.axis(a).inverse_spacing[cell.along(a) + high] /
                     geometry.width(cell, a);
         const double volume = geometry.volume(cell);
@@ -92,7 +114,6 @@ template <int Dimensions, bool HasObstacles, Update Kind, class B>
 void subtract_gradient(B backend, const Geometry& geometry, Potential potential, VelocityView drag,
                        VelocityFields u, PressureUpdate update) {
   for_each_cell(backend, "correct_velocity", geometry.domain, [=] SEPTA_HD(Cell cell) {
-    const Subdomain& domain = geometry.domain;
     const double own = potential.values[potential.layout.cell(cell.i, cell.j, cell.k)];
     double change = own;
     std::array<double, Dimensions> corrected{};
@@ -100,13 +121,12 @@ void subtract_gradient(B backend, const Geometry& geometry, Potential potential,
     for (int a = 0; a < Dimensions; ++a) {
       const AxisGeometry& line = geometry.axis(a);
       const int position = cell.along(a);
-      double below = (own - potential.beside(domain, cell, a, -1)) * line.inverse_spacing[position];
+      double below = (own - potential.beside(cell, a, -1)) * line.inverse_spacing[position];
       if (HasObstacles) below = drag[a][cell] < 0 ? 0 : below;
       corrected[a] = u[a][cell] - below;
       if (Kind != Update::rotational) continue;
-      double above =
-          (potential.beside(domain, cell, a, 1) - own) * line.inverse_spacing[position + 1];
-      if (HasObstacles) above = drag[a][cell + domain.step(a)] < 0 ? 0 : above;
+      double above = (potential.beside(cell, a, 1) - own) * line.inverse_spacing[position + 1];
+      if (HasObstacles) above = drag[a][cell + geometry.domain.step(a)] < 0 ? 0 : above;
       change -= update.viscous[a] * (above - below) * line.inverse_width[position];
     }
     if (Kind != Update::none) update.pressure[cell] += update.scale * change;
@@ -142,6 +162,7 @@ void correct(B backend, const Geometry& geometry, Potential potential, VelocityV
 
 template <class B>
 void store_inflow(B backend, const Geometry& geometry, VelocityFields u, double* inflow) {
+  fetch_upper_faces(backend, geometry.domain, u);
   for_each_cell(backend, "net_inflow", geometry.domain, [=] SEPTA_HD(Cell cell) {
     const double per_volume = geometry.domain.dimensions == 2 ? convergence<2>(geometry, u, cell)
                                                               : convergence<3>(geometry, u, cell);
@@ -219,7 +240,9 @@ void Projection<B>::project(const VelocityFields& u, const PressureUpdate& updat
   if (direct_) return project_directly(u, update);
   store_inflow(B{}, mesh_.geometry(), u, system_->rhs());
   system_->solve(0, potential_.data());
-  correct(B{}, mesh_.geometry(), {mesh_.domain(), potential_.data()}, drag_, u, update);
+  if (mesh_.domain().is_split()) fill_halo(B{}, mesh_.domain(), potential_.data());
+  correct(B{}, mesh_.geometry(), {mesh_.domain(), mesh_.domain(), potential_.data()}, drag_, u,
+          update);
   if (boundaries_.outlets_fix_pressure()) boundaries_.correct_outlets(potential_.data(), u);
 }
 
@@ -241,7 +264,8 @@ void Projection<B>::project_directly(const VelocityFields& u, const PressureUpda
   }
   if (sampled) seconds_each_ = seconds;
   record_.solve_seconds += seconds_each_;
-  const Potential potential{direct_->layout(), direct_->values()};
+  fill_halo(B{}, direct_->layout(), direct_->values());
+  const Potential potential(geometry.domain, direct_->layout(), direct_->values());
   if (sampled)
     record_.residual = std::max(record_.residual, poisson_residual(B{}, geometry, u, potential));
   correct(B{}, geometry, potential, drag_, u, update);

@@ -1,7 +1,7 @@
 #include "solver/physics/flow/transport_kernels.hpp"
 
 #include "kernels/global_sum.hpp"
-#include "kernels/tridiagonal.hpp"
+#include "kernels/split_lines.hpp"
 
 namespace septa {
 namespace {
@@ -56,8 +56,8 @@ void sweep(B backend, const TransportView& view, const TransportStage& data, boo
   const double* conductance = view.diffusion.conductance[Axis];
   const Index stride = domain.stride[Axis];
   const double factor = data.stage.implicit() * data.step;
-  solve_lines<Axis>(
-      backend, "conduction_lines", domain, domain.periodic[Axis],
+  solve_whole_lines<Axis>(
+      backend, "conduction_lines", domain, domain,
       [=] SEPTA_HD(Cell cell) {
         const double scale = -factor * view.inverse_storage[cell];
         const double lower = scale * conductance[cell];
@@ -91,7 +91,7 @@ CarriedFlows sum_over_sides(B backend, const Mesh<B>& mesh, VelocityView u, Rate
   const BoundaryFace* faces = mesh.faces();
   const Location* locations = mesh.face_locations();
   const Range range = mesh.face_runs().front().range();
-  if (range.box.empty()) return {};
+  if (range.box.empty() && !mesh.domain().is_split()) return {};
   const auto sums = global_total(backend, "side_sums", mesh.domain(), range, [=] SEPTA_HD(Cell n) {
     const BoundaryFace face = faces[n];
     const double area = geometry.area(cell_of(face, locations[n]), axis_of(face.side));

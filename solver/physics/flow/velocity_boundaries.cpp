@@ -61,10 +61,8 @@ struct WallAtNode {
   SEPTA_HD WallAtNode(const Geometry& geometry, const SideView& side, Cell entry, int a) {
     const Subdomain& domain = geometry.domain;
     double rise = 0;
-    const int cells = domain.cells(a);
     for (int position = entry.along(a) - 1; position <= entry.along(a); ++position) {
-      int inside = position < 0 ? 0 : (position == cells ? cells - 1 : position);
-      if (domain.periodic[a]) inside = (position + cells) % cells;
+      const int inside = domain.is_cell(a, position) ? position : (position < 0 ? 0 : position - 1);
       const Index at =
           side.entries.shifted(side.entries.cell(entry.ijk()), a, inside - entry.along(a));
       if (side.kind[at] != Kind::wall && side.kind[at] != Kind::velocity) continue;
@@ -127,13 +125,14 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
   }
   std::array<Kind*, 6> destination{};
   for (const int number : mesh.boundaries()) {
-    if (number >= 6) break;
+    if (number >= 6 || !mesh.domain().is_boundary(number)) continue;
     sides_in_use_.push_back(number);
     SideView& view = views_[number];
-    view.entries = Range::packed(mesh.domain().box.layer(axis_of(number), 0));
-    view.kind = destination[number] = sides_[number].kind.ensure(view.entries.box.size());
+    const Subdomain layout = side_layout(mesh.domain(), axis_of(number));
+    view.entries = layout;
+    view.kind = destination[number] = sides_[number].kind.ensure(layout.size);
     for (int a = 0; a < mesh.dimensions(); ++a)
-      view.velocity[a] = sides_[number].velocity[a].ensure(view.entries.box.size());
+      view.velocity[a] = sides_[number].velocity[a].ensure(layout.size);
   }
   std::vector<Kind> kinds;
   for (const int choice : patches_.chosen)
@@ -143,9 +142,12 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
       holds_fluid_[group.side] =
           std::any_of(&kinds[group.first], &kinds[group.first] + group.count,
                       [](Kind kind) { return kind == Kind::wall || kind == Kind::velocity; });
+  for (bool& holds : holds_fluid_) holds = mesh.ranks().any(holds);
   outlets_fix_pressure_ = count_outlets(mesh, kinds) > 1;
   scatter_kinds(B{}, faces_of(mesh, views_), side_faces(mesh), Buffer<B, Kind>(kinds).data(), drag,
                 destination);
+  for (const int number : sides_in_use_)
+    fill_halo(B{}, side_layout(mesh.domain(), axis_of(number)), destination[number]);
   sample();
 }
 
@@ -165,6 +167,11 @@ void VelocityBoundaries<B>::sample() {
     std::array<double*, 6> destination{};
     for (const int number : sides_in_use_) destination[number] = sides_[number].velocity[a].data();
     scatter_samples(B{}, faces_of(mesh_, views_), side_faces(mesh_), samples_.data(), destination);
+  }
+  for (const int number : sides_in_use_) {
+    std::array<Buffer<B>, 3>& velocity = sides_[number].velocity;
+    septa::fill_halos(B{}, side_layout(mesh_.domain(), axis_of(number)),
+                      {velocity[0].data(), velocity[1].data(), velocity[2].data()});
   }
   measure_prescribed();
 }
@@ -235,6 +242,7 @@ void VelocityBoundaries<B>::set_normal(const VelocityView& start, const Velocity
   };
   double* outflow = outflow_.data();
   reduce_cells(B{}, "outflow", side_faces(mesh_), set_face, StoreSum{outflow});
+  sum_over_ranks(B{}, mesh_.domain(), outflow, 1);
   const double area = outlet_area_;
   for_each_cell(B{}, "balance_outlets", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
@@ -282,7 +290,9 @@ void VelocityBoundaries<B>::fill_halos(const VelocityFields& u, bool is_change) 
   const Geometry& geometry = mesh_.geometry();
   const Subdomain& domain = mesh_.domain();
   for (int axis = 0; axis < domain.dimensions; ++axis) {
-    if (domain.periodic[axis]) continue;
+    const bool has_low = domain.is_boundary(side_of(axis, false));
+    const bool has_high = domain.is_boundary(side_of(axis, true));
+    if (!has_low && !has_high) continue;
     const std::array<SideView, 2> sides{views_[side_of(axis, false)], views_[side_of(axis, true)]};
     Box nodes = domain.box.layer(axis, 0);
     for (int a = 0; a < domain.dimensions; ++a) nodes.end[a] += a == axis ? 0 : 1;
@@ -294,9 +304,12 @@ void VelocityBoundaries<B>::fill_halos(const VelocityFields& u, bool is_change) 
         const int other = 3 - a - axis;
         if (a == axis || a >= domain.dimensions || node.along(other) == domain.cells(other))
           continue;
-        u[a][node - stride] = WallAtNode(geometry, sides[0], node, a).mirror(u[a][node], is_change);
-        u[a][node + across + stride] =
-            WallAtNode(geometry, sides[1], node, a).mirror(u[a][node + across], is_change);
+        if (has_low)
+          u[a][node - stride] =
+              WallAtNode(geometry, sides[0], node, a).mirror(u[a][node], is_change);
+        if (has_high)
+          u[a][node + across + stride] =
+              WallAtNode(geometry, sides[1], node, a).mirror(u[a][node + across], is_change);
       }
     });
   }

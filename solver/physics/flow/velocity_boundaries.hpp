@@ -8,7 +8,7 @@ namespace septa {
 /// The conditions on one side of the grid, with an entry for each cell there.
 struct SideView {
   using Kind = VelocityCondition::Kind;
-  Range entries;  ///< at position 0 along the side's axis
+  Range entries;  ///< see side_layout()
   const Kind* kind = nullptr;
   std::array<const double*, 3> velocity{};
 };
@@ -43,7 +43,7 @@ class VelocityBoundaries {
   void correct_outlets(const double* potential, const VelocityFields& u) const;
   /// The same for the prescribed faces alone.
   void set_prescribed(const VelocityFields& u) const;
-  /// Fills the halos, with mirror images and periodic neighbours. For a change of the velocity,
+  /// Fills the halos, with mirror images and neighbours. For a change of the velocity,
   /// the walls are at rest.
   void fill_halos(const VelocityFields& u, bool is_change = false) const;
   /// Adds to the rows beside a side what the change in its velocity since `start` drives by

@@ -19,7 +19,7 @@ class FaceFields {
   void zero() { values_.zero(); }
   const std::array<double*, 3>& fields() const { return fields_; }
   double* operator[](int axis) const { return fields_[axis]; }
-  /// The last face of a periodic axis is its first.
+  /// The last face along an axis is the first of the next rank, or of a periodic axis.
   void close_rings(const Subdomain& domain) const {
     std::array<double*, 4> used{};
     for (int axis = 0; axis < domain.dimensions; ++axis) used[axis] = fields_[axis];

@@ -1,6 +1,7 @@
 #include "solver/physics/transport/injection.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "solver/physics/along_wells.hpp"
 #include "solver/physics/transport/face_fields.hpp"
 
 namespace septa {
@@ -62,7 +63,7 @@ void Injection<B>::follow(const FluidFlows& flows, bool wells_too) {
       refuse(flow_.origin, "has a source that brings fluid in, but no value of " + scalar_.name +
                                " for it. Under flow, write inflow: {" + scalar_.name + ": VALUE}.");
   }
-  if (!wells_too || list.count == 0) return;
+  if (!wells_too || (flow_.wells.empty() && flow_.exchanges.empty())) return;
 
   const double negligible = 1e-6 * terms.flows.throughput;
   const auto found =
@@ -78,7 +79,9 @@ void Injection<B>::follow(const FluidFlows& flows, bool wells_too) {
   has_cross_flow_ = found.sum() > 0;
   const Sum lacking = global_total(
       B{}, "exchange_inflow", mesh_.domain(), Range::flat(list.count), [=] SEPTA_HD(Cell n) {
-        return Sum{{terms.weight(n) == 0 ? std::fmax(terms.flows.connected[n], 0.0) : 0}};
+        return Sum{{terms.weight(n) == 0 && terms.flows.connections.is_here(n)
+                        ? std::fmax(terms.flows.connected[n], 0.0)
+                        : 0}};
       });
   lacks_a_value_ = lacks_a_value_ || lacking.sum() > negligible;
 }
@@ -133,17 +136,18 @@ template <class B>
 void Injection<B>::mix_bores(const InnerFlows& flows, const double* values, bool with_injected) {
   const Terms terms = terms_;
   double* bore_values = bore_values_.data();
+  const double* along = along_wells(mesh_.domain(), flows.connections, values, along_wells_);
   for_each_cell(
       B{}, "mix_bores", Range::flat(flows.connections.well_count), [=] SEPTA_HD(Cell well) {
         const ConnectionList& list = flows.connections;
         const BoreFlows bore(flows, well);
-        const double own = values[list.cell[list.first[well]]];
+        const double own = along[list.first[well]];
         double weights = terms.has_value[well] ? bore.injected : 0;
         double sum = weights * ((with_injected ? terms.injected[well] : 0) - own);
         const bool is_idle = weights == 0 && bore.drawn == 0;
         for (int n = list.first[well]; n < list.first[well + 1]; ++n) {
           const double weight = is_idle ? 1 : std::fmax(-flows.connected[n], 0.0);
-          sum += weight * (values[list.cell[n]] - own);
+          sum += weight * (along[n] - own);
           weights += weight;
         }
         const double mean = bore.drawn == 0 && !is_idle ? (with_injected ? terms.injected[well] : 0)
@@ -203,6 +207,7 @@ Budget Injection<B>::budget(const double* values) {
   mix_bores(terms.flows, values, true);
   auto sums = global_total(
       B{}, "injected_budget", mesh_.domain(), Range::flat(list.count), [=] SEPTA_HD(Cell n) {
+        if (!list.is_here(n)) return Totals<2>{};
         const double own = values[list.cell[n]];
         const double gained = terms.weight(n) * (terms.carried[n] - own);
         const double flow = terms.flows.connected[n] * own;

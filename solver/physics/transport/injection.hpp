@@ -74,6 +74,7 @@ class Injection {
   Buffer<B> injected_;
   Buffer<B> carried_;
   Buffer<B> bore_values_;
+  Buffer<B> along_wells_;
   bool has_cross_flow_ = false;
   bool lacks_a_value_ = false;
   bool is_sampled_ = false;
