@@ -19,8 +19,8 @@ septa_cuda_sources(septa_kernel_benchmarks cusparse/triangular.cpp)
 septa_host_sources(septa_kernel_benchmarks krylov.cpp)
 septa_cuda_sources(septa_kernel_benchmarks cusparse/krylov.cu)
 
-add_executable(septa-bench cases.cpp darcy_system.cpp elliptic.cpp flows.cpp hypre_peer.cpp)
-target_sources(septa-bench PRIVATE real_matrices.cpp)
+add_executable(septa-bench cases.cpp darcy_system.cpp elliptic.cpp flows.cpp hypre_peer.cpp
+                           program.cpp ranks.cpp real_matrices.cpp)
 septa_host_sources(septa-bench main.cpp)
 target_link_libraries(septa-bench PRIVATE septa_kernel_benchmarks septa_inputs septa_physics
                                           nlohmann_json::nlohmann_json)

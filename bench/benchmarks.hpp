@@ -31,5 +31,6 @@ void adi(const Options& options, const Table& table);
 void taylor_green(const Options& options, const Table& table);
 void channel(const Options& options, const Table& table);
 void frames(const Options& options, const Table& table);
+void ranks(const Options& options, const Table& table);
 
 }  // namespace septa::bench

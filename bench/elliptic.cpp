@@ -44,8 +44,10 @@ Measured measure(const std::string& name, const Problem& problem, const DarcySys
   return best;
 }
 
-void add_hypre(const Table& table, const DarcySystem& system, hypre::Solver solver, int runs,
-               double own_seconds) {
+/// On a GPU's grids one CPU core would take minutes, and say little.
+void add_hypre(const Options& options, const Table& table, const DarcySystem& system,
+               hypre::Solver solver, int runs, double own_seconds) {
+  if (options.on_gpu) return;
   const std::string name = fmt::format("  hypre's {}-CG on one CPU core",
                                        solver == hypre::Solver::pfmg ? "PFMG" : "BoomerAMG");
   Measured best;
@@ -114,10 +116,9 @@ class LogNormalField {
 };
 
 DarcySystem isotropic_cube(int edge, const std::vector<double>& permeability) {
-  return {{edge, edge, edge}, {1, 1, 1}, [&](int) -> const auto& {return permeability;
+  const auto along_any_axis = [&](int /*axis*/) { return std::cref(permeability); };
+  return {{edge, edge, edge}, {1, 1, 1}, along_any_axis};
 }
-};  // namespace
-}  // namespace septa::bench
 
 void spe10_by(Preconditioning kind, const Options& options, const Table& table) {
   const std::string name = fmt::format("SPE10, {}-CG", name_of(kind));
@@ -142,7 +143,7 @@ void spe10_by(Preconditioning kind, const Options& options, const Table& table) 
   require_close(name, std::abs(permeability / by_hypre - 1), 1e-5);
   table.add({name, own.seconds, 0, std::nullopt,
              fmt::format("{} iterations, {:.5f} mD", own.iterations, permeability)});
-  if (has_rival) add_hypre(table, system, hypre::Solver::boomer_amg, runs, own.seconds);
+  if (has_rival) add_hypre(options, table, system, hypre::Solver::boomer_amg, runs, own.seconds);
 }
 
 }  // namespace
@@ -171,7 +172,7 @@ void poisson(const Options& options, const Table& table) {
     own = measure(name, problem, system, options, 3);
     table.add({name, own.seconds, 0, std::nullopt, fmt::format("{} iterations", own.iterations)});
   }
-  add_hypre(table, system, hypre::Solver::pfmg, 1, own.seconds);
+  add_hypre(options, table, system, hypre::Solver::pfmg, 1, own.seconds);
 }
 
 void log_normal(const Options& options, const Table& table) {
@@ -184,7 +185,8 @@ void log_normal(const Options& options, const Table& table) {
     table.add({name, own.seconds, 0, std::nullopt,
                fmt::format("{} iterations, {:.0f} bytes a cell", own.iterations,
                            own.bytes / std::pow(edge, 3))});
-    if (edge <= largest_for_hypre) add_hypre(table, system, hypre::Solver::pfmg, 1, own.seconds);
+    if (edge <= largest_for_hypre)
+      add_hypre(options, table, system, hypre::Solver::pfmg, 1, own.seconds);
   }
 }
 

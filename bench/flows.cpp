@@ -1,61 +1,12 @@
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cmath>
-#include <filesystem>
-#include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "bench/benchmarks.hpp"
-#include "kernels/error.hpp"
+#include "bench/program.hpp"
 
 namespace septa::bench {
 namespace {
-
-namespace fs = std::filesystem;
-using Summary = nlohmann::json;
-
-struct ScratchFolder {
-  fs::path path = fs::temp_directory_path() / fmt::format("septa-bench-{}", getpid());
-
-  ScratchFolder() {
-    if (!fs::create_directory(path)) throw ResourceError(path.string() + " is in the way");
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-};
-
-/// Runs the `septa` that lies beside this program.
-Summary run(const Options& options, const std::string& text) {
-  const ScratchFolder folder;
-  std::ofstream(folder.path / "case.yaml") << text;
-  std::vector<std::string> words{fs::read_symlink("/proc/self/exe").replace_filename("septa"),
-                                 "run",
-                                 folder.path / "case.yaml",
-                                 "-o",
-                                 folder.path / "results",
-                                 "--quiet",
-                                 "--device",
-                                 options.on_gpu ? "gpu" : "cpu"};
-  std::vector<char*> arguments(words.size() + 1);
-  for (std::size_t n = 0; n < words.size(); ++n) arguments[n] = words[n].data();
-  pid_t child = 0;
-  int status = 0;
-  if (posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) != 0 ||
-      waitpid(child, &status, 0) != child || status != 0)
-    throw ResourceError(words[0] + " failed");
-  return Summary::parse(std::ifstream(folder.path / "results" / "summary.json"));
-}
-
-double seconds_a_step(const Summary& summary) {
-  return summary["seconds"]["stepping"].get<double>() / summary["steps"].get<double>();
-}
 
 /// The floor is that of a step built on cuFFT: 37 values a cell in each of three stages.
 Row row_of(const std::string& name, const Summary& summary) {
@@ -68,7 +19,7 @@ Row row_of(const std::string& name, const Summary& summary) {
 /// Early on, the vortex loses energy at 0.75 ν, rising as 1 + 5t²/48 (Taylor and Green, 1937).
 Summary run_taylor_green(const Options& options, int edge, int steps, const std::string& output) {
   const double end = std::min(steps * 0.005, 0.5);
-  Summary summary = run(options, fmt::format(R"(
+  Summary summary = run_septa(options, fmt::format(R"(
 grid: {{cells: [{0}, {0}, {0}], size: [2*pi, 2*pi, 2*pi], periodic: [x, y, z]}}
 flow:
   model: navier-stokes
@@ -76,7 +27,7 @@ flow:
   initial: [sin(x)*cos(y)*cos(z), -cos(x)*sin(y)*cos(z), 0]
 time: {{end: {1}, step: {1} / {2}}}
 output: {3})",
-                                             edge, end, steps, output));
+                                                   edge, end, steps, output));
   const double loss = 0.75 / 1600 * end * (1 + 5 * end * end / 144);
   require_close("Taylor-Green",
                 std::abs((0.125 - summary["kinetic_energy"].get<double>()) / loss - 1), 0.01);
@@ -98,7 +49,8 @@ void taylor_green(const Options& options, const Table& table) {
 void channel(const Options& options, const Table& table) {
   const int edge = options.edge;
   const Int3 cells{options.on_gpu ? 2 * edge : edge, edge, edge};
-  const Summary summary = run(options, fmt::format(R"yaml(
+  const Summary summary =
+      run_septa(options, fmt::format(R"yaml(
 grid: {{cells: [{}, {}, {}], size: [4*pi, 4*pi/3, 2], periodic: [x, y], stretch: {{z: {{tanh: 2.5}}}}}}
 flow:
   model: navier-stokes
@@ -107,8 +59,8 @@ flow:
   initial: [1.5*z*(2 - z)*(1 + 0.1*noise(1)), 0, 0]
 time: {{end: {} * 2 / {}, step: 2 / {}}}
 output: {{fields: []}})yaml",
-                                                   cells[0], cells[1], cells[2],
-                                                   options.on_gpu ? 100 : 30, cells[0], cells[0]));
+                                     cells[0], cells[1], cells[2], options.on_gpu ? 100 : 30,
+                                     cells[0], cells[0]));
   require_close("the channel", std::abs(summary["fields"]["u"]["mean"].get<double>() - 1), 1e-12);
   require_close("the channel", summary["max_divergence"], 1e-9);
   Row row = row_of(fmt::format("channel step, {}x{}x{}", cells[0], cells[1], cells[2]), summary);

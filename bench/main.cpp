@@ -28,7 +28,8 @@ Benchmarks all_benchmarks() {
   const Benchmarks cases{{"spe10", spe10},     {"spe10-fallbacks", spe10_fallbacks},
                          {"poisson", poisson}, {"log-normal", log_normal},
                          {"adi", adi},         {"taylor-green", taylor_green},
-                         {"channel", channel}, {"frames", frames}};
+                         {"channel", channel}, {"frames", frames},
+                         {"ranks", ranks}};
   Benchmarks all;
   for (const Benchmarks& family : {product_benchmarks<B>(), line_benchmarks<B>(),
                                    triangular_benchmarks<B>(), krylov_benchmarks<B>(), cases})

@@ -21,9 +21,11 @@ double cost_of(const Split& split) {
     extent[axis] = std::ceil(static_cast<double>(split.cells[axis]) / split.parts[axis]);
   // A side across x is gathered a value at a time. Slower axes win ties.
   constexpr Point cost_of_side{32, 4.01, 4};
+  // Slabs spare the direct solver its transposes, so they win until about 16 planes thick.
+  constexpr double cost_of_axis = 0.4;
   double per_cell = 1;
   for (int axis = 0; axis < 3; ++axis)
-    if (split.parts[axis] > 1) per_cell += 2 * cost_of_side[axis] / extent[axis];
+    if (split.parts[axis] > 1) per_cell += cost_of_axis + 2 * cost_of_side[axis] / extent[axis];
   return per_cell * extent[0] * extent[1] * extent[2];
 }
 

@@ -17,6 +17,14 @@ MatrixStructure structure_of(const StencilMatrix<B>& matrix, Separability separa
   return {matrix.is_symmetric(), is_star && !has_border && long_axes <= 1, separability};
 }
 
+std::vector<Strategy> told_of_ranks(std::vector<Strategy> strategies,
+                                    const SolverSettings& settings, const Subdomain& domain) {
+  if (settings.format == MatrixFormat::csr && domain.is_split())
+    for (Strategy& strategy : strategies)
+      strategy.reason += "; stored as diagonals, since csr serves one rank only";
+  return strategies;
+}
+
 bool is_triangular(Preconditioning kind) {
   return kind == Preconditioning::ic0 || kind == Preconditioning::ilu0 ||
          kind == Preconditioning::ssor;
@@ -28,9 +36,10 @@ template <class B>
 StencilSolver<B>::StencilSolver(const StencilMatrix<B>& matrix, const SolverSettings& settings,
                                 PreconditionerPointer<B> separable, Separability separability,
                                 const Border<B>* border)
-    : CheckedSolver<B>(
-          matrix.domain(), settings,
-          choose_strategies(settings, structure_of(matrix, separability, border != nullptr))),
+    : CheckedSolver<B>(matrix.domain(), settings,
+                       told_of_ranks(choose_strategies(settings, structure_of(matrix, separability,
+                                                                              border != nullptr)),
+                                     settings, matrix.domain())),
       matrix_(matrix),
       border_(border),
       separable_(std::move(separable)) {}

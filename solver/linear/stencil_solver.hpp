@@ -24,7 +24,10 @@ class StencilSolver final : public CheckedSolver<B> {
   const StencilMatrix<B>* stencil() const override {
     return border_ == nullptr && !is_in_csr() ? &matrix_ : nullptr;
   }
-  bool is_in_csr() const { return this->settings().format == MatrixFormat::csr; }
+  /// CSR holds only the couplings within a rank, which serves a factorisation but no product.
+  bool is_in_csr() const {
+    return this->settings().format == MatrixFormat::csr && !matrix_.domain().is_split();
+  }
 
   const StencilMatrix<B>& matrix_;
   const Border<B>* border_;

@@ -87,7 +87,11 @@ int halo_width(const Problem& problem) {
                                std::ranges::any_of(problem.scalars, [](const Scalar& scalar) {
                                  return scalar.equation.conductivity.is_full();
                                });
-  return advects || has_cross_terms ? 2 : 1;
+  // And beside a solid, it looks at the nodes around those of its cell.
+  const bool has_inner_walls =
+      (problem.flow.model == FlowModel::navier_stokes || problem.flow.model == FlowModel::stokes) &&
+      (!problem.solids.empty() || !problem.active.is_constant());
+  return advects || has_cross_terms || has_inner_walls ? 2 : 1;
 }
 
 }  // namespace septa

@@ -73,9 +73,10 @@ std::string judge_inflow(const Flow& flow, const Budget& inflow, double time) {
   refuse(
       origin != nullptr ? *origin : flow.origin,
       fmt::format("cannot be balanced: {:g} flows in and {:g} flows out{}, an imbalance of {:g}. "
-                  "Make them equal, or add an outflow boundary.",
+                  "Make them equal{}.",
                   (inflow.gross + inflow.net) / 2, (inflow.gross - inflow.net) / 2,
-                  time > 0 ? fmt::format(" at time {:g}", time) : "", inflow.net));
+                  time > 0 ? fmt::format(" at time {:g}", time) : "", inflow.net,
+                  flow.model == FlowModel::stokes ? "" : ", or add an outflow boundary"));
 }
 
 }  // namespace septa

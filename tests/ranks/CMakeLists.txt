@@ -1,5 +1,6 @@
 add_executable(test-ranks)
-septa_host_sources(test-ranks main.cpp comparison.cpp models_test.cpp kernels_test.cpp)
+septa_host_sources(test-ranks main.cpp comparison.cpp models_test.cpp kernels_test.cpp
+                              traffic_test.cpp)
 target_link_libraries(test-ranks PRIVATE doctest::doctest septa_inputs septa_physics septa_mpi)
 target_compile_options(test-ranks PRIVATE -O0)
 target_compile_definitions(test-ranks PRIVATE SEPTA_RANK_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")

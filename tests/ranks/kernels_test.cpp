@@ -177,10 +177,10 @@ TEST_CASE("places, bytes and messages are right for 2048^3 cells") {
   }
   CHECK(covered == bytes + 5);
 
-  const Pretended last(63, 64);
+  const Pretended last(255, 256);
   const Subdomain pencil =
-      require_split({2048, 2048, 2048}, 64).subdomain(last, 3, {true, true, true});
-  CHECK(pencil.global_box() == Box{{0, 1792, 1792}, {2048, 2048, 2048}});
+      require_split({2048, 2048, 2048}, 256).subdomain(last, 3, {true, true, true});
+  CHECK(pencil.global_box() == Box{{0, 1920, 1920}, {2048, 2048, 2048}});
   CHECK(pencil.rank_beside({0, 1, 1}) == 0);
   CHECK(halo_delivery(pencil).sends.size() == 8);
 }

@@ -177,15 +177,20 @@ std::vector<Budget> FloatingRegions<B>::budgets(const double* field) {
 }
 
 template <class B>
+const double* FloatingRegions<B>::fixed_inflow(double* scratch) const {
+  const double* supply = diffusion_.view().supply;
+  const Connections<B>* connections = diffusion_.connections();
+  if (connections == nullptr) return supply;
+  const std::size_t bytes = diffusion_.mesh().domain().size * sizeof(double);
+  supply == nullptr ? B::fill_bytes(scratch, 0, bytes) : B::copy(scratch, supply, bytes);
+  connections->add_fixed_inflow(scratch);
+  return scratch;
+}
+
+template <class B>
 std::string FloatingRegions<B>::require_balance(double* scratch) {
   if (count() == 0) return {};
-  const double* supply = diffusion_.view().supply;
-  if (const Connections<B>* connections = diffusion_.connections()) {
-    const std::size_t bytes = diffusion_.mesh().domain().size * sizeof(double);
-    supply == nullptr ? B::fill_bytes(scratch, 0, bytes) : B::copy(scratch, supply, bytes);
-    connections->add_fixed_inflow(scratch);
-    supply = scratch;
-  }
+  const double* supply = fixed_inflow(scratch);
   if (supply == nullptr) return {};
   const std::vector<Budget> sources = budgets(supply);
   std::string remark;
@@ -234,6 +239,17 @@ void FloatingRegions<B>::remove_mean(double* field) {
   for_each_cell(B{}, "remove_mean", diffusion_.mesh().domain(), [=] SEPTA_HD(Cell cell) {
     if (const int region = label[cell]; region >= 0)
       field[cell] -= moments[region] / (storages[region] > 0 ? storages : volumes)[region];
+  });
+}
+
+template <class B>
+void FloatingRegions<B>::warm(const double* heat, double* field) {
+  const double* sums = sum(Term::plain, heat);
+  const double* storages = storages_.data();
+  const int* label = label_.data();
+  for_each_cell(B{}, "warm_regions", diffusion_.mesh().domain(), [=] SEPTA_HD(Cell cell) {
+    if (const int region = label[cell]; region >= 0 && storages[region] > 0)
+      field[cell] += sums[region] / storages[region];
   });
 }
 

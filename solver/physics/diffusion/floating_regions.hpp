@@ -33,6 +33,10 @@ class FloatingRegions {
   void balance(double* rhs);
   /// Subtracts each region's mean, weighted by storage or, without any, by volume.
   void remove_mean(double* field);
+  /// Raises each region that has storage evenly, so that it takes up its sum of `heat`.
+  void warm(const double* heat, double* field);
+  /// The inflow of each cell that does not depend on the field, perhaps in `scratch`; or null.
+  const double* fixed_inflow(double* scratch) const;
   /// Sets each region to that mean, and every other active cell to `elsewhere`.
   void flatten(double* field, double elsewhere);
 

@@ -35,6 +35,7 @@ class ImplicitStepper final : public DiffusionStepper<B> {
       diffusion_.net_inflow(next, system_.rhs());
       if (carried != 0) subtract_stored(rate * carried, first_.data(), system_.rhs());
       system_.solve_from(next, rate, increment);
+      if (hides_storage(rate)) restore_heat(rate, carried, increment);
       const double stored = advance(increment, carried, next);
       diffusion_.apply_boundaries(next);
       trial.entered.add(diffusion_.inflows(next).total, weight * step.length);
@@ -70,6 +71,33 @@ class ImplicitStepper final : public DiffusionStepper<B> {
     for_each_cell(B{}, "stage_rhs", domain_, [=] SEPTA_HD(Cell cell) {
       rhs[cell] -= factor * view.storage(cell) * change[cell];
     });
+  }
+
+  /// In a step far longer than heat takes to cross a cell, storage is lost beside the conductances,
+  /// and with it the mean of a closed region.
+  bool hides_storage(double rate) {
+    constexpr double longest_safe_step = 1e6;
+    if (std::exchange(revision_, diffusion_.revision()) != diffusion_.revision()) {
+      fastest_rate_ = diffusion_.equation().capacity.is_zero() ? 0 : diffusion_.fastest_rate();
+      knows_closed_regions_ = false;
+    }
+    if (fastest_rate_ <= longest_safe_step * rate) return false;
+    if (!closed_regions_) closed_regions_.emplace(diffusion_, false);
+    if (!std::exchange(knows_closed_regions_, true)) closed_regions_->update(system_.rhs());
+    return closed_regions_->count() > 0;
+  }
+
+  /// Makes each closed region store exactly what its sources bring.
+  void restore_heat(double rate, double carried, double* increment) {
+    const DiffusionView view = diffusion_.view();
+    const double* first = first_.data();
+    double* missing = system_.rhs();
+    const double* inflow = closed_regions_->fixed_inflow(missing);
+    for_each_cell(B{}, "missing_heat", domain_, [=] SEPTA_HD(Cell cell) {
+      missing[cell] = (inflow == nullptr ? 0 : inflow[cell] / rate) -
+                      view.storage(cell) * (increment[cell] + carried * first[cell]);
+    });
+    closed_regions_->warm(missing, increment);
   }
 
   /// Adds the increment, and returns the heat stored since the stage's starting point.
@@ -113,6 +141,10 @@ class ImplicitStepper final : public DiffusionStepper<B> {
   Buffer<B> second_;
   Buffer<B> last_slope_;
   bool has_slope_ = false;
+  std::optional<FloatingRegions<B>> closed_regions_;
+  Index revision_ = -1;
+  double fastest_rate_ = 0;
+  bool knows_closed_regions_ = false;
 };
 
 }  // namespace

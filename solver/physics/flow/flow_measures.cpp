@@ -64,16 +64,33 @@ Totals<3, 2> sum_measures(B backend, const Geometry& geometry, VelocityView u, d
   });
 }
 
+/// The share by which a wall, being nearer than the blocked node in it, steepens the gradient on
+/// one side of a node. A node with several walls shares its drag among them.
+SEPTA_HD inline double steepening(const Geometry& geometry, const InnerWalls& walls, Cell node,
+                                  int a, int side) {
+  const double* drag = walls.drag[a];
+  if (drag == nullptr || !(drag[node] > 0 && drag[geometry.neighbour(node, side)] < 0)) return 0;
+  int blocked = 0;
+  for (int other = 0; other < 2 * geometry.domain.dimensions; ++other)
+    blocked += drag[geometry.neighbour(node, other)] < 0 ? 1 : 0;
+  return drag[node] /
+         (walls.viscosity * blocked * inverse_extent(geometry, node, a, axis_of(side)) *
+          inverse_gap(geometry, node, a, axis_of(side), is_high(side)));
+}
+
 /// ∂u_a/∂x_b at a cell's centre.
-SEPTA_HD inline double centre_gradient(const Geometry& geometry, const VelocityView& u, Cell cell,
-                                       int a, int b) {
+SEPTA_HD inline double centre_gradient(const Geometry& geometry, const VelocityView& u,
+                                       const InnerWalls& walls, Cell cell, int a, int b) {
   const Subdomain& domain = geometry.domain;
   if (a >= domain.dimensions || b >= domain.dimensions) return 0;
   if (a == b) return side_gradient(geometry, u[a], cell, a, a, true);
   double sum = 0;
   for (int face = 0; face < 2; ++face)
-    for (int high = 0; high < 2; ++high)
-      sum += side_gradient(geometry, u[a], domain.shifted(cell, a, face), a, b, high == 1);
+    for (int high = 0; high < 2; ++high) {
+      const Cell node = domain.shifted(cell, a, face);
+      sum += side_gradient(geometry, u[a], node, a, b, high == 1) *
+             (1 + steepening(geometry, walls, node, a, side_of(b, high == 1)));
+    }
   return sum / 4;
 }
 
@@ -174,10 +191,12 @@ void FlowProbes<B>::shift(const Subdomain& domain, const double* from, double le
 }
 
 template <class B>
-void FlowProbes<B>::write_rotation(const Geometry& geometry, const VelocityView& u, bool vorticity,
-                                   const FieldSink& sink) {
+void FlowProbes<B>::write_rotation(const Geometry& geometry, const VelocityView& u,
+                                   const InnerWalls& walls, bool vorticity, const FieldSink& sink) {
   for_each_cell(B{}, "rotation", sink.cells, [=] SEPTA_HD(Cell cell) {
-    const auto gradient = [&](int a, int b) { return centre_gradient(geometry, u, cell, a, b); };
+    const auto gradient = [&](int a, int b) {
+      return centre_gradient(geometry, u, walls, cell, a, b);
+    };
     if (vorticity) {
       for (int n = 0; n < sink.components; ++n) {
         const int about = sink.components == 1 ? 2 : n;
@@ -195,14 +214,26 @@ void FlowProbes<B>::write_rotation(const Geometry& geometry, const VelocityView&
 }
 
 template <class B>
-void FlowProbes<B>::interpolate_velocity(const Geometry& geometry, int axis, const double* velocity,
+void FlowProbes<B>::interpolate_velocity(const Geometry& geometry, const InnerWalls& walls,
+                                         int axis, const double* velocity,
                                          const PointInCell* points, int count, double* values) {
   Geometry unmasked = geometry;
   unmasked.mask = nullptr;
   for_each_cell(B{}, "interpolate_velocity", Range::flat(count), [=] SEPTA_HD(Cell n) {
     PointInCell point = points[n];
     const BetweenFaces between = BetweenFaces::take_axis(unmasked, velocity, axis, point);
-    values[n] = interpolate(unmasked, point, NodeProfile{unmasked, between});
+    const NodeProfile profile{unmasked, between};
+    values[n] = interpolate(unmasked, point, profile);
+    if (!point.is_here) return;
+    const Neighbourhood around(unmasked, point, profile);
+    for (int face = 0; face < 2; ++face)
+      for (int b = 0; b < unmasked.domain.dimensions; ++b) {
+        const Cell node = unmasked.domain.shifted(point.cell, axis, face);
+        const double drop =
+            around.share[b] * steepening(unmasked, walls, node, axis, around.side[b]);
+        values[n] -= (face == 1 ? between.fraction : 1 - between.fraction) * velocity[node] *
+                     std::fmin(drop, 1 - around.share[b]);
+      }
   });
 }
 

@@ -14,6 +14,12 @@ struct FlowMeasures {
   double volume = 0;
 };
 
+/// The Obstacles of a flow, if it has any, and the viscosity that their drag holds.
+struct InnerWalls {
+  VelocityView drag{};
+  double viscosity = 1;
+};
+
 /// Kernels that read a staggered velocity, whose halos must be filled.
 template <class B>
 struct FlowProbes {
@@ -34,10 +40,11 @@ struct FlowProbes {
   static void shift(const Subdomain& domain, const double* from, double level, double* to);
 
   /// The vorticity, in as many components as the sink has, or else Q.
-  static void write_rotation(const Geometry& geometry, const VelocityView& u, bool vorticity,
-                             const FieldSink& sink);
-  static void interpolate_velocity(const Geometry& geometry, int axis, const double* velocity,
-                                   const PointInCell* points, int count, double* values);
+  static void write_rotation(const Geometry& geometry, const VelocityView& u,
+                             const InnerWalls& walls, bool vorticity, const FieldSink& sink);
+  static void interpolate_velocity(const Geometry& geometry, const InnerWalls& walls, int axis,
+                                   const double* velocity, const PointInCell* points, int count,
+                                   double* values);
   static void interpolate_pressure(const Geometry& geometry, const double* pressure,
                                    const PointInCell* points, int count, double* values);
   /// Fills the tangential halos beyond the sides linearly, for a flow that has no conditions.

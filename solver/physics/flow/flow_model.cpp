@@ -269,12 +269,7 @@ void FlowWithScalars<B>::watch_fixed_step(const Step& step) {
 template <class B>
 void FlowWithScalars<B>::report(Readings& readings) {
   fluid_->report(readings);
-  Named<double> flows;
-  for (const int boundary : mesh_.boundaries())
-    flows.emplace_back(mesh_.boundary_name(boundary),
-                       boundary < 6 ? side_flows_.inward[boundary] : 0);
-  readings.boundary_flux.emplace_back("flow", flows);
-  readings.balance.emplace_back("flow", volume_budget_.imbalance());
+  report_volume_flows(mesh_, side_flows_, volume_budget_, readings);
   for (CarriedScalar<B>& scalar : scalars_) scalar.report(readings, fluid_->velocity(0));
 }
 
@@ -333,7 +328,8 @@ void FlowWithScalars<B>::write(const std::string& name, const FieldSink& sink) {
     if (name == scalar.scalar().name + "_capacity")
       return write_component(B{}, {scalar.diffusion().view().capacity}, 0, sink);
   }
-  FlowProbes<B>::write_rotation(mesh_.geometry(), fluid_->velocity(0), name == "vorticity", sink);
+  FlowProbes<B>::write_rotation(mesh_.geometry(), fluid_->velocity(0), fluid_->walls(),
+                                name == "vorticity", sink);
 }
 
 template <class B>
@@ -346,7 +342,8 @@ void FlowWithScalars<B>::interpolate(const std::string& name, const PointInCell*
   const int axis = velocity_axis(name);
   if (axis < 0)
     return FlowProbes<B>::interpolate_pressure(mesh_.geometry(), field, points, count, values);
-  FlowProbes<B>::interpolate_velocity(mesh_.geometry(), axis, field, points, count, values);
+  FlowProbes<B>::interpolate_velocity(mesh_.geometry(), fluid_->walls(), axis, field, points, count,
+                                      values);
 }
 
 SEPTA_INSTANTIATE_CLASS(FlowWithScalars)

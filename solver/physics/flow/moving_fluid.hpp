@@ -40,6 +40,7 @@ class MovingFluid {
   virtual void finish_step(const Step& step) = 0;
 
   virtual const FlowMeasures& measures() const = 0;
+  virtual InnerWalls walls() const { return {}; }
   /// The last step's largest change, over the largest speed so far.
   virtual double relative_change() const = 0;
   virtual void report(Readings& readings) = 0;

@@ -148,6 +148,7 @@ class NavierStokes final : public MovingFluid<B> {
   }
 
   const FlowMeasures& measures() const override { return measures_; }
+  InnerWalls walls() const override { return {drag_, viscosity_}; }
   double relative_change() const override { return relative_change_; }
 
   void report(Readings& readings) override {

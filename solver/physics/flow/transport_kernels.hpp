@@ -5,6 +5,7 @@
 #include "solver/physics/diffusion/scalar_boundaries.hpp"
 #include "solver/physics/flow/runge_kutta.hpp"
 #include "solver/physics/flow/transport.hpp"
+#include "solver/physics/readings.hpp"
 
 namespace septa {
 
@@ -30,6 +31,16 @@ struct CarriedFlows {
 
 template <class B>
 CarriedFlows volume_flows(const Mesh<B>& mesh, const VelocityView& u);
+
+/// Reports them, and the balance of the fluid. Solids pass none.
+template <class B>
+void report_volume_flows(const Mesh<B>& mesh, const CarriedFlows& sides, const Budget& budget,
+                         Readings& readings) {
+  Named<double>& inward = readings.boundary_flux.emplace_back("flow", Named<double>{}).second;
+  for (const int boundary : mesh.boundaries())
+    inward.emplace_back(mesh.boundary_name(boundary), boundary < 6 ? sides.inward[boundary] : 0);
+  readings.balance.emplace_back("flow", budget.imbalance());
+}
 
 /// The kernels of a stage; see runge_kutta.hpp for the scheme.
 template <class B>

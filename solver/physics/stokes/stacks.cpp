@@ -28,12 +28,6 @@ void Stacks<B>::add_where(const Range& entries, const double* weights, const dou
   });
 }
 
-template <class B>
-void Stacks<B>::blend(const Range& entries, const double* start, double share, double* y) {
-  for_each_cell(B{}, "stack_blend", entries,
-                [=] SEPTA_HD(Cell n) { y[n] = start[n] + share * (y[n] - start[n]); });
-}
-
 template struct Stacks<CompiledBackend>;
 
 }  // namespace septa

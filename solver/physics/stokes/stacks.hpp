@@ -49,8 +49,6 @@ struct Stacks {
   static void divide(const Range& entries, const double* weights, const double* x, double* y);
   /// y += x where the weight is not 0.
   static void add_where(const Range& entries, const double* weights, const double* x, double* y);
-  /// y = start + share × (y − start)
-  static void blend(const Range& entries, const double* start, double share, double* y);
 };
 
 }  // namespace septa

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernels/instantiate.hpp"
+#include "solver/linear/blend.hpp"
 #include "solver/linear/multigrid/multigrid.hpp"
 #include "solver/physics/diffusion/diffusion_output.hpp"
 #include "solver/physics/flow/flow_measures.hpp"
@@ -84,7 +85,8 @@ class StokesFlow final : public Carrier<B> {
     }
     // The guess lies on the line through the present state and the other one.
     const double share = other_offset_ == 0 ? 0 : step.length / other_offset_;
-    Stacks<B>::blend(solver_.stokes().entries(), present_.data(), share, other_.data());
+    Blends<B>::store(solver_.stokes().entries(), {present_.data(), {{{share, other_.data()}}}},
+                     other_.data());
     other_offset_ = step.length;
     solver_.solve(step.at(1), tolerance, other_.data());
     store_flows(other_.data());
@@ -113,16 +115,12 @@ class StokesFlow final : public Carrier<B> {
     readings.totals.emplace_back("kinetic_energy", measures.kinetic_energy);
     readings.totals.emplace_back("dissipation", stokes.dissipation(velocity()) / measures.volume);
     readings.totals.emplace_back("max_divergence", measures.max_divergence);
-    Named<double>& inward = readings.boundary_flux.emplace_back("flow", Named<double>{}).second;
-    for (const int boundary : mesh_.boundaries()) {
-      const std::string name = mesh_.boundary_name(boundary);
-      inward.emplace_back(name, boundary < 6 ? sides_.inward[boundary] : 0);
-      if (boundary < 6) continue;
-      const Point force = stokes.force_on_solid(boundary - 6, present_.data());
-      readings.forces.emplace_back(name,
+    report_volume_flows(mesh_, sides_, budget_, readings);
+    for (int solid = 0; solid < std::ssize(mesh_.solids()); ++solid) {
+      const Point force = stokes.force_on_solid(solid, present_.data());
+      readings.forces.emplace_back(mesh_.solids()[solid].name,
                                    std::vector(force.data(), force.data() + layout_.dimensions));
     }
-    readings.balance.emplace_back("flow", budget_.imbalance());
   }
   Named<SolveRecord> solves() const override { return solver_.records(); }
 
@@ -160,19 +158,21 @@ class StokesFlow final : public Carrier<B> {
   void write(const std::string& name, const FieldSink& sink) override {
     if (name == "viscosity")
       return write_component(B{}, {solver_.stokes().view().viscosity}, 0, sink);
-    FlowProbes<B>::write_rotation(mesh_.geometry(), velocity(), name == "vorticity", sink);
+    FlowProbes<B>::write_rotation(mesh_.geometry(), velocity(), walls(), name == "vorticity", sink);
   }
   void interpolate(const std::string& name, const PointInCell* points, int count,
                    double* values) override {
     const double* field = centred(name).values;
     if (name == "p")
       return FlowProbes<B>::interpolate_pressure(mesh_.geometry(), field, points, count, values);
-    FlowProbes<B>::interpolate_velocity(mesh_.geometry(), velocity_axis(name), field, points, count,
-                                        values);
+    FlowProbes<B>::interpolate_velocity(mesh_.geometry(), walls(), velocity_axis(name), field,
+                                        points, count, values);
   }
 
  private:
   VelocityView velocity() const { return layout_.view(present_.data()); }
+
+  InnerWalls walls() const { return {solver_.stokes().view().drag}; }
 
   /// Call when the present state has changed.
   void settle() {

@@ -37,14 +37,15 @@ class PrescribedCarrier final : public Carrier<B> {
   FluidFlows flows() override { return {flows_.view(), nullptr, revision_}; }
 
   void report(Readings& readings) override {
-    readings.totals.emplace_back("kinetic_energy", kinetic_energy_);
-    if (mesh_.dimensions() > 1) readings.totals.emplace_back("max_divergence", divergence_);
-    Named<double> inward;
-    for (const int boundary : mesh_.boundaries())
-      inward.emplace_back(mesh_.boundary_name(boundary),
-                          boundary < 6 ? sides_.inward[boundary] : 0);
-    readings.boundary_flux.emplace_back("flow", inward);
-    readings.balance.emplace_back("flow", budget_.imbalance());
+    const Geometry& geometry = mesh_.geometry();
+    readings.totals.emplace_back(
+        "kinetic_energy",
+        DiffusionOutput<B>::kinetic_energy(geometry, {centred("u"), centred("v"), centred("w")}));
+    if (mesh_.dimensions() > 1)
+      readings.totals.emplace_back(
+          "max_divergence",
+          FlowProbes<B>::measure(geometry, velocity_.view(), 0, {}).max_divergence);
+    report_volume_flows(mesh_, sides_, budget_, readings);
   }
   Named<SolveRecord> solves() const override { return {}; }
   void archive(const ArchiveGroup& state) override {
@@ -61,7 +62,8 @@ class PrescribedCarrier final : public Carrier<B> {
     return {velocity_.view()[axis], mesh_.domain().stride[axis]};
   }
   void write(const std::string& name, const FieldSink& sink) override {
-    FlowProbes<B>::write_rotation(mesh_.geometry(), velocity_.view(), name == "vorticity", sink);
+    FlowProbes<B>::write_rotation(mesh_.geometry(), velocity_.view(), {}, name == "vorticity",
+                                  sink);
   }
   void interpolate(const std::string& name, const PointInCell* points, int count,
                    double* values) override {
@@ -80,10 +82,6 @@ class PrescribedCarrier final : public Carrier<B> {
       DiffusionOutput<B>::multiply_by_area(geometry, axis, velocity_.view()[axis],
                                            flows_.fields()[axis]);
     sides_ = volume_flows(mesh_, velocity_.view());
-    kinetic_energy_ =
-        DiffusionOutput<B>::kinetic_energy(geometry, {centred("u"), centred("v"), centred("w")});
-    if (mesh_.dimensions() > 1)
-      divergence_ = FlowProbes<B>::measure(geometry, velocity_.view(), 0, {}).max_divergence;
     ++revision_;
   }
 
@@ -93,8 +91,6 @@ class PrescribedCarrier final : public Carrier<B> {
   std::vector<Sampler<B>> samplers_;
   CarriedFlows sides_;
   Budget budget_;
-  double kinetic_energy_ = 0;
-  double divergence_ = 0;
   double time_ = 0;
   Index revision_ = 0;
   bool varies_ = false;

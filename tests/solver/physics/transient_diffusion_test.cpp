@@ -150,4 +150,14 @@ solver: {tolerance: 1e-11})";
   CHECK(run.balance("flow") < 1e-9);
 }
 
+TEST_CASE_TEMPLATE("a closed box keeps its heat in steps that dwarf its diffusion time", B,
+                   SEPTA_BACKENDS) {
+  Run<B> run(R"(
+grid: {cells: [8, 8, 8], size: [1, 1, 0.01]}
+scalars: {T: {conductivity: "x > 0.5 ? 1e4 : 1", initial: x^2, source: 1e-6}}
+time: {end: 1e6, step: 1e5})");
+  // The midpoint rule's mean of x², and what the source adds.
+  CHECK(run.finish().error("T", [](Point) { return 1.0 / 3 - 1.0 / 768 + 1; }) < 1e-8);
+}
+
 }  // namespace septa::testing
