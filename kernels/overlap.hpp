@@ -10,6 +10,12 @@ namespace septa {
 /// The interior in pieces: first the cells that read nothing from another rank, then the rest.
 std::vector<Box> core_and_shell(const Subdomain& domain);
 
+/// Fills the halo across one axis alone.
+template <class B>
+void fill_halo_along(B backend, const Subdomain& domain, int axis, double* field) {
+  fill_halo(backend, domain.unlinked((axis + 1) % 3).unlinked((axis + 2) % 3), field);
+}
+
 /// Room on the device for one sum from each such piece.
 template <class B>
 double* sums_of_pieces() {

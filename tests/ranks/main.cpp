@@ -13,6 +13,25 @@
 namespace septa::testing {
 namespace {
 
+/// A test that one rank leaves early would hang the others.
+struct AbortWhenLeft final : doctest::ConsoleReporter {
+  using ConsoleReporter::ConsoleReporter;
+
+  void test_case_exception(const doctest::TestCaseException& error) override {
+    ConsoleReporter::test_case_exception(error);
+    abort_job();
+  }
+  void log_assert(const doctest::AssertData& check) override {
+    ConsoleReporter::log_assert(check);
+    if (check.m_failed && (check.m_at & doctest::assertType::is_require) != 0) abort_job();
+  }
+  void abort_job() {
+    s.flush();
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+};
+REGISTER_REPORTER("ranks", 0, AbortWhenLeft);
+
 std::vector<std::string>& arguments() {
   static std::vector<std::string> words;
   return words;
@@ -56,9 +75,9 @@ int main(int count, char** words) {
   }
   doctest::Context context(count, words);
   context.addFilter("test-case-exclude", on_gpu() ? "*<septa::Cpu>" : "*<septa::Cuda>");
+  context.addFilter("reporters", "ranks");
   context.setOption("minimal", world().rank() > 0);
   const int status = context.run();
-  if (status != 0) MPI_Abort(MPI_COMM_WORLD, status);  // the others may be waiting for this one
   MPI_Finalize();
-  return 0;
+  return status;
 }

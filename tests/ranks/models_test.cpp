@@ -32,7 +32,7 @@ TEST_CASE("the direct solver") {
 TEST_CASE("ADI, explicit and implicit steps") {
   for (const std::string scheme : {"adi", "explicit", "implicit"})
     for (const std::string name : {"box", "torus", "rod"})
-      same_bits_but_rounding(name, {"time={end: 0.002, step: 0.0005, scheme: " + scheme + "}"});
+      same_bits_but_rounding(name, {"time={end: 0.001, step: 0.00025, scheme: " + scheme + "}"});
   same_bits_but_rounding("masked", {"time={end: 2e-4, step: 1e-4, scheme: adi}"});
   same_solver("masked", {"time={end: 0.01, tolerance: 0.05}"});
 }

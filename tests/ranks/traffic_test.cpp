@@ -53,7 +53,7 @@ flow: {model: navier-stokes, viscosity: 1e-4, initial: [sin(2*pi*z), 0, 0]}
 time: {end: 1, step: 1e-3})"));
   CHECK(sent.messages == 22 + 6 * others());
   CHECK(sent.values == 28 * plane + 6 * n * n + 24 * (n + 2) * n * others() / world().size());
-  CHECK(sent.collectives == 1);
+  CHECK(sent.collectives == 2);
 }
 
 TEST_CASE("traffic of an ADI step") {
@@ -93,8 +93,8 @@ TEST_CASE("traffic of an iteration of CG") {
   CHECK(jacobi.collectives == doctest::Approx(2).epsilon(0.1));
 
   const Sent multigrid = in_an_iteration(edge, "multigrid");
-  const double levels = std::ceil(std::log2(edge / 20));
-  CHECK(multigrid.messages == doctest::Approx(2 + 8 * levels + others()).epsilon(0.25));
+  const double levels = std::log2(edge / 16);
+  CHECK(multigrid.messages == doctest::Approx(8 * levels - 2 + others()).epsilon(0.1));
   CHECK(multigrid.values ==
         doctest::Approx(26.0 / 3 * (edge + 2) * (edge + 2) + 8192 * others() / world().size())
             .epsilon(0.1));

@@ -110,7 +110,7 @@ void descend(const Level& level, const Level& coarse, double* rhs) {
     });
     residual = level.work;
   }
-  if (level.domain.is_linked(level.halved)) fill_halo(B{}, level.domain, residual);
+  fill_halo_along(B{}, level.domain, level.halved, residual);
   with_axis(level.halved,
             [&](auto axis) { restrict_residual<axis>(B{}, level, coarse, residual); });
 }
@@ -118,7 +118,7 @@ void descend(const Level& level, const Level& coarse, double* rhs) {
 template <class B>
 void correct(const Level& level, const Level& coarse, double* rhs) {
   if (level.move) return level.move->backward(B{}, coarse.rhs, rhs);
-  if (coarse.domain.is_linked(level.halved)) fill_halo(B{}, coarse.domain, coarse.rhs);
+  fill_halo_along(B{}, coarse.domain, level.halved, coarse.rhs);
   const FirstStep step{level.relaxation, rhs};
   with_axis(level.halved, [&](auto axis) {
     level.smooths

@@ -1,6 +1,7 @@
 #include "solver/physics/flow/projection.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "kernels/overlap.hpp"
 #include "kernels/stopwatch.hpp"
 #include "solver/physics/flow/outlets.hpp"
 #include "solver/physics/text.hpp"
@@ -28,8 +29,7 @@ SEPTA_HD inline double upper_face(const Subdomain& domain, const double* compone
 template <class B>
 void fetch_upper_faces(B backend, const Subdomain& domain, const VelocityFields& u) {
   for (int a = 0; a < domain.dimensions; ++a)
-    if (domain.is_split(a))
-      fill_halo(backend, domain.unlinked((a + 1) % 3).unlinked((a + 2) % 3), u[a]);
+    if (domain.is_split(a)) fill_halo_along(backend, domain, a, u[a]);
 }
 
 template <int Dimensions>

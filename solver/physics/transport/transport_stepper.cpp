@@ -178,8 +178,10 @@ void TransportStepper<B>::solve(double rate, const Fields& start, const Fields& 
   constexpr int most_rough_solves = 20;
   double largest = 0;
   for (int solves = 0; order == Order::accurate && system_.freeze(values, limits()); ++solves) {
-    largest = std::max(largest, system_.pose(rate, start, values, order));
-    system_.solve(rough_tolerance);
+    const double left = system_.pose(rate, start, values, order);
+    largest = std::max(largest, left);
+    // Any rougher, and the frozen terms would show which preconditioner or split was used.
+    system_.solve(std::fmin(rough_tolerance, 100 * set_.problem.solver.tolerance * largest / left));
     const bool is_last =
         is_small_beside_step(system_.correct(values, system_.damping(solves == 0)), values);
     if (is_last || solves == most_rough_solves) break;
