@@ -4,6 +4,7 @@
 #include "bench/cusparse/lines.hpp"
 #include "bench/line_errors.hpp"
 #include "kernels/instantiate.hpp"
+#include "kernels/tridiagonal_arrays.hpp"
 
 namespace septa::bench {
 namespace {
@@ -14,10 +15,11 @@ struct LineCase {
   bool periodic = false;
   bool bidiagonal = false;
   Pivoting pivoting = Pivoting::never;
+  bool fused = false;  ///< by the kernel that the simulations give their own rows to
 
   std::string label() const {
-    return fmt::format("{}{}{}{}", shared ? " shared" : "", periodic ? " periodic" : "",
-                       bidiagonal ? " bidiagonal" : "",
+    return fmt::format("{}{}{}{}{}", fused ? " fused" : "", shared ? " shared" : "",
+                       periodic ? " periodic" : "", bidiagonal ? " bidiagonal" : "",
                        std::array{"", " checked", " pivoted"}[static_cast<int>(pivoting)]);
   }
 };
@@ -43,8 +45,14 @@ class RandomLines {
       Int3 cells{edge_, edge_, edge_};
       cells[axis] = lines.length;
       cells[axis == 2 ? 1 : 2] = planes;
-      time(fmt::format("along {}", "xyz"[axis]), lines,
-           LineBatch::along(axis, cells, {1, cells[0], Index{cells[0]} * cells[1]}), peer);
+      const Range range = Range::packed({{0, 0, 0}, cells});
+      time(fmt::format("along {}", "xyz"[axis]), lines, LineBatch::along(axis, cells, range.stride),
+           peer, [&] {
+             if constexpr (std::is_same_v<T, double>)
+               solve_stored_lines(B{}, range, axis, false,
+                                  {lower_.data(), diagonal_.data(), upper_.data(), rhs_.data()},
+                                  x_.data());
+           });
     }
   }
   void time_as_one_line() {
@@ -63,19 +71,19 @@ class RandomLines {
   cusparse::Fastest time_peer([[maybe_unused]] const LineCase& lines,
                               [[maybe_unused]] int count) const {
     if constexpr (B::is_gpu && std::is_floating_point_v<T>) {
-      if (!lines.periodic && !lines.bidiagonal && lines.pivoting == Pivoting::never)
+      if (!lines.periodic && !lines.bidiagonal && lines.pivoting == Pivoting::never && !lines.fused)
         return cusparse::time_tridiagonal(lines.length, count, matrix(lines), rhs_.data(),
                                           10 * tolerance);
     }
     return {};
   }
   void time(const std::string& where, const LineCase& lines, LineBatch batch,
-            const cusparse::Fastest& peer) {
+            const cusparse::Fastest& peer, const Work& fused = {}) {
     batch.periodic = lines.periodic;
     const std::string name =
         fmt::format("{}{} {}, {}", std::array{"float", "double", "double-double"}[precision],
                     lines.label(), where, lines.length);
-    const Work work = [&] {
+    const Work work = lines.fused ? fused : [&] {
       solve_batch(B{}, batch, matrix(lines), rhs_.data(), x_.data(), lines.pivoting);
     };
     x_.zero();
@@ -130,6 +138,13 @@ void variants(const Options& options, const Table& table) {
 }
 
 template <class B>
+void fused(const Options& options, const Table& table) {
+  RandomLines<B, double> lines(2 * static_cast<Index>(options.cells()), options.edge, table);
+  for (int length = 64; length <= 8192; length *= 2)
+    lines.time_each_axis({.length = length, .fused = true});
+}
+
+template <class B>
 void long_line(const Options& options, const Table& table) {
   RandomLines<B, double>(8 * static_cast<Index>(options.cells()), options.edge, table)
       .time_as_one_line();
@@ -141,6 +156,7 @@ template <class B>
 Benchmarks line_benchmarks() {
   return {{"tridiagonal", tridiagonal<B>},
           {"tridiagonal-variants", variants<B>},
+          {"tridiagonal-fused", fused<B>},
           {"tridiagonal-long", long_line<B>},
           {"tridiagonal-errors", line_errors<B>}};
 }

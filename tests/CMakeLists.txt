@@ -37,7 +37,8 @@ septa_backend_test(physics SOURCES ${physics_tests} LIBRARIES septa_inputs septa
 
 # Only the benchmarks' own checks of their answers count here, never their times.
 add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg poisson log-normal adi
-         taylor-green channel fsai fsai-choice bicgstab --edge 32)
+         taylor-green channel fsai fsai-choice bicgstab blocks tridiagonal-variants tridiagonal-long
+         --edge 32)
 
 foreach(part inputs fuzz outputs app ranks)
   add_subdirectory(${part})

@@ -59,7 +59,8 @@ Fastest time_tridiagonal(int length, int lines, const LineMatrix<T>& matrix, con
             constexpr int thomas = 0;
             return routine(handle(), thomas, length, lower, diagonal, upper, x, lines, last);
           });
-  if (matrix.shared || lines == 1)
+  // And this one suits few right-hand sides: with 1,024 it is already far the slowest.
+  if ((matrix.shared && lines < 1024) || lines == 1)
     enter("gtsv2_nopivot", in_turn, true,
           pick<T>(cusparseSgtsv2_nopivot_bufferSizeExt, cusparseDgtsv2_nopivot_bufferSizeExt),
           pick<T>(cusparseSgtsv2_nopivot, cusparseDgtsv2_nopivot), [&](auto routine, auto last) {

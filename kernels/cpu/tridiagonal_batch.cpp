@@ -3,6 +3,7 @@
 
 #include <omp.h>
 
+#include <memory>
 #include <vector>
 
 #ifdef __SSE__
@@ -43,8 +44,10 @@ struct System {
 template <class T>
 class Sweeper {
  public:
-  Sweeper(const System<T>& system, Index rows, int width)
-      : system_(system), width_(width), plane_(rows * width), inners_(3 * plane_) {}
+  /// The gap keeps the three planes in different cache sets.
+  static Index scratch_size(Index rows, int width) { return 3 * (rows * width + 168); }
+  Sweeper(const System<T>& system, Index rows, int width, T* scratch)
+      : system_(system), width_(width), plane_(scratch_size(rows, width) / 3), inners_(scratch) {}
 
   /// Reduces a piece of the lines that begin with number `line`.
   void reduce(Index line, Index piece) {
@@ -78,7 +81,7 @@ class Sweeper {
     const int lanes = lanes_;
     for (Index n = rows_ - 1; n >= 0; --n) {
       T* x = system_.x + start_ + (first_ + n) * batch.stride;
-      const T* rest = inners_.data() + n * width_;
+      const T* rest = inners_ + n * width_;
       const auto store = [&](auto inner) {
         SEPTA_INDEPENDENT
         for (int lane = 0; lane < lanes; ++lane)
@@ -124,7 +127,7 @@ class Sweeper {
           has_lower ? matrix.lower + (last ? start_ : at + batch.stride) : zeros.data();
       const Index upper_step = has_upper ? step : 1;
       const Index lower_step = has_lower ? step : 1;
-      T* rest = inners_.data() + n * width_;
+      T* rest = inners_ + n * width_;
       SEPTA_INDEPENDENT
       for (int lane = 0; lane < lanes; ++lane) {
         Span<T> joined = span(lane);
@@ -157,7 +160,7 @@ class Sweeper {
     for (Index n = 1; n < rows_; ++n) {
       const Joint<T> joint = joints_[n];
       const T* rhs = system_.rhs + start_ + (first_ + n) * batch.stride;
-      T* rest = inners_.data() + n * width_;
+      T* rest = inners_ + n * width_;
       SEPTA_INDEPENDENT
       for (int lane = 0; lane < lanes; ++lane) {
         SpanLoad<T> load{spans_[4][lane], spans_[5][lane]};
@@ -172,7 +175,7 @@ class Sweeper {
   System<T> system_;
   int width_;
   Index plane_;
-  std::vector<T> inners_;
+  T* inners_;
   std::array<std::array<T, max_lanes>, 6> spans_{};
   Index start_ = 0;
   int lanes_ = 0;
@@ -217,16 +220,18 @@ void eliminate_lines(Cpu /*backend*/, const LineBatch& batch, const LineMatrix<T
                           ? 1
                           : static_cast<int>(std::min<Index>(tasks, omp_get_max_threads()));
 
-  std::vector<Sweeper<T>> sweepers(threads, Sweeper<T>({batch, matrix, rhs, x}, rows, width));
+  const Index scratch_each = Sweeper<T>::scratch_size(rows, width);
+  const auto scratch = std::make_unique_for_overwrite<T[]>(threads * scratch_each);
   // Calls use(sweeper, first line, piece) on every piece of every bundle, once it is reduced.
   const auto sweep = [&](auto use) {
     cpu::share(threads, [&](int thread) {
       [[maybe_unused]] const FlushToZero flush;
+      Sweeper<T> sweeper({batch, matrix, rhs, x}, rows, width, scratch.get() + thread * scratch_each);
       for (Index task = tasks * thread / threads; task < tasks * (thread + 1) / threads; ++task) {
         const Index bundle = task % bundles;
         const Index line = bundle / per_plane * batch.count[0] + bundle % per_plane * width;
-        sweepers[thread].reduce(line, task / bundles);
-        use(sweepers[thread], line, task / bundles);
+        sweeper.reduce(line, task / bundles);
+        use(sweeper, line, task / bundles);
       }
     });
   };

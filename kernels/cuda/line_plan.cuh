@@ -38,6 +38,46 @@ class TilePlan {
   TilePlan(const LineBatch& batch, const LineMatrix<T>& matrix, const T* rhs, T* x, int width)
       : work(describe(batch, matrix, rhs, x, width)) {}
 
+  /// Solves in one pass, unless a line's team would not fit the GPU.
+  bool try_one_pass() {
+    const Index entries = Index{work.tiles} << work.log_width;
+    if (entries > Matrix::threads) return false;
+    const int teams = std::min(resident_blocks() / work.tiles, work.end_group);
+    if (teams == 0) return false;
+    if (work.end_group >= 8 * teams) work.stagger = stagger;
+    if (work.tiles > 1) {
+      const Index words = teams * Mailbox<T>::size(static_cast<int>(entries));
+      work.mail = reinterpret_cast<unsigned long long*>(
+          context().long_lines.ensure(std::max(words, mail_words)));
+      Cuda::fill_bytes(work.mail, 0, words * sizeof *work.mail);
+    }
+    launch(teams);
+    return true;
+  }
+
+  bool fits_two_passes() {
+    work.pass = Pass::reduce;
+    return resident_blocks() > 0;
+  }
+  void add_to(const T* base) {
+    work.base = base;
+    work.of_vectors.wide &= reinterpret_cast<std::uintptr_t>(base) % 16 == 0;
+  }
+
+  void run(Pass pass) {
+    work.pass = pass;
+    launch(std::clamp(resident_blocks() / work.tiles, 1, work.end_group - work.first_group));
+  }
+
+  TileWork<T> work;
+
+ private:
+  static constexpr auto kernel = solve_tiles<Matrix, Blocks>;
+  /// About half the clock cycles that a large tile takes on an H100. It gains up to a tenth.
+  static constexpr int stagger = 12000;
+  /// Holds the mail of an H100's teams, so the buffer never moves under a captured graph.
+  static constexpr Index mail_words = (1 << 20) / 8;
+
   static TileWork<T> describe(const LineBatch& batch, const LineMatrix<T>& matrix, const T* rhs,
                               T* x, int width) {
     const bool across = is_strided(batch) && width >= 4;
@@ -67,35 +107,8 @@ class TilePlan {
             Pass::only,
             nullptr,
             {},
-            0,
-            false};
+            0};
   }
-
-  /// Solves in one pass, unless a line's team would not fit the GPU.
-  bool try_one_pass() {
-    const Index entries = Index{work.tiles} << work.log_width;
-    if (entries > Matrix::threads) return false;
-    const int teams = std::min(resident_blocks() / work.tiles, work.end_group);
-    if (teams == 0) return false;
-    if (work.end_group >= 8 * teams) work.stagger = work.tiles > 1 ? 14000 : 8000;
-    if (work.tiles > 1) {
-      const Index words = teams * Mailbox<T>::size(static_cast<int>(entries));
-      work.mail = reinterpret_cast<unsigned long long*>(context().long_lines.ensure(words));
-      if (!work.gridsync) Cuda::fill_bytes(work.mail, 0, words * sizeof *work.mail);
-    }
-    launch(teams);
-    return true;
-  }
-
-  void run(Pass pass) {
-    work.pass = pass;
-    launch(std::clamp(resident_blocks() / work.tiles, 1, work.end_group - work.first_group));
-  }
-
-  TileWork<T> work;
-
- private:
-  static constexpr auto kernel = solve_tiles<Matrix, Blocks>;
 
   bool has_teams() const { return work.pass == Pass::only && work.tiles > 1; }
   int bytes() const {

@@ -48,7 +48,7 @@ struct Stage {
   }
 
   /// Calls visit(slot, offset in the array) for this thread's runs of `Run` values.
-  template <int Run, class Visit>
+  template <int Run, int Unroll = 4, class Visit>
   __device__ void for_each_run(const Walk& walk, int lines, Visit visit) const {
     const int thread = thread_now();
     const int log_fast = across ? log_width : log_threads + log_rows - log_width;
@@ -66,7 +66,7 @@ struct Stage {
       int slot = slow_first * slot_pitch +
                  (across ? fast : ((fast >> log_rows) << log_width) * pitch + (fast & (Rows - 1)));
       Index offset = fast * fast_stride + slow_first * slow_stride;
-#pragma unroll 4
+#pragma unroll Unroll
       for (int slow = slow_first; slow < slow_count; slow += slow_step) {
         visit(slot, offset);
         slot += slow_step * slot_pitch;
@@ -92,6 +92,20 @@ struct Stage {
         *reinterpret_cast<int4*>(to + offset) = *reinterpret_cast<const int4*>(tile + slot);
       });
     for_each_run<1>(walk, lines, [&](int slot, Index offset) { to[offset] = tile[slot]; });
+  }
+
+  /// The same, adding `base` on the way.
+  __device__ void store_sum(const double* tile, const double* base, double* to, const Walk& walk,
+                            int lines) const {
+    if (walk.wide)
+      return for_each_run<2, 8>(walk, lines, [&](int slot, Index offset) {
+        const double2 start = __ldg(reinterpret_cast<const double2*>(base + offset));
+        const double2 step = *reinterpret_cast<const double2*>(tile + slot);
+        *reinterpret_cast<double2*>(to + offset) = {start.x + step.x, start.y + step.y};
+      });
+    for_each_run<1, 8>(walk, lines, [&](int slot, Index offset) {
+      to[offset] = __ldg(base + offset) + tile[slot];
+    });
   }
 
   /// Trades this thread's rows of the tile for those in its registers. The fences keep the

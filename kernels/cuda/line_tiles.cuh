@@ -5,8 +5,6 @@
 // Each thread joins its rows into a span, and a tree joins the threads' spans. Where a line has
 // several tiles, their blocks form a team: they trade spans, and each solves for all the ends.
 
-#include <cooperative_groups.h>
-
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/line_stage.cuh"
 #include "kernels/cuda/span_tree.cuh"
@@ -55,8 +53,8 @@ struct TileWork {
   Pass pass;
   unsigned long long* mail;
   TileEquations<T> equations;
-  int stagger;  ///< clock cycles between the starts of the first team and the last
-  bool gridsync;
+  int stagger;              ///< clock cycles between the starts of the first team and the last
+  const T* base = nullptr;  ///< added to x; only for doubles with a shared matrix
 };
 
 /// The lines of a tile.
@@ -253,16 +251,8 @@ __global__ void __launch_bounds__(Matrix::threads, Blocks)
   const int first = work.first_group + blockIdx.y;
   // Blocks that start together stay in step, and memory would idle whenever they all compute.
   const unsigned started = clock();
-  const auto wait = [&] {
-    while (static_cast<unsigned>(clock()) - started < work.stagger * blockIdx.y / gridDim.y) {
-    }
-  };
-  if (work.gridsync) {
-    const Mailbox<T> m{work.mail + blockIdx.y * Mailbox<T>::size(work.tiles << work.log_width)};
-    if (threadIdx.x < width) m.clear((blockIdx.x << work.log_width) + threadIdx.x);
-    cooperative_groups::this_grid().sync();
+  while (static_cast<unsigned>(clock()) - started < work.stagger * blockIdx.y / gridDim.y) {
   }
-  wait();
   fetch_rhs(group_at(first));
   Matrix matrix(work, stage, first_row, memory);
   matrix.fetch(work, stage, first_row, group_at(first));
@@ -290,7 +280,13 @@ __global__ void __launch_bounds__(Matrix::threads, Blocks)
     const auto store_and_fetch = [&] {
       if (round > 1 && work.pass != Pass::reduce) {
         const Group solved = group_at(number - gridDim.y);
-        stage.store(tile, work.x + solved.start + first_offset, work.of_vectors, solved.lines);
+        const Index start = solved.start + first_offset;
+        constexpr bool may_add = !Matrix::is_staged && std::is_same_v<T, double>;
+        if (!may_add || work.base == nullptr) {
+          stage.store(tile, work.x + start, work.of_vectors, solved.lines);
+        } else if constexpr (may_add) {
+          stage.store_sum(tile, work.base + start, work.x + start, work.of_vectors, solved.lines);
+        }
       }
       if (number + gridDim.y >= work.end_group) return;
       const Group next = group_at(number + gridDim.y);

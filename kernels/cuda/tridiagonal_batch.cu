@@ -1,6 +1,9 @@
 // Chooses the kernel and the tiles for a batch of lines.
 
 #include "kernels/cuda/line_plan.cuh"
+#include "kernels/error.hpp"
+#include "kernels/shared_lines.hpp"
+#include "kernels/tridiagonal_arrays.hpp"
 
 namespace septa {
 namespace cuda {
@@ -11,15 +14,16 @@ constexpr int tile_threads = 256;
 template <class T>
 constexpr int full_width = 128 / sizeof(T);
 
-/// A thread holds 128 bytes of each array, or 256 if only the right-hand side is staged. Small
-/// tiles serve very short lines, and GPUs with less shared memory than the H100.
+/// A thread holds 128 bytes of each array. Small tiles serve very short lines, and GPUs with less
+/// shared memory than the H100.
 template <class T>
 using LargeTiles = TilePlan<OwnMatrix<T, tile_threads, 128 / sizeof(T)>, 1>;
 template <class T>
 using SmallTiles = TilePlan<OwnMatrix<T, tile_threads, 32 / sizeof(T)>, 2>;
+/// With only the right-hand side to hold, a thread takes many more rows.
 template <class T>
 using SharedTiles =
-    TilePlan<SharedMatrix<T, tile_threads, 256 / sizeof(T)>, sizeof(T) <= 8 ? 2 : 1>;
+    TilePlan<SharedMatrix<T, tile_threads, sizeof(T) <= 8 ? 64 : 16>, sizeof(T) == 4 ? 2 : 1>;
 
 template <class T>
 void add_shares(const TileEquations<T>& equations, int count) {
@@ -30,22 +34,21 @@ void add_shares(const TileEquations<T>& equations, int count) {
 }
 
 /// Takes as many lines at a time as keep the tiles' equations under a thousandth of the arrays.
+/// False if a single group of this width exceeds that, or if its tile does not fit.
 template <class Plan, class T>
-void solve_in_two_passes(const LineBatch& batch, const LineMatrix<T>& matrix, const T* rhs, T* x,
-                         int width) {
+bool try_two_passes(const LineBatch& batch, const LineMatrix<T>& matrix, const T* rhs, T* x,
+                    int width) {
   constexpr Index parts = sizeof(TileEquations<T>) / sizeof(T*);
   const Index values = batch.length * (batch.lines() + 3 * (matrix.shared ? 1 : batch.lines()));
-  const Index most_equations = std::max<Index>(values / 1250, (1 << 19) / sizeof(T)) / parts;
-  const auto per_group = [&] {
-    return Index{width} * ceil_div(batch.length, Plan::tile_size / width);
-  };
-  while (width > 1 && per_group() > most_equations) width /= 2;
-
+  const Index most_equations = std::max<Index>(values / 1500, (1 << 19) / sizeof(T)) / parts;
   Plan plan(batch, matrix, rhs, x, width);
   TileWork<T>& work = plan.work;
+  const Index per_group = Index{width} * work.tiles;
+  if ((width > 1 && per_group > most_equations) || !plan.fits_two_passes()) return false;
+
   const int groups = work.end_group;
-  const int at_once = static_cast<int>(std::clamp<Index>(most_equations / per_group(), 1, groups));
-  const Index size = at_once * per_group();
+  const int at_once = static_cast<int>(std::clamp<Index>(most_equations / per_group, 1, groups));
+  const Index size = at_once * per_group;
   Buffer<Cuda, T> memory(parts * size);
   const auto part = [&](int n) { return memory.data() + n * size; };
   work.equations = {part(0), part(1), part(2), part(3), part(4), part(5)};
@@ -59,6 +62,7 @@ void solve_in_two_passes(const LineBatch& batch, const LineMatrix<T>& matrix, co
     eliminate_lines<T>(Cuda{}, reduced, {part(0), part(1), part(2)}, part(3), part(3));
     plan.run(Pass::finish);
   }
+  return true;
 }
 
 template <class Plan, class T>
@@ -67,10 +71,42 @@ void solve_in_tiles(const LineBatch& batch, const LineMatrix<T>& matrix, const T
   const int width = std::max(Plan::whole_lines(batch), is_strided(batch) ? side_by_side : 1);
   if (Plan(batch, matrix, rhs, x, width).try_one_pass()) return;
   if (width > 1 && Plan(batch, matrix, rhs, x, width / 2).try_one_pass()) return;
-  solve_in_two_passes<Plan>(batch, matrix, rhs, x, width);
+  for (int narrowed = width; narrowed > 0; narrowed /= 2)
+    if (try_two_passes<Plan>(batch, matrix, rhs, x, narrowed)) return;
+  throw ResourceError("this GPU has too little shared memory to solve a batch of lines");
+}
+
+/// With so little to load, strided lines gain a few per cent from twice the full width.
+template <class T>
+bool try_shared_matrix(const LineBatch& batch, const LineMatrix<T>& matrix, const T* rhs, T* x,
+                       const T* base) {
+  const bool widest = is_strided(batch) && batch.count[0] > full_width<T>;
+  for (int width = (widest ? 2 : 1) * full_width<T>; width >= full_width<T>; width /= 2) {
+    SharedTiles<T> plan(batch, matrix, rhs, x, std::max(SharedTiles<T>::whole_lines(batch), width));
+    plan.add_to(base);
+    if (plan.try_one_pass()) return true;
+  }
+  return false;
 }
 
 }  // namespace
+
+double* shared_line_table() {
+  static auto* const table =
+      new Buffer<Cuda>(3 * longest_shared_line);  // outlives CUDA, as the context does
+  return table->data();
+}
+
+bool solve_from_table(const Range& range, int axis, bool periodic, const double* rhs,
+                      StoreIncrement store) {
+  const double* table = shared_line_table();
+  const Index first = range.cell(range.box.begin);
+  return try_shared_matrix<double>(
+      lines_of(range, axis, periodic),
+      {table, table + longest_shared_line, table + 2 * longest_shared_line, true}, rhs + first,
+      store.output + first, store.base == nullptr ? nullptr : store.base + first);
+}
+
 }  // namespace cuda
 
 template <class T>
@@ -78,8 +114,8 @@ void eliminate_lines(Cuda, const LineBatch& batch, const LineMatrix<T>& matrix, 
                      T* x) {
   using namespace cuda;
   if (matrix.shared && batch.count[0] >= full_width<T> / 2) {
-    const int width = std::max(SharedTiles<T>::whole_lines(batch), full_width<T>);
-    if (SharedTiles<T>(batch, matrix, rhs, x, width).try_one_pass()) return;
+    if (try_shared_matrix<T>(batch, matrix, rhs, x, nullptr)) return;
+    if (try_two_passes<SharedTiles<T>>(batch, matrix, rhs, x, full_width<T>)) return;
   }
   if (2 * batch.length <= LargeTiles<T>::tile_size / tile_threads || !LargeTiles<T>::always_fits())
     return solve_in_tiles<SmallTiles<T>>(batch, matrix, rhs, x);

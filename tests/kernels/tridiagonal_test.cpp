@@ -1,3 +1,4 @@
+#include "kernels/shared_lines.hpp"
 #include "kernels/tridiagonal_arrays.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/reference.hpp"
@@ -25,12 +26,12 @@ struct Lines {
   }
   /// In place, as callers do.
   template <class B>
-  Vector solve() const {
+  Vector solve(decltype(solve_stored_lines<B>)* solver = solve_stored_lines<B>) const {
     Buffer<B> x = to_field<B>(layout, rhs);
-    solve_tridiagonal(B{}, layout, axis, periodic,
-                      {to_field<B>(layout, lower).data(), to_field<B>(layout, diagonal).data(),
-                       to_field<B>(layout, upper).data(), x.data()},
-                      x.data());
+    solver(B{}, layout, axis, periodic,
+           {to_field<B>(layout, lower).data(), to_field<B>(layout, diagonal).data(),
+            to_field<B>(layout, upper).data(), x.data()},
+           x.data());
     return from_field(layout, x);
   }
   Vector solve_densely() const {
@@ -106,8 +107,35 @@ TEST_CASE_TEMPLATE("lines of every size class satisfy their equations", B, SEPTA
         CAPTURE(axis);
         CAPTURE(length);
         CHECK(largest_difference(lines.times(lines.solve<B>()), lines.rhs) < 1e-13);
+        if (B::is_gpu)
+          CHECK(largest_difference(lines.times(lines.solve<B>(solve_tridiagonal<B>)), lines.rhs) <
+                1e-13);
       }
 }
+
+#ifdef SEPTA_HAS_CUDA
+TEST_CASE_TEMPLATE("lines that share a table add their solution to a base", B, Cuda) {
+  for (const int axis : {1, 2})
+    for (const int width : {35, 36}) {
+      Lines lines = random_lines({width, 2, 2}, axis, 600, axis == 2);
+      double* table = cuda::shared_line_table();
+      for (Vector* part : {&lines.lower, &lines.diagonal, &lines.upper}) {
+        const Vector shared(part->begin(), part->begin() + 600);
+        for_each_position(lines.layout.box,
+                          [&](Int3 at) { (*part)[lines.at(at, at[axis])] = shared[at[axis]]; });
+        B::upload(table, shared.data(), shared.size() * sizeof(double));
+        table += cuda::longest_shared_line;
+      }
+      const Vector base = random_vector(lines.layout.box.size(), 5);
+      Buffer<B> field = to_field<B>(lines.layout, lines.rhs);
+      REQUIRE(cuda::solve_from_table(lines.layout, axis, lines.periodic, field.data(),
+                                     {to_field<B>(lines.layout, base).data(), field.data()}));
+      Vector x = from_field(lines.layout, field);
+      for (std::size_t n = 0; n < x.size(); ++n) x[n] -= base[n];
+      CHECK(largest_difference(lines.times(x), lines.rhs) < 1e-13);
+    }
+}
+#endif
 
 TEST_CASE_TEMPLATE("the scale of a line's equations does not matter", B, SEPTA_BACKENDS) {
   const Lines plain = random_lines({2, 2, 2}, 1, 40, false);

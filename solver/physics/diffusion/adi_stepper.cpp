@@ -6,6 +6,7 @@
 // the three sweeps move 16 + 16 + 24 bytes a cell.
 
 #include "kernels/global_sum.hpp"
+#include "kernels/shared_lines.hpp"
 #include "kernels/split_lines.hpp"
 #include "solver/physics/diffusion/diffusion_steppers.hpp"
 
@@ -203,9 +204,12 @@ class AdiStepper final : public DiffusionStepper<B> {
         if (steps_ % check_every == 0) check_lines(rows);
       }
       const bool last = Axis == domain_.dimensions - 1;
-      solve_whole_lines<Axis, decltype(rows)::source>(
-          B{}, "adi_sweep", domain_, domain_, rows,
-          last ? StoreIncrement{current, next} : StoreIncrement{nullptr, increments_[Axis].data()});
+      const StoreIncrement store{last ? current : nullptr, last ? next : increments_[Axis].data()};
+      if constexpr (Axis > 0 && decltype(rows)::source == RowSource::tables) {
+        if (try_shared_lines(B{}, domain_, domain_, Axis, rows, input, store)) return;
+      }
+      solve_whole_lines<Axis, decltype(rows)::source>(B{}, "adi_sweep", domain_, domain_, rows,
+                                                      store);
     };
     if (is_uniform_ && diffusion_.view().supply != nullptr) {
       solve(UniformRows<Axis, Axis == 0>{diffusion_.view(), rates_, length, input});

@@ -1,5 +1,6 @@
 #include "solver/physics/flow/momentum.hpp"
 
+#include "kernels/shared_lines.hpp"
 #include "kernels/split_lines.hpp"
 
 namespace septa {
@@ -50,10 +51,13 @@ struct ViscousRows {
 template <int Axis, class B>
 void sweep(B backend, const Subdomain& domain, const Range& nodes, const ViscousRows<0>& rows,
            const double* base, double* values) {
-  solve_whole_lines<Axis, RowSource::tables>(
-      backend, "viscous_lines", domain, nodes,
-      ViscousRows<Axis>{rows.table, rows.length, rows.factor, rows.step, rows.drag, rows.rhs},
-      StoreIncrement{base, values});
+  const ViscousRows<Axis> along{rows.table, rows.length, rows.factor,
+                                rows.step,  rows.drag,   rows.rhs};
+  const StoreIncrement store{base, values};
+  if (rows.drag == nullptr &&
+      try_shared_lines(backend, domain, nodes, Axis, along, rows.rhs, store))
+    return;
+  solve_whole_lines<Axis, RowSource::tables>(backend, "viscous_lines", domain, nodes, along, store);
 }
 
 std::vector<double> tabulate(const GridAxis& line, bool normal, std::array<bool, 2> holds_fluid) {
