@@ -226,7 +226,8 @@ void eliminate_lines(Cpu /*backend*/, const LineBatch& batch, const LineMatrix<T
   const auto sweep = [&](auto use) {
     cpu::share(threads, [&](int thread) {
       [[maybe_unused]] const FlushToZero flush;
-      Sweeper<T> sweeper({batch, matrix, rhs, x}, rows, width, scratch.get() + thread * scratch_each);
+      Sweeper<T> sweeper({batch, matrix, rhs, x}, rows, width,
+                         scratch.get() + thread * scratch_each);
       for (Index task = tasks * thread / threads; task < tasks * (thread + 1) / threads; ++task) {
         const Index bundle = task % bundles;
         const Index line = bundle / per_plane * batch.count[0] + bundle % per_plane * width;
