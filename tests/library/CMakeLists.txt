@@ -13,3 +13,7 @@ set(SEPTA_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-t
 add_test(NAME install COMMAND ${SEPTA_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(install PROPERTIES ENVIRONMENT SEPTA_BUILD_FOLDER=${PROJECT_BINARY_DIR})
 set_tests_properties(library-gpu PROPERTIES SKIP_RETURN_CODE 77)
+
+# The test builds the example by itself. This target tells editors and clang-tidy how.
+add_executable(example-poisson EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/library/poisson.cpp)
+target_link_libraries(example-poisson PRIVATE Septa::septa)

@@ -49,6 +49,7 @@ class ViscousSolver final : private Operator<B>, private Preconditioner<B> {
   std::string refresh() override { return {}; }
   void apply(double* x, double* y, const double* w, double* dot) const override;
   void apply(double* r, double* z, double* dot) override;
+  bool is_replayable() const override { return true; }
   double* slow_mode(int n) { return slow_modes_.data() + n * entries_.size; }
   void add_slow_modes(const double* force, double* velocity);
   void keep_slow_mode(double* scratch);
