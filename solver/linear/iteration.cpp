@@ -33,6 +33,13 @@ int batch_after(const SolveProgress& seen, bool replays) {
       std::clamp(std::min(affordable, iterations_left(seen) / 2), 1.0, longest_batch));
 }
 
+/// Among repeated solves a recording only updates the graph, which two iterations repay. The first
+/// graph takes about four, or eight where kernels are long and a replay gains less.
+bool recording_pays(const SolveProgress& seen, int last_solve, Index cells) {
+  if (last_solve > 0) return last_solve > 1 || seen.iterations > 0;
+  return seen.iterations >= 2 && iterations_left(seen) > (cells > Index{1} << 20 ? 8 : 4);
+}
+
 }  // namespace
 
 template <class B>
@@ -42,27 +49,21 @@ template <class B>
 int QueuedMethod<B>::iterate_until_stopped(bool replayable, const std::function<void()>& iterate) {
   const bool may_replay = B::is_gpu && replayable && domain_.communicator->size() == 1 &&
                           domain_.box.size() < most_replayed_cells;
+  const int last_solve = seen_.iterations;
   bool replays = false;
   for (seen_ = {}; !seen_.stopped; seen_ = progress_.read(0)) {
-    if (may_replay && !replays) replays = try_recording(iterate, iterations_left(seen_));
+    if (may_replay && !replays && recording_pays(seen_, last_solve, domain_.box.size()))
+      replays = try_recording(iterate);
     const int batch = B::is_gpu ? batch_after(seen_, replays) : 1;
     for (int n = 0; n < batch; ++n) replays ? replay() : iterate();
-    if (!replays) direct_iterations_ += batch;
   }
   return seen_.iterations;
 }
 
-/// Updating the last solve's graph is cheaper than one direct iteration. The first graph costs
-/// about as much as one, so it waits for a sign that more will follow.
 template <class B>
-bool QueuedMethod<B>::try_recording([[maybe_unused]] const std::function<void()>& iterate,
-                                    [[maybe_unused]] double iterations_left) {
+bool QueuedMethod<B>::try_recording([[maybe_unused]] const std::function<void()>& iterate) {
 #ifdef SEPTA_HAS_CUDA
-  if constexpr (B::is_gpu) {
-    const bool has_solved_before = direct_iterations_ > seen_.iterations;
-    const bool pays =
-        graph_ || (direct_iterations_ >= 2 && (has_solved_before || iterations_left > 4));
-    if (!pays || cuda::is_switched_off("SEPTA_GRAPHS")) return false;
+  if (!cuda::is_switched_off("SEPTA_GRAPHS")) {
     if (!graph_) graph_ = std::make_shared<cuda::Graph>();
     return graph_->record(iterate);
   }
@@ -80,6 +81,7 @@ void QueuedMethod<B>::replay() const {
 template <class B>
 std::vector<ResidualSample> QueuedMethod<B>::history() const {
   std::vector<ResidualSample> samples;
+  samples.reserve(SolveProgress::capacity);
   for (int n = 0; n < seen_.iterations / seen_.stride; ++n)
     samples.push_back({(n + 1) * seen_.stride, std::sqrt(seen_.trace.at(n))});
   return samples;

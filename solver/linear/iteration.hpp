@@ -66,13 +66,12 @@ class QueuedMethod : public KrylovMethod<B> {
   int iterate_until_stopped(bool replayable, const std::function<void()>& iterate);
 
  private:
-  bool try_recording(const std::function<void()>& iterate, double iterations_left);
+  bool try_recording(const std::function<void()>& iterate);
   void replay() const;
 
   Subdomain domain_;
   Buffer<B, SolveProgress> progress_;
   SolveProgress seen_;
-  Index direct_iterations_ = 0;  ///< over all solves
   std::shared_ptr<cuda::Graph> graph_;
 };
 
