@@ -90,7 +90,7 @@ std::optional<Solved> by_cusparse(const Contest<B>& contest, const Subdomain& do
                                   const HostCsr& matrix, [[maybe_unused]] int limit) {
   if constexpr (B::is_gpu) {
     for (const double shift : {0.0, 1e-3, 1e-2, 0.1, 1.0}) {
-      const std::shared_ptr system = cusparse::make_ic0_system(domain, matrix, shift);
+      std::shared_ptr system = cusparse::make_ic0_system(domain, matrix, shift);
       try {
         return contest.measure(*system, limit, [&] { return system; });
       } catch (const NumericalError&) {
