@@ -44,9 +44,8 @@ BlockMatrix<B>::BlockMatrix(const Subdomain& cells, int block)
 
 template <class B>
 void BlockMatrix<B>::multiply_dot(double* x, double* y, const double* w, double* dot) const {
-  fill_halo(B{}, rows_, x);
-  if (view_.block == 1) return store_product(B{}, rows_, BlockRow<1>{view_, x}, y, w, dot);
-  store_product(B{}, rows_, BlockRow<0>{view_, x}, y, w, dot);
+  if (view_.block == 1) return store_product(B{}, rows_, BlockRow<1>{view_, x}, y, w, dot, x);
+  store_product(B{}, rows_, BlockRow<0>{view_, x}, y, w, dot, x);
 }
 
 template <class B>

@@ -20,7 +20,7 @@ bool calls_for_logarithm(std::vector<double>& values) {
   if (!(least > 0 && most >= 100 * least && most <= 1e12 * least)) return false;
   const auto median = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, median);
-  return *median < most / 20;
+  return *median < most / 8;
 }
 
 /// The first of 1, 2 or 5 times a power of ten that is at least `least`.
@@ -85,7 +85,8 @@ void Scale::add_margin(double share) {
 /// With enough digits to tell it from a tick `step` away.
 Tick Scale::tick_at(double place, double step) const {
   const double size = std::max(std::abs(low_), std::abs(high_));
-  const int digits = std::max(5, static_cast<int>(std::log10(size / step)) + 2);
+  const int digits = std::max(size < 1e7 ? 7 : 5,
+                              static_cast<int>(std::log10(size / step)) + 2);  // maps reach 1e7
   return {(place - low_) / (high_ - low_),
           is_logarithmic_ ? short_number(std::pow(10, place), 4) : short_number(place, digits)};
 }

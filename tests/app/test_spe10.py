@@ -37,6 +37,16 @@ def test_multigrid_is_chosen_and_takes_at_most_30_iterations(septa, spe10):
     assert results.summary["solves"]["p"]["residual"] <= 1e-8
 
 
+def test_four_ranks_take_at_most_a_fifth_more_iterations(septa, spe10):
+    alone = septa.run(*spe10, "output.fields=[]", output="1")
+    shared = septa.run(*spe10, "output.fields=[]", output="4", ranks=4)
+
+    assert shared.summary["ranks"] == 4
+    check_permeability(shared, "multigrid")
+    iterations = [results.summary["solves"]["p"]["iterations"] for results in (alone, shared)]
+    assert iterations[1] <= 1.2 * iterations[0]
+
+
 def check_permeability(results, preconditioner):
     width, length, height = (results[f"{axis}_faces"][-1] - results[f"{axis}_faces"][0]
                              for axis in "xyz")

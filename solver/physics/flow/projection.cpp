@@ -25,11 +25,15 @@ SEPTA_HD inline double upper_face(const Subdomain& domain, const double* compone
   return cell.i + 1 == (domain.wraps(0) ? domain.cells(0) : 0) ? first : next;
 }
 
-/// Where the upper face is another rank's, it must be fetched.
-template <class B>
-void fetch_upper_faces(B backend, const Subdomain& domain, const VelocityFields& u) {
-  for (int a = 0; a < domain.dimensions; ++a)
-    if (domain.is_split(a)) fill_halo_along(backend, domain, a, u[a]);
+/// Calls visit(cells) to cover the interior, while the upper faces that other ranks hold arrive.
+template <class B, class Visit>
+void with_upper_faces(Subdomain domain, const VelocityFields& u, Visit visit) {
+  FieldSet across_seams;
+  for (int a = 0; a < 3; ++a)
+    if (domain.is_split(a)) across_seams.fields[a] = u[a];
+  for (int a = 0; a < 3; ++a) domain.periodic[a] = domain.periodic[a] && domain.is_split(a);
+  overlap_halos<B>(domain, across_seams, nullptr,
+                   [&](const Range& cells, double* /*sum*/) { visit(cells); });
 }
 
 template <int Dimensions>
@@ -76,9 +80,11 @@ struct Potential {
 template <int Dimensions, class B>
 void store_convergence(B backend, const Geometry& geometry, VelocityFields u, Range layout,
                        double* values) {
-  fetch_upper_faces(backend, geometry.domain, u);
-  for_each_cell(backend, "divergence", geometry.domain, [=] SEPTA_HD(Cell cell) {
+  const auto store = [=] SEPTA_HD(Cell cell) {
     values[layout.cell(cell.i, cell.j, cell.k)] = convergence<Dimensions>(geometry, u, cell);
+  };
+  with_upper_faces<B>(geometry.domain, u, [&](const Range& cells) {
+    for_each_cell(backend, "divergence", cells, store);
   });
 }
 
@@ -111,9 +117,9 @@ double poisson_residual(B backend, const Geometry& geometry, VelocityFields u,
 enum class Update { none, plain, rotational };
 
 template <int Dimensions, bool HasObstacles, Update Kind, class B>
-void subtract_gradient(B backend, const Geometry& geometry, Potential potential, VelocityView drag,
-                       VelocityFields u, PressureUpdate update) {
-  for_each_cell(backend, "correct_velocity", geometry.domain, [=] SEPTA_HD(Cell cell) {
+void subtract_gradient(B backend, const Geometry& geometry, const Box& cells, Potential potential,
+                       VelocityView drag, VelocityFields u, PressureUpdate update) {
+  for_each_cell(backend, "correct_velocity", geometry.domain.over(cells), [=] SEPTA_HD(Cell cell) {
     const double own = potential.values[potential.layout.cell(cell.i, cell.j, cell.k)];
     double change = own;
     std::array<double, Dimensions> corrected{};
@@ -136,37 +142,41 @@ void subtract_gradient(B backend, const Geometry& geometry, Potential potential,
 }
 
 template <int Dimensions, bool HasObstacles, class B>
-void correct(B backend, const Geometry& geometry, Potential potential, VelocityView drag,
-             VelocityFields u, PressureUpdate update) {
+auto gradient_kernel(const PressureUpdate& update) {
   auto kernel = subtract_gradient<Dimensions, HasObstacles, Update::rotational, B>;
   if (update.viscous == Point{})
     kernel = subtract_gradient<Dimensions, HasObstacles, Update::plain, B>;
   if (update.pressure == nullptr)
     kernel = subtract_gradient<Dimensions, HasObstacles, Update::none, B>;
-  kernel(backend, geometry, potential, drag, u, update);
+  return kernel;
 }
 
+/// `layout` is that of the potential's `values`.
 template <class B>
-void correct(B backend, const Geometry& geometry, Potential potential, VelocityView drag,
-             VelocityFields u, PressureUpdate update) {
+void correct(B backend, const Geometry& geometry, const Subdomain& layout, double* values,
+             VelocityView drag, VelocityFields u, PressureUpdate update) {
   const bool blocked = drag[0] != nullptr;
-  if (geometry.domain.dimensions == 2) {
-    (blocked ? correct<2, true, B> : correct<2, false, B>)(backend, geometry, potential, drag, u,
-                                                           update);
-  } else {
-    (blocked ? correct<3, true, B> : correct<3, false, B>)(backend, geometry, potential, drag, u,
-                                                           update);
-  }
+  const auto kernel =
+      geometry.domain.dimensions == 2
+          ? (blocked ? gradient_kernel<2, true, B>(update) : gradient_kernel<2, false, B>(update))
+          : (blocked ? gradient_kernel<3, true, B>(update) : gradient_kernel<3, false, B>(update));
+  const Potential potential(geometry.domain, layout, values);
+  overlap_halos<B>(layout, {{layout.is_split() ? values : nullptr}}, nullptr,
+                   [&](const Range& cells, double* /*sum*/) {
+                     kernel(backend, geometry, cells.box, potential, drag, u, update);
+                   });
   if (update.pressure != nullptr) fill_halo(backend, geometry.domain, update.pressure);
 }
 
 template <class B>
 void store_inflow(B backend, const Geometry& geometry, VelocityFields u, double* inflow) {
-  fetch_upper_faces(backend, geometry.domain, u);
-  for_each_cell(backend, "net_inflow", geometry.domain, [=] SEPTA_HD(Cell cell) {
+  const auto store = [=] SEPTA_HD(Cell cell) {
     const double per_volume = geometry.domain.dimensions == 2 ? convergence<2>(geometry, u, cell)
                                                               : convergence<3>(geometry, u, cell);
     inflow[cell] = per_volume * geometry.volume(cell);
+  };
+  with_upper_faces<B>(geometry.domain, u, [&](const Range& cells) {
+    for_each_cell(backend, "net_inflow", cells, store);
   });
 }
 
@@ -240,9 +250,7 @@ void Projection<B>::project(const VelocityFields& u, const PressureUpdate& updat
   if (direct_) return project_directly(u, update);
   store_inflow(B{}, mesh_.geometry(), u, system_->rhs());
   system_->solve(0, potential_.data());
-  if (mesh_.domain().is_split()) fill_halo(B{}, mesh_.domain(), potential_.data());
-  correct(B{}, mesh_.geometry(), {mesh_.domain(), mesh_.domain(), potential_.data()}, drag_, u,
-          update);
+  correct(B{}, mesh_.geometry(), mesh_.domain(), potential_.data(), drag_, u, update);
   if (boundaries_.outlets_fix_pressure()) boundaries_.correct_outlets(potential_.data(), u);
 }
 
@@ -264,11 +272,12 @@ void Projection<B>::project_directly(const VelocityFields& u, const PressureUpda
   }
   if (sampled) seconds_each_ = seconds;
   record_.solve_seconds += seconds_each_;
-  fill_halo(B{}, direct_->layout(), direct_->values());
-  const Potential potential(geometry.domain, direct_->layout(), direct_->values());
-  if (sampled)
+  if (sampled) {
+    fill_halo(B{}, direct_->layout(), direct_->values());
+    const Potential potential(geometry.domain, direct_->layout(), direct_->values());
     record_.residual = std::max(record_.residual, poisson_residual(B{}, geometry, u, potential));
-  correct(B{}, geometry, potential, drag_, u, update);
+  }
+  correct(B{}, geometry, direct_->layout(), direct_->values(), drag_, u, update);
 }
 
 template class Projection<CompiledBackend>;
