@@ -116,6 +116,15 @@ void tridiagonal(const Options& options, const Table& table) {
     for (int length = 64; length <= 65536; length *= 2) lines.time_each_axis({length, shared});
 }
 
+/// Lengths that fill their tiles badly.
+template <class B>
+void between_powers(const Options& options, const Table& table) {
+  RandomLines<B, double> lines(2 * static_cast<Index>(options.cells()), options.edge, table);
+  for (const bool shared : {false, true})
+    for (const int length : {66, 100, 130, 200, 260, 300, 390, 520, 780, 1001, 1100, 2100, 3100})
+      lines.time_each_axis({length, shared});
+}
+
 template <class B, class T>
 void time_precision(const Options& options, const Table& table) {
   RandomLines<B, T> lines(2 * static_cast<Index>(options.cells()), options.edge, table);
@@ -129,7 +138,7 @@ void variants(const Options& options, const Table& table) {
   time_precision<B, DoubleDouble>(options, table);
   RandomLines<B, double> lines(2 * static_cast<Index>(options.cells()), options.edge, table);
   for (const bool shared : {false, true})
-    for (const int length : {4, 16, 300, 1001}) lines.time_each_axis({length, shared});
+    for (const int length : {4, 16}) lines.time_each_axis({length, shared});
   lines.time_each_axis({.length = 256, .periodic = true});
   lines.time_each_axis({.length = 256, .bidiagonal = true});
   lines.time_each_axis({.length = 256, .pivoting = Pivoting::if_needed});
@@ -154,11 +163,9 @@ void long_line(const Options& options, const Table& table) {
 
 template <class B>
 Benchmarks line_benchmarks() {
-  return {{"tridiagonal", tridiagonal<B>},
-          {"tridiagonal-variants", variants<B>},
-          {"tridiagonal-fused", fused<B>},
-          {"tridiagonal-long", long_line<B>},
-          {"tridiagonal-errors", line_errors<B>}};
+  return {{"tridiagonal", tridiagonal<B>},       {"tridiagonal-between", between_powers<B>},
+          {"tridiagonal-variants", variants<B>}, {"tridiagonal-fused", fused<B>},
+          {"tridiagonal-long", long_line<B>},    {"tridiagonal-errors", line_errors<B>}};
 }
 
 #define SEPTA_INSTANTIATE(B) template Benchmarks line_benchmarks<B>();

@@ -31,7 +31,7 @@ struct Stage {
   static constexpr int per_vector = 16 / sizeof(T);
   static constexpr int pitch = Rows + per_vector;  ///< of a thread's rows, if they lie together
   static constexpr int log_threads = std::countr_zero(unsigned{Threads});
-  static constexpr int log_rows = std::countr_zero(unsigned{Rows});
+  static constexpr int log_rows = std::bit_width(unsigned{Rows - 1});  ///< rounded up
   struct alignas(16) Vector {
     T values[per_vector];
   };
@@ -63,8 +63,9 @@ struct Stage {
 #pragma unroll 1
     for (int fast = (thread & ((1 << log_lanes) - 1)) * Run; fast < fast_count;
          fast += Run << log_lanes) {
+      const unsigned segment = static_cast<unsigned>(fast) / Rows;
       int slot = slow_first * slot_pitch +
-                 (across ? fast : ((fast >> log_rows) << log_width) * pitch + (fast & (Rows - 1)));
+                 (across ? fast : (segment << log_width) * pitch + (fast - segment * Rows));
       Index offset = fast * fast_stride + slow_first * slow_stride;
 #pragma unroll Unroll
       for (int slow = slow_first; slow < slow_count; slow += slow_step) {

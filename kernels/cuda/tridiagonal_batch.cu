@@ -20,6 +20,9 @@ template <class T>
 using LargeTiles = TilePlan<OwnMatrix<T, tile_threads, 128 / sizeof(T)>, 1>;
 template <class T>
 using SmallTiles = TilePlan<OwnMatrix<T, tile_threads, 32 / sizeof(T)>, 2>;
+/// A tile takes about as long however full it is. These serve lines a little longer than a power of
+/// two, which would leave the large ones half empty.
+using TallTiles = TilePlan<OwnMatrix<double, tile_threads, 24>, 1>;
 /// With only the right-hand side to hold, a thread takes many more rows.
 template <class T>
 using SharedTiles =
@@ -66,9 +69,28 @@ bool try_two_passes(const LineBatch& batch, const LineMatrix<T>& matrix, const T
 }
 
 template <class Plan, class T>
-void solve_in_tiles(const LineBatch& batch, const LineMatrix<T>& matrix, const T* rhs, T* x) {
+int best_width(const LineBatch& batch) {
   const int side_by_side = power_of_two_above(std::min<Index>(batch.count[0], full_width<T>));
-  const int width = std::max(Plan::whole_lines(batch), is_strided(batch) ? side_by_side : 1);
+  return std::max(Plan::whole_lines(batch), is_strided(batch) ? side_by_side : 1);
+}
+
+template <class Plan>
+Index unknowns_in_a_tile(const LineBatch& batch) {
+  const int width = best_width<Plan, double>(batch);
+  return width * batch.length / ceil_div(batch.length, Plan::tile_size / width);
+}
+
+bool try_tall_tiles(const LineBatch& batch, const LineMatrix<double>& matrix, const double* rhs,
+                    double* x) {
+  const Index usual = unknowns_in_a_tile<LargeTiles<double>>(batch);
+  return usual < 0.85 * LargeTiles<double>::tile_size &&
+         unknowns_in_a_tile<TallTiles>(batch) > usual &&
+         TallTiles(batch, matrix, rhs, x, best_width<TallTiles, double>(batch)).try_one_pass();
+}
+
+template <class Plan, class T>
+void solve_in_tiles(const LineBatch& batch, const LineMatrix<T>& matrix, const T* rhs, T* x) {
+  const int width = best_width<Plan, T>(batch);
   if (Plan(batch, matrix, rhs, x, width).try_one_pass()) return;
   if (width > 1 && Plan(batch, matrix, rhs, x, width / 2).try_one_pass()) return;
   for (int narrowed = width; narrowed > 0; narrowed /= 2)
@@ -119,6 +141,9 @@ void eliminate_lines(Cuda, const LineBatch& batch, const LineMatrix<T>& matrix, 
   }
   if (2 * batch.length <= LargeTiles<T>::tile_size / tile_threads || !LargeTiles<T>::always_fits())
     return solve_in_tiles<SmallTiles<T>>(batch, matrix, rhs, x);
+  if constexpr (std::is_same_v<T, double>) {
+    if (batch.length > 32 && try_tall_tiles(batch, matrix, rhs, x)) return;
+  }
   solve_in_tiles<LargeTiles<T>>(batch, matrix, rhs, x);
 }
 

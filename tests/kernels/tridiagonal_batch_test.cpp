@@ -40,6 +40,7 @@ template <class B, class T>
 void check_sizes() {
   // Either side of a thread's rows, of a tile's and of a team's.
   for (const Index length : {1, 2, 3, 8, 9, 32, 33, 65}) check_layouts<B, T>(length, 20);
+  check_layouts<B, T>(300, B::is_gpu ? 36 : 1);
   check_layouts<B, T>(516, B::is_gpu ? 36 : 3);
   check_layouts<B, T>(1025, B::is_gpu ? 36 : 1);
   // The CPU's tests stay small, as it has no more than pieces and whole lines.
