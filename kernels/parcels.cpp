@@ -22,26 +22,31 @@ void copy_box(const FieldSet& set, const Range& source, const void* from, const 
   });
 }
 
-/// Memory for messages. It grows to the largest request, then stays.
+/// Memory for messages. It grows to the largest request, then stays. MPI cannot hand memory of the
+/// back end's pool to another process directly, so a GPU's comes from cudaMalloc.
 template <class B>
 class Staging {
  public:
   std::byte* ensure(std::size_t bytes, bool on_device) {
-    if (on_device) return device_.ensure(static_cast<Index>(bytes));
-    if (bytes <= host_bytes_) return host_;
+    if (bytes <= bytes_ && on_device == on_device_) return static_cast<std::byte*>(memory_);
     B::synchronize();
-    if (host_ != nullptr) B::release_host(host_);
-    host_bytes_ = 0;
-    host_ = nullptr;
-    host_ = static_cast<std::byte*>(B::allocate_host(bytes));
-    host_bytes_ = bytes;
-    return host_;
+    void* old = std::exchange(memory_, nullptr);
+    bytes_ = 0;
+    if (!std::exchange(on_device_, on_device) && old != nullptr)
+      B::release_host(std::exchange(old, nullptr));
+#ifdef __CUDACC__
+    cudaFree(old);
+    if (on_device) cuda::check(cudaMalloc(&memory_, bytes), "allocating room for messages");
+#endif
+    if (!on_device) memory_ = B::allocate_host(bytes);
+    bytes_ = bytes;
+    return static_cast<std::byte*>(memory_);
   }
 
  private:
-  Buffer<B, std::byte> device_;
-  std::byte* host_ = nullptr;
-  std::size_t host_bytes_ = 0;
+  void* memory_ = nullptr;
+  std::size_t bytes_ = 0;
+  bool on_device_ = false;
 };
 
 /// A message for each parcel that leaves or enters the rank.
@@ -55,7 +60,8 @@ std::vector<Message> messages_for(const Communicator& ranks, const std::vector<P
   for (const Parcel& parcel : parcels)
     if (parcel.rank != ranks.rank())
       bytes += padded(messages.emplace_back(parcel.rank, nullptr, bytes_of(parcel, set)).bytes);
-  std::byte* next = (*staging)[outgoing ? 1 : 0].ensure(bytes, ranks.reaches_gpu_memory());
+  std::byte* next =
+      (*staging)[outgoing ? 1 : 0].ensure(bytes, B::is_gpu && ranks.reaches_gpu_memory());
   for (Message& message : messages)
     message.data = std::exchange(next, next + padded(message.bytes));
   return messages;

@@ -16,6 +16,26 @@
 namespace septa {
 namespace {
 
+#if defined(OPEN_MPI) && defined(MPIX_CUDA_AWARE_SUPPORT)
+/// Open MPI 4 answers MPIX_Query_cuda_support() for its build, even where this setting has turned
+/// the support off, as conda-forge's does.
+bool is_cuda_support_turned_off() {
+  int level = 0;
+  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &level) != MPI_SUCCESS) return true;
+  int index = 0;
+  int count = 0;
+  int value = 1;  // Open MPI writes only the first byte
+  MPI_T_cvar_handle setting = MPI_T_CVAR_HANDLE_NULL;
+  if (MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS &&
+      MPI_T_cvar_handle_alloc(index, nullptr, &setting, &count) == MPI_SUCCESS) {
+    MPI_T_cvar_read(setting, &value);
+    MPI_T_cvar_handle_free(&setting);
+  }
+  MPI_T_finalize();
+  return value == 0;
+}
+#endif
+
 /// Open MPI can be asked. For any other library, the user must vouch.
 bool library_reaches_gpu_memory() {
   if (const char* told = std::getenv("SEPTA_CUDA_AWARE_MPI")) {
@@ -24,7 +44,7 @@ bool library_reaches_gpu_memory() {
     return *told == '1';
   }
 #if defined(OPEN_MPI) && defined(MPIX_CUDA_AWARE_SUPPORT)
-  return MPIX_Query_cuda_support() == 1;
+  return MPIX_Query_cuda_support() == 1 && !is_cuda_support_turned_off();
 #else
   return false;
 #endif

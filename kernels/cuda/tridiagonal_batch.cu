@@ -71,21 +71,26 @@ bool try_two_passes(const LineBatch& batch, const LineMatrix<T>& matrix, const T
 template <class Plan, class T>
 int best_width(const LineBatch& batch) {
   const int side_by_side = power_of_two_above(std::min<Index>(batch.count[0], full_width<T>));
-  return std::max(Plan::whole_lines(batch), is_strided(batch) ? side_by_side : 1);
+  // One line that leaves much of a tile empty does better as a part of several.
+  const bool is_alone = Plan::whole_lines(batch) == 1 && batch.length < 0.85 * Plan::tile_size;
+  return std::max(Plan::whole_lines(batch), is_strided(batch) || is_alone ? side_by_side : 1);
 }
 
+/// The mean share of a tile that holds rows.
 template <class Plan>
-Index unknowns_in_a_tile(const LineBatch& batch) {
-  const int width = best_width<Plan, double>(batch);
-  return width * batch.length / ceil_div(batch.length, Plan::tile_size / width);
+double fullness(const LineBatch& batch, int width) {
+  const int rows = Plan::tile_size / width;
+  return static_cast<double>(batch.length) / rows / ceil_div(batch.length, rows);
 }
 
 bool try_tall_tiles(const LineBatch& batch, const LineMatrix<double>& matrix, const double* rhs,
                     double* x) {
-  const Index usual = unknowns_in_a_tile<LargeTiles<double>>(batch);
-  return usual < 0.85 * LargeTiles<double>::tile_size &&
-         unknowns_in_a_tile<TallTiles>(batch) > usual &&
-         TallTiles(batch, matrix, rhs, x, best_width<TallTiles, double>(batch)).try_one_pass();
+  using Large = LargeTiles<double>;
+  const int width = best_width<TallTiles, double>(batch);
+  const double usual = fullness<Large>(batch, best_width<Large, double>(batch));
+  return usual < 0.85 &&
+         fullness<TallTiles>(batch, width) * TallTiles::tile_size > usual * Large::tile_size &&
+         TallTiles(batch, matrix, rhs, x, width).try_one_pass();
 }
 
 template <class Plan, class T>
@@ -98,11 +103,15 @@ void solve_in_tiles(const LineBatch& batch, const LineMatrix<T>& matrix, const T
   throw ResourceError("this GPU has too little shared memory to solve a batch of lines");
 }
 
-/// With so little to load, strided lines gain a few per cent from twice the full width.
+/// With so little to load, twice the full width gains a few per cent on strided lines, and more
+/// where it fills the tiles better.
 template <class T>
 bool try_shared_matrix(const LineBatch& batch, const LineMatrix<T>& matrix, const T* rhs, T* x,
                        const T* base) {
-  const bool widest = is_strided(batch) && batch.count[0] > full_width<T>;
+  const double wide = fullness<SharedTiles<T>>(batch, 2 * full_width<T>);
+  const bool widest =
+      batch.count[0] > full_width<T> &&
+      (wide > fullness<SharedTiles<T>>(batch, full_width<T>) || (is_strided(batch) && wide > 0.7));
   for (int width = (widest ? 2 : 1) * full_width<T>; width >= full_width<T>; width /= 2) {
     SharedTiles<T> plan(batch, matrix, rhs, x, std::max(SharedTiles<T>::whole_lines(batch), width));
     plan.add_to(base);

@@ -73,6 +73,8 @@ int main(int count, char** words) {
     std::printf("running on %d ranks, which --ranks does not say\n", world().size());
     MPI_Abort(MPI_COMM_WORLD, 1);
   }
+  if (on_gpu() && world().rank() == 0)
+    std::printf("messages go through %s memory\n", world().reaches_gpu_memory() ? "GPU" : "pinned");
   doctest::Context context(count, words);
   context.addFilter("test-case-exclude", on_gpu() ? "*<septa::Cpu>" : "*<septa::Cuda>");
   context.addFilter("reporters", "ranks");

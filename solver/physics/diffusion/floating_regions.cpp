@@ -243,6 +243,21 @@ void FloatingRegions<B>::remove_mean(double* field) {
 }
 
 template <class B>
+void FloatingRegions<B>::shed(double* inflow) {
+  const DiffusionView view = diffusion_.view();
+  const double* sums = sum(Term::plain, inflow);
+  const double* storages = storages_.data();
+  const int* label = label_.data();
+  for_each_cell(B{}, "shed_regions", view.geometry.domain, [=] SEPTA_HD(Cell cell) {
+    const int region = label[cell];
+    if (region < 0 || storages[region] == 0) return;
+    const double rest = inflow[cell] - sums[region] * (view.storage(cell) / storages[region]);
+    // What rounding leaves of an even source would be even again, and no solver can take that.
+    inflow[cell] = std::fabs(rest) < 1e-13 * std::fabs(inflow[cell]) ? 0 : rest;
+  });
+}
+
+template <class B>
 void FloatingRegions<B>::warm(const double* heat, double* field) {
   const double* sums = sum(Term::plain, heat);
   const double* storages = storages_.data();

@@ -33,6 +33,8 @@ class FloatingRegions {
   void balance(double* rhs);
   /// Subtracts each region's mean, weighted by storage or, without any, by volume.
   void remove_mean(double* field);
+  /// Takes from each region that has storage its sum of `inflow`, in proportion to that storage.
+  void shed(double* inflow);
   /// Raises each region that has storage evenly, so that it takes up its sum of `heat`.
   void warm(const double* heat, double* field);
   /// The inflow of each cell that does not depend on the field, perhaps in `scratch`; or null.

@@ -32,10 +32,12 @@ class ImplicitStepper final : public DiffusionStepper<B> {
       diffusion_.set_time(step.at(fraction));
       diffusion_.apply_boundaries(next);
       if (diffusion_.equation().capacity.is_zero()) diffusion_.connect_all();
+      const bool means_apart = hides_storage(rate);
       diffusion_.net_inflow(next, system_.rhs());
       if (carried != 0) subtract_stored(rate * carried, first_.data(), system_.rhs());
+      if (means_apart) closed_regions_->shed(system_.rhs());
       system_.solve_from(next, rate, increment);
-      if (hides_storage(rate)) restore_heat(rate, carried, increment);
+      if (means_apart) restore_heat(rate, carried, increment);
       const double stored = advance(increment, carried, next);
       diffusion_.apply_boundaries(next);
       trial.entered.add(diffusion_.inflows(next).total, weight * step.length);
@@ -74,7 +76,7 @@ class ImplicitStepper final : public DiffusionStepper<B> {
   }
 
   /// In a step far longer than heat takes to cross a cell, storage is lost beside the conductances,
-  /// and with it the mean of a closed region.
+  /// and with it the mean of a closed region. That mean is then found apart.
   bool hides_storage(double rate) {
     constexpr double longest_safe_step = 1e6;
     if (std::exchange(revision_, diffusion_.revision()) != diffusion_.revision()) {
