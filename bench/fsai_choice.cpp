@@ -38,7 +38,8 @@ double fsai_error(const HostCsr& matrix, const HostCsr& factor) {
     for (int at = start[row]; at < start[row + 1]; ++at) {
       double rest = at + 1 == start[row + 1] ? -1 / dense_row[row] : 0;
       double scale = 1e-300;
-      for (int n = matrix.pattern.start[column[at]]; n < matrix.pattern.start[column[at] + 1]; ++n) {
+      for (int n = matrix.pattern.start[column[at]]; n < matrix.pattern.start[column[at] + 1];
+           ++n) {
         rest += matrix.values[n] * dense_row[matrix.pattern.column[n]];
         scale += std::abs(matrix.values[n] * dense_row[matrix.pattern.column[n]]);
       }
@@ -54,7 +55,9 @@ Timing measure(const std::string& family, const SampleMatrix& sample, FilteredPo
   const CsrMatrix<B> matrix = to_device<B>(sample);
   SparseRows<B> factor = filtered_power(B{}, matrix.domain(), matrix.view(), pattern);
   HostCsr on_host{{factor.start.to_host(), factor.column.to_host()}, {}};
-  const auto seconds = [](const Work& work) { return median_seconds(B::is_gpu, work, B::synchronize); };
+  const auto seconds = [](const Work& work) {
+    return median_seconds(B::is_gpu, work, B::synchronize);
+  };
   const auto seconds_by = [&](FsaiKernel kernel) {
     const Work work = [&] { FsaiPlan<B>(factor, kernel).compute(matrix.view(), factor); };
     factor.value.zero();
@@ -64,7 +67,8 @@ Timing measure(const std::string& family, const SampleMatrix& sample, FilteredPo
     return seconds(work);
   };
   return {family, sample_graph(factor), seconds_by(FsaiKernel::even),
-          seconds_by(FsaiKernel::skewed), seconds([&] { choose_by_network(sample_graph(factor)); })};
+          seconds_by(FsaiKernel::skewed),
+          seconds([&] { choose_by_network(sample_graph(factor)); })};
 }
 
 template <class B>
@@ -74,10 +78,12 @@ void measure_family(const std::string& family, int members, const Options& optio
 #pragma omp parallel for schedule(dynamic)
   for (int n = 0; n < members; ++n) samples[n] = family_member(family, n, options);
   for (int n = 0; n < members; ++n)
-    timings.push_back(measure<B>(family, samples[n], n % 4 == 3 ? FilteredPower{2, 0.05} : FilteredPower{}));
+    timings.push_back(
+        measure<B>(family, samples[n], n % 4 == 3 ? FilteredPower{2, 0.05} : FilteredPower{}));
 }
 
-void write_timings(const char* path, const std::string& device, const std::vector<Timing>& timings) {
+void write_timings(const char* path, const std::string& device,
+                   const std::vector<Timing>& timings) {
   std::ofstream file(path);
   file << "# Measured by septa-bench fsai-choice on: " << device << "\n"
        << "family,rows,entries,longest,even_us,skewed_us,network_us,in_bin,node_entries,links\n";
@@ -109,7 +115,9 @@ void report(const std::vector<Timing>& timings, const Table& table) {
                fmt::format("loses {:.1f}% on average over {} patterns, {:.0f}% at worst",
                            100 * lost / timings.size(), timings.size(), 100 * worst)});
   };
-  const auto by_threshold = [](const Timing& t) { return t.of(choose_by_threshold(t.graph.lengths)); };
+  const auto by_threshold = [](const Timing& t) {
+    return t.of(choose_by_threshold(t.graph.lengths));
+  };
   const auto by_network = [](const Timing& t) { return t.of(choose_by_network(t.graph)); };
   const auto with_its_cost = [&](const Timing& t) { return by_network(t) + t.network; };
   const auto after_rules = [](auto otherwise) {

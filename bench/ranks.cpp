@@ -18,12 +18,12 @@ double seconds_of(const Summary& summary) {
   return solve["setup_seconds"].get<double>() + solve["solve_seconds"].get<double>();
 }
 
-/// The quickest of three runs each, taken in turn. The two must agree on a field's highest value.
+/// The quickest of five runs each, taken in turn. The two must agree on a field's highest value.
 void compare(const Options& options, const Table& table, const std::string& name,
              const std::string& field, const std::string& text) {
   double of_threads = HUGE_VAL;
   double of_ranks = HUGE_VAL;
-  for (int run = 0; run < 3; ++run) {
+  for (int run = 0; run < 5; ++run) {
     const Summary threads = run_septa(options, text + "\noutput: {fields: []}", {1, 2});
     const Summary ranks = run_septa(options, text + "\noutput: {fields: []}", {2, 1});
     const double highest = threads["fields"][field]["max"];

@@ -15,7 +15,8 @@ std::vector<SampleMatrix> real_matrices(const Options& options) {
     Table::skip("real matrices", "SEPTA_REFERENCE_DATA holds no matrices/index.csv");
   for (std::string line; std::getline(index, line);) {
     std::vector<std::string> cells(1);
-    for (const char letter : line) letter == ',' ? void(cells.emplace_back()) : cells.back().push_back(letter);
+    for (const char letter : line)
+      letter == ',' ? void(cells.emplace_back()) : cells.back().push_back(letter);
     if (cells.size() <= definite || cells[zero_diagonals] != "0" || cells[rows] != cells[columns] ||
         cells[header].find("complex") != std::string::npos)
       continue;

@@ -92,14 +92,16 @@ struct Grid {
             columns.push_back((node + i + edge * (j + edge * k)) * unknowns + n);
   }
   HostCsr matrix(int reach) const {
-    return symmetric_matrix(rows(), [&](int row, Columns& own) { add_neighbours(row, reach, own); });
+    return symmetric_matrix(rows(),
+                            [&](int row, Columns& own) { add_neighbours(row, reach, own); });
   }
 };
 
 /// Each row links to length(row) of the `window` rows before it.
 HostCsr scattered(int rows, int window, Draws& draws, const std::function<int(int)>& length) {
   return symmetric_matrix(rows, [&](int row, Columns& own) {
-    for (int n = length(row); n > 0; --n) own.push_back(row - 1 - draws.below(std::min(row, window)));
+    for (int n = length(row); n > 0; --n)
+      own.push_back(row - 1 - draws.below(std::min(row, window)));
   });
 }
 

@@ -71,8 +71,8 @@ TEST_CASE("lengths of time are read with a unit, or as Slurm writes them") {
   CHECK(parse_duration("2h") == 7200);
   CHECK(parse_duration("01:02:03") == 3723);
   CHECK(parse_duration("2-00:00:01") == 172801);
-  for (const char* text : {"", "h", "0", "-5", "10:30", "1:2:", "1:-2:3", "1,5h", "2hours", "nan",
-                           "inf", "1:2:3:4:5"})
+  for (const char* text :
+       {"", "h", "0", "-5", "10:30", "1:2:", "1:-2:3", "1,5h", "2hours", "nan", "inf", "1:2:3:4:5"})
     CHECK_MESSAGE(!parse_duration(text), text);
 }
 
