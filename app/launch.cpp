@@ -77,6 +77,8 @@ Launch::~Launch() {
 
 void Launch::join(bool threads_are_chosen) {
   if (!has_company_) return;
+  // This part of Open MPI, which HDF5 does not need, overflows a buffer on long paths.
+  setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   mpi_ = std::make_unique<Mpi>();

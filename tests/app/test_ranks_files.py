@@ -53,6 +53,12 @@ def test_a_picture_of_a_long_grid_is_drawn_from_fewer_cells(septa):
     np.testing.assert_allclose(row, np.linspace(0, 1, row.size), atol=0.01)
 
 
+def test_a_long_path_is_no_trouble(septa):
+    results = septa.run(PLATE, output=f"{'a' * 200}/{'b' * 200}", ranks=2)
+
+    assert results.summary["status"] == "finished"
+
+
 def test_each_message_comes_once(septa):
     stderr = septa.run(PLATE, ranks=3).stderr
 

@@ -180,6 +180,20 @@ def test_what_cannot_work_is_refused(septa, overrides, words):
     assert words in septa.run(COLUMN, *overrides, status=2).stderr
 
 
+def test_a_heated_inlet_without_a_value_has_no_steady_state(septa):
+    case = """
+        grid: {cells: [2, 8], size: [1, 1]}
+        flow:
+          model: darcy
+          permeability: 2
+          buoyancy: {T: [0, 1]}
+          boundaries: {xmin: {pressure: 2}, ymin: {pressure: 1}}
+        scalars:
+          T: {diffusivity: 0.05, initial: 1, boundaries: {xmin: {flux: 0.2}, xmax: {value: 2}}}"""
+
+    assert "nothing to fix its level" in septa.run(case, status=2).stderr
+
+
 def test_an_open_inlet_without_a_value_gets_a_note(septa):
     results = septa.run(COLUMN, "flow.boundaries.xmin={pressure: 1}", "scalars.C={initial: 2}",
                         "time.end=1")

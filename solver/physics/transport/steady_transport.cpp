@@ -40,6 +40,11 @@ double SteadyTransport<B>::improve(const FluidFlows& flows, bool flows_are_final
   double largest = 0;
   for (int n = 0; n < system_.size(); ++n) {
     auto& member = set_.members[n];
+    // Where a source feeds cells that nothing ties down, only the matrix's trace of storage answers
+    // it. A flow that follows the scalar could then settle on the nonsense that results.
+    constexpr double largest_response = 1e11;
+    if (corrections[n] > std::max(largest_response * residual, 1.0) * system_.scale(n))
+      refuse_free_level(system_[n].scalar().equation);
     const FieldChange state = set_.measure(n, values[n]);
     member.present = {state.lowest, state.highest};
     const double scale = member.present.extent() + 1e-4 * member.range.extent();

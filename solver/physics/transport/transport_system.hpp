@@ -40,6 +40,7 @@ class TransportSystem final : private Border<B> {
   /// `scalars` has a group for each. Loading follows update().
   void archive(const ArchiveGroup& scalars);
   /// Takes effect when the matrix is next assembled.
+  double scale(int member) const { return assembled_scales_[member]; }
   void set_scale(int member, double scale) { scales_[member] = scale; }
 
   /// Limits the cross terms of the members that must stay bounded. False if there are none left.
