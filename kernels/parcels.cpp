@@ -59,7 +59,8 @@ std::vector<Message> messages_for(const Communicator& ranks, const std::vector<P
   std::size_t bytes = 0;
   for (const Parcel& parcel : parcels)
     if (parcel.rank != ranks.rank())
-      bytes += padded(messages.emplace_back(parcel.rank, nullptr, bytes_of(parcel, set)).bytes);
+      bytes +=
+          padded(messages.emplace_back(Message{parcel.rank, nullptr, bytes_of(parcel, set)}).bytes);
   std::byte* next =
       (*staging)[outgoing ? 1 : 0].ensure(bytes, B::is_gpu && ranks.reaches_gpu_memory());
   for (Message& message : messages)
