@@ -45,19 +45,8 @@ class Jacobi final : public Preconditioner<B> {
   Buffer<B> inverse_;
 };
 
-struct ArrayRows {
-  const double* lower;
-  const double* centre;
-  const double* upper;
-  const double* rhs;
-
-  SEPTA_HD TridiagonalRow operator()(Cell cell) const {
-    return {lower[cell], centre[cell], upper[cell], rhs[cell]};
-  }
-};
-
 template <int Axis, class B>
-void solve_across_ranks(const Subdomain& domain, ArrayRows rows, double* x) {
+void solve_across_ranks(const Subdomain& domain, TridiagonalArrays rows, double* x) {
   solve_split_lines<Axis>(B{}, "split_lines", domain, domain, rows, StoreIncrement{nullptr, x});
 }
 
@@ -87,14 +76,13 @@ class LineSolver final : public Preconditioner<B> {
   void apply(double* r, double* z, double* dot) override {
     const Subdomain& domain = matrix_.domain();
     const StencilView& matrix = matrix_.view();
-    const ArrayRows rows{matrix.lower[axis_], matrix.centre, matrix.upper[axis_], r};
+    const TridiagonalArrays rows{matrix.lower[axis_], matrix.centre, matrix.upper[axis_], r};
     if (domain.is_split(axis_)) {
       constexpr std::array solves{solve_across_ranks<0, B>, solve_across_ranks<1, B>,
                                   solve_across_ranks<2, B>};
       solves[axis_](domain, rows, z);
     } else {
-      solve_tridiagonal(B{}, domain, axis_, domain.periodic[axis_],
-                        {rows.lower, rows.centre, rows.upper, r}, z);
+      solve_tridiagonal(B{}, domain, axis_, domain.periodic[axis_], rows, z);
     }
     Vectors<B>::dot(domain, r, z, dot);
   }

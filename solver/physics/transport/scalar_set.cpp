@@ -87,7 +87,10 @@ template <class B>
 Budget ScalarSet<B>::budget(int member, const ScalarFields& values) {
   Budget total = system[member].budget(values);
   const FieldRange& range = members[member].range;
-  total.gross += 1e-6 * system[member].carrying_scale() * std::max(-range.lowest, range.highest);
+  // So an imbalance is judged against at least this share of what the flow's drive could move.
+  constexpr double least_share = 1e-6;
+  const double largest_value = std::max(-range.lowest, range.highest);
+  total.gross += least_share * system[member].carrying_scale() * largest_value;
   return total;
 }
 
