@@ -23,13 +23,11 @@ void wrap_around(B backend, const Subdomain& domain, int axis, std::array<Word*,
   });
 }
 
-bool is_empty(const FieldSet& set) { return set.fields == FieldSet{}.fields; }
-
 }  // namespace
 
 template <class B>
 void Halos<B>::start(const Subdomain& domain, const FieldSet& set) {
-  if (is_empty(set)) return;
+  if (set.is_empty()) return;
   // One axis after another, each over the others' halos, which carries values into the corners.
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     if (!domain.wraps(axis)) continue;
@@ -45,7 +43,7 @@ void Halos<B>::start(const Subdomain& domain, const FieldSet& set) {
 
 template <class B>
 void Halos<B>::finish(const Subdomain& domain, const FieldSet& set) {
-  if (domain.is_split() && !is_empty(set))
+  if (domain.is_split() && !set.is_empty())
     Parcels<B>::receive(*domain.communicator, halo_delivery(domain), set, set);
 }
 

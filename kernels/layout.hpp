@@ -80,14 +80,6 @@ struct Layout : Range {
     return axis == 0 ? box.end[0] : (axis == 1 ? box.end[1] : box.end[2]);
   }
   SEPTA_HD Index offset(Int3 by) const { return by[0] + by[1] * stride[1] + by[2] * stride[2]; }
-  /// The interior cell that is stored at a place.
-  Int3 position_of(Index place) const {
-    Int3 position{};
-    place -= origin;
-    for (int axis = dimensions - 1; axis >= 0; place %= stride[axis--])
-      position[axis] = static_cast<int>(place / stride[axis]);
-    return position;
-  }
   Box with_halo() const {
     return {{-halo[0], -halo[1], -halo[2]},
             {cells(0) + halo[0], cells(1) + halo[1], cells(2) + halo[2]}};

@@ -30,8 +30,7 @@ void overlap_halos(const Subdomain& domain, const FieldSet& set, double* dot, Vi
   Halos<B>::start(domain, set);
   if (domain.communicator->size() == 1) return visit(domain, dot);
 
-  const bool awaits = set.fields != FieldSet{}.fields;
-  const std::vector<Box> pieces = awaits ? core_and_shell(domain) : std::vector{domain.box};
+  const std::vector<Box> pieces = set.is_empty() ? std::vector{domain.box} : core_and_shell(domain);
   double* sums = dot == nullptr ? nullptr : sums_of_pieces<B>();
   for (std::size_t n = 0; n < pieces.size(); ++n) {
     visit(domain.over(pieces[n]), dot == nullptr ? nullptr : sums + n);

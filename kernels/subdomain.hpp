@@ -97,6 +97,8 @@ struct Subdomain : Layout {
 struct FieldSet {
   std::array<void*, 4> fields{};
   int value_bytes = sizeof(double);
+
+  bool is_empty() const { return fields == std::array<void*, 4>{}; }
 };
 
 /// Copies neighbouring cells into the halo, edges and corners included. Beyond a boundary of the

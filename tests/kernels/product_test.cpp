@@ -53,7 +53,6 @@ TEST_CASE("places in a 2048³ layout do not overflow") {
   CHECK(layout.box.size() == Index{1} << 33);
   CHECK(layout.cell(last).at > Index{1} << 33);
   CHECK(layout.cell({2049, 2049, 2049}).at < layout.size);
-  CHECK(layout.position_of(layout.cell(last)) == last);
 }
 
 }  // namespace septa::testing
