@@ -24,16 +24,29 @@ struct EliminateRow {
       const double pivot = peek<Covers::earlier_writes>(pivots + above);
       if (team.any(is_pending(pivot))) return false;
       const double multiplier = factors.value[at] / pivot;
-      for (int from = factors.diagonal[above] + 1 + team.lane; from < factors.start[above + 1];
-           from += Lanes)
-        if (const int to = factors.find(row, factors.column[from]); to >= 0)
-          factors.value[to] -= multiplier * factors.value[from];
+      subtract(team, multiplier, above, row, at);
       team.meet();
       if (team.lane == 0) factors.value[at] = multiplier;
     }
     if (team.lane == 0)
       publish<Covers::earlier_writes>(pivots + row, factors.value[factors.diagonal[row]]);
     return true;
+  }
+
+  /// Changes the entries of `row` after `at`. It walks the shorter row and searches the other, or a
+  /// dense row would cost its whole length to every row below it.
+  template <int Lanes>
+  SEPTA_HD void subtract(Team<Lanes> team, double multiplier, int above, int row, int at) const {
+    const int pivot_at = factors.diagonal[above];
+    if (factors.start[above + 1] - pivot_at <= factors.start[row + 1] - at) {
+      for (int from = pivot_at + 1 + team.lane; from < factors.start[above + 1]; from += Lanes)
+        if (const int to = factors.find(row, factors.column[from]); to >= 0)
+          factors.value[to] -= multiplier * factors.value[from];
+    } else {
+      for (int to = at + 1 + team.lane; to < factors.start[row + 1]; to += Lanes)
+        if (const int from = factors.find(above, factors.column[to]); from >= 0)
+          factors.value[to] -= multiplier * factors.value[from];
+    }
   }
 };
 

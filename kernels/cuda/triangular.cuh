@@ -221,6 +221,7 @@ static __global__ void __launch_bounds__(block_size, resident_blocks)
   await_earlier_kernels();
   const CsrView& matrix = solve.triangle.matrix;
   const int rows_each = rows_in_piece(matrix, solve.long_on_average);
+  if (matrix.start[0] != 0) return;  // as if counted from 1: x stays NaN
   for (;;) {
     if (threadIdx.x == 0) {
       const PieceOrder order(*schedule, matrix.rows, rows_each);

@@ -38,7 +38,8 @@ bool matches_serial_product(const BlockStencil& shape) {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("dense block stencils match a serial product", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("dense block stencils match a serial product" * doctest::test_suite("small"), B,
+                   SEPTA_BACKENDS) {
   for (int block = 1; block <= BlockStencil::max_block; ++block)
     for (const int points : {5, 7, 9, 19, 27})
       for (BlockStencil shape : {BlockStencil{{5, 3, 3}, block, {}, {}},
@@ -51,8 +52,9 @@ TEST_CASE_TEMPLATE("dense block stencils match a serial product", B, SEPTA_BACKE
       }
 }
 
-TEST_CASE_TEMPLATE("a block stencil may have any points, and long rows of cells", B,
-                   SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("a block stencil may have any points, and long rows of cells" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   const std::vector<Int3> points{{1, 0, -1}, {0, 0, 0},   {-1, 1, 0},
                                  {1, 0, 0},  {-1, -1, 1}, {0, 1, 0}};
   for (const bool periodic : {false, true})

@@ -87,7 +87,8 @@ Vector times_incomplete_factors(std::vector<Vector> rows, int block, const Vecto
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("a block product agrees with dense rows", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("a block product agrees with dense rows" * doctest::test_suite("small"), B,
+                   SEPTA_BACKENDS) {
   for (const int block : {1, 2, 5})
     for (const Subdomain& cells :
          {Subdomain({7, 1, 1}, 1), Subdomain({5, 3, 1}, 2, {true, false}, 2),
@@ -101,8 +102,9 @@ TEST_CASE_TEMPLATE("a block product agrees with dense rows", B, SEPTA_BACKENDS) 
     }
 }
 
-TEST_CASE_TEMPLATE("block ILU(0) agrees with dense elimination on the same blocks", B,
-                   SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("block ILU(0) agrees with dense elimination on the same blocks" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   for (const int block : {1, 2, 3, 4, 5})
     for (const Subdomain& cells :
          {Subdomain({7, 1, 1}, 1), Subdomain({5, 3, 1}, 2, {}, 2), Subdomain({4, 3, 5}, 3)}) {

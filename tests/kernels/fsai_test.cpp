@@ -73,7 +73,8 @@ int cg_iterations(const CsrMatrix<B>& matrix, const PreconditionerPointer<B>& pr
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("FSAI of a stencil meets its defining equations", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("FSAI of a stencil meets its defining equations" * doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   const Subdomain domain({5, 3, 4}, 3);
   for (const Arms& arms : {star_stencil(3), edge_stencil(3)}) {
     const RandomSystem<B> system(domain, arms, Symmetry::symmetric);
@@ -100,8 +101,9 @@ TEST_CASE_TEMPLATE("a filtered power holds the rows that strong entries reach", 
   }
 }
 
-TEST_CASE_TEMPLATE("both kernels of FSAI meet its defining equations, with the same bits", B,
-                   SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("both kernels of FSAI meet its defining equations, with the same bits" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   for (const Dense& matrix : {skewed_matrix(), random_definite(67, [](int) { return 2; })}) {
     const CsrMatrix<B> csr = to_csr<B>(matrix);
     for (const FilteredPower pattern : {FilteredPower{1, 0}, {2, 0.02}}) {
@@ -122,15 +124,17 @@ TEST_CASE_TEMPLATE("both kernels of FSAI meet its defining equations, with the s
   }
 }
 
-TEST_CASE_TEMPLATE("a row whose system is indefinite is Jacobi's", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("a row whose system is indefinite is Jacobi's" * doctest::test_suite("small"), B,
+                   SEPTA_BACKENDS) {
   const CsrMatrix<B> csr = to_csr<B>({{1, 3}, {3, 4}});
   SparseRows<B> factor = filtered_power(B{}, csr.domain(), csr.view(), {});
   FsaiPlan<B>(factor, FsaiKernel::even).compute(csr.view(), factor);
   CHECK(factor.value.to_host() == Vector{1, 0, 0.5});
 }
 
-TEST_CASE_TEMPLATE("the transpose and the congruence agree with dense products", B,
-                   SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("the transpose and the congruence agree with dense products" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   const Dense matrix = skewed_matrix();
   const CsrMatrix<B> csr = to_csr<B>(matrix);
   SparseRows<B> factor = filtered_power(B{}, csr.domain(), csr.view(), {1, 0.01});
@@ -158,8 +162,9 @@ TEST_CASE_TEMPLATE("the transpose and the congruence agree with dense products",
   CHECK(worst < 1e-11);
 }
 
-TEST_CASE_TEMPLATE("FSAI and fsai+ic0 are symmetric, and a refresh allocates nothing", B,
-                   SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("FSAI and fsai+ic0 are symmetric, and a refresh allocates nothing" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   const CsrMatrix<B> csr = to_csr<B>(skewed_matrix());
   const Vector u = random_vector(150, 1);
   const Vector v = random_vector(150, 2);
@@ -194,8 +199,9 @@ TEST_CASE_TEMPLATE("a higher power and a second stage each save iterations", B, 
         cg_iterations(csr, make_triangular(csr, Preconditioning::ic0)));
 }
 
-TEST_CASE_TEMPLATE("the sampled graph shows where rows are long and whom they reach", B,
-                   SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("the sampled graph shows where rows are long and whom they reach" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   // The rows of the last quarter reach the first 20; the others have only their diagonal.
   Dense matrix(160, Vector(160));
   for (int row = 0; row < 160; ++row) {

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <functional>
+#include <numeric>
 
 #include "kernels/block_factor.hpp"
 #include "kernels/star_factor.hpp"
@@ -136,6 +137,21 @@ TEST_CASE_TEMPLATE("triangular solves take CSR as it comes, and repeat their bit
   check_both_triangles<B>(53 * 47 * 11, grid(53, 47));
 }
 
+TEST_CASE_TEMPLATE("small triangles take each way of solving a row" * doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
+  check_both_triangles<B>(300, [](int) { return band(1); });
+  check_both_triangles<B>(70, [](int) { return band(2); });
+  check_both_triangles<B>(30, [](int) { return band(25); });
+  check_both_triangles<B>(270, [](int row) { return row == 200 ? band(150) : band(1, 97); });
+}
+
+TEST_CASE_TEMPLATE("four slabs that do not wait long for each other" * doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
+  KnownSystem<B> system(
+      4 * 34'000, [](int) { return band(1, 34'000); }, Part::lower, Diagonal::stored);
+  CHECK(largest_difference(system.solve(), system.expected) < 1e-13);
+}
+
 TEST_CASE_TEMPLATE("a triangular solve is right whether or not its rows fall into slabs", B,
                    SEPTA_BACKENDS) {
   const ManyThreads threads;
@@ -166,8 +182,9 @@ TEST_CASE_TEMPLATE("neither NaN nor a zero or missing pivot hangs a triangular s
   }
 }
 
-TEST_CASE_TEMPLATE("ILU(0) in CSR agrees with dense elimination on the same pattern", B,
-                   SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("ILU(0) in CSR agrees with dense elimination on the same pattern" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   for (const int links : {2, 25}) {
     Dense matrix = random_definite(131, [=](int) { return links; });
     for (std::size_t row = 0; row < matrix.size(); ++row)
@@ -180,7 +197,27 @@ TEST_CASE_TEMPLATE("ILU(0) in CSR agrees with dense elimination on the same patt
   }
 }
 
-TEST_CASE_TEMPLATE("ILU(0) of a star agrees with dense elimination", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("ILU(0) takes a dense first row, which every other row meets", B,
+                   SEPTA_BACKENDS) {
+  constexpr int rows = 300'000;  // walking it for each of them would take many minutes
+  CsrPattern pattern{{0, rows}, std::vector<int>(rows)};
+  std::iota(pattern.column.begin(), pattern.column.end(), 0);
+  Vector values(rows, 2);
+  for (int row = 1; row < rows; ++row) {
+    pattern.column.insert(pattern.column.end(), {0, row});
+    values.insert(values.end(), {3, 4});
+    pattern.start.push_back(pattern.start.back() + 2);
+  }
+  const CsrMatrix<B> csr({{rows, 1, 1}, 1, {}, 0}, pattern);
+  B::upload(csr.view().value, values.data(), values.size() * sizeof(double));
+  Buffer<B> factors(csr.entries());
+  Buffer<B> pivots(rows);
+  factor_incompletely(B{}, csr.view(), 0, factors.data(), pivots.data());
+  CHECK(std::ranges::count(pivots.to_host(), 4 - 3.0 / 2 * 2) == rows - 1);
+}
+
+TEST_CASE_TEMPLATE("ILU(0) of a star agrees with dense elimination" * doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   for (const Subdomain& domain :
        {Subdomain({37, 1, 1}, 1), Subdomain({7, 5, 1}, 2, {}, 2), Subdomain({4, 5, 3}, 3)})
     for (const Symmetry symmetry : {Symmetry::general, Symmetry::symmetric}) {
@@ -240,7 +277,9 @@ TEST_CASE_TEMPLATE("block ILU(0) of uncoupled unknowns is the ILU(0) of each", B
   CHECK(largest_difference(from_field(pairs.rows(), x), expected) < 1e-14);
 }
 
-TEST_CASE_TEMPLATE("neither NaN nor a zero pivot hangs the wavefront", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("neither NaN nor a zero pivot hangs the wavefront" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   const Subdomain domain({67, 5, 19}, 3);
   const StencilMatrix<B> star = filled_star<B>(domain);
   const StarView view = StarView::of(star.view());

@@ -71,7 +71,8 @@ TEST_CASE_TEMPLATE("GMRES allows its preconditioner to change", B, SEPTA_BACKEND
   CHECK(largest_difference(improve(system.stencil, preconditioner, b, 5, 1000).x, expected) < 1e-9);
 }
 
-TEST_CASE_TEMPLATE("GMRES stops at its limit with the true residual", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("GMRES stops at its limit with the true residual" * doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
   const RandomSystem<B> system({{7, 5, 1}, 2}, star_stencil(2), Symmetry::general);
   const Vector b = random_vector(35, 4);
   double previous = HUGE_VAL;

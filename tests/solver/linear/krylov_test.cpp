@@ -75,7 +75,8 @@ Vector improve(KrylovMethod<B>& method, const StencilMatrix<B>& matrix,
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("merged BiCGStab takes the textbook's steps", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("merged BiCGStab takes the textbook's steps" * doctest::test_suite("small"), B,
+                   SEPTA_BACKENDS) {
   for (const Subdomain& domain : awkward_domains()) {
     const RandomSystem<B> system(domain, star_stencil(domain.dimensions), Symmetry::general);
     const Vector b = random_vector(domain.box.size(), 1);
@@ -94,6 +95,18 @@ TEST_CASE_TEMPLATE("merged BiCGStab takes the textbook's steps", B, SEPTA_BACKEN
         CHECK(norm == doctest::Approx(norms[iteration - 1]).epsilon(1e-9));
     }
   }
+}
+
+TEST_CASE_TEMPLATE("CG is exact after as many steps as there are unknowns" *
+                       doctest::test_suite("small"),
+                   B, SEPTA_BACKENDS) {
+  const Subdomain domain({3, 2, 1}, 2);
+  const RandomSystem<B> system(domain, star_stencil(2), Symmetry::symmetric, 1);
+  const Vector b = random_vector(6, 1);
+  const auto method = make_cg<B>(domain);
+  for (const auto& preconditioner : {make_jacobi(system.stencil), make_fsai(system.stencil)})
+    CHECK(largest_difference(improve(*method, system.stencil, *preconditioner, b, 6),
+                             solve_dense(system.dense, b)) < 1e-10);
 }
 
 TEST_CASE_TEMPLATE("a long history is thinned, and keeps true residuals", B, SEPTA_BACKENDS) {
