@@ -123,8 +123,8 @@ std::vector<double> compare(const SampleMatrix& sample, const Table& table) {
     if (peer) {
       const double gain = gains.emplace_back(peer->seconds() / own[n].seconds());
       row.peer_seconds = peer->seconds();
-      row.remark +=
-          fmt::format(" against {}: {:.2f}x{}", peer->iterations, gain, gain < 1 ? ", a loss" : "");
+      row.remark += fmt::format(" against {:.2f} ms and {}: {:.2f}x{}", 1e3 * peer->set_up,
+                                peer->iterations, gain, gain < 1 ? ", a loss" : "");
     }
     table.add(row);
   }
