@@ -100,6 +100,9 @@ void require_array([[maybe_unused]] Executor where, const char* name, const void
 
 const char* v1::version() { return SEPTA_VERSION; }
 
+void v1::detail::needs_same_standard_library(const std::string* /*text*/,
+                                             const std::vector<int>* /*list*/) {}
+
 bool v1::gpu_available() {
 #ifdef SEPTA_HAS_CUDA
   return Cuda::available();

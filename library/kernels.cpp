@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <functional>
+
 #include "kernels/block_stencil.hpp"
 #include "kernels/triangular.hpp"
 #include "kernels/tridiagonal_batch.hpp"
@@ -24,11 +26,13 @@ BlockStencil internal(const BlockLayout& layout) {
   return {layout.cells, layout.block, layout.points, layout.periodic};
 }
 
-void require_distinct(Executor where, const char* in_name, const void* in, const char* out_name,
-                      const void* out) {
+template <class T>
+void require_apart(Executor where, const char* in_name, const T* in, const char* out_name,
+                   const T* out, Index count) {
   require_array(where, in_name, in);
   require_array(where, out_name, out);
-  if (in == out) throw InputError(fmt::format("{} must not be {}.", out_name, in_name));
+  if (std::less{}(in, out + count) && std::less{}(out, in + count))
+    throw InputError(fmt::format("{} must not overlap {}.", out_name, in_name));
 }
 
 void solve_part(Executor where, const Csr& matrix, Part part, TriangleDiagonal diagonal,
@@ -39,7 +43,8 @@ void solve_part(Executor where, const Csr& matrix, Part part, TriangleDiagonal d
     require_array(where, "start", matrix.start);
     require_array(where, "column", matrix.column);
     require_array(where, "value", matrix.value);
-    require_distinct(where, "b", b, "x", x);
+    require_apart(where, "b", b, "x", x, matrix.rows);
+    if (!where.on_gpu && matrix.start[0] != 0) throw InputError("start must begin with 0.");
     const CsrView view{.rows = matrix.rows,
                        .start = matrix.start,
                        .column = matrix.column,
@@ -88,8 +93,10 @@ template <class T>
 void multiply(Executor where, const BlockLayout& layout, const T* values, const T* x, T* y) {
   call(where, [&](auto backend) {
     require_array(where, "values", values);
-    require_distinct(where, "x", x, "y", y);
-    multiply_blocks(backend, internal(layout), values, x, y);
+    const BlockStencil shape = internal(layout);
+    shape.check(values, x, y);
+    require_apart(where, "x", x, "y", y, shape.rows());
+    multiply_blocks(backend, shape, values, x, y);
   });
 }
 

@@ -92,6 +92,9 @@ StencilMatrix<B> copy_of(Executor where, const StarStencil& given) {
       throw InputError(fmt::format("axis {} is periodic, but has a single cell.", axis));
     periodic[axis] = given.periodic[axis];
   }
+  if (constexpr double most_cells = 1e15;
+      1.0 * given.cells[0] * given.cells[1] * given.cells[2] > most_cells)
+    throw InputError(fmt::format("{} cells are too many.", fmt::join(given.cells, " x ")));
   const bool symmetric = given.upper == StarStencil{}.upper;
   const Subdomain domain(given.cells, dimensions, periodic);
   StencilMatrix<B> matrix(domain, star_stencil(dimensions),
@@ -118,7 +121,8 @@ StencilMatrix<B> copy_of(Executor where, const StarStencil& given) {
 
 /// The solvers' messages go on from their subject, which is a file or a field in the program.
 template <class Work>
-auto with_subject(const std::string& subject, Work work) {
+auto with_subject(Work work) {
+  const std::string subject = "the matrix ";
   try {
     return work();
   } catch (const UnsuitableSolver& error) {
@@ -134,12 +138,11 @@ auto with_subject(const std::string& subject, Work work) {
 
 struct Solver::State {
   Executor where;
-  std::string subject;
   SparseMatrix matrix;
   std::optional<MatrixSurvey> survey;
   std::unique_ptr<PlainSolver> solver;
 
-  State(Executor executor, std::string called) : where(executor), subject(std::move(called)) {}
+  explicit State(Executor executor) : where(executor) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {
@@ -155,23 +158,22 @@ struct Solver::State {
 };
 
 Solver::Solver(Executor where, const Csr& matrix, const SolverOptions& options)
-    : state_(std::make_unique<State>(where, "the matrix ")) {
+    : state_(std::make_unique<State>(where)) {
   call(where, [&]<class B>(B /*backend*/) {
     const SolverSettings settings = settings_of(options);
     state_->matrix = copy_of<B>(where, matrix);
     const MatrixSurvey& survey = state_->survey.emplace(state_->matrix);
-    state_->solver = with_subject(
-        state_->subject, [&] { return make_plain_solver<B>(state_->matrix, survey, settings); });
+    state_->solver =
+        with_subject([&] { return make_plain_solver<B>(state_->matrix, survey, settings, 0); });
   });
 }
 
 Solver::Solver(Executor where, const StarStencil& matrix, const SolverOptions& options)
-    : state_(std::make_unique<State>(where, "the solve failed: ")) {
+    : state_(std::make_unique<State>(where)) {
   call(where, [&]<class B>(B /*backend*/) {
     const SolverSettings settings = settings_of(options);
     StencilMatrix<B> copy = copy_of<B>(where, matrix);
-    state_->solver =
-        with_subject(state_->subject, [&] { return make_plain_solver(std::move(copy), settings); });
+    state_->solver = with_subject([&] { return make_plain_solver(std::move(copy), settings); });
   });
 }
 
@@ -184,8 +186,7 @@ SolverReport Solver::solve(const double* b, double* x) {
   return call(state_->where, [&](auto /*backend*/) {
     require_array(state_->where, "b", b);
     require_array(state_->where, "x", x);
-    const SolveRecord record =
-        with_subject(state_->subject, [&] { return state_->solver->solve(b, x); });
+    const SolveRecord record = with_subject([&] { return state_->solver->solve(b, x); });
     return SolverReport{record.method, record.preconditioner, record.iterations, record.residual,
                         record.notes};
   });

@@ -16,6 +16,16 @@ struct CUstream_st;  // a cudaStream_t points to this
 namespace septa {
 inline namespace v1 {
 
+namespace detail {
+
+/// Structs below hold strings and vectors. A program that lays those out otherwise than the library
+/// does (libc++, _GLIBCXX_DEBUG, _GLIBCXX_USE_CXX11_ABI=0) asks for another name, and fails to
+/// link.
+void needs_same_standard_library(const std::string* text, const std::vector<int>* list);
+[[gnu::used]] constexpr auto link_check = &needs_same_standard_library;
+
+}  // namespace detail
+
 /// Every failure that is not a lack of host memory.
 class Error : public std::runtime_error {
  public:
@@ -57,7 +67,8 @@ struct LineLayout {
   bool periodic = false;
 };
 
-/// Row i is lower[i] x[i-1] + centre[i] x[i] + upper[i] x[i+1]. Null stands for zeros.
+/// Row i is lower[i] x[i-1] + centre[i] x[i] + upper[i] x[i+1]. A null `lower` or `upper`
+/// stands for zeros. Unless the line is periodic, its first `lower` and last `upper` are ignored.
 template <class T>
 struct ThreeDiagonals {
   const T* lower = nullptr;
@@ -84,7 +95,7 @@ void solve_tridiagonal(Executor where, const LineLayout& lines, const ThreeDiago
 // Block stencils
 
 /// A dense block at each point of a stencil. In a vector, a cell's unknowns lie together, and
-/// cells run along x first.
+/// cells run along x first. Blocks that reach past a side that is not periodic are never read.
 struct BlockLayout {
   std::array<int, 3> cells{1, 1, 1};
   int block = 1;                           ///< unknowns a cell, up to 8
@@ -92,11 +103,13 @@ struct BlockLayout {
   std::array<bool, 3> periodic{};
 
   std::int64_t value_count() const;
-  /// Where the entry is that ties a row to unknown `column` of the cell at a point.
+  /// Where the entry is that ties a row to unknown `column` of the cell at a point:
+  /// (point × block + column) × pitch + row, where the pitch is the number of rows rounded up to a
+  /// multiple of 32.
   std::int64_t place(int point, int column, std::int64_t row) const;
 };
 
-/// y = A x, for float and double; y must not be x.
+/// y = A x, for float and double; y must not overlap x.
 template <class T>
 void multiply(Executor where, const BlockLayout& layout, const T* values, const T* x, T* y);
 
@@ -112,8 +125,9 @@ struct Csr {
 
 enum class TriangleDiagonal { stored, unit };
 
-/// These ignore the other triangle, and need no analysis. x must not be b. A zero pivot gives
-/// results that are not finite.
+/// These ignore the other triangle, and need no analysis. x must not overlap b. A zero pivot gives
+/// results that are not finite. Indices are trusted, except that a start[0] other than 0 throws on
+/// the CPU and gives NaN on a GPU.
 void solve_lower(Executor where, const Csr& matrix, const double* b, double* x,
                  TriangleDiagonal diagonal = TriangleDiagonal::stored);
 void solve_upper(Executor where, const Csr& matrix, const double* b, double* x,
@@ -128,7 +142,7 @@ struct StarStencil {
   const double* centre = nullptr;
   /// For the cell before along each axis. An axis of one cell needs none.
   std::array<const double*, 3> lower{};
-  /// For the cell after. All null for a symmetric positive definite matrix.
+  /// For the cell after. All null for a symmetric matrix.
   std::array<const double*, 3> upper{};
   std::array<bool, 3> periodic{};
 };
@@ -158,7 +172,8 @@ class Solver {
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
 
-  /// Starts from zero; x may be b. Throws, and leaves x as it was, unless it converges.
+  /// Starts from zero; x may be b. Throws, and leaves x as it was, unless it converges. Where
+  /// rounding alone keeps the residual above the tolerance, but below 10⁻³, it returns with a note.
   SolverReport solve(const double* b, double* x);
 
  private:

@@ -2,10 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
 #include "kernels/instantiate.hpp"
 #include "solver/linear/csr_solver.hpp"
 #include "solver/linear/packing.hpp"
 #include "solver/linear/stencil_solver.hpp"
+#include "solver/linear/vectors.hpp"
 
 namespace septa {
 namespace {
@@ -14,8 +19,8 @@ namespace {
 template <class B>
 class SolverOnFields final : public PlainSolver {
  public:
-  SolverOnFields(StencilMatrix<B> stencil, const SolverSettings& settings)
-      : domain_(stencil.domain()),
+  SolverOnFields(std::shared_ptr<StencilMatrix<B>> stencil, const SolverSettings& settings)
+      : domain_(stencil->domain()),
         stencil_(std::move(stencil)),
         solver_(std::make_unique<StencilSolver<B>>(*stencil_, settings)) {}
   explicit SolverOnFields(std::unique_ptr<CsrSolver<B>> solver)
@@ -24,14 +29,20 @@ class SolverOnFields final : public PlainSolver {
   SolveRecord solve(const double* b, double* x) override {
     Packing<B>::unpack(domain_, b, b_.ensure(domain_.size));
     solver_->clear_record();
-    solver_->solve(b_.data(), x_.ensure(domain_.size));
+    try {
+      solver_->solve(b_.data(), x_.ensure(domain_.size));
+    } catch (const NumericalError&) {
+      if (std::isnan(Vectors<B>::largest_magnitude(domain_, b_.data())))
+        throw InputError("has a right-hand side that holds NaN or infinity.");
+      throw;
+    }
     Packing<B>::pack(domain_, x_.data(), x);
     return solver_->record();
   }
 
  private:
   Subdomain domain_;
-  std::optional<StencilMatrix<B>> stencil_;
+  std::shared_ptr<StencilMatrix<B>> stencil_;
   std::unique_ptr<CheckedSolver<B>> solver_;
   Buffer<B> b_;
   Buffer<B> x_;
@@ -61,51 +72,52 @@ StencilMatrix<B> stencil_of(const SparseMatrix& matrix, const GridShape& grid, b
   return stencil;
 }
 
-void refuse_zero_diagonals(const MatrixSurvey& survey) {
+void refuse_zero_diagonals(const MatrixSurvey& survey, int first_row) {
   if (survey.first_empty_row >= 0)
-    throw InputError(fmt::format("is singular: row {} is all zeros.", survey.first_empty_row + 1));
+    throw InputError(
+        fmt::format("is singular: row {} is all zeros.", survey.first_empty_row + first_row));
   if (survey.zero_diagonals > 0)
     throw InputError(fmt::format(
         "has a zero diagonal entry in {} of its rows, first in row {}, and these methods do not "
         "pivot. Reorder the rows, or use a direct solver.",
-        survey.zero_diagonals, survey.first_zero_diagonal + 1));
+        survey.zero_diagonals, survey.first_zero_diagonal + first_row));
 }
 
 /// Only solving shows whether a matrix is definite, so `auto` tries that first. What worked for one
 /// right-hand side is tried first for the next.
-template <class B>
-class AnyMatrixSolver final : public PlainSolver {
+class SolversInTurn final : public PlainSolver {
  public:
-  AnyMatrixSolver(const SparseMatrix& matrix, const MatrixSurvey& survey,
-                  const SolverSettings& settings)
-      : matrix_(matrix), survey_(survey), settings_(settings) {
-    refuse_zero_diagonals(survey);
-    const bool may_be_definite = survey.is_symmetric && survey.has_positive_diagonal;
+  using Maker = std::function<std::unique_ptr<PlainSolver>(const SolverSettings&, bool definite)>;
+
+  SolversInTurn(const SolverSettings& settings, bool may_be_definite, Maker make)
+      : settings_(settings), make_(std::move(make)) {
     attempts_.push_back({may_be_definite, settings.method});
     if (settings.method == Method::automatic &&
         settings.preconditioner == Preconditioning::automatic) {
       if (may_be_definite) attempts_.push_back({false, Method::bicgstab});
       attempts_.push_back({false, Method::gmres});
     }
-    solver_ = make_solver(attempts_.front());
+    solver_ = make_first();
   }
 
   SolveRecord solve(const double* b, double* x) override {
     std::vector<std::string> failures;
     while (failures.size() < attempts_.size()) {
       try {
-        if (!solver_) solver_ = make_solver(attempts_.front());
-        SolveRecord record = solver_->solve(b, x);
+        // A solver that throws may be half set up, so it is kept only if it returns.
+        std::unique_ptr<PlainSolver> solver = solver_ ? std::move(solver_) : make_first();
+        SolveRecord record = solver->solve(b, x);
+        solver_ = std::move(solver);
         record.notes.insert(record.notes.begin(), failures.begin(), failures.end());
         return record;
       } catch (const NumericalError& error) {
         const std::string text = error.what();
         failures.push_back(text.substr(0, text.find(". ")));  // without the advice for a case file
-        solver_.reset();
         std::rotate(attempts_.begin(), attempts_.begin() + 1, attempts_.end());
       }
     }
-    std::string message = "is singular, or too ill-conditioned for these methods:";
+    std::string message =
+        "is singular, or too ill-conditioned for these methods within their iterations:";
     for (const std::string& failure : failures) message += "\n  " + failure;
     throw NumericalError(message);
   }
@@ -116,19 +128,14 @@ class AnyMatrixSolver final : public PlainSolver {
     Method method;
   };
 
-  std::unique_ptr<PlainSolver> make_solver(Attempt attempt) const {
+  std::unique_ptr<PlainSolver> make_first() const {
     SolverSettings settings = settings_;
-    settings.method = attempt.method;
-    if (survey_.grid && settings.format != MatrixFormat::csr)
-      return std::make_unique<SolverOnFields<B>>(
-          stencil_of<B>(matrix_, *survey_.grid, attempt.definite), settings);
-    return std::make_unique<SolverOnFields<B>>(
-        std::make_unique<CsrSolver<B>>(matrix_, survey_, attempt.definite, settings));
+    settings.method = attempts_.front().method;
+    return make_(settings, attempts_.front().definite);
   }
 
-  const SparseMatrix& matrix_;
-  const MatrixSurvey& survey_;
   SolverSettings settings_;
+  Maker make_;
   std::vector<Attempt> attempts_;
   std::unique_ptr<PlainSolver> solver_;
 };
@@ -138,19 +145,34 @@ class AnyMatrixSolver final : public PlainSolver {
 template <class B>
 std::unique_ptr<PlainSolver> make_plain_solver(const SparseMatrix& matrix,
                                                const MatrixSurvey& survey,
-                                               const SolverSettings& settings) {
-  return std::make_unique<AnyMatrixSolver<B>>(matrix, survey, settings);
+                                               const SolverSettings& settings, int first_row) {
+  refuse_zero_diagonals(survey, first_row);
+  return std::make_unique<SolversInTurn>(
+      settings, survey.is_symmetric && survey.has_positive_diagonal,
+      [&matrix, &survey](const SolverSettings& attempt, bool definite) {
+        if (survey.grid && attempt.format != MatrixFormat::csr)
+          return std::make_unique<SolverOnFields<B>>(
+              std::make_shared<StencilMatrix<B>>(stencil_of<B>(matrix, *survey.grid, definite)),
+              attempt);
+        return std::make_unique<SolverOnFields<B>>(
+            std::make_unique<CsrSolver<B>>(matrix, survey, definite, attempt));
+      });
 }
 
 template <class B>
 std::unique_ptr<PlainSolver> make_plain_solver(StencilMatrix<B> matrix,
                                                const SolverSettings& settings) {
-  return std::make_unique<SolverOnFields<B>>(std::move(matrix), settings);
+  const auto stencil = std::make_shared<StencilMatrix<B>>(std::move(matrix));
+  return std::make_unique<SolversInTurn>(
+      settings, stencil->is_symmetric(),
+      [stencil](const SolverSettings& attempt, bool /*definite*/) {
+        return std::make_unique<SolverOnFields<B>>(stencil, attempt);
+      });
 }
 
-#define SEPTA_PLAIN_SOLVERS(B)                                          \
-  template std::unique_ptr<PlainSolver> make_plain_solver<B>(           \
-      const SparseMatrix&, const MatrixSurvey&, const SolverSettings&); \
+#define SEPTA_PLAIN_SOLVERS(B)                                               \
+  template std::unique_ptr<PlainSolver> make_plain_solver<B>(                \
+      const SparseMatrix&, const MatrixSurvey&, const SolverSettings&, int); \
   template std::unique_ptr<PlainSolver> make_plain_solver(StencilMatrix<B>, const SolverSettings&);
 SEPTA_FOR_EACH_BACKEND(SEPTA_PLAIN_SOLVERS)
 

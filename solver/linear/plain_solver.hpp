@@ -11,16 +11,18 @@ namespace septa {
 class PlainSolver {
  public:
   virtual ~PlainSolver() = default;
-  /// Starts from zero; x may be b. Throws NumericalError, and then leaves x as it was.
+  /// Starts from zero; x may be b. Throws NumericalError, or InputError if b is not finite, and
+  /// then leaves x as it was. Messages go on from the matrix's name.
   virtual SolveRecord solve(const double* b, double* x) = 0;
 };
 
 /// For a matrix on the host, which it stores by diagonals if it is a stencil and in CSR otherwise.
 /// Keeps both references. Throws InputError for a zero on the diagonal, and UnsuitableSolver.
+/// Its messages count rows from `first_row`.
 template <class B>
 std::unique_ptr<PlainSolver> make_plain_solver(const SparseMatrix& matrix,
                                                const MatrixSurvey& survey,
-                                               const SolverSettings& settings);
+                                               const SolverSettings& settings, int first_row = 1);
 
 template <class B>
 std::unique_ptr<PlainSolver> make_plain_solver(StencilMatrix<B> matrix,

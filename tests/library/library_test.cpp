@@ -144,6 +144,7 @@ TEST_CASE("a product with blocks") {
   Vector entries(layout.value_count());
   for (int row = 0; row < 4; ++row) entries[layout.place(0, row % 2, row)] = 2;
   entries[layout.place(1, 1, 0)] = 10;  // ties row 0 to the second unknown of the next cell
+  CHECK(layout.place(1, 1, 3) == (1 * 2 + 1) * 32 + 3);
   Array<double> values(entries);
   Array<double> x({1, 2, 3, 4});
   Array<double> y(Vector(4));
@@ -159,6 +160,21 @@ TEST_CASE("triangular solves ignore the other triangle") {
   septa::solve_upper(where, matrix.csr(), Array<double>({6, 5, 3}).data(), x.data(),
                      septa::TriangleDiagonal::unit);
   CHECK(is_near(x.values(), {1, 2, 3}, 1e-14));
+}
+
+TEST_CASE("a triangle that is counted from 1 gives no answer") {
+  Array<int> start({1, 2, 4});
+  Array<int> column({1, 1, 2});
+  Array<double> value({1, 1, 1});
+  Array<double> b({1, 1});
+  Array<double> x(Vector(2));
+  const auto solve = [&] {
+    septa::solve_lower(where, {2, start.data(), column.data(), value.data()}, b.data(), x.data(),
+                       septa::TriangleDiagonal::unit);
+  };
+  if (!where.on_gpu) return check_fails(Error::Kind::input, "begin with 0", solve);
+  solve();
+  CHECK(std::ranges::all_of(x.values(), [](double entry) { return std::isnan(entry); }));
 }
 
 TEST_CASE("a solver outlives the caller's matrix, and reports each solve by itself") {
@@ -184,6 +200,38 @@ TEST_CASE("stencils get the method that their symmetry allows") {
     CHECK(report.preconditioner == (upper == -1 ? "multigrid" : "ilu0"));
     CHECK(report.residual <= 1e-12);
   }
+}
+
+TEST_CASE("a symmetric stencil need not be positive definite") {
+  Grid grid(-1);
+  Array<double> centre(Vector(Grid::count, -6.5));
+  Array<double> arm(Vector(Grid::count, 1));
+  septa::StarStencil negated = grid.symmetric();
+  negated.centre = centre.data();
+  negated.lower.fill(arm.data());
+  Array<double> x(grid.rhs);
+  const auto report = septa::Solver(where, negated, {.tolerance = 1e-12}).solve(x.data(), x.data());
+  for (double& value : grid.answer) value = -value;
+  CHECK(is_near(x.values(), grid.answer, 1e-10));
+  CHECK(report.method == "bicgstab");
+}
+
+TEST_CASE("a solver that has failed solves the next system as a new one would") {
+  // Every row of this periodic grid sums to zero, so only a b that sums to zero can be reached.
+  Array<double> centre(Vector(16, 4));
+  Array<double> arm(Vector(16, -1));
+  const septa::StarStencil closed{
+      {4, 4, 1}, centre.data(), {arm.data(), arm.data()}, {}, {true, true}};
+  septa::Solver solver(where, closed, {.max_iterations = 50});
+  Array<double> x(Vector(16));
+  check_fails(Error::Kind::numerical, "singular", [&] { solver.solve(centre.data(), x.data()); });
+  Vector b(16);
+  b[3] = NAN;
+  check_fails(Error::Kind::input, "right-hand side",
+              [&] { solver.solve(Array(b).data(), x.data()); });
+  b[3] = 1;
+  b[9] = -1;
+  CHECK(solver.solve(Array(b).data(), x.data()).preconditioner == "multigrid");
 }
 
 TEST_CASE("threads with streams of their own get the same bits as one alone") {
@@ -214,7 +262,8 @@ TEST_CASE("mistakes are errors that name their cause") {
   check_fails(input, "row 1 has column 2", [&] { solver_of({0, 1, 2}, {0, 2}, {1, 1}); });
   check_fails(input, "twice", [&] { solver_of({0, 2, 3}, {0, 0, 1}, {1, 1, 1}); });
   check_fails(input, "is nan", [&] { solver_of({0, 1, 2}, {0, 1}, {1, NAN}); });
-  check_fails(input, "zero diagonal", [&] { solver_of({0, 1, 2}, {1, 0}, {1, 1}); });
+  check_fails(input, "first in row 0", [&] { solver_of({0, 1, 2}, {1, 0}, {1, 1}); });
+  check_fails(input, "row 1 is all zeros", [&] { solver_of({0, 1, 1}, {0}, {1}); });
   Array<double> x({1, 2});
   check_fails(numerical, "singular", [&] {
     solver_of({0, 2, 4}, {0, 1, 0, 1}, Vector(4, 1)).solve(x.data(), x.data());
@@ -229,8 +278,15 @@ TEST_CASE("mistakes are errors that name their cause") {
   check_fails(input, "lower[0] is null", [&] {
     return septa::Solver(where, septa::StarStencil{{2, 1, 1}, x.data()});
   });
-  check_fails(input, "must not be",
-              [&] { septa::solve_lower(where, matrix.csr(), x.data(), x.data()); });
+  check_fails(input, "too many", [&] {
+    return septa::Solver(where, septa::StarStencil{{1 << 30, 1 << 30, 1 << 30}, x.data()});
+  });
+  Array<double> room(Vector(32));
+  check_fails(input, "must not overlap",
+              [&] { septa::solve_lower(where, matrix.csr(), room.data() + 2, room.data()); });
+  check_fails(input, "must not overlap", [&] {
+    septa::multiply(where, {{3, 1, 1}, 1, {{0, 0, 0}}}, room.data(), room.data(), room.data() + 2);
+  });
   Vector on_host(3);
   const auto on_gpu = [&] {
     septa::solve_lower(Executor::gpu(), matrix.csr(), on_host.data(), x.data());

@@ -70,6 +70,14 @@ def test_the_examples_build_against_the_installed_library(prefix, tmp_path):
         assert float(output.split()[2]) == pytest.approx(middle_of_membrane(), abs=0.1 / 256**2)
 
 
+@pytest.mark.parametrize("switch", ["-D_GLIBCXX_USE_CXX11_ABI=0", "-D_GLIBCXX_DEBUG"])
+def test_a_program_with_other_strings_or_vectors_does_not_link(prefix, tmp_path, switch):
+    [library] = prefix.rglob("libsepta.so")
+    assert "needs_same_standard_library" in call(
+        CACHE["CMAKE_CXX_COMPILER"], "-std=c++17", switch, f"-I{prefix}/include",
+        CHECKOUT / "examples/library/poisson.cpp", library, folder=tmp_path, fails=True)
+
+
 def test_the_manual_shows_the_example_as_it_is():
     example = (CHECKOUT / "examples/library/poisson.cpp").read_text()
     assert example in (CHECKOUT / "docs/library.md").read_text()
