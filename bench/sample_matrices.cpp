@@ -29,7 +29,6 @@ using LowerRow = std::function<void(int row, Columns&)>;
 HostCsr symmetric_matrix(int rows, const LowerRow& lower_row) {
   constexpr double leak = 1e-4;
   CsrPattern lower;
-  lower.column.reserve(std::size_t{64} * rows);  // untouched pages are free, and growing is not
   std::vector<int> length(rows, 1);
   Columns own;
   for (int row = 0; row < rows; ++row) {
@@ -218,7 +217,7 @@ HostCsr draw_member(const std::string& family, Draws& draws, double size) {
 HostCsr lower_triangle(const HostCsr& matrix) {
   const auto& [start, column] = matrix.pattern;
   HostCsr lower;
-  lower.pattern.column.reserve(column.size());
+  lower.pattern.column.reserve(column.size());  // untouched pages are free, and growing is not
   lower.values.reserve(column.size());
   for (int row = 0; row + 1 < std::ssize(start); ++row) {
     for (int at = start[row]; at < start[row + 1] && column[at] <= row; ++at) {
