@@ -49,6 +49,15 @@ TEST_CASE("multigrid and FSAI are the same operators") {
   same_solver("tensor", {"solver.preconditioner=fsai"});
 }
 
+// A solve that stops early shows every difference between two cycles.
+TEST_CASE("line smoothing by rims and core is the same operator") {
+  for (const std::string cells : {"[6, 75, 19]", "[9, 128, 19]"})
+    for (const std::string periodic : {"[]", "[y]"})
+      same_bits_but_rounding(
+          "layers", {"grid.cells=" + cells, "grid.size=[0.3, 4, 0.1]", "grid.periodic=" + periodic,
+                     "solver={tolerance: 1e-2, preconditioner: multigrid}"});
+}
+
 TEST_CASE("factorisations by rank, and other methods") {
   for (const std::string kind : {"ic0", "ssor", "fsai+ic0"})
     same_answer("masked", {"solver.preconditioner=" + kind});

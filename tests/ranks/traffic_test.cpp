@@ -51,7 +51,7 @@ TEST_CASE("traffic of a Navier-Stokes step") {
   const Sent sent = in_a_step(*cube(n, R"(
 flow: {model: navier-stokes, viscosity: 1e-4, initial: [sin(2*pi*z), 0, 0]}
 time: {end: 1, step: 1e-3})"));
-  CHECK(sent.messages == 22 + 6 * others());
+  CHECK(sent.messages == 18 + 6 * others());
   CHECK(sent.values == 28 * plane + 6 * n * n + 24 * (n + 2) * n * others() / world().size());
   CHECK(sent.collectives == 2);
 }

@@ -32,51 +32,50 @@ void restrict_residual(B backend, const Level& fine, const Level& coarse, Rows r
                 });
 }
 
-/// A step of a sweep: one colour, and then the halo that the next colour reads.
 template <bool OtherLayers, bool OwnLayer, class B, class Rows>
-struct Colour {
-  const Level& level;
-  const Rows& rows;
-  int layer;
-  int line;
-  bool ends_layers;
-
-  void operator()(Planes planes) const {
-    relax_colour<OtherLayers, OwnLayer>(B{}, level, rows, layer, line, planes);
-    ends_layers ? fill_halo(B{}, level.domain, level.work) : fill_halo_within_layers(B{}, level);
-  }
-};
-
-template <class B, class Rows, class Last>
-void smooth_from_zero(const Level& level, const Rows& rows, Last last) {
-  run_as_wavefront(B{}, level.domain, Colour<false, false, B, Rows>{level, rows, 0, 0, false},
-                   Colour<false, true, B, Rows>{level, rows, 0, 1, true},
-                   Colour<true, false, B, Rows>{level, rows, 1, 0, false},
-                   Colour<true, true, B, Rows>{level, rows, 1, 1, true}, last);
+auto colour(B backend, const Level& level, const Rows& rows, int layer, int line) {
+  return [=, &level, &rows](Planes planes) {
+    relax_colour<OtherLayers, OwnLayer>(backend, level, rows, layer, line, planes);
+  };
 }
 
-template <class B, class Rows, class First>
-void smooth_in_reverse(const Level& level, const Rows& rows, First first) {
-  using Step = Colour<true, true, B, Rows>;
-  run_as_wavefront(B{}, level.domain, first, Step{level, rows, 1, 1, false},
-                   Step{level, rows, 1, 0, true}, Step{level, rows, 0, 1, false},
-                   Step{level, rows, 0, 0, true});
+template <class B, class Rows>
+void smooth_from_zero(const Level& level, const Rows& rows, const WavefrontStep& last) {
+  const Subdomain layers = within_layers(level);
+  run_as_wavefront(B{}, level.domain, level.work,
+                   {{colour<false, false>(B{}, level, rows, 0, 0), &layers},
+                    {colour<false, true>(B{}, level, rows, 0, 1), &level.domain},
+                    {colour<true, false>(B{}, level, rows, 1, 0), &layers},
+                    {colour<true, true>(B{}, level, rows, 1, 1), &level.domain},
+                    last});
+}
+
+template <class B, class Rows>
+void smooth_in_reverse(const Level& level, const Rows& rows, const WavefrontStep& first) {
+  const Subdomain layers = within_layers(level);
+  run_as_wavefront(B{}, level.domain, level.work,
+                   {first,
+                    {colour<true, true>(B{}, level, rows, 1, 1), &layers},
+                    {colour<true, true>(B{}, level, rows, 1, 0), &level.domain},
+                    {colour<true, true>(B{}, level, rows, 0, 1), &layers},
+                    {colour<true, true>(B{}, level, rows, 0, 0), &level.domain}});
 }
 
 template <class B>
 void descend(const Level& level, const Level& coarse) {
   if (level.move) return level.move->forward(B{}, level.rhs, coarse.rhs);
   with_halving(level, [&](auto rows, auto axis) {
-    smooth_from_zero<B>(level, rows, [&](Planes planes) {
+    const auto hand_down = [&](Planes planes) {
       restrict_residual<decltype(axis)::value>(B{}, level, coarse, rows, planes);
-    });
+    };
+    smooth_from_zero<B>(level, rows, {hand_down});
   });
 }
 
 template <class B>
 void smooth_coarsest(const Level& level) {
   with_line_rows(level, [&](auto rows) {
-    const auto nothing = [](Planes /*planes*/) {};
+    const WavefrontStep nothing{[](Planes /*planes*/) {}};
     smooth_from_zero<B>(level, rows, nothing);
     // A single line is solved already.
     const Int3 cells = level.domain.global_cells;
@@ -91,12 +90,12 @@ void ascend(const Level& level, const Level& coarse) {
     return fill_halo(B{}, level.domain, level.work);
   }
   with_halving(level, [&](auto rows, auto axis) {
-    smooth_in_reverse<B>(level, rows, [&](Planes planes) {
+    const auto correct = [&](Planes planes) {
       constexpr int halved = decltype(axis)::value;
       interpolate<halved>(B{}, level, coarse, planes.of(coarse.domain, halved == 2 ? 2 : 1),
                           coarse.work, StoredValues{level.work}, level.work);
-      fill_halo(B{}, level.domain, level.work);
-    });
+    };
+    smooth_in_reverse<B>(level, rows, {correct, &level.domain});
   });
 }
 

@@ -84,11 +84,10 @@ void relax_colour(B backend, const Level& level, const Rows& rows, int layer, in
   }
 }
 
-/// Between the two colours of the same layers. The first and last layers of an odd ring touch, and
-/// must not see each other's progress, or the two sweeps would not mirror each other.
-template <class B>
-void fill_halo_within_layers(B backend, const Level& level) {
-  fill_halo(backend, level.domain.unlinked(level.split_axis()), level.work);
+/// The halos to fill between two colours of the same layers. The first and last layers of an odd
+/// ring touch, and must not see each other's progress, or the sweeps would not mirror each other.
+inline Subdomain within_layers(const Level& level) {
+  return level.domain.unlinked(level.split_axis());
 }
 
 }  // namespace septa::multigrid

@@ -75,7 +75,7 @@ void relax_weights(B backend, const Level& fine, const Level& coarse, Rows rows,
     x[at] = weights[2 * cell.at];
   });
   for (const int line : {1, 0}) {
-    fill_halo_within_layers(backend, fine);
+    fill_halo(backend, within_layers(fine), x);
     relax_colour<false, true>(backend, fine, rows, 1, line);
   }
   for_each_cell(backend, "gather_weights", between.coarse, [=] SEPTA_HD(Cell cell) {

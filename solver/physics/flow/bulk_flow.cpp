@@ -86,9 +86,8 @@ void BulkFlow<B>::hold(const VelocityFields& u, const PressureUpdate& update) {
     }
     for (int b = 0; b < domain.dimensions; ++b)
       add_multiple(B{}, domain, state + 3, 1, response.velocity->view()[b], u[b]);
-    if (update.pressure == nullptr) continue;
-    add_multiple(B{}, domain, state + 3, scale, response.potential.data(), update.pressure);
-    fill_halo(B{}, domain, update.pressure);
+    if (update.pressure != nullptr)
+      add_multiple(B{}, domain, state + 3, scale, response.potential.data(), update.pressure);
   }
 }
 

@@ -133,7 +133,7 @@ void CarriedScalar<B>::advance(const Step& step, int number, const ImplicitAxes&
   const CarriedFlows carried = kernels_.carried_flows(u, current);
   budget_.add(diffusion_.inflows(current).total, kept * stage.weight);
   budget_.add({carried.net(), carried.gross}, kept * stage.weight);
-  kernels_.fill_halo_for_transport(u, current);
+  kernels_.set_crossing_values(u, current);
   kernels_.explicit_part(data, u, scalar_.advection == Advection::limited, further);
   if (!any(implicit)) return;
 

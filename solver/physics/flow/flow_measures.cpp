@@ -3,6 +3,7 @@
 #include "grid/cell_numbers.hpp"
 #include "grid/interpolation.hpp"
 #include "kernels/global_sum.hpp"
+#include "kernels/overlap.hpp"
 
 namespace septa {
 namespace {
@@ -38,9 +39,9 @@ SEPTA_HD double squared_gradient(const Geometry& geometry, const double* compone
 }
 
 template <int Dimensions, bool HasMask, class B>
-Totals<3, 2> sum_measures(B backend, const Geometry& geometry, VelocityView u, double viscosity,
-                          VelocityView drag) {
-  return global_total(backend, "measure_flow", geometry.domain, [=] SEPTA_HD(Cell cell) {
+Totals<3, 2> sum_measures(B backend, const Geometry& geometry, const Range& cells, VelocityView u,
+                          double viscosity, VelocityView drag) {
+  return total(backend, "measure_flow", cells, [=] SEPTA_HD(Cell cell) {
     const double volume =
         geometry.width(cell, 0) * geometry.width(cell, 1) * geometry.width(cell, 2);
     double energy = 0;
@@ -113,12 +114,17 @@ struct NodeProfile {
 
 template <class B>
 FlowMeasures FlowProbes<B>::measure(const Geometry& geometry, const VelocityView& u,
-                                    double viscosity, const VelocityView& drag) {
+                                    double viscosity, const VelocityView& drag,
+                                    const FieldSet& stale) {
   const bool masked = geometry.mask != nullptr;
   const auto kernel = geometry.domain.dimensions == 2
                           ? (masked ? sum_measures<2, true, B> : sum_measures<2, false, B>)
                           : (masked ? sum_measures<3, true, B> : sum_measures<3, false, B>);
-  const Totals<3, 2> found = kernel(B{}, geometry, u, viscosity, drag);
+  Totals<3, 2> found;
+  overlap_halos<B>(geometry.domain, stale, nullptr, [&](const Range& cells, double* /*sum*/) {
+    found.include(kernel(B{}, geometry, cells, u, viscosity, drag));
+  });
+  geometry.domain.communicator->combine(found.values, found.sums);
   const double volume = found.sum(2);
   return {found.sum(0) / volume, found.sum(1) / volume, found.max(0), found.max(1), volume};
 }

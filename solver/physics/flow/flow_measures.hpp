@@ -23,9 +23,9 @@ struct InnerWalls {
 /// Kernels that read a staggered velocity, whose halos must be filled.
 template <class B>
 struct FlowProbes {
-  /// `drag` is that of the Obstacles, or null.
+  /// `drag` is that of the Obstacles, or null. Fills the halos of `stale` as it works.
   static FlowMeasures measure(const Geometry& geometry, const VelocityView& u, double viscosity,
-                              const VelocityView& drag);
+                              const VelocityView& drag, const FieldSet& stale = {});
   /// The largest |u| of a component, and the largest change of one.
   static std::array<double, 2> speed_and_change(const Geometry& geometry, const VelocityView& u,
                                                 const VelocityView& before);

@@ -182,6 +182,7 @@ template <class B>
 StepError FlowWithScalars<B>::attempt(const Step& step) {
   for (int stage = 0; stage < static_cast<int>(stages.size()); ++stage) {
     if (stage == 0 && step.after_jump) fluid_->follow_jump(step);
+    fluid_->open_stage(step, stage, implicit_[0]);
     ScalarFields values;
     for (CarriedScalar<B>& scalar : scalars_) values.push_back(scalar.values(stage));
     for (std::size_t n = 0; n < scalars_.size(); ++n)

@@ -1,5 +1,6 @@
 #include "solver/physics/flow/momentum.hpp"
 
+#include "kernels/overlap.hpp"
 #include "kernels/shared_lines.hpp"
 #include "kernels/split_lines.hpp"
 
@@ -8,16 +9,16 @@ namespace {
 
 /// In 3-D: ten values a cell, or seven in the first stage.
 template <int Dimensions, bool HasObstacles, class B>
-void advance_explicitly(B backend, const Geometry& geometry, const MomentumStage& data,
-                        const double* pressure, double viscosity, VelocityView drag, Point force,
-                        const double* drive) {
+void advance_explicitly(B backend, const Geometry& geometry, const Range& nodes,
+                        const MomentumStage& data, const double* pressure, double viscosity,
+                        VelocityView drag, Point force, const double* drive) {
   const double weight = data.stage.weight;
   const double keep = any(data.implicit) ? 0 : 1;
   const double step = data.step;
   const VelocityView start = data.start;
   const VelocityView u = data.current;
   const VelocityFields next = data.next;
-  for_each_cell(backend, "momentum", geometry.domain, [=] SEPTA_HD(Cell node) {
+  for_each_cell(backend, "momentum", nodes, [=] SEPTA_HD(Cell node) {
     std::array<double, Dimensions> result{};
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
@@ -106,13 +107,15 @@ Range Momentum<B>::free_nodes(int a) const {
 
 template <class B>
 void Momentum<B>::explicit_part(const MomentumStage& stage, const double* pressure, Point force,
-                                const double* drive) const {
+                                const double* drive, const FieldSet& stale) const {
   const bool blocked = drag_[0] != nullptr;
   const auto kernel =
       mesh_.dimensions() == 2
           ? (blocked ? advance_explicitly<2, true, B> : advance_explicitly<2, false, B>)
           : (blocked ? advance_explicitly<3, true, B> : advance_explicitly<3, false, B>);
-  kernel(B{}, mesh_.geometry(), stage, pressure, viscosity_, drag_, force, drive);
+  overlap_halos<B>(mesh_.domain(), stale, nullptr, [&](const Range& nodes, double* /*sum*/) {
+    kernel(B{}, mesh_.geometry(), nodes, stage, pressure, viscosity_, drag_, force, drive);
+  });
 }
 
 template <class B>

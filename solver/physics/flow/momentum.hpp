@@ -25,9 +25,10 @@ class Momentum {
   Momentum(const Mesh<B>& mesh, const VelocityBoundaries<B>& boundaries, double viscosity,
            VelocityView drag);
 
-  /// `drive` is a uniform force in device memory, added to `force`.
+  /// `drive` is a uniform force in device memory, added to `force`. Fills the halos of `stale` as
+  /// it works.
   void explicit_part(const MomentumStage& stage, const double* pressure, Point force,
-                     const double* drive) const;
+                     const double* drive, const FieldSet& stale) const;
   /// Adds a force that is given at the nodes of component a.
   void add_force(const MomentumStage& stage, int a, const double* force) const;
   /// Adds the force coefficient × (scalar − reference) along axis a.

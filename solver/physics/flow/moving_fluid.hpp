@@ -31,10 +31,12 @@ class MovingFluid {
   virtual void begin(double step, Buoyancy buoyancy) = 0;
   /// Of the state at time `now`, and of the data up to `horizon`.
   virtual Stiffness stiffness(double now, double horizon) = 0;
-  /// The velocity with which a stage starts; for stage 0 and between steps, the present one.
+  /// The velocity with which a stage starts, once it is opened; between steps, the present one.
   virtual VelocityView velocity(int stage) = 0;
   /// Catches up with data that has jumped at the start of a step.
   virtual void follow_jump(const Step& step) = 0;
+  /// The part of a stage that needs no scalar, done while the last stage's halos travel.
+  virtual void open_stage(const Step& /*step*/, int /*stage*/, const ImplicitAxes& /*implicit*/) {}
   virtual void advance(const Step& step, int stage, const ImplicitAxes& implicit,
                        Buoyancy buoyancy) = 0;
   virtual void finish_step(const Step& step) = 0;

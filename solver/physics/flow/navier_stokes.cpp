@@ -79,7 +79,9 @@ class NavierStokes final : public MovingFluid<B> {
     bulk_.hold(start, {});
     boundaries_.fill_halos(start);
     measure();
+    open_stage({0, step, step}, 0, {});
     advance({0, step, step}, 0, {}, buoyancy);
+    Halos<B>::fill(mesh_.domain(), std::exchange(stale_, {}));
     const double change =
         FlowProbes<B>::speed_and_change(mesh_.geometry(), states_.first.view(), velocity(0))[1];
     starting_rate_ = rate_of_acceleration(change / step);
@@ -116,12 +118,20 @@ class NavierStokes final : public MovingFluid<B> {
     boundaries_.fill_halos(states_.start.fields());
   }
 
+  void open_stage(const Step& step, int number, const ImplicitAxes& implicit) override {
+    Point uniform{};
+    for (int a = 0; a < mesh_.dimensions(); ++a)
+      if (!force_samplers_[a])
+        uniform[a] = problem_.flow.force[a].at({}, step.at(stages[number].from));
+    momentum_.explicit_part(stage_data(step, number, implicit), pressure_.data(), uniform,
+                            bulk_.force(), std::exchange(stale_, {}));
+  }
+
   void advance(const Step& step, int number, const ImplicitAxes& implicit,
                Buoyancy buoyancy) override {
     const Stage& stage = stages[number];
-    const MomentumStage data{stage,       step.length,      implicit,
-                             velocity(0), velocity(number), states_.output(number).fields()};
-    predict(data, step.at(stage.from), buoyancy);
+    const MomentumStage data = stage_data(step, number, implicit);
+    add_forces(data, step.at(stage.from), buoyancy);
     boundaries_.set_time(step.at(stage.to));
     momentum_.implicit_part(data);
     boundaries_.set_normal(data.start, data.next, stage.to * step.length);
@@ -134,7 +144,8 @@ class NavierStokes final : public MovingFluid<B> {
       if (implicit[axis]) update.viscous[axis] = stage.implicit() * step.length * viscosity_;
     projection_.project(data.next, update);
     bulk_.hold(data.next, update);
-    boundaries_.fill_halos(data.next);
+    boundaries_.mirror(data.next);
+    stale_ = {{data.next[0], data.next[1], data.next[2], update.pressure}};
     levelled_pressure_ = nullptr;
   }
 
@@ -205,11 +216,12 @@ class NavierStokes final : public MovingFluid<B> {
   }
 
  private:
-  void predict(const MomentumStage& data, double time, Buoyancy buoyancy) {
-    Point uniform{};
-    for (int a = 0; a < mesh_.dimensions(); ++a)
-      if (!force_samplers_[a]) uniform[a] = problem_.flow.force[a].at({}, time);
-    momentum_.explicit_part(data, pressure_.data(), uniform, bulk_.force());
+  MomentumStage stage_data(const Step& step, int number, const ImplicitAxes& implicit) {
+    return {stages[number], step.length,      implicit,
+            velocity(0),    velocity(number), states_.output(number).fields()};
+  }
+
+  void add_forces(const MomentumStage& data, double time, Buoyancy buoyancy) {
     for (int a = 0; a < mesh_.dimensions(); ++a) {
       if (force_samplers_[a]) momentum_.add_force(data, a, force_field(a, time));
       for (const BuoyantScalar& scalar : buoyancy)
@@ -235,7 +247,8 @@ class NavierStokes final : public MovingFluid<B> {
   }
 
   void measure() {
-    measures_ = FlowProbes<B>::measure(mesh_.geometry(), velocity(0), viscosity_, drag_);
+    measures_ = FlowProbes<B>::measure(mesh_.geometry(), velocity(0), viscosity_, drag_,
+                                       std::exchange(stale_, {}));
   }
 
   void measure_change(const Step& step) {
@@ -268,6 +281,7 @@ class NavierStokes final : public MovingFluid<B> {
   std::array<std::optional<Sampler<B>>, 3> force_samplers_;
   std::array<Buffer<B>, 3> forces_;
   double* levelled_pressure_ = nullptr;
+  FieldSet stale_;  ///< what a stage has changed; the next kernel to read it fills its halos
 
   Point finest_{HUGE_VAL, HUGE_VAL, HUGE_VAL};
   FlowMeasures measures_;

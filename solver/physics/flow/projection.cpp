@@ -165,7 +165,6 @@ void correct(B backend, const Geometry& geometry, const Subdomain& layout, doubl
                    [&](const Range& cells, double* /*sum*/) {
                      kernel(backend, geometry, cells.box, potential, drag, u, update);
                    });
-  if (update.pressure != nullptr) fill_halo(backend, geometry.domain, update.pressure);
 }
 
 template <class B>

@@ -29,7 +29,7 @@ class Projection {
   /// Refuses a velocity whose normal components bring fluid into a region that it cannot leave.
   void require_way_out(const VelocityFields& u);
 
-  /// The normal components on the boundary must be set. Fills no halo but the pressure's.
+  /// The normal components on the boundary must be set. Fills no halo.
   void project(const VelocityFields& u, const PressureUpdate& update);
 
  private:

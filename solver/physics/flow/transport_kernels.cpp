@@ -1,6 +1,7 @@
 #include "solver/physics/flow/transport_kernels.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "kernels/overlap.hpp"
 #include "kernels/split_lines.hpp"
 
 namespace septa {
@@ -9,15 +10,15 @@ namespace {
 using Kind = ScalarCondition::Kind;
 
 template <int Dimensions, bool IsLimited, bool IsPlain, class B>
-void advance_explicitly(B backend, const TransportView& view, const TransportStage& data,
-                        VelocityView u, const double* supply) {
+void advance_explicitly(B backend, const Range& cells, const TransportView& view,
+                        const TransportStage& data, VelocityView u, const double* supply) {
   const double weight = data.stage.weight;
   const double keep = any(data.implicit) ? 0 : 1;
   const double step = data.step;
   const double* start = data.start;
   const double* values = data.current;
   double* next = data.next;
-  for_each_cell(backend, "transport", view.diffusion.geometry.domain, [=] SEPTA_HD(Cell cell) {
+  for_each_cell(backend, "transport", cells, [=] SEPTA_HD(Cell cell) {
     double gain = supply == nullptr ? 0 : supply[cell];
     if (!IsPlain && view.diffusion.leak != nullptr)
       gain -= view.diffusion.leak[cell] * values[cell];
@@ -164,7 +165,7 @@ void TransportKernels<B>::mix_cut_cells(const VelocityView& u, const double* val
 }
 
 template <class B>
-void TransportKernels<B>::fill_halo_for_transport(const VelocityView& u, double* values) const {
+void TransportKernels<B>::set_crossing_values(const VelocityView& u, double* values) const {
   const FaceLaws at = laws;
   const Range layout = mesh.domain();
   for_each_cell(B{}, "crossing_values", mesh.face_runs().front().range(), [=] SEPTA_HD(Cell n) {
@@ -173,7 +174,6 @@ void TransportKernels<B>::fill_halo_for_transport(const VelocityView& u, double*
         crossing_value(at, n, inward_velocity(layout, u, face), values[face.cell]);
     values[ambient_place(layout, face)] = at.ambient[n];
   });
-  fill_halo(B{}, mesh.domain(), values);
 }
 
 template <class B>
@@ -182,7 +182,9 @@ void TransportKernels<B>::explicit_part(const TransportStage& data, const Veloci
   const bool plain = mesh.geometry().mask == nullptr;
   const auto kernel = mesh.dimensions() == 2 ? explicit_kernel<2, B>(limited, plain)
                                              : explicit_kernel<3, B>(limited, plain);
-  kernel(B{}, view, data, u, supply);
+  overlap_halos<B>(
+      mesh.domain(), {{data.current}}, nullptr,
+      [&](const Range& cells, double* /*sum*/) { kernel(B{}, cells, view, data, u, supply); });
 }
 
 template <class B>

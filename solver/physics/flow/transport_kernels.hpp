@@ -15,7 +15,7 @@ struct TransportStage {
   double step = 0;
   ImplicitAxes implicit{};
   const double* start = nullptr;
-  const double* current = nullptr;
+  double* current = nullptr;
   double* next = nullptr;  ///< an increment until the last implicit axis has been solved
 };
 
@@ -53,8 +53,9 @@ struct TransportKernels {
   /// The flow passes through some masked cells beside a solid. They store nothing: each takes the
   /// mean of what flows into it. Other cells are copied.
   void mix_cut_cells(const VelocityView& u, const double* values, double* mixed) const;
-  void fill_halo_for_transport(const VelocityView& u, double* values) const;
-  /// `supply` is any further inflow of each cell, or null.
+  /// Puts what crosses each side beyond it, and the ambient value beyond that.
+  void set_crossing_values(const VelocityView& u, double* values) const;
+  /// `supply` is any further inflow of each cell, or null. Fills the other halos as it works.
   void explicit_part(const TransportStage& data, const VelocityView& u, bool limited,
                      const double* supply) const;
   void add_carried_conduction(const TransportStage& data, int axis) const;

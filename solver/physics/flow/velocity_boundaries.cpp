@@ -286,7 +286,7 @@ void VelocityBoundaries<B>::correct_outlets(const double* potential,
 }
 
 template <class B>
-void VelocityBoundaries<B>::fill_halos(const VelocityFields& u, bool is_change) const {
+void VelocityBoundaries<B>::mirror(const VelocityFields& u, bool is_change) const {
   const Geometry& geometry = mesh_.geometry();
   const Subdomain& domain = mesh_.domain();
   for (int axis = 0; axis < domain.dimensions; ++axis) {
@@ -313,7 +313,12 @@ void VelocityBoundaries<B>::fill_halos(const VelocityFields& u, bool is_change) 
       }
     });
   }
-  septa::fill_halos(B{}, domain, {u[0], u[1], u[2]});
+}
+
+template <class B>
+void VelocityBoundaries<B>::fill_halos(const VelocityFields& u, bool is_change) const {
+  mirror(u, is_change);
+  septa::fill_halos(B{}, mesh_.domain(), {u[0], u[1], u[2]});
 }
 
 template <class B>

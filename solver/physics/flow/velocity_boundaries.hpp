@@ -43,8 +43,9 @@ class VelocityBoundaries {
   void correct_outlets(const double* potential, const VelocityFields& u) const;
   /// The same for the prescribed faces alone.
   void set_prescribed(const VelocityFields& u) const;
-  /// Fills the halos, with mirror images and neighbours. For a change of the velocity,
-  /// the walls are at rest.
+  /// Puts mirror images beyond the sides. For a change of the velocity, the walls are at rest.
+  void mirror(const VelocityFields& u, bool is_change = false) const;
+  /// The same, and fills the other halos with neighbours.
   void fill_halos(const VelocityFields& u, bool is_change = false) const;
   /// Adds to the rows beside a side what the change in its velocity since `start` drives by
   /// viscosity; `factor` multiplies the second derivative.

@@ -190,6 +190,17 @@ TEST_CASE_TEMPLATE("a multigrid cycle is symmetric and never overshoots", B, SEP
       }
 }
 
+TEST_CASE_TEMPLATE("a cycle stays symmetric on a ring that is smoothed in slabs", B,
+                   SEPTA_BACKENDS) {
+  for (const int planes : {12, 13, 26}) {
+    Medium medium = erratic_along(0);
+    medium.mass = 1e-2;
+    const System<B> system({{3, 3, planes}, 3, {false, false, true}}, edge_stencil(3), medium);
+    CHECK(system.smoother() == Smoother::lines);
+    check_spectrum(system);
+  }
+}
+
 TEST_CASE_TEMPLATE("multigrid needs few iterations on any grid", B, SEPTA_BACKENDS) {
   for (const Subdomain& domain : std::vector<Subdomain>{{{5003, 1, 1}, 1, {true, false, false}},
                                                         {{31, 16, 1}, 2},
