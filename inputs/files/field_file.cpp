@@ -116,17 +116,17 @@ std::shared_ptr<const FieldFile> open_file(const std::string& path, const ArrayR
   const double room = 256.0 * static_cast<double>(request.grid->cell_count());
   const auto limit = static_cast<std::size_t>(std::clamp(room, 0x1p28, 0x1p40));
 
-  if (is_hdf5_file(path)) return open_hdf5_field(path, {});
+  if (is_hdf5_file(path)) return open_hdf5_field(SeekableFile(path));
   const std::string on_disk = first_bytes(path, sniffed_bytes);
   if (is_numpy(on_disk)) return open_numpy_field(plain_bytes(path, origin));
   if (is_zip(on_disk)) return open_numpy_archive(path, limit, keep, origin);
-  if (is_vtk_xml(on_disk)) return open_vtk_field(path, {}, origin);
+  if (is_vtk_xml(on_disk)) return open_vtk_field(SeekableFile(path), origin);
 
   const ByteSource bytes = unpacked_bytes(path, limit, origin);
   const std::string start = bytes.open()->take(sniffed_bytes);
-  // These two libraries jump about in a file, which gzip does not allow.
-  if (start.starts_with("\x89HDF")) return open_hdf5_field(path, bytes.open()->take());
-  if (is_vtk_xml(start)) return open_vtk_field(path, bytes.open()->take(), origin);
+
+  if (start.starts_with("\x89HDF")) return open_hdf5_field(SeekableFile(bytes));
+  if (is_vtk_xml(start)) return open_vtk_field(SeekableFile(bytes), origin);
   if (is_numpy(start))
     return open_numpy_field(keep == Keep::everything ? held_in_memory(bytes) : bytes);
   for (const ForeignFormat& format : foreign_formats)

@@ -45,27 +45,17 @@ class Silence {
 };
 
 /// The file is opened anew for each read, so that a run may later replace the one it started from.
-struct Source {
-  std::string path;
-  std::string image;
-
-  Handle open(const Origin& origin) const {
-    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    if (!image.empty()) {
-      H5Pset_fapl_core(access.id(), image.size(), false);
-      H5Pset_file_image(access.id(), const_cast<char*>(image.data()),  // NOLINT(*-const-cast)
-                        image.size());
-    }
-    // An image must go by a name that no file on disk has.
-    const std::string name = image.empty() ? path : path + "/unpacked";
-    const hid_t file = H5Fopen(name.c_str(), H5F_ACC_RDONLY, access.id());
-    if (file < 0)
-      refuse(origin, fmt::format("is {}, which HDF5 cannot open. It is damaged, or another program "
-                                 "is still writing it.",
-                                 path));
-    return Handle(file);
-  }
-};
+Handle open_file(const SeekableFile& source, const Origin& origin) {
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // The default driver would look for the copy's name.
+  if (source.is_copy()) H5Pset_fapl_stdio(access.id());
+  const hid_t file = H5Fopen(source.path().c_str(), H5F_ACC_RDONLY, access.id());
+  if (file < 0)
+    refuse(origin, fmt::format("is {}, which HDF5 cannot open. It is damaged, or another program "
+                               "is still writing it.",
+                               source.name()));
+  return Handle(file);
+}
 
 Handle open_dataset(const Handle& file, const std::string& name) {
   return Handle(H5Dopen2(file.id(), name.c_str(), H5P_DEFAULT));
@@ -93,8 +83,7 @@ Words list_datasets(const Handle& file) {
 
 class Hdf5Data final : public CellData {
  public:
-  Hdf5Data(std::shared_ptr<const Source> source, std::string dataset, Int3 shape, Extents extents,
-           Origin origin)
+  Hdf5Data(SeekableFile source, std::string dataset, Int3 shape, Extents extents, Origin origin)
       : source_(std::move(source)),
         dataset_(std::move(dataset)),
         shape_(shape),
@@ -104,7 +93,7 @@ class Hdf5Data final : public CellData {
   Int3 shape() const override { return shape_; }
 
   std::string describe(Int3 cell) const override {
-    return fmt::format("{}, {}{}", source_->path, dataset_,
+    return fmt::format("{}, {}{}", source_.name(), dataset_,
                        in_brackets(in_file_order(cell, 0, extents_, shape_)));
   }
 
@@ -112,7 +101,7 @@ class Hdf5Data final : public CellData {
     std::vector<double> values(box.size());
     if (box.empty()) return values;
     const Silence silence;
-    const Handle file = source_->open(origin_);
+    const Handle file = open_file(source_, origin_);
     const Handle dataset = open_dataset(file, dataset_);
     const Handle in_file(H5Dget_space(dataset.id()));
     const auto start = by_dimension(box.begin, 0);
@@ -128,7 +117,7 @@ class Hdf5Data final : public CellData {
       refuse(origin_, fmt::format("is {}, whose dataset '{}' cannot be read. It is damaged, has "
                                   "changed, or needs a filter that is missing: save it with gzip "
                                   "compression or none.",
-                                  source_->path, dataset_));
+                                  source_.name(), dataset_));
     return values;
   }
 
@@ -138,7 +127,7 @@ class Hdf5Data final : public CellData {
     return {entries.begin(), entries.end()};
   }
 
-  std::shared_ptr<const Source> source_;
+  SeekableFile source_;
   std::string dataset_;
   Int3 shape_;
   Extents extents_;
@@ -147,16 +136,16 @@ class Hdf5Data final : public CellData {
 
 class Hdf5Field final : public FieldFile {
  public:
-  explicit Hdf5Field(Source source) : source_(std::make_shared<Source>(std::move(source))) {}
+  explicit Hdf5Field(SeekableFile source) : source_(std::move(source)) {}
 
   FileArray array(const ArrayRequest& request) const override {
     const Silence silence;
     const Origin& origin = request.origin;
-    const Handle file = source_->open(origin);
+    const Handle file = open_file(source_, origin);
     const std::optional<Grid> own_grid = stored_grid(file, origin);
     const std::string name = dataset_name(file, own_grid, request);
     const Handle dataset = open_dataset(file, name);
-    const std::string subject = fmt::format("is {}, whose dataset '{}'", source_->path, name);
+    const std::string subject = fmt::format("is {}, whose dataset '{}'", source_.name(), name);
     // h5py stores a boolean mask as an enumeration.
     const H5T_class_t type = H5Tget_class(Handle(H5Dget_type(dataset.id())).id());
     if (type != H5T_FLOAT && type != H5T_INTEGER && type != H5T_ENUM)
@@ -166,7 +155,7 @@ class Hdf5Field final : public FieldFile {
     const bool on_own_grid = own_grid && fits(extents, own_grid->cells());
     const Int3 shape = on_own_grid ? own_grid->cells() : fitting_shape(extents, request, subject);
     const auto data = std::make_shared<Hdf5Data>(source_, name, shape, extents, origin);
-    if (on_own_grid) return {regrid(data, *own_grid, request, source_->path), name};
+    if (on_own_grid) return {regrid(data, *own_grid, request, source_.name()), name};
     return {data, name};
   }
 
@@ -190,7 +179,7 @@ class Hdf5Field final : public FieldFile {
           std::adjacent_find(faces.begin(), faces.end(), out_of_order) != faces.end())
         refuse(origin, fmt::format("is {}, whose dataset '{}' is not a list of increasing "
                                    "positions. Correct it, or remove it to read the file by cell.",
-                                   source_->path, name));
+                                   source_.name(), name));
       if (!grid) grid.emplace();
       grid->dimensions = axis + 1;
       grid->axes[axis].faces = std::move(faces);
@@ -211,12 +200,12 @@ class Hdf5Field final : public FieldFile {
     Words fitting;
     for (const std::string& name : names)
       if (fits(stored_extents(open_dataset(file, name)), cells)) fitting.push_back(name);
-    return choose_array(names, fitting, request, source_->path, "dataset");
+    return choose_array(names, fitting, request, source_.name(), "dataset");
   }
 
   static constexpr Index most_faces = 10'000'001;
 
-  std::shared_ptr<const Source> source_;
+  SeekableFile source_;
 };
 
 }  // namespace
@@ -226,8 +215,8 @@ bool is_hdf5_file(const std::string& path) {
   return H5Fis_hdf5(path.c_str()) > 0;
 }
 
-std::shared_ptr<const FieldFile> open_hdf5_field(const std::string& path, std::string image) {
-  return std::make_shared<Hdf5Field>(Source{path, std::move(image)});
+std::shared_ptr<const FieldFile> open_hdf5_field(const SeekableFile& file) {
+  return std::make_shared<Hdf5Field>(file);
 }
 
 }  // namespace septa::inputs

@@ -4,14 +4,14 @@
 #include <string>
 
 #include "inputs/files/field_format.hpp"
+#include "inputs/files/seekable_file.hpp"
 
 namespace septa::inputs {
 
 bool is_hdf5_file(const std::string& path);
 
-/// Datasets shaped [nz, ny, nx], read a box at a time. `image` holds the bytes of a file that had
-/// to be unpacked first, and is empty otherwise. A file that holds the faces of its own grid, as
-/// final.h5 does, is interpolated.
-std::shared_ptr<const FieldFile> open_hdf5_field(const std::string& path, std::string image);
+/// Datasets shaped [nz, ny, nx], read a box at a time. A file that holds the faces of its own
+/// grid, as final.h5 does, is interpolated.
+std::shared_ptr<const FieldFile> open_hdf5_field(const SeekableFile& file);
 
 }  // namespace septa::inputs

@@ -29,7 +29,7 @@ class VtkData final : public CellData {
   Int3 shape() const override { return shape_; }
 
   std::string describe(Int3 cell) const override {
-    return fmt::format("{}, {} of {} {}", source_->path, array_.name,
+    return fmt::format("{}, {} of {} {}", source_->file.name(), array_.name,
                        array_.at_points ? "point" : "cell", Box{{}, shape_}.packed_index(cell));
   }
 
@@ -97,7 +97,8 @@ class VtkField final : public FieldFile {
     // If none fits, the shape is the thing to complain of.
     const bool any_will_do = fitting.empty() && !names.empty() && request.dataset.empty();
     const std::string name =
-        any_will_do ? names.front() : choose_array(names, fitting, request, source_->path, "array");
+        any_will_do ? names.front()
+                    : choose_array(names, fitting, request, source_->file.name(), "array");
     const auto has = [&](bool at_points) {
       const Words held = reading.names(at_points);
       return std::count(held.begin(), held.end(), name) > 0;
@@ -120,8 +121,8 @@ class VtkField final : public FieldFile {
         request.origin,
         fmt::format("is {}, whose array '{}' covers {} x {} x {} {}, but the grid has {} x {} x {} "
                     "cells. {}",
-                    source_->path, array.name, nx, ny, nz, array.at_points ? "points" : "cells",
-                    cells[0], cells[1], cells[2], remedy));
+                    source_->file.name(), array.name, nx, ny, nz,
+                    array.at_points ? "points" : "cells", cells[0], cells[1], cells[2], remedy));
   }
 
   int component_of(const VtkArray& array, int components, const ArrayRequest& request) const {
@@ -133,7 +134,7 @@ class VtkField final : public FieldFile {
         request.origin,
         fmt::format("is {}, whose array '{}' has {} components, which do not match this key or the "
                     "grid's axes. Save the component that you want as an array of its own.",
-                    source_->path, array.name, components));
+                    source_->file.name(), array.name, components));
   }
 
   std::shared_ptr<const VtkSource> source_;
@@ -161,14 +162,13 @@ bool is_vtk_xml(std::string_view start) {
          start.substr(0, sniffed_bytes).find("<VTKFile") != std::string_view::npos;
 }
 
-std::shared_ptr<const FieldFile> open_vtk_field(const std::string& path, std::string image,
-                                                const Origin& origin) {
-  const std::string type = data_set_type(image.empty() ? first_bytes(path, sniffed_bytes) : image);
+std::shared_ptr<const FieldFile> open_vtk_field(const SeekableFile& file, const Origin& origin) {
+  const std::string type = data_set_type(first_bytes(file.path(), sniffed_bytes));
   if (type != "ImageData" && type != "RectilinearGrid")
     refuse(origin, fmt::format("is {}, a VTK file of the type '{}', but only ImageData and "
                                "RectilinearGrid are read. Save it as one .vti or .vtr file.",
-                               path, type));
-  return std::make_shared<VtkField>(VtkSource{path, std::move(image), type == "ImageData"});
+                               file.name(), type));
+  return std::make_shared<VtkField>(VtkSource{file, type == "ImageData"});
 }
 
 }  // namespace septa::inputs

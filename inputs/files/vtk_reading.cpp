@@ -22,7 +22,6 @@
 #include <algorithm>
 #include <fstream>
 #include <limits>
-#include <sstream>
 
 #include "inputs/files/field_format.hpp"
 #include "inputs/files/text_file.hpp"
@@ -50,7 +49,45 @@ class FirstComplaint final : public vtkOutputWindow {
   std::optional<std::string> text;
 };
 
-/// Complains of unreadable coordinates too, which VTK would leave unset.
+std::string_view attribute(vtkXMLDataElement* element, const char* name) {
+  const char* value = element->GetAttribute(name);
+  return value == nullptr ? "" : value;
+}
+
+/// The words between an element's tag and the next tag. VTK's tree keeps only their position.
+class ElementText {
+ public:
+  ElementText(vtkXMLDataElement* element, const std::string& path)
+      : element_(element), file_(path, std::ios::binary) {
+    file_.seekg(element->GetXMLByteIndex());
+    file_.ignore(std::numeric_limits<std::streamsize>::max(), '>');
+  }
+
+  /// Empty after the last.
+  std::string next() {
+    std::string word;
+    file_ >> word;
+    const std::size_t tag = word.find('<');
+    if (tag != std::string::npos) file_.setstate(std::ios::failbit);
+    ++taken_;
+    return word.substr(0, tag);
+  }
+
+  /// Goes on to word number `first` of an element. False if that is not ahead.
+  bool skip_to(const vtkXMLDataElement* element, Index first) {
+    if (element != element_ || first < taken_) return false;
+    while (taken_ < first) next();
+    return true;
+  }
+
+ private:
+  const vtkXMLDataElement* element_;
+  std::ifstream file_;
+  Index taken_ = 0;
+};
+
+/// Complains of unreadable coordinates too, which VTK would leave unset. Reads a field's text a
+/// stretch at a time, where VTK would hold all of it.
 template <class Reader>
 class Watchful final : public Reader {
  public:
@@ -59,20 +96,39 @@ class Watchful final : public Reader {
  protected:
   int ReadArrayValues(vtkXMLDataElement* element, vtkIdType to, vtkAbstractArray* array,
                       vtkIdType from, vtkIdType count, vtkXMLReader::FieldType type) override {
-    const int succeeded = Reader::ReadArrayValues(element, to, array, from, count, type);
-    if (succeeded == 0)
-      vtkOutputWindow::GetInstance()->DisplayText("an array is too short or garbled");
-    return succeeded;
+    vtkDataArray* numbers = vtkDataArray::SafeDownCast(array);
+    const bool is_text = type != vtkXMLReader::OTHER && attribute(element, "format") == "ascii";
+    const bool succeeded =
+        is_text && numbers != nullptr
+            ? read_text(element, to, *numbers, from, count)
+            : Reader::ReadArrayValues(element, to, array, from, count, type) != 0;
+    if (!succeeded) vtkOutputWindow::GetInstance()->DisplayText("an array is too short or garbled");
+    return succeeded ? 1 : 0;
   }
+
+ private:
+  bool read_text(vtkXMLDataElement* element, Index to, vtkDataArray& array, Index from,
+                 Index count) {
+    if (from < 0 || to < 0 || to + count > array.GetNumberOfValues()) return false;
+    while (!text_ || !text_->skip_to(element, from)) text_.emplace(element, this->GetFileName());
+    const bool is_real = attribute(element, "type").starts_with("Float");
+    const int components = array.GetNumberOfComponents();
+    for (Index n = to; n < to + count; ++n) {
+      const std::optional<double> value = parse_number(text_->next());
+      if (!value) return false;
+      if (!is_real && !(*value >= array.GetDataTypeMin() && *value <= array.GetDataTypeMax()))
+        return false;
+      array.SetComponent(n / components, static_cast<int>(n % components), *value);
+    }
+    return true;
+  }
+
+  std::optional<ElementText> text_;
 };
 
 /// VTK stops parsing where appended data starts, and does not notice if the rest is missing.
 bool has_closing_tag(const VtkSource& source) {
-  const std::string& image = source.image;
-  const std::string tail = image.empty()
-                               ? last_bytes(source.path, sniffed_bytes)
-                               : image.substr(image.size() - std::min(image.size(), sniffed_bytes));
-  return tail.find("</VTKFile") != std::string::npos;
+  return last_bytes(source.file.path(), sniffed_bytes).find("</VTKFile") != std::string::npos;
 }
 
 /// The points or cells of `extent`, counted from the first of `whole`.
@@ -90,45 +146,17 @@ Box box_of(const VtkExtent& extent, const VtkExtent& whole, bool at_points) {
   return box;
 }
 
-std::string_view attribute(vtkXMLDataElement* element, const char* name) {
-  const char* value = element->GetAttribute(name);
-  return value == nullptr ? "" : value;
-}
-
-/// Calls `visit` with each word between an element's tag and the next tag, until it returns false.
-/// VTK's tree keeps only their position.
-template <class Visit>
-void visit_words(vtkXMLDataElement* element, const VtkSource& source, Visit visit) {
-  std::unique_ptr<std::istream> file;
-  if (source.image.empty())
-    file = std::make_unique<std::ifstream>(source.path, std::ios::binary);
-  else
-    file = std::make_unique<std::istringstream>(source.image);
-  file->seekg(element->GetXMLByteIndex());
-  file->ignore(std::numeric_limits<std::streamsize>::max(), '>');
-  for (std::string word; *file >> word;) {
-    const std::size_t tag = word.find('<');
-    if (tag == 0 || !visit(std::string_view(word).substr(0, tag)) || tag != std::string::npos)
-      return;
-  }
-}
-
-/// VTK reads text up to the first character that it does not expect, and ignores a surplus.
+/// Checks all of an array's text, whichever part of it is read.
 std::string fault_in_text(vtkXMLDataElement* array, Index tuples, const VtkSource& source) {
   const std::string_view type = attribute(array, "type");
   if (attribute(array, "format") != "ascii" || type == "String") return "";
   const char* unfit = type.starts_with("Float") ? "dD" : "dDeE.nN";
   Index count = 0;
-  std::string fault;
-  visit_words(array, source, [&](std::string_view word) {
-    ++count;
+  ElementText text(array, source.file.path());
+  for (std::string word; !(word = text.next()).empty(); ++count)
     if (!parse_number(word) || word.find_first_of(unfit) != std::string::npos)
-      fault =
-          fmt::format("holds '{}', which is not a {}. Write plain numbers, such as 12 or 1.5e-3",
-                      abridge(word), type);
-    return fault.empty();
-  });
-  if (!fault.empty()) return fault;
+      return fmt::format("holds '{}', which is not a {}. Write plain numbers, such as 12 or 1.5e-3",
+                         abridge(word), type);
   int components = 1;
   if (!attribute(array, "NumberOfComponents").empty())
     array->GetScalarAttribute("NumberOfComponents", components);
@@ -173,9 +201,7 @@ VtkReading::VtkReading(const VtkSource& source, const Origin& origin)
     reader = vtkSmartPointer<Watchful<vtkXMLImageDataReader>>::New();
   else
     reader = vtkSmartPointer<Watchful<vtkXMLRectilinearGridReader>>::New();
-  reader->SetFileName(source.path.c_str());
-  reader->SetReadFromInputString(source.image.empty() ? 0 : 1);
-  reader->SetInputString(source.image);
+  reader->SetFileName(source.file.path().c_str());
   reader->UpdateInformation();
   vtkInformation* information = reader->GetOutputInformation(0);
   check(information->Has(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT()) != 0);
@@ -200,7 +226,7 @@ Int3 VtkReading::counts(bool at_points) const {
 /// Where no piece holds the array, VTK leaves whatever was in memory.
 void VtkReading::check_pieces(const std::string& name, bool at_points, const Box& box) const {
   const auto fail = [&](const std::string& fault) {
-    refuse(origin_, fmt::format("is {}, whose array '{}' {}.", source_.path, name, fault));
+    refuse(origin_, fmt::format("is {}, whose array '{}' {}.", source_.file.name(), name, fault));
   };
   vtkXMLDataElement* data_set =
       vtk_->reader->GetXMLParser()->GetRootElement()->FindNestedElementWithName(
@@ -267,7 +293,7 @@ std::array<bool, 3> VtkReading::falling_axes() const {
         if (row != column && image->GetDirectionMatrix()->GetElement(row, column) != 0)
           refuse(origin_, fmt::format("is {}, whose axes are rotated. Resample it along x, y and "
                                       "z, as ParaView's Resample To Image does.",
-                                      source_.path));
+                                      source_.file.name()));
   Point first{};
   Point last{};
   data->GetPoint(0, first.data());
@@ -280,7 +306,7 @@ void VtkReading::check(bool succeeded) const {
   if (succeeded && !complaint) return;
   refuse(origin_, fmt::format("is {}, which VTK cannot read{}. It is damaged, cut short or has "
                               "changed: save it again.",
-                              source_.path, complaint ? " (" + *complaint + ")" : ""));
+                              source_.file.name(), complaint ? " (" + *complaint + ")" : ""));
 }
 
 }  // namespace septa::inputs

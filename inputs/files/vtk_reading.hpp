@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "grid/origin.hpp"
+#include "inputs/files/seekable_file.hpp"
 #include "inputs/words.hpp"
 #include "kernels/box.hpp"
 
 namespace septa::inputs {
 
 struct VtkSource {
-  std::string path;
-  std::string image;  ///< the bytes of a file that had to be unpacked; else empty
+  SeekableFile file;
   bool is_image_data = false;
 };
 

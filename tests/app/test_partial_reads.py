@@ -58,6 +58,14 @@ def vtk_writer(*options):
     return lambda path, values: write_vtk(path, {"T": values}, options=options)
 
 
+def gzipped(write):
+    def write_and_pack(path, values):
+        plain = path.with_suffix("")
+        write(plain, values)
+        path.write_bytes(gzip.compress(plain.read_bytes(), 1))
+    return write_and_pack
+
+
 WRITERS = {
     "f.h5": write_hdf5,
     "chunks.h5": lambda path, values: write_hdf5(path, values, compression=1, chunks=True),
@@ -75,6 +83,9 @@ WRITERS = {
     "raw.vti": vtk_writer("EncodeAppendedDataOff", "SetCompressorTypeToNone"),
     "lz4.vtr": vtk_writer("SetCompressorTypeToLZ4"),
     "inline.vti": vtk_writer("SetDataModeToBinary", "SetCompressorTypeToNone"),
+    "ascii.vtr": vtk_writer("SetDataModeToAscii"),
+    "packed.vti.gz": gzipped(vtk_writer("EncodeAppendedDataOff", "SetCompressorTypeToNone")),
+    "packed.h5.gz": gzipped(write_hdf5),
 }
 
 
@@ -100,7 +111,8 @@ def peak_for_a_tiny_field(septa, name):
 
 
 @pytest.mark.parametrize("name, form", [*((name, "block") for name in WRITERS),
-                                        ("raw.vti", "plane"), ("f.npy", "plane")])
+                                        ("raw.vti", "plane"), ("f.npy", "plane"),
+                                        ("ascii.vtr", "plane")])
 def test_a_box_takes_a_small_part_of_the_fields_memory(septa, name, form):
     base = peak_for_a_tiny_field(septa, name)
     values = field(SHAPES[form])
@@ -127,6 +139,22 @@ def test_three_ranks_get_the_whole_field_from_every_format(septa):
     assert results.summary["ranks"] == 3
     for n, name in enumerate(WRITERS):
         np.testing.assert_array_equal(results[f"s{n}"], values, err_msg=name)
+
+
+def test_a_gzipped_file_leaves_no_copy_and_needs_a_folder_for_one(septa, monkeypatch):
+    WRITERS["packed.h5.gz"](septa.folder / "packed.h5.gz", field((2, 3, 4)))
+    scratch = septa.folder / "scratch"
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    case = """
+        grid: {cells: [4, 3, 2], size: [1, 1, 1]}
+        scalars: {T: {initial: {file: packed.h5.gz}}}
+        time: {end: 1, step: 1}
+    """
+
+    assert "Set TMPDIR" in septa.run(case, status=4).stderr
+    scratch.mkdir()
+    septa.run(case)
+    assert not list(scratch.glob("septa*"))
 
 
 def test_a_bad_value_on_the_last_rank_is_traced_to_its_line(septa):
