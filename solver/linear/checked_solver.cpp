@@ -129,6 +129,9 @@ auto CheckedSolver<B>::iterate(const double* b, double scale, double* x, double 
     // A restart aims lower, or rounding would leave it just short again.
     const double aim = previous == HUGE_VAL ? target : target / 2;
     outcome.iterations += improve(x, aim, settings_.max_iterations - outcome.iterations);
+    // The caller gets x / scale, so the residual must show if that overflows or underflows.
+    if (scale != 1)
+      for (const double factor : {1 / scale, scale}) Vectors<B>::combine(domain_, factor, x, 0, x);
     this->apply(x, r, nullptr, nullptr);
     const double norm = Vectors<B>::combine(domain_, scale, b, -1, r);
     outcome.residual = norm / rhs_norm;

@@ -24,8 +24,8 @@ void check(const SolverSettings& settings, const MatrixStructure& structure) {
        asked == Preconditioning::ic0 || asked == Preconditioning::fsai_ic0 ||
        asked == Preconditioning::multigrid))
     throw UnsuitableSolver(
-        "asks for cg, multigrid, fsai, ic0 or fsai+ic0, but this matrix is not symmetric. Write "
-        "bicgstab with ilu0.");
+        "asks for cg, multigrid, fsai, ic0 or fsai+ic0, but this matrix is not symmetric "
+        "positive definite. Write bicgstab with ilu0.");
 }
 
 }  // namespace

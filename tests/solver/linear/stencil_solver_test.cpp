@@ -119,6 +119,17 @@ TEST_CASE_TEMPLATE("the size of the right-hand side does not matter", B, SEPTA_B
   }
 }
 
+TEST_CASE_TEMPLATE("a solution beyond the range of a double is a failure", B, SEPTA_BACKENDS) {
+  const Subdomain domain({3, 2, 1}, 2);
+  for (const auto& [entry, given] : {std::pair{1e-20, 1e300}, {1e100, 1e-300}}) {
+    const StencilMatrix<B> diagonal(domain, star_stencil(2), Symmetry::symmetric);
+    B::copy(diagonal.view().centre, to_field<B>(domain, Vector(6, entry)).data(),
+            domain.size * sizeof(double));
+    StencilSolver<B> solver(diagonal, {});
+    CHECK_THROWS_AS(solve(solver, domain, Vector(6, given)), NumericalError);
+  }
+}
+
 TEST_CASE_TEMPLATE("a tolerance below round-off is met as far as it can be, with a note", B,
                    SEPTA_BACKENDS) {
   const Subdomain domain({9, 8, 1}, 2);
