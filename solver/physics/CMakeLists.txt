@@ -24,8 +24,8 @@ septa_portable_sources(septa_physics
   flow/bulk_flow.cpp flow/flow_measures.cpp flow/momentum.cpp flow/projection.cpp
   flow/transport_kernels.cpp flow/velocity_boundaries.cpp
   transport/advection_terms.cpp transport/cross_limiter.cpp transport/flux_correction.cpp
-  transport/injection.cpp
-    transport/steady_transport.cpp transport/transport_operator.cpp
+  transport/injection.cpp transport/reaction_amounts.cpp
+  transport/steady_transport.cpp transport/transport_operator.cpp
   transport/transport_system.cpp)
 include(stokes/sources.cmake)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

@@ -74,6 +74,8 @@ TEST_CASE("Darcy flow with wells, exchanges and transport") {
   same_answer("porous-convection");
 }
 
+TEST_CASE("flux correction of long steps") { same_answer("front"); }
+
 TEST_CASE("Navier-Stokes") {
   same_bits_but_rounding("vortices");
   same_bits_but_rounding("heated-cavity");

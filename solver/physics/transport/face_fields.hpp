@@ -51,6 +51,11 @@ SEPTA_HD inline double smaller(double a, double b) { return a < b ? a : b; }
 struct Turnover {
   double gain = 0;
   double loss = 0;
+
+  SEPTA_HD void include(double brought) {
+    gain += larger(brought, 0);
+    loss += larger(-brought, 0);
+  }
 };
 
 SEPTA_HD inline Turnover turnover(const Layout& layout, const std::array<double*, 3>& flows,

@@ -5,13 +5,9 @@
 namespace septa {
 namespace {
 
-/// A cut is the share to take off all that enters a cell or, if negative, off all that leaves.
-/// A cell without storage can afford neither, and has this.
-constexpr double cut_both_ways = 2;
-
 /// The share that a cut takes off a gain, or off a loss if that is negative.
 SEPTA_HD inline double share_cut(double cut, double gain) {
-  return smaller(larger(cut * std::copysign(1.0, gain), larger(cut - 1, 0)), 1);
+  return larger(cut * std::copysign(1.0, gain), 0);
 }
 
 struct Interval {
@@ -34,17 +30,38 @@ SEPTA_HD inline Interval bounds_around(const Geometry& geometry, Cell cell, cons
           smaller(around.highest + slack, limits.highest)};
 }
 
+/// Cuts up to `excess` off a cell's gains that do not come through faces, or off such losses if it
+/// is negative. `supply` is their sum. Returns how much that takes.
+SEPTA_HD inline double cut_within(const CorrectionView& view, Index cell, double excess,
+                                  double supply) {
+  const double cut = excess / larger(supply, std::fabs(excess));
+  const double own = view.own[cell];
+  view.own[cell] = own * (1 - share_cut(cut, own));
+  double taken = share_cut(cut, own) * std::fabs(own);
+  const SharedAmounts& reactions = view.reactions;
+  for (int n = 0; n < reactions.count; ++n) {
+    // An amount that is next to nothing, and whose sign is chance, may be large in other scalars.
+    const double amount = reactions.amount(n, cell);
+    const double share = share_cut(cut, amount) * smaller(10 * std::fabs(amount / excess), 1);
+    reactions.ask_to_cut(n, cell, share);
+    taken += share * std::fabs(amount);
+  }
+  return taken;
+}
+
 }  // namespace
 
 template <class B>
-FluxCorrection<B>::FluxCorrection(const Mesh<B>& mesh)
+FluxCorrection<B>::FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reactions)
     : mesh_(mesh),
       moved_(mesh.domain()),
       storage_(mesh.new_field()),
       own_(mesh.new_field()),
-      lowest_(mesh.new_field()),
-      highest_(mesh.new_field()),
-      cuts_(mesh.new_field()) {}
+      least_(mesh.new_field()),
+      most_(mesh.new_field()),
+      cuts_(mesh.new_field()),
+      view_{mesh.domain(), moved_.fields(), reactions,   storage_.data(),
+            own_.data(),   least_.data(),   most_.data()} {}
 
 template <class B>
 bool FluxCorrection<B>::is_bounded(const double* before, const double* accurate, FieldRange limits,
@@ -59,80 +76,81 @@ bool FluxCorrection<B>::is_bounded(const double* before, const double* accurate,
 }
 
 /// A smooth extreme moves during a step, and a source may make a new one, so the local bounds
-/// yield by half the step's change and by the cell's own amount. The limits never yield. Nor may a
-/// cell stray far from its two solutions, or it would fill up with what was cut around it.
+/// yield by half the step's change and by what arises within the cell. The limits never yield.
+///
+/// Nor may a cell stray far from the accurate value, or it would fill up with what was cut around
+/// it, and leave a terrace. A little room lets the small cuts of an ordinary step die out quickly.
 template <class B>
 void FluxCorrection<B>::start(const double* before, const double* bounded, const double* accurate,
                               FieldRange limits, double slack) {
   moved_.close_rings(mesh_.domain());
   const Geometry geometry = mesh_.geometry();
-  const std::array<double*, 3> moved = moved_.fields();
-  const double* storage = storage_.data();
-  double* own = own_.data();
-  double* lowest = lowest_.data();
-  double* highest = highest_.data();
+  const CorrectionView view = view_;
+  const double noise = std::isfinite(slack) ? slack : 0;
+  negligible_ = 1e-6 * noise;
+  const double least_step = 1e4 * noise;  // or a scalar at rest would be judged by its noise
+  const auto sums = global_total(B{}, "local_bounds", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    const double held = view.storage[cell];
+    const double step = std::fabs(bounded[cell] - before[cell]);
+    const double change = accurate[cell] - bounded[cell];
+    const double within = held * change - view.through_faces(cell);
+    view.own[cell] = within - view.reactions.sum(cell);
+    view.least[cell] = view.most[cell] = 0;
+    if (!(held > 0)) return Totals<2>{{within, 0}};
 
-  own_at_start_ =
-      global_total(B{}, "local_bounds", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
-        own[cell] = storage[cell] * (accurate[cell] - bounded[cell]) -
-                    brought_in(geometry.domain, moved, cell);
-        const double yield = slack + 0.5 * std::fabs(bounded[cell] - before[cell]) +
-                             (storage[cell] > 0 ? smaller(std::fabs(own[cell]) / storage[cell],
-                                                          std::fabs(accurate[cell] - bounded[cell]))
-                                                : 0);
-        const Interval bounds = bounds_around(geometry, cell, before, bounded, yield, limits);
-        const double beyond = slack + 0.25 * std::fabs(accurate[cell] - bounded[cell]);
-        lowest[cell] = smaller(
-            larger(bounds.lowest, smaller(accurate[cell], bounded[cell]) - beyond), bounded[cell]);
-        highest[cell] = larger(
-            smaller(bounds.highest, larger(accurate[cell], bounded[cell]) + beyond), bounded[cell]);
-        return Sum{{own[cell]}};
-      }).sum();
-  bounded_ = bounded;
-  negligible_ = 1e-6 * slack;
-}
-
-/// Cutting one cell's gains can overfill the cells that gave them. Later sweeps therefore cut
-/// deeper, in the end to Zalesak's share, which leaves that cell safe for good.
-template <class B>
-bool FluxCorrection<B>::find_cuts(int sweep, double* own_cuts) {
-  const Subdomain domain = mesh_.domain();
-  const std::array<double*, 3> moved = moved_.fields();
-  const double* storage = storage_.data();
-  const double* own = own_.data();
-  const double* lowest = lowest_.data();
-  const double* highest = highest_.data();
-  const double* bounded = bounded_;
-  double* cuts = cuts_.data();
-  const double negligible = negligible_;
-  const double depth = std::exp2(std::min(60.0, std::max(0, sweep - 100) / 25.0));
-  const Sum overfilled = global_total(B{}, "find_cuts", domain, [=] SEPTA_HD(Cell cell) {
-    const Turnover faces = turnover(domain, moved, cell);
-    const double amount = own[cell];
-    const double held = storage[cell];
-    const double room_above = highest[cell] - bounded[cell];
-    const double room_below = bounded[cell] - lowest[cell];
-    const double gain = faces.gain + larger(amount, 0);
-    const double loss = faces.loss + larger(-amount, 0);
-    const double room = held * (gain > loss ? room_above : room_below);
-    const double most = larger(gain, loss);
-    const double excess = std::fabs(gain - loss) - room;
-    const double wanted = smaller(depth * excess, most - room) / larger(most, 1e-300);
-    const double share = excess > negligible * held + 1e-14 * most + 1e-290 ? wanted : 0;
-    const double without_storage = most > 0 ? cut_both_ways : 0;
-    const double cut = held > 0 ? std::copysign(share, gain - loss) : without_storage;
-    cuts[cell] = cut;
-    own_cuts[cell] = larger(own_cuts[cell], amount != 0 ? share_cut(cut, amount) : 0);
-    return Sum{{cut != 0 ? 1.0 : 0.0}};
+    const double yield = slack + 0.5 * step + smaller(std::fabs(within) / held, std::fabs(change));
+    const Interval bounds = bounds_around(geometry, cell, before, bounded, yield, limits);
+    const double least = smaller(bounds.lowest - bounded[cell], 0);
+    const double most = larger(bounds.highest - bounded[cell], 0);
+    const double aim = smaller(larger(change, least), most);
+    const double room = slack + 0.1 * std::fabs(change);
+    view.least[cell] = larger(least, aim - room);
+    view.most[cell] = smaller(most, aim + room);
+    return Totals<2>{{within, held * (step + std::fabs(change) + least_step)}};
   });
-  fill_halo(B{}, domain, cuts);
-
-  return overfilled.sum() > 0;
+  entered_at_start_ = sums.sum(0);
+  size_of_step_ = sums.sum(1) + 1e-290;
+  bounded_ = bounded;
+  limits_ = limits;
 }
 
+/// An overfilled cell first cuts what arises within it, as that need not travel. It then cuts its
+/// other supplies by one share: those through its faces, and what it owes of its own content. So an
+/// excess is spread over all the cells that it came from, and cutting everything would leave the
+/// bounded solution. A cell that is drained too far cuts its losses in the same way.
 template <class B>
-void FluxCorrection<B>::cut(const double* own_cuts) {
-  const double* cuts = cuts_.data();
+double FluxCorrection<B>::sweep() {
+  const CorrectionView view = view_;
+  const double negligible = negligible_;
+  double* cuts = cuts_.data();
+  const Sum found = global_total(B{}, "find_cuts", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    const Turnover faces = turnover(view.layout, view.moved, cell);
+    Turnover within;
+    within.include(view.own[cell]);
+    for (int n = 0; n < view.reactions.count; ++n) within.include(view.reactions.amount(n, cell));
+    const double gain = faces.gain + within.gain;
+    const double loss = faces.loss + within.loss;
+    const double held = view.storage[cell];
+    const double surplus = gain - loss - held * view.most[cell];
+    const double excess = larger(surplus, loss - gain + held * view.least[cell]);
+    cuts[cell] = 0;
+    if (!(excess > negligible * held + 1e-14 * (gain + loss) + 1e-290)) return Sum{};
+
+    const bool is_over = surplus > 0;
+    const double sign = is_over ? 1 : -1;
+    const double left =
+        excess - cut_within(view, cell, sign * excess, is_over ? within.gain : within.loss);
+    if (left > 0) {
+      double& bound = (is_over ? view.most : view.least)[cell];
+      const double owed = larger(-sign * bound, 0);
+      cuts[cell] = sign * left / larger((is_over ? faces.gain : faces.loss) + held * owed, left);
+      bound += cuts[cell] * owed;
+    }
+    return Sum{{excess}};
+  });
+  if (found.sum() == 0) return 0;
+
+  fill_halo(B{}, mesh_.domain(), cuts);
   for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
     double* moved = moved_[axis];
     const Index stride = mesh_.domain().stride[axis];
@@ -142,27 +160,26 @@ void FluxCorrection<B>::cut(const double* own_cuts) {
                                          share_cut(cuts[face - stride], -upward)));
     });
   }
-  double* own = own_.data();
-  for_each_cell(B{}, "cut_own", mesh_.domain(),
-                [=] SEPTA_HD(Cell cell) { own[cell] *= 1 - own_cuts[cell]; });
+  return found.sum() / size_of_step_;
 }
 
 template <class B>
-double FluxCorrection<B>::finish(double* values) const {
-  const Subdomain domain = mesh_.domain();
-  const std::array<double*, 3> moved = moved_.fields();
-  const double* storage = storage_.data();
-  const double* own = own_.data();
-  const double* lowest = lowest_.data();
-  const double* highest = highest_.data();
+double FluxCorrection<B>::finish(double share, double* values) const {
+  const CorrectionView view = view_;
   const double* bounded = bounded_;
-  const Sum kept = global_total(B{}, "corrected_values", domain, [=] SEPTA_HD(Cell cell) {
-    const double gain = own[cell] + brought_in(domain, moved, cell);
-    const double value = bounded[cell] + (storage[cell] > 0 ? gain / storage[cell] : 0);
-    values[cell] = smaller(larger(value, lowest[cell]), highest[cell]);  // for rounding only
-    return Sum{{own[cell]}};
+  const FieldRange limits = limits_;
+  const Sum kept = global_total(B{}, "corrected_values", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    const double within = view.within(cell);
+    values[cell] = bounded[cell];
+    if (view.storage[cell] > 0) {
+      const double change = (within + view.through_faces(cell)) / view.storage[cell];
+      const double value =
+          bounded[cell] + share * smaller(larger(change, view.least[cell]), view.most[cell]);
+      values[cell] = smaller(larger(value, limits.lowest), limits.highest);  // for rounding only
+    }
+    return Sum{{within}};
   });
-  return own_at_start_ - kept.sum();
+  return entered_at_start_ - share * kept.sum();
 }
 
 template class FluxCorrection<CompiledBackend>;

@@ -4,19 +4,37 @@
 //
 // Zalesak's (1979) limiter lets into a cell only what it could hold if nothing left. At large steps
 // far more passes through a cell than it holds, and that would cut nearly everything. This one
-// starts from the accurate solution instead, and cuts only what overfills a cell, sweep after
-// sweep.
+// starts from the accurate solution instead. A cell that is overfilled hands its excess back to
+// those that supplied it, in proportion, and they do the same in the next sweep.
+//
+// A cut is exactly the excess. Deeper cuts would settle sooner, but each would magnify whatever
+// error it was given, sweep after sweep, until rounding decided the result.
 
 #include "grid/mesh.hpp"
 #include "solver/physics/diffusion/field_history.hpp"
 #include "solver/physics/transport/face_fields.hpp"
+#include "solver/physics/transport/reaction_amounts.hpp"
 
 namespace septa {
+
+/// What the correction brings each cell, and the room that the cell has for it.
+struct CorrectionView {
+  Layout layout;
+  std::array<double*, 3> moved;
+  SharedAmounts reactions;
+  const double* storage;
+  double* own;
+  double* least;  ///< change from the bounded value
+  double* most;
+
+  SEPTA_HD double through_faces(Index cell) const { return brought_in(layout, moved, cell); }
+  SEPTA_HD double within(Index cell) const { return own[cell] + reactions.sum(cell); }
+};
 
 template <class B>
 class FluxCorrection {
  public:
-  explicit FluxCorrection(const Mesh<B>& mesh);
+  FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reactions);
 
   /// What the accurate solution moves through each face beyond the bounded one; for the caller to
   /// fill. Faces on boundaries stay zero.
@@ -27,29 +45,32 @@ class FluxCorrection {
   /// True if `accurate` lies within `limits` and within the values of `before` around each cell.
   bool is_bounded(const double* before, const double* accurate, FieldRange limits,
                   double slack) const;
-  /// Bounds each cell by `limits`, and by `before` and `bounded` around it. Whatever the faces do
-  /// not explain of the difference counts as the cell's own: boundaries, wells, sources, reactions.
+  /// Bounds each cell by `limits`, and by `before` and `bounded` around it. Whatever faces and
+  /// shared reactions do not explain of the difference counts as the cell's own: boundaries, wells,
+  /// sources and decay.
   void start(const double* before, const double* bounded, const double* accurate, FieldRange limits,
              double slack);
-
-  /// Finds how much to cut, and raises `own_cuts` to the share of each cell's own amount. False if
-  /// every cell is within bounds.
-  bool find_cuts(int sweep, double* own_cuts);
-  void cut(const double* own_cuts);
-  /// Writes the corrected values, and returns the sum of the own amounts that were cut.
-  double finish(double* values) const;
+  /// Cuts what takes cells out of their bounds, and asks for the same of the shared reactions.
+  /// Returns the excess that there was, as a share of what the step moves.
+  double sweep();
+  /// Writes the bounded values plus this share of the correction, less any excess that is left.
+  /// Returns by how much less enters the grid than in the accurate solution.
+  double finish(double share, double* values) const;
 
  private:
   const Mesh<B>& mesh_;
   FaceFields<B> moved_;
   Buffer<B> storage_;
   Buffer<B> own_;
-  Buffer<B> lowest_;
-  Buffer<B> highest_;
-  Buffer<B> cuts_;
+  Buffer<B> least_;
+  Buffer<B> most_;
+  Buffer<B> cuts_;  ///< the share to take off all that enters or, if negative, all that leaves
+  CorrectionView view_;
   const double* bounded_ = nullptr;
+  FieldRange limits_;
   double negligible_ = 0;
-  double own_at_start_ = 0;
+  double entered_at_start_ = 0;
+  double size_of_step_ = 0;
 };
 
 }  // namespace septa

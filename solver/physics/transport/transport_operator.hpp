@@ -27,6 +27,7 @@ class TransportOperator {
   /// Grows whenever the coefficients of the matrix change.
   Index revision() const { return revision_; }
   const std::vector<std::string>& remarks() const { return remarks_; }
+  void remark(const std::string& text);
 
   /// Refuses prescribed inlets without a value. The flows need not have been solved for.
   void check_inlets(const FluidFlows& flows, bool solved);
@@ -69,7 +70,6 @@ class TransportOperator {
   }
   void follow_cross_terms();
   void measure_data();
-  void remark(const std::string& text);
 
   const Mesh<B>& mesh_;
   const Scalar& scalar_;

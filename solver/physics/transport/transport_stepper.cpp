@@ -11,6 +11,11 @@ namespace {
 
 bool is_limited(const Scalar& scalar) { return scalar.advection == Advection::limited; }
 
+/// Below this, a difference cannot be told from the noise of the solves, and must decide nothing.
+double noise_of_solves(const FieldRange& range) {
+  return 1e-7 * range.extent() + 10 * range.noise();
+}
+
 }  // namespace
 
 template <class B>
@@ -35,9 +40,12 @@ TransportStepper<B>::TransportStepper(ScalarSet<B>& set)
       states_[n].*field = set.mesh.new_field();
     any_limited = any_limited || is_limited(system_[n].scalar());
   }
-  for (int n = 0; any_limited && n < system_.size(); ++n)
-    DiffusionOutput<B>::store_storage(system_[n].diffusion().view(),
-                                      corrections_.emplace_back(set.mesh).storage());
+  if (!any_limited) return;
+  reactions_.emplace(set.mesh, system_);
+  for (int n = 0; n < system_.size(); ++n)
+    DiffusionOutput<B>::store_storage(
+        system_[n].diffusion().view(),
+        corrections_.emplace_back(set.mesh, reactions_->of(n)).storage());
 }
 
 /// An implicit step longer than the growth time would damp what should grow, or turn it negative.
@@ -96,6 +104,7 @@ void TransportStepper<B>::take_stages(const Step& step, const FluidFlows& flows)
                      states_[n].next.data());
   }
   for (FluxCorrection<B>& correction : corrections_) correction.moved().zero();
+  if (reactions_) reactions_->reset();
   take_stage(step, flows, stage_time, set_.fields());
   for (int n = 0; n < system_.size(); ++n) {
     const double* start = set_.members[n].values.data();
@@ -168,6 +177,7 @@ void TransportStepper<B>::take_stage(const Step& step, const FluidFlows& flows, 
       system_[n].add_face_flows(values[n], set_.members[n].values.data(), Order::accurate, weight,
                                 corrections_[n].moved(), system_.scratch());
   }
+  if (reactions_) reactions_->add(values, weight);
 }
 
 /// Rough solves bring the frozen terms up to date until that hardly matters. They are then held
@@ -202,7 +212,7 @@ bool TransportStepper<B>::is_small_beside_step(const std::vector<double>& correc
     const auto& member = set_.members[n];
     const double change =
         measure_change(B{}, system_[n].diffusion().view(), member.values.data(), values[n]).largest;
-    if (corrections[n] > 0.1 * change + 10 * member.range.noise()) return false;
+    if (corrections[n] > 0.1 * change + noise_of_solves(member.range)) return false;
   }
   return true;
 }
@@ -227,10 +237,8 @@ bool TransportStepper<B>::should_limit_cross_terms() {
 template <class B>
 void TransportStepper<B>::keep_bounded(const Step& step) {
   const std::vector<FieldRange> limits = this->limits();
-  // Below this, a wiggle cannot be told from the noise of the solves.
   const auto slack = [&](int n) {
-    const FieldRange& range = set_.members[n].range;
-    return is_limited(system_[n].scalar()) ? 1e-7 * range.extent() + range.noise() : HUGE_VAL;
+    return is_limited(system_[n].scalar()) ? noise_of_solves(set_.members[n].range) : HUGE_VAL;
   };
   bool is_bounded = true;
   for (int n = 0; n < system_.size(); ++n) {
@@ -245,31 +253,41 @@ void TransportStepper<B>::keep_bounded(const Step& step) {
   for (State& state : states_) state.stage.copy_from(state.next.data());
   solve(1 / step.length, set_.fields(), monotone, Order::monotone);
   for (int n = 0; n < system_.size(); ++n) {
-    const double* before = set_.members[n].values.data();
     Blends<B>::clamp(domain_, limits[n].lowest, limits[n].highest, set_.mesh.geometry().mask,
                      monotone[n]);
     system_[n].diffusion().apply_boundaries(monotone[n]);
-    system_[n].add_face_flows(monotone[n], before, Order::monotone, -step.length,
-                              corrections_[n].moved(), nullptr);
-    corrections_[n].start(before, monotone[n], states_[n].next.data(), limits[n], slack(n));
+    system_[n].add_face_flows(monotone[n], set_.members[n].values.data(), Order::monotone,
+                              -step.length, corrections_[n].moved(), nullptr);
   }
-  cut_fluxes();
+  reactions_->add(monotone, -step.length);
   for (int n = 0; n < system_.size(); ++n)
-    states_[n].entered.net -= corrections_[n].finish(states_[n].next.data());
+    corrections_[n].start(set_.members[n].values.data(), monotone[n], states_[n].next.data(),
+                          limits[n], slack(n));
+  const double share = cut_fluxes();
+  for (int n = 0; n < system_.size(); ++n)
+    states_[n].entered.net -= corrections_[n].finish(share, states_[n].next.data());
 }
 
-/// Each cell's own amounts are cut by one share in all members, so that reactions still conserve
-/// what they should.
+/// An excess travels a cell a sweep, and can circle for long where cells pass on far more than they
+/// hold. What is left in the end is lost, so this returns the share of the correction that may be
+/// taken for that loss to be negligible.
 template <class B>
-void TransportStepper<B>::cut_fluxes() {
-  double* own_cuts = system_.scratch();
-  for (int sweep = 0;; ++sweep) {
-    B::fill_bytes(own_cuts, 0, domain_.size * sizeof(double));
-    bool any = false;
+double TransportStepper<B>::cut_fluxes() {
+  constexpr int ordinary_sweeps = 100;
+  constexpr double most_lost = 1e-9;
+  const Int3 cells = domain_.global_cells;
+  const Index most_sweeps = 3000 + 10 * (Index{cells[0]} + cells[1] + cells[2]);
+  const SolverSettings& solver = set_.problem.solver;
+  for (Index sweeps = 1;; ++sweeps) {
+    double excess = 0;
     for (FluxCorrection<B>& correction : corrections_)
-      any = correction.find_cuts(sweep, own_cuts) || any;
-    if (!any) return;
-    for (FluxCorrection<B>& correction : corrections_) correction.cut(own_cuts);
+      excess = std::max(excess, correction.sweep());
+    reactions_->cut();
+    if (excess <= (sweeps < ordinary_sweeps ? 0 : conserving_tolerance(solver))) return 1;
+    if (sweeps < most_sweeps) continue;
+    if (excess <= most_lost) return 1;
+    system_[0].remark("some steps were too long for flux correction, and are only first order");
+    return most_lost / excess;
   }
 }
 

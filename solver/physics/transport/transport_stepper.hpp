@@ -49,14 +49,15 @@ class TransportStepper {
   std::vector<FieldRange> limits() const;
   bool should_limit_cross_terms();
   void keep_bounded(const Step& step);
-  void cut_fluxes();
+  double cut_fluxes();
   double norm(int member, const Blend& blend) const;
 
   ScalarSet<B>& set_;
   TransportSystem<B>& system_;
   const Subdomain& domain_;
   std::vector<State> states_;
-  std::vector<FluxCorrection<B>> corrections_;  ///< empty if all advection is central
+  std::vector<FluxCorrection<B>> corrections_;   ///< empty if all advection is central
+  std::optional<ReactionAmounts<B>> reactions_;  ///< likewise
   std::array<double, 2> last_lengths_{};
   int known_steps_ = 0;
   double relative_rate_ = 0;
