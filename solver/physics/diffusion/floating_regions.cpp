@@ -258,13 +258,20 @@ void FloatingRegions<B>::shed(double* inflow) {
 }
 
 template <class B>
-void FloatingRegions<B>::warm(const double* heat, double* field) {
-  const double* sums = sum(Term::plain, heat);
+void FloatingRegions<B>::restore_heat(double rate, EarlierChange earlier, double* increment,
+                                      double* scratch) {
+  const DiffusionView view = diffusion_.view();
+  const double* inflow = fixed_inflow(scratch);
+  for_each_cell(B{}, "missing_heat", diffusion_.mesh().domain(), [=] SEPTA_HD(Cell cell) {
+    scratch[cell] = (inflow == nullptr ? 0 : inflow[cell] / rate) -
+                    view.storage(cell) * (increment[cell] + earlier.weight * earlier.change[cell]);
+  });
+  const double* sums = sum(Term::plain, scratch);
   const double* storages = storages_.data();
   const int* label = label_.data();
   for_each_cell(B{}, "warm_regions", diffusion_.mesh().domain(), [=] SEPTA_HD(Cell cell) {
     if (const int region = label[cell]; region >= 0 && storages[region] > 0)
-      field[cell] += sums[region] / storages[region];
+      increment[cell] += sums[region] / storages[region];
   });
 }
 

@@ -6,6 +6,12 @@
 
 namespace septa {
 
+/// What an earlier stage has added to a field: weight × change.
+struct EarlierChange {
+  double weight;
+  const double* change;
+};
+
 /// Connected regions with nothing to fix their level: no ambient value and, in a transient
 /// problem, no storage. The matrix is singular on each, with the constants as its null space.
 template <class B>
@@ -35,10 +41,9 @@ class FloatingRegions {
   void remove_mean(double* field);
   /// Takes from each region that has storage its sum of `inflow`, in proportion to that storage.
   void shed(double* inflow);
-  /// Raises each region that has storage evenly, so that it takes up its sum of `heat`.
-  void warm(const double* heat, double* field);
-  /// The inflow of each cell that does not depend on the field, perhaps in `scratch`; or null.
-  const double* fixed_inflow(double* scratch) const;
+  /// Raises each region that has storage evenly, so that `increment` and `earlier` store exactly
+  /// what its sources bring in the time 1 / rate. `scratch` is a field.
+  void restore_heat(double rate, EarlierChange earlier, double* increment, double* scratch);
   /// Sets each region to that mean, and every other active cell to `elsewhere`.
   void flatten(double* field, double elsewhere);
 
@@ -52,6 +57,8 @@ class FloatingRegions {
   const double* sum(Term term, const double* field);
 
  private:
+  /// The inflow of each cell that does not depend on the field, perhaps in `scratch`; or null.
+  const double* fixed_inflow(double* scratch) const;
   void label_regions(const std::vector<std::uint8_t>& links, const std::vector<double>& strength);
 
   const DiffusionOperator<B>& diffusion_;

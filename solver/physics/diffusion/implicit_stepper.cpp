@@ -32,12 +32,9 @@ class ImplicitStepper final : public DiffusionStepper<B> {
       diffusion_.set_time(step.at(fraction));
       diffusion_.apply_boundaries(next);
       if (diffusion_.equation().capacity.is_zero()) diffusion_.connect_all();
-      const bool means_apart = hides_storage(rate);
       diffusion_.net_inflow(next, system_.rhs());
       if (carried != 0) subtract_stored(rate * carried, first_.data(), system_.rhs());
-      if (means_apart) closed_regions_->shed(system_.rhs());
-      system_.solve_from(next, rate, increment);
-      if (means_apart) restore_heat(rate, carried, increment);
+      system_.solve_stage(next, rate, {carried, first_.data()}, increment);
       const double stored = advance(increment, carried, next);
       diffusion_.apply_boundaries(next);
       trial.entered.add(diffusion_.inflows(next).total, weight * step.length);
@@ -73,33 +70,6 @@ class ImplicitStepper final : public DiffusionStepper<B> {
     for_each_cell(B{}, "stage_rhs", domain_, [=] SEPTA_HD(Cell cell) {
       rhs[cell] -= factor * view.storage(cell) * change[cell];
     });
-  }
-
-  /// In a step far longer than heat takes to cross a cell, storage is lost beside the conductances,
-  /// and with it the mean of a closed region. That mean is then found apart.
-  bool hides_storage(double rate) {
-    constexpr double longest_safe_step = 1e6;
-    if (std::exchange(revision_, diffusion_.revision()) != diffusion_.revision()) {
-      fastest_rate_ = diffusion_.equation().capacity.is_zero() ? 0 : diffusion_.fastest_rate();
-      knows_closed_regions_ = false;
-    }
-    if (fastest_rate_ <= longest_safe_step * rate) return false;
-    if (!closed_regions_) closed_regions_.emplace(diffusion_, false);
-    if (!std::exchange(knows_closed_regions_, true)) closed_regions_->update(system_.rhs());
-    return closed_regions_->count() > 0;
-  }
-
-  /// Makes each closed region store exactly what its sources bring.
-  void restore_heat(double rate, double carried, double* increment) {
-    const DiffusionView view = diffusion_.view();
-    const double* first = first_.data();
-    double* missing = system_.rhs();
-    const double* inflow = closed_regions_->fixed_inflow(missing);
-    for_each_cell(B{}, "missing_heat", domain_, [=] SEPTA_HD(Cell cell) {
-      missing[cell] = (inflow == nullptr ? 0 : inflow[cell] / rate) -
-                      view.storage(cell) * (increment[cell] + carried * first[cell]);
-    });
-    closed_regions_->warm(missing, increment);
   }
 
   /// Adds the increment, and returns the heat stored since the stage's starting point.
@@ -143,10 +113,6 @@ class ImplicitStepper final : public DiffusionStepper<B> {
   Buffer<B> second_;
   Buffer<B> last_slope_;
   bool has_slope_ = false;
-  std::optional<FloatingRegions<B>> closed_regions_;
-  Index revision_ = -1;
-  double fastest_rate_ = 0;
-  bool knows_closed_regions_ = false;
 };
 
 }  // namespace

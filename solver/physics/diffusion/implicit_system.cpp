@@ -112,6 +112,30 @@ void ImplicitSystem<B>::solve_from(const double* field, double rate, double* inc
   }
 }
 
+/// In a step far longer than heat takes to cross a cell, storage is lost beside the conductances,
+/// and with it the mean of a closed region. That mean is then found apart.
+template <class B>
+bool ImplicitSystem<B>::hides_storage(double rate, double* scratch) {
+  constexpr double longest_safe_step = 1e6;
+  if (std::exchange(stage_revision_, diffusion_.revision()) != diffusion_.revision()) {
+    fastest_rate_ = diffusion_.equation().capacity.is_zero() ? 0 : diffusion_.fastest_rate();
+    knows_closed_regions_ = false;
+  }
+  if (fastest_rate_ <= longest_safe_step * rate) return false;
+  if (!closed_regions_) closed_regions_.emplace(diffusion_, false);
+  if (!std::exchange(knows_closed_regions_, true)) closed_regions_->update(scratch);
+  return closed_regions_->count() > 0;
+}
+
+template <class B>
+void ImplicitSystem<B>::solve_stage(const double* field, double rate, EarlierChange earlier,
+                                    double* increment) {
+  const bool means_apart = hides_storage(rate, increment);
+  if (means_apart) closed_regions_->shed(rhs_.data());
+  solve_from(field, rate, increment);
+  if (means_apart) closed_regions_->restore_heat(rate, earlier, increment, rhs_.data());
+}
+
 template <class B>
 void ImplicitSystem<B>::archive(const ArchiveGroup& state) {
   if (const auto settings = hand_over_.archive(state, solver_->record()))

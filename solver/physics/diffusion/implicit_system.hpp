@@ -26,11 +26,15 @@ class ImplicitSystem {
   /// The same for the step from `field`, at whose end each exchange is connected or cut off as it
   /// should be: Newton's method, which for these laws ends after a few solves.
   void solve_from(const double* field, double rate, double* increment);
+  /// The same for a stage of a time step, which keeps the heat of closed regions at any length.
+  /// What `earlier` stores must have been taken off the right-hand side.
+  void solve_stage(const double* field, double rate, EarlierChange earlier, double* increment);
   void release_solver() { solver_->release(); }
   void archive(const ArchiveGroup& state);
   void set_tolerance(double tolerance) { tolerance_ = tolerance; }
 
  private:
+  bool hides_storage(double rate, double* scratch);
   void check_sources(double* scratch);
   std::unique_ptr<StencilSolver<B>> make_solver(const SolverSettings& settings);
 
@@ -47,6 +51,10 @@ class ImplicitSystem {
   double assembled_rate_ = -1;
   double assembly_seconds_ = 0;
   std::string remark_;
+  std::optional<FloatingRegions<B>> closed_regions_;  ///< as they would float without storage
+  Index stage_revision_ = -1;
+  double fastest_rate_ = 0;
+  bool knows_closed_regions_ = false;
 };
 
 }  // namespace septa
