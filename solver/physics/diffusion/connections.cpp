@@ -181,11 +181,13 @@ template <class B>
 void Connections<B>::add_product(const double* x, double* y) const {
   const Laws laws = laws_;
   double* means = by_well_.data();
-  const double* along = along_wells(mesh_.domain(), list(), x, along_wells_);
+  // This runs in every iteration, and one rank has nothing to gather.
+  const bool is_split = mesh_.domain().is_split();
+  const double* along = is_split ? along_wells(mesh_.domain(), list(), x, along_wells_) : nullptr;
   for_each_cell(B{}, "bore_means", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
     double sum = 0;
     for (int n = laws.list.first[well]; n < laws.list.first[well + 1]; ++n)
-      sum += laws.conductance[n] * along[n];
+      sum += laws.conductance[n] * (is_split ? along[n] : x[laws.list.cell[n]]);
     means[well] = laws.wells[well].shares_rate ? sum / laws.well_conductance(well) : 0;
   });
   for_each_cell(B{}, "bore_product", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
