@@ -67,10 +67,12 @@ GridSimulation<B>::GridSimulation(Problem problem, const Communicator& communica
       reader_(mesh_) {
   for (const FieldInfo& field : fields_)
     if (field.role == Role::solution) solution_names_.push_back(field.name);
-  std::vector<PointInCell> probes;
-  for (const Probe& probe : problem_.probes) {
-    probes.push_back(mesh_.find(probe.at));
-    if (!probes.back().found)
+  std::vector<Point> places;
+  for (const Probe& probe : problem_.probes) places.push_back(probe.at);
+  const std::vector<PointInCell> probes = mesh_.find(places);
+  for (std::size_t n = 0; n < probes.size(); ++n) {
+    const Probe& probe = problem_.probes[n];
+    if (!probes[n].found)
       refuse(probe.origin, fmt::format("lies at {}, in a masked cell. Move it to an active one.",
                                        format_point(probe.at, mesh_.dimensions())));
   }

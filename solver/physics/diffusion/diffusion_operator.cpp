@@ -81,10 +81,12 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
       source_(mesh.geometry(), equation.source),
       point_rates_(static_cast<Index>(equation.point_sources.size())),
       sources_vary_(source_.varies_in_time()) {
-  std::vector<PointInCell> points;
-  for (const PointSource& source : equation.point_sources) {
-    points.push_back(mesh.find(source.at));
-    if (!points.back().found)
+  std::vector<Point> places;
+  for (const PointSource& source : equation.point_sources) places.push_back(source.at);
+  const std::vector<PointInCell> points = mesh.find(places);
+  for (std::size_t n = 0; n < points.size(); ++n) {
+    const PointSource& source = equation.point_sources[n];
+    if (!points[n].found)
       refuse(source.origin, "lies at " + format_point(source.at, mesh.dimensions()) +
                                 ", in a masked cell. Move it to an active one.");
     sources_vary_ = sources_vary_ || source.rate.varies_in_time();
