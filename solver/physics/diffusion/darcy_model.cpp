@@ -9,14 +9,17 @@ namespace septa {
 
 namespace {
 
+bool carries_scalars(const Problem& problem) {
+  return std::ranges::any_of(problem.scalars, &Scalar::is_carried) || flow_follows_scalars(problem);
+}
+
 Fluid fluid_of(const Problem& problem, const ScalarSpan& scalars) {
   return {.viscosity = problem.flow.viscosity,
           .force = {force_with_buoyancy(problem, 0), force_with_buoyancy(problem, 1),
                     force_with_buoyancy(problem, 2)},
           .scalars = &scalars,
           .flow = &problem.flow,
-          .carries_scalars = std::ranges::any_of(problem.scalars, &Scalar::is_carried) ||
-                             flow_follows_scalars(problem)};
+          .carries_scalars = carries_scalars(problem)};
 }
 
 }  // namespace
@@ -27,7 +30,7 @@ DarcyModel<B>::DarcyModel(const Mesh<B>& mesh, const Problem& problem, const Sca
                         {"p", "flow", "permeability", "storage"}, fluid_of(problem, scalars)),
       mesh_(mesh),
       problem_(problem),
-      carries_scalars_(fluid_of(problem, scalars).carries_scalars) {
+      carries_scalars_(carries_scalars(problem)) {
   // A steady case puts this off until its solver has given back more than these take.
   for (int axis = 0; problem.time && axis < mesh.dimensions(); ++axis)
     velocity_[axis] = mesh.new_field();
