@@ -59,9 +59,10 @@ FluxCorrection<B>::FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reac
       own_(mesh.new_field()),
       least_(mesh.new_field()),
       most_(mesh.new_field()),
+      stirred_(mesh.domain().size),
       cuts_(mesh.new_field()),
-      view_{mesh.domain(), moved_.fields(), reactions,   storage_.data(),
-            own_.data(),   least_.data(),   most_.data()} {}
+      view_{mesh.domain(), moved_.fields(), reactions,    storage_.data(),
+            own_.data(),   least_.data(),   most_.data(), stirred_.data()} {}
 
 template <class B>
 bool FluxCorrection<B>::is_bounded(const double* before, const double* accurate, FieldRange limits,
@@ -96,6 +97,7 @@ void FluxCorrection<B>::start(const double* before, const double* bounded, const
     const double within = held * change - view.through_faces(cell);
     view.own[cell] = within - view.reactions.sum(cell);
     view.least[cell] = view.most[cell] = 0;
+    view.stirred[cell] = true;
     if (!(held > 0)) return Totals<2>{{within, 0}};
 
     const double yield = slack + 0.5 * step + smaller(std::fabs(within) / held, std::fabs(change));
@@ -124,6 +126,7 @@ double FluxCorrection<B>::sweep() {
   const double negligible = negligible_;
   double* cuts = cuts_.data();
   const Sum found = global_total(B{}, "find_cuts", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    if (!view.stirred[cell] && view.reactions.count == 0) return Sum{};
     const Turnover faces = turnover(view.layout, view.moved, cell);
     Turnover within;
     within.include(view.own[cell]);
@@ -148,19 +151,35 @@ double FluxCorrection<B>::sweep() {
     }
     return Sum{{excess}};
   });
-  if (found.sum() == 0) return 0;
-
-  fill_halo(B{}, mesh_.domain(), cuts);
-  for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
-    double* moved = moved_[axis];
-    const Index stride = mesh_.domain().stride[axis];
-    for_each_cell(B{}, "cut_faces", mesh_.domain().faces(axis), [=] SEPTA_HD(Cell face) {
-      const double upward = moved[face];
-      moved[face] = upward * (1 - larger(share_cut(cuts[face], upward),
-                                         share_cut(cuts[face - stride], -upward)));
-    });
-  }
+  if (found.sum() > 0) cut_faces();
   return found.sum() / size_of_step_;
+}
+
+/// In late sweeps few cells have a cut, so the others must cost next to nothing.
+template <class B>
+void FluxCorrection<B>::cut_faces() {
+  fill_halo(B{}, mesh_.domain(), cuts_.data());
+  const CorrectionView view = view_;
+  const double* cuts = cuts_.data();
+  for_each_cell(B{}, "cut_faces", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    const Layout& layout = view.layout;
+    double around = std::fabs(cuts[cell]);
+    SEPTA_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      around +=
+          std::fabs(cuts[cell - layout.stride[axis]]) + std::fabs(cuts[cell + layout.stride[axis]]);
+    view.stirred[cell] = around > 0;
+    for (int axis = 0; around > 0 && axis < layout.dimensions; ++axis) {
+      const Index stride = layout.stride[axis];
+      const auto cut = [&](Index face) {
+        double& upward = view.moved[axis][face];
+        upward *=
+            1 - larger(share_cut(cuts[face], upward), share_cut(cuts[face - stride], -upward));
+      };
+      cut(cell);
+      if (cell.along(axis) + 1 == layout.box.end[axis]) cut(cell + stride);
+    }
+  });
 }
 
 template <class B>

@@ -26,6 +26,7 @@ struct CorrectionView {
   double* own;
   double* least;  ///< change from the bounded value
   double* most;
+  bool* stirred;  ///< whether the last sweep may have changed what its faces bring
 
   SEPTA_HD double through_faces(Index cell) const { return brought_in(layout, moved, cell); }
   SEPTA_HD double within(Index cell) const { return own[cell] + reactions.sum(cell); }
@@ -57,6 +58,8 @@ class FluxCorrection {
   /// Returns by how much less enters the grid than in the accurate solution.
   double finish(double share, double* values) const;
 
+  void cut_faces();
+
  private:
   const Mesh<B>& mesh_;
   FaceFields<B> moved_;
@@ -64,6 +67,7 @@ class FluxCorrection {
   Buffer<B> own_;
   Buffer<B> least_;
   Buffer<B> most_;
+  Buffer<B, bool> stirred_;
   Buffer<B> cuts_;  ///< the share to take off all that enters or, if negative, all that leaves
   CorrectionView view_;
   const double* bounded_ = nullptr;

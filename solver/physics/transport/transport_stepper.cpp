@@ -113,6 +113,11 @@ void TransportStepper<B>::take_stages(const Step& step, const FluidFlows& flows)
                      states_[n].stage.data());
     Blends<B>::store(domain_, {start, {{{1 / stage_time, next}}}}, next);
   }
+  // After a long first stage that guess lies far outside the limits, and would freeze wild slopes.
+  const std::vector<FieldRange> limits = this->limits();
+  for (int n = 0; n < system_.size(); ++n)
+    Blends<B>::clamp(domain_, limits[n].lowest, limits[n].highest, set_.mesh.geometry().mask,
+                     states_[n].next.data());
   take_stage(step, flows, 1, fields(&State::stage));
 }
 
