@@ -202,6 +202,22 @@ def test_an_open_inlet_without_a_value_gets_a_note(septa):
     assert_allclose(results["C"], 2, rtol=1e-14)
 
 
+@pytest.mark.parametrize("flow", [[], ["flow={model: darcy, permeability: 1}"]])
+def test_a_field_that_moves_only_by_rounding_gets_no_note_on_its_budget(septa, flow):
+    results = septa.run("""
+        grid: {cells: [12, 11], size: [1, 1]}
+        scalars:
+          T:
+            conductivity: 10^noise(1)
+            initial: 2.1*(sin(x)^2 + cos(x)^2)
+            boundaries: {ymax: {value: 2.1}}
+        time: {end: 1, step: 0.5}
+    """, *flow)
+
+    assert "budget" not in results.stderr
+    assert_allclose(results["T"], 2.1, rtol=1e-14)
+
+
 def test_a_survey_of_uniform_ground_measures_its_resistivity(septa):
     case = septa.write("survey.yaml", septa.call("new", "resistivity-survey").stdout)
     probes = septa.run(case, "parameters.cover=500", "parameters.body=500").summary["probes"]
