@@ -16,6 +16,7 @@ struct LineCase {
   bool bidiagonal = false;
   Pivoting pivoting = Pivoting::never;
   bool fused = false;  ///< by the kernel that the simulations give their own rows to
+  bool has_peer = true;
 
   std::string label() const {
     return fmt::format("{}{}{}{}{}", fused ? " fused" : "", shared ? " shared" : "",
@@ -71,7 +72,8 @@ class RandomLines {
   cusparse::Fastest time_peer([[maybe_unused]] const LineCase& lines,
                               [[maybe_unused]] int count) const {
     if constexpr (B::is_gpu && std::is_floating_point_v<T>) {
-      if (!lines.periodic && !lines.bidiagonal && lines.pivoting == Pivoting::never && !lines.fused)
+      if (lines.has_peer && !lines.periodic && !lines.bidiagonal &&
+          lines.pivoting == Pivoting::never && !lines.fused)
         return cusparse::time_tridiagonal(lines.length, count, matrix(lines), rhs_.data(),
                                           10 * tolerance);
     }
@@ -116,13 +118,22 @@ void tridiagonal(const Options& options, const Table& table) {
     for (int length = 64; length <= 65536; length *= 2) lines.time_each_axis({length, shared});
 }
 
-/// Lengths that fill their tiles badly.
+/// Lengths between powers of two, most of them just above a size that fills a tile.
 template <class B>
 void between_powers(const Options& options, const Table& table) {
   RandomLines<B, double> lines(2 * static_cast<Index>(options.cells()), options.edge, table);
   for (const bool shared : {false, true})
     for (const int length : {66, 100, 130, 200, 260, 300, 390, 520, 780, 1001, 1100, 2100, 3100})
       lines.time_each_axis({length, shared});
+}
+
+/// Lengths that nobody chose, odd and even.
+template <class B>
+void many_lengths(const Options& options, const Table& table) {
+  RandomLines<B, double> lines(2 * static_cast<Index>(options.cells()), options.edge, table);
+  for (const bool shared : {false, true})
+    for (int length = 67; length <= 4096; length += length / 12)
+      lines.time_each_axis({.length = length, .shared = shared, .has_peer = false});
 }
 
 template <class B, class T>
@@ -163,9 +174,10 @@ void long_line(const Options& options, const Table& table) {
 
 template <class B>
 Benchmarks line_benchmarks() {
-  return {{"tridiagonal", tridiagonal<B>},       {"tridiagonal-between", between_powers<B>},
-          {"tridiagonal-variants", variants<B>}, {"tridiagonal-fused", fused<B>},
-          {"tridiagonal-long", long_line<B>},    {"tridiagonal-errors", line_errors<B>}};
+  return {{"tridiagonal", tridiagonal<B>},          {"tridiagonal-between", between_powers<B>},
+          {"tridiagonal-lengths", many_lengths<B>}, {"tridiagonal-variants", variants<B>},
+          {"tridiagonal-fused", fused<B>},          {"tridiagonal-long", long_line<B>},
+          {"tridiagonal-errors", line_errors<B>}};
 }
 
 #define SEPTA_INSTANTIATE(B) template Benchmarks line_benchmarks<B>();

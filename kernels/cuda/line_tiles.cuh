@@ -5,8 +5,7 @@
 // Each thread joins its rows into a span, and a tree joins the threads' spans. Where a line has
 // several tiles, their blocks form a team: they trade spans, and each solves for all the ends.
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/line_stage.cuh"
+#include "kernels/cuda/line_matrices.cuh"
 #include "kernels/cuda/span_tree.cuh"
 
 namespace septa::cuda {
@@ -42,299 +41,191 @@ struct TileWork {
   LineMatrix<T> matrix;
   const T* rhs;
   T* x;
+  const T* base;  ///< added to x; only for doubles with a shared matrix
+  TileShape shape;
   Walk of_vectors;
   Walk of_matrix;
-  bool across;
-  int log_width;
-  int tiles;  ///< along a line
   Divisor groups_per_plane;
   int first_group;  ///< a group is the lines of one tile
   int end_group;
   Pass pass;
-  unsigned long long* mail;
-  TileEquations<T> equations;
-  int stagger;              ///< clock cycles between the starts of the first team and the last
-  const T* base = nullptr;  ///< added to x; only for doubles with a shared matrix
-};
+  /// Some multiprocessors get much more of the bandwidth than others. With this counter, teams
+  /// draw their groups as they need them; without it, they take turns.
+  unsigned* tickets = nullptr;
+  int stagger = 0;  ///< clock cycles between the starts of the first team and the last
+  unsigned long long* mail = nullptr;  ///< zero between kernels
+  TileEquations<T> equations{};
 
-/// The lines of a tile.
-struct Group {
-  Index start;
-  int lines;
-};
-
-/// Hands out the block's shared memory.
-struct Carver {
-  char* next;
-  template <class T>
-  __device__ T* take(int bytes) {
-    next += bytes;
-    return reinterpret_cast<T*>(next - bytes);
+  SEPTA_HD bool has_teams() const { return pass == Pass::only && shape.tiles > 1; }
+  __device__ Group group(int number) const {
+    const unsigned plane = groups_per_plane.quotient(number);
+    const Index line = Index{number - plane * groups_per_plane.value} << shape.log_width;
+    return {line * batch.spacing[0] + plane * batch.spacing[1],
+            static_cast<int>(min(batch.count[0] - line, Index{shape.width()}))};
   }
 };
 
-/// Calls work(count), with a constant where it can, so that full segments have no branches.
-template <int Rows, class Work>
-__device__ void with_count(int count, Work work) {
-  if (count == Rows) return work(std::integral_constant<int, Rows>{});
-  if (count > 0) work(count);
+/// Where the parts of a block's shared memory start. The tiles come first: copies to them are
+/// fastest if they start on a multiple of 128 bytes.
+template <class Matrix, class T = typename Matrix::Value>
+struct TileMemory {
+  int matrix;
+  int tree;
+  int next_group;
+  int team;
+
+  SEPTA_HD explicit TileMemory(const TileShape& shape)
+      : matrix(shape.size * sizeof(T)),
+        tree(matrix + Matrix::bytes(shape)),
+        next_group(tree + SpanTree<T>::bytes(shape.segments << shape.log_width)),
+        team(next_group + 32) {}
+};
+
+/// Finds a segment's unknowns from its ends.
+template <class Matrix, class T, int Rows>
+__device__ void substitute(const Matrix& matrix, int count, Ends<T> ends, T (&values)[Rows]) {
+  values[0] = ends.x;
+#pragma unroll
+  for (int first = (Rows - 1) / row_batch * row_batch; first >= 0; first -= row_batch) {
+    if (first >= count) continue;
+#pragma unroll
+    for (int n = first + row_batch - 1; n >= first; --n)
+      if (n > 0 && n < Rows)
+        values[n] = ends.y = matrix.unknown(n, count, values[n], ends.x, ends.y);
+  }
 }
 
-/// Coefficients that differ among lines pass through shared memory as the right-hand side does.
-template <class T, int Threads, int Rows>
-struct OwnMatrix {
-  using Value = T;
-  using Tiles = Stage<T, Threads, Rows>;
-  static constexpr int threads = Threads;
-  static constexpr int rows = Rows;
-  static constexpr bool is_staged = true;
-
-  T* lower;
-  T* diagonal;
-  T* upper;
-  T* beyond;  ///< each line's `lower` in the row after the tile
-  bool ends_line;
-  T before[Rows];
-  T after[Rows];
-
-  static int bytes(bool across, int /*log_width*/) {
-    return (3 * Tiles::size(across) + Threads) * sizeof(T);
-  }
-
-  __device__ OwnMatrix(const TileWork<T>& work, const Tiles& stage, Index first_row,
-                       Carver& memory) {
-    const int size = Tiles::size(stage.across);
-    lower = memory.take<T>((3 * size + Threads) * sizeof(T));
-    diagonal = lower + size;
-    upper = diagonal + size;
-    beyond = upper + size;
-    ends_line = first_row + stage.rows == work.batch.length;
-    beyond[threadIdx.x] = 0;
-    for (int n = threadIdx.x; n < size && work.matrix.lower == nullptr; n += Threads) lower[n] = 0;
-    for (int n = threadIdx.x; n < size && work.matrix.upper == nullptr; n += Threads) upper[n] = 0;
-  }
-
-  __device__ void fetch(const TileWork<T>& work, const Tiles& stage, Index first_row,
-                        Group group) const {
-    const Walk& walk = work.of_matrix;
-    const Index start = work.matrix.shared ? 0 : group.start;
-#pragma unroll 1
-    for (int n = 0; n < 3; ++n) {
-      const T* from =
-          n == 0 ? work.matrix.lower : (n == 1 ? work.matrix.diagonal : work.matrix.upper);
-      if (from != nullptr)
-        stage.fetch(lower + n * Tiles::size(stage.across), from + start + first_row * walk.row_step,
-                    walk, group.lines);
-    }
-    const int line = threadIdx.x;
-    if (line >= group.lines || work.matrix.lower == nullptr || (ends_line && !work.batch.periodic))
-      return;
-    const Index row = ends_line ? 0 : first_row + stage.rows;
-    __pipeline_memcpy_async(beyond + line,
-                            work.matrix.lower + start + line * walk.line_step + row * walk.row_step,
-                            sizeof(T));
-  }
-
-  template <class Count>
-  __device__ Span<T> sweep(const TileWork<T>& work, const Tiles& stage, Count count,
-                           T (&values)[Rows]) {
-    const int width = 1 << stage.log_width;
-    const int own = stage.first_slot(threadIdx.x);
-    const bool ends_tile =
-        static_cast<int>((threadIdx.x >> stage.log_width) + 1) * Rows >= stage.rows;
-    const bool cut = ends_tile && ends_line && !work.batch.periodic;
-    const T* tail = ends_tile ? beyond + (threadIdx.x & (width - 1))
-                              : lower + stage.first_slot(threadIdx.x + width);
-    const auto row = [&](int n) {
-      const int slot = own + n * stage.row_step();
-      const bool last = n + 1 == count;
-      return Span<T>{row_matrix(diagonal[slot], last && cut ? T(0) : upper[slot],
-                                *(last ? tail : lower + slot + stage.row_step())),
-                     row_load(values[n])};
-    };
-    Span<T> span = row(0);
-#pragma unroll
-    for (int n = 1; n < Rows; ++n) {
-      const Inner<T> inner = n < count ? span.join(row(n)) : Inner<T>{};
-      values[n] = inner.rest;
-      before[n] = inner.before;
-      after[n] = inner.after;
-    }
-    return span;
-  }
-  __device__ Inner<T> inner(int n, T value) const { return {value, before[n], after[n]}; }
-};
-
-/// A shared matrix is eliminated once by each block, which keeps the joints of its rows.
-template <class T, int Threads, int Rows>
-struct SharedMatrix {
-  using Value = T;
-  using Tiles = Stage<T, Threads, Rows>;
-  static constexpr int threads = Threads;
-  static constexpr int rows = Rows;
-  static constexpr bool is_staged = false;
-
-  const Joint<T>* joints;  ///< of this thread's segment; the place of the first holds its span
-
-  static constexpr int pitch = Rows + 1;
-  SEPTA_HD static int bytes(bool /*across*/, int log_width) {
-    return ((Threads >> log_width) * pitch * sizeof(Joint<T>) + 31) / 32 * 32;
-  }
-
-  __device__ SharedMatrix(const TileWork<T>& work, const Tiles& stage, Index first_row,
-                          Carver& memory) {
-    Joint<T>* table = memory.take<Joint<T>>(bytes(stage.across, stage.log_width));
-    const auto span_at = [&](int segment, int n) -> SpanMatrix<T>& {
-      return *reinterpret_cast<SpanMatrix<T>*>(table + segment * pitch + n);
-    };
-    for (int row = threadIdx.x; row < stage.rows; row += Threads)
-      span_at(row / Rows, row % Rows) = row_matrix(work.batch, work.matrix, 0, 1, first_row + row);
-    __syncthreads();
-    if (const int count = min(stage.rows - static_cast<int>(threadIdx.x) * Rows, Rows); count > 0) {
-      SpanMatrix<T> span = span_at(threadIdx.x, 0);
-      for (int n = 1; n < count; ++n) {
-        SpanMatrix<T> row;
-        memcpy(&row, &span_at(threadIdx.x, n), sizeof row);
-        table[threadIdx.x * pitch + n] = Joint<T>::join(span, row);
-      }
-      span_at(threadIdx.x, 0) = span;
-    }
-    joints = table + (threadIdx.x >> stage.log_width) * pitch;
-  }
-
-  __device__ void fetch(const TileWork<T>&, const Tiles&, Index, Group) const {}
-
-  template <class Count>
-  __device__ Span<T> sweep(const TileWork<T>&, const Tiles&, Count count, T (&values)[Rows]) const {
-    SpanLoad<T> load = row_load(values[0]);
-#pragma unroll
-    for (int n = 1; n < Rows; ++n)
-      if (n < count) values[n] = joints[n].join(load, row_load(values[n]));
-    return {*reinterpret_cast<const SpanMatrix<T>*>(joints), load};
-  }
-  __device__ Inner<T> inner(int n, T value) const { return joints[n].inner(value); }
-};
-
-template <class Matrix>
-int tile_bytes(bool across, int log_width, int team) {
-  using T = typename Matrix::Value;
-  return Matrix::Tiles::size(across) * sizeof(T) + Matrix::bytes(across, log_width) +
-         SpanTree<T>::bytes(Matrix::threads) + SpanTree<T>::bytes(team << log_width);
+/// Whether the grid's x counts the teams and its y their members, or the reverse. That decides
+/// which multiprocessors form a team, and each kind of matrix measured faster with its own order.
+template <class Matrix, class T>
+SEPTA_HD bool lists_teams_first(const TileWork<T>& work) {
+  return !Matrix::is_staged && work.has_teams();
 }
 
-/// The grid's x counts the tiles along a line, and its y the teams.
-template <class Matrix, int Blocks, class T = typename Matrix::Value>
-__global__ void __launch_bounds__(Matrix::threads, Blocks)
+template <class Matrix, int MaxThreads, class T = typename Matrix::Value>
+__global__ void __launch_bounds__(MaxThreads, 1)
     solve_tiles(const __grid_constant__ TileWork<T> work) {
-  using Tiles = typename Matrix::Tiles;
-  using Tree = SpanTree<T>;
-  constexpr int rows = Matrix::rows;
-  extern __shared__ __align__(32) char tile_memory[];
-  const int width = 1 << work.log_width;
-  const int tile_rows = Matrix::threads * rows >> work.log_width;
-  const Index first_row = Index{blockIdx.x} * tile_rows;
-  const Tiles stage{work.across, work.log_width,
-                    static_cast<int>(min(work.batch.length - first_row, Index{tile_rows}))};
-  const Index first_offset = first_row * work.batch.stride;
-  const auto group_at = [&](int number) {
-    const unsigned plane = work.groups_per_plane.quotient(number);
-    const Index line = Index{number - plane * work.groups_per_plane.value} << work.log_width;
-    return Group{line * work.batch.spacing[0] + plane * work.batch.spacing[1],
-                 static_cast<int>(min(work.batch.count[0] - line, Index{width}))};
-  };
-
-  Carver memory{tile_memory};
-  T* tile = memory.take<T>(Tiles::size(work.across) * sizeof(T));
-  const auto fetch_rhs = [&](Group group) {
-    stage.fetch(tile, work.rhs + group.start + first_offset, work.of_vectors, group.lines);
-  };
-  const int first = work.first_group + blockIdx.y;
-  // Blocks that start together stay in step, and memory would idle whenever they all compute.
   const unsigned started = clock();
-  while (static_cast<unsigned>(clock()) - started < work.stagger * blockIdx.y / gridDim.y) {
+  const bool teams_first = lists_teams_first<Matrix>(work);
+  const unsigned member = teams_first ? blockIdx.y : blockIdx.x;
+  const unsigned own_team = teams_first ? blockIdx.x : blockIdx.y;
+  const unsigned teams = teams_first ? gridDim.x : gridDim.y;
+  const TileShape& shape = work.shape;
+  const int width = shape.width();
+  const Index first_row = Index{member} * shape.rows;
+  const Index first_offset = first_row * work.batch.stride;
+  const int own_rows = static_cast<int>(min(work.batch.length - first_row, Index{shape.rows}));
+  const TileRows<T> rows{work.batch, work.matrix, {shape, own_rows}, first_row};
+  const Stage<T>& stage = rows.stage;
+
+  extern __shared__ __align__(128) char tile_memory[];
+  using Entry = typename SpanTree<T>::Entry;
+  const TileMemory<Matrix> memory(shape);
+  int& next = *reinterpret_cast<int*>(tile_memory + memory.next_group);
+  T* tile = reinterpret_cast<T*>(tile_memory);
+  Matrix matrix(rows, tile_memory + memory.matrix);
+  const SpanTree<T> tree{reinterpret_cast<Entry*>(tile_memory + memory.tree), shape.log_width,
+                         (own_rows + shape.run - 1) / shape.run};
+  const SpanTree<T> team{reinterpret_cast<Entry*>(tile_memory + memory.team), shape.log_width,
+                         shape.tiles};
+  const int team_entries = shape.tiles << shape.log_width;
+  const Mailbox<T> mail{work.mail + own_team * Mailbox<T>::size(team_entries)};
+
+  const auto fetch_rhs = [&](int number) {
+    if (number >= work.end_group) return;
+    const Group group = work.group(number);
+    stage.fetch(tile, {work.rhs}, group.start + first_offset, work.of_vectors, group.lines);
+  };
+  const auto fetch_rest = [&](int number) {
+    if (number < work.end_group) matrix.fetch(work.of_matrix, work.group(number));
+    __pipeline_commit();
+  };
+  const auto store = [&](int number) {
+    if (number < 0 || work.pass == Pass::reduce) return;
+    const Group group = work.group(number);
+    const Index start = group.start + first_offset;
+    if constexpr (!Matrix::is_staged && std::is_same_v<T, double>) {
+      if (work.base != nullptr)
+        return stage.store_sum(tile, work.base + start, work.x + start, work.of_vectors,
+                               group.lines);
+    }
+    stage.store(tile, work.x + start, work.of_vectors, group.lines);
+  };
+  T values[Matrix::longest_run] = {};
+  const auto sweep = [&] {
+    if (stage.own_rows() > 0) tree[thread_now()].span = matrix.sweep(values);
+  };
+
+  int solved = -1;
+  int number = work.first_group + own_team;
+  // Blocks that start together stay in step, and memory would idle whenever they all compute.
+  while (static_cast<unsigned>(clock()) - started < work.stagger * own_team / teams) {
   }
-  fetch_rhs(group_at(first));
-  Matrix matrix(work, stage, first_row, memory);
-  matrix.fetch(work, stage, first_row, group_at(first));
-  __pipeline_commit();
+  fetch_rhs(number);
+  fetch_rest(number);
+  matrix.prepare();
 
-  const int team_entries = work.tiles << work.log_width;
-  using Entry = typename Tree::Entry;
-  const Tree tree{memory.take<Entry>(Tree::bytes(Matrix::threads)), work.log_width,
-                  (stage.rows + rows - 1) / rows};
-  const Tree team{memory.take<Entry>(0), work.log_width, work.tiles};
-  const Mailbox<T> mail{work.mail + blockIdx.y * Mailbox<T>::size(team_entries)};
-  const bool in_team = work.pass == Pass::only && work.tiles > 1;
-
-  T values[rows] = {};
-  unsigned round = 1;
-  for (int number = first;; number += gridDim.y, ++round) {
-    const auto own_rows = [&] {
-      return min(stage.rows - (thread_now() >> work.log_width) * rows, rows);
-    };
-    const auto sweep = [&] {
-      with_count<rows>(own_rows(), [&](auto count) {
-        tree[thread_now()].span = matrix.sweep(work, stage, count, values);
-      });
-    };
-    const auto store_and_fetch = [&] {
-      if (round > 1 && work.pass != Pass::reduce) {
-        const Group solved = group_at(number - gridDim.y);
-        const Index start = solved.start + first_offset;
-        constexpr bool may_add = !Matrix::is_staged && std::is_same_v<T, double>;
-        if (!may_add || work.base == nullptr) {
-          stage.store(tile, work.x + start, work.of_vectors, solved.lines);
-        } else if constexpr (may_add) {
-          stage.store_sum(tile, work.base + start, work.x + start, work.of_vectors, solved.lines);
-        }
-      }
-      if (number + gridDim.y >= work.end_group) return;
-      const Group next = group_at(number + gridDim.y);
-      fetch_rhs(next);
-      matrix.fetch(work, stage, first_row, next);
-      __pipeline_commit();
-    };
+  for (unsigned round = 1;; ++round) {
     const bool finished = number >= work.end_group;
+    const bool is_clerk = thread_now() == blockDim.x - 1;
+    // A team draws a ticket for each group, and its members one each as they leave. The last
+    // ticket of either kind leaves 0 behind.
+    int ticket = number;
+    if (is_clerk && (finished ? work.has_teams() : member == 0 && work.tickets != nullptr))
+      ticket = atomicInc(finished ? mail.leavers() : work.tickets,
+                         (finished ? shape.tiles : work.end_group) - 1);
     __pipeline_wait_prior(0);
     __syncthreads();
     stage.trade(tile, values);
     if (Matrix::is_staged && !finished) sweep();
+    if (is_clerk) next = ticket + teams;
     __syncthreads();
-    if (!in_team || finished) store_and_fetch();
-    if (finished) return;
+    if (finished || !work.has_teams()) {
+      store(solved);
+      if (finished && work.has_teams() && next == shape.tiles - 1 + teams) mail.clear(team_entries);
+      if (finished) return;
+      fetch_rhs(next);
+      fetch_rest(next);
+    } else if (is_clerk && member == 0) {
+      mail.announce(round, next);
+    }
     if (!Matrix::is_staged) sweep();
     tree.reduce();
 
     const int thread = thread_now();
-    const int line = thread & (width - 1);
+    const int line = stage.own_line();
     Ends<T> ends;
-    if (in_team) {
-      // Mail queues behind a block's other traffic, so it leaves first.
-      if (thread < width) mail.send(round, (blockIdx.x << work.log_width) + line, tree[line].span);
-      store_and_fetch();
-      if (thread < team_entries) team[thread].span = mail.receive(round, thread);
+    if (work.has_teams()) {
+      // Mail queues behind a block's other traffic. So it leaves first, and the answer is read
+      // before the bulk of the fetch, which then overlaps the rest of the solve.
+      const auto receive = [&] {
+        if (thread < team_entries) team[thread].span = mail.receive(round, thread);
+      };
+      if (thread < width) mail.send(round, (member << shape.log_width) + line, tree[line].span);
+      if (is_clerk && member > 0) next = mail.announced(round);
+      store(solved);
+      if (!Matrix::is_staged) receive();
+      __syncthreads();
+      fetch_rhs(next);
+      if (Matrix::is_staged) receive();
+      fetch_rest(next);
       team.reduce();
-      ends = team.descend(team.close(line), line, blockIdx.x);
+      ends = team.descend(team.close(line), line, member);
     } else if (work.pass == Pass::only) {
       ends = tree.close(line);
     } else {
-      const Index start = (Index{number - work.first_group} * width + line) * work.tiles;
-      const Index own = start + blockIdx.x;
-      const Index next = blockIdx.x + 1 < work.tiles ? own + 1 : start;
-      if (work.pass == Pass::reduce) {
-        if (thread < width) work.equations.put(own, next, tree[line].span);
-        continue;
-      }
-      ends = {work.equations.rhs[own], work.equations.rhs[next]};
+      const Index start = (Index{number - work.first_group} * width + line) * shape.tiles;
+      const Index own = start + member;
+      const Index after = member + 1 < shape.tiles ? own + 1 : start;
+      if (work.pass == Pass::finish)
+        ends = {work.equations.rhs[own], work.equations.rhs[after]};
+      else if (thread < width)
+        work.equations.put(own, after, tree[line].span);
     }
-
-    ends = tree.descend(ends, line, thread >> work.log_width);
-    values[0] = ends.x;
-    with_count<rows>(own_rows(), [&](auto count) {
-#pragma unroll
-      for (int n = rows - 1; n > 0; --n)
-        if (n < count) values[n] = ends.y = matrix.inner(n, values[n]).value(ends.x, ends.y);
-    });
+    solved = number;
+    number = next;
+    if (work.pass != Pass::reduce)
+      substitute(matrix, stage.own_rows(), tree.descend(ends, line, stage.own_segment()), values);
   }
 }
 

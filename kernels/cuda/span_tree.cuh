@@ -73,48 +73,68 @@ struct SpanTree {
   }
 };
 
-/// Spans on their way through global memory. Each word carries the number of its round beside 32
-/// bits of the span, so a reader needs no fence, which would wait for the block's other traffic.
-/// Rounds start at 1 and alternate between two halves: no block can be two rounds ahead.
+/// A team's messages on their way through global memory: the spans, and the number of its next
+/// group. Each word carries the number of its round beside 32 bits of a message, so a reader needs
+/// no fence, which would wait for the block's other traffic. Rounds start at 1 and alternate
+/// between two halves: no block can be two rounds ahead.
 template <class T>
 struct Mailbox {
   using Word = unsigned long long;
   static constexpr int words = sizeof(Span<T>) / sizeof(unsigned);
   Word* memory;
 
-  /// The words of 16 entries are interleaved, so that accesses coalesce.
-  SEPTA_HD static constexpr int size(int entries) { return (entries + 15) / 16 * 16 * 2 * words; }
+  /// The words of 16 entries are interleaved, so that accesses coalesce. Groups' numbers and the
+  /// count of leavers lie in the 16 words before them.
+  SEPTA_HD static constexpr int size(int entries) {
+    return 16 + (entries + 15) / 16 * 16 * 2 * words;
+  }
   __device__ Word* word(unsigned round, int entry, int n) const {
-    return memory + ((entry >> 4) * 2 + round % 2) * (16 * words) + (entry & 15) + 16 * n;
+    return memory + 16 + ((entry >> 4) * 2 + round % 2) * (16 * words) + (entry & 15) + 16 * n;
   }
-  __device__ void clear(int entry) const {
-    for (int n = 0; n < 2 * words; ++n) *word(0, entry, n) = 0;
+
+  __device__ static void put(Word* word, unsigned round, unsigned bits) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(Word{round} << 32U | bits));
   }
+  /// False if the word is not yet that of this round.
+  __device__ static bool try_get(const Word* word, unsigned round, unsigned& bits) {
+    Word read;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(read) : "l"(word));
+    bits = static_cast<unsigned>(read);
+    return read >> 32U == round;
+  }
+
   __device__ void send(unsigned round, int entry, const Span<T>& span) const {
     unsigned bits[words];
     memcpy(bits, &span, sizeof span);
 #pragma unroll
-    for (int n = 0; n < words; ++n)
-      asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word(round, entry, n)),
-                   "l"(Word{round} << 32U | bits[n]));
+    for (int n = 0; n < words; ++n) put(word(round, entry, n), round, bits[n]);
   }
   __device__ Span<T> receive(unsigned round, int entry) const {
     unsigned bits[words];
     for (bool complete = false; !complete;) {
       complete = true;
 #pragma unroll
-      for (int n = 0; n < words; ++n) {
-        Word read;
-        asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
-                     : "=l"(read)
-                     : "l"(word(round, entry, n)));
-        bits[n] = static_cast<unsigned>(read);
-        complete &= read >> 32U == round;
-      }
+      for (int n = 0; n < words; ++n) complete &= try_get(word(round, entry, n), round, bits[n]);
     }
     Span<T> span;
     memcpy(&span, bits, sizeof span);
     return span;
+  }
+
+  /// Counts the members that are done. The last of them clears the mailbox for the next kernel.
+  __device__ unsigned* leavers() const { return reinterpret_cast<unsigned*>(memory + 2); }
+  __device__ void clear(int entries) const {
+    for (int n = threadIdx.x; n < size(entries); n += blockDim.x) memory[n] = 0;
+  }
+
+  __device__ void announce(unsigned round, int group) const {
+    put(memory + round % 2, round, group);
+  }
+  __device__ int announced(unsigned round) const {
+    unsigned group;
+    while (!try_get(memory + round % 2, round, group)) {
+    }
+    return static_cast<int>(group);
   }
 };
 

@@ -12,17 +12,18 @@ double allowed(Index length) {
 }
 
 /// Contiguous and interleaved lines, which allow wide accesses if their sizes are even; then two
-/// planes of either kind with odd gaps.
+/// planes of either kind with odd gaps; then lines with a gap of one.
 std::vector<LineBatch> layouts(Index length, Index lines) {
   const Index half = (lines + 1) / 2;
   return {LineBatch::contiguous(length, lines),
           LineBatch::interleaved(length, lines),
           {length, 1, {half, 2}, {length + 1, (length + 1) * half + 3}},
-          {length, 2 * half + 1, {2, half}, {(2 * half + 1) * length + 1, 2}}};
+          {length, 2 * half + 1, {2, half}, {(2 * half + 1) * length + 1, 2}},
+          {length, 1, {lines, 1}, {length + 1, 0}}};
 }
 
 template <class B, class T>
-void check_layouts(Index length, Index lines, std::size_t how_many = 4) {
+void check_layouts(Index length, Index lines, std::size_t how_many = 5) {
   int variant = 0;
   for (LineBatch batch : layouts(length, lines)) {
     if (how_many-- == 0) return;
@@ -40,17 +41,35 @@ template <class B, class T>
 void check_sizes() {
   // Either side of a thread's rows, of a tile's and of a team's.
   for (const Index length : {1, 2, 3, 8, 9, 32, 33, 65}) check_layouts<B, T>(length, 20);
+  if constexpr (B::is_gpu)
+    for (const Index length : {17, 18, 19, 34, 35, 37, 68, 69}) check_layouts<B, T>(length, 20);
   check_layouts<B, T>(300, B::is_gpu ? 36 : 1);
   check_layouts<B, T>(516, B::is_gpu ? 36 : 3);
   check_layouts<B, T>(1025, B::is_gpu ? 36 : 1);
   // The CPU's tests stay small, as it has no more than pieces and whole lines.
   if constexpr (B::is_gpu) {
-    check_layouts<B, T>(4096, 20, 2);
-    check_layouts<B, T>(8200, 16, 2);
+    for (const Index length : {2100, 3101, 4096}) check_layouts<B, T>(length, 20, 2);
+    for (const Index lines : {1, 2}) check_layouts<B, T>(63, lines);
+    check_layouts<B, T>(8201, 16, 2);
     check_layouts<B, T>(16400, 16, 2);
     check_layouts<B, T>(1100001, 1, 1);
   }
 }
+
+#ifdef SEPTA_HAS_CUDA
+void check_on_gpu(LineBatch batch, bool shared, bool periodic) {
+  batch.periodic = periodic;
+  LineSystem<double> system(batch, shared);
+  INFO("length ", batch.length, ", stride ", batch.stride, ", shared ", shared, ", periodic ",
+       periodic);
+  CHECK(system.backward_error(system.solve<Cuda>()) < allowed(batch.length));
+}
+
+/// Planes of interleaved lines. However few its lines, a plane takes a tile of its own.
+LineBatch planes(Index length, Index lines, Index count) {
+  return {length, lines, {lines, count}, {1, lines * length}};
+}
+#endif
 
 /// x in the order of the rows, by Gaussian elimination on the full matrix.
 Vector solve_densely(const LineSystem<double>& line) {
@@ -107,6 +126,34 @@ TEST_CASE_TEMPLATE("batches of many lines, and of long ones, satisfy their equat
   check_layouts<B, double>(6, B::is_gpu ? 150002 : 602, 2);
   if constexpr (B::is_gpu) check_layouts<B, double>(1030, 3002, 2);
 }
+
+#ifdef SEPTA_HAS_CUDA
+// These are small enough for compute-sanitizer's racecheck. Their sizes suit an H100.
+TEST_CASE_TEMPLATE("line tiles: a block solves whole lines", B, Cuda) {
+  for (const Index length : {6, 70, 301}) check_layouts<B, double>(length, 20);
+  check_layouts<B, double>(2100, 8, 1);
+  check_layouts<B, float>(300, 20, 2);
+  check_layouts<B, DoubleDouble>(100, 10, 2);
+}
+
+TEST_CASE_TEMPLATE("line tiles: a team shares longer lines", B, Cuda) {
+  check_layouts<B, double>(1101, 18, 2);
+  check_layouts<B, double>(7000, 8, 1);
+}
+
+TEST_CASE_TEMPLATE("line tiles: blocks and teams draw several tiles each", B, Cuda) {
+  check_on_gpu(planes(6, 3, 5000), false, true);
+  check_on_gpu(planes(20, 3, 4000), false, false);
+  check_on_gpu(planes(10, 9, 5000), true, true);
+  check_on_gpu(planes(440, 9, 140), false, true);
+  check_on_gpu(planes(2200, 9, 70), true, false);
+}
+
+TEST_CASE_TEMPLATE("line tiles: the longest lines take two passes", B, Cuda) {
+  check_on_gpu(LineBatch::interleaved(42000, 18), false, true);
+  check_on_gpu(LineBatch::interleaved(140000, 9), true, false);
+}
+#endif
 
 TEST_CASE_TEMPLATE("long lines take less than a thousandth more memory", B, SEPTA_BACKENDS) {
   const Index size = B::is_gpu ? 1 << 27 : 1 << 20;
