@@ -80,3 +80,10 @@ def test_a_blow_up_names_step_and_place_and_keeps_the_earlier_frames(septa):
     assert np.isfinite(results.history["kinetic_energy"]).all()
     assert [path.exists() for _, path in results.frames()] == [True] * (1 + last_good_step // 10)
     assert not (results.folder / "final.h5").exists()
+
+
+def test_a_pressure_solve_that_fails_names_field_and_step(septa):
+    results = septa.run(STREAM, "flow.initial=[noise(1), 0]",
+                        "solver={preconditioner: jacobi, max_iterations: 2}", status=3)
+
+    assert re.search(r"\bp: .*did not converge.*\bstep \d", results.stderr)

@@ -81,8 +81,11 @@ TEST_CASE("Navier-Stokes") {
   same_bits_but_rounding("heated-cavity");
   same_bits_but_rounding("channel");
   same_solver("obstacle");
-  same_solver("two-outlets");
+  same_solver("hot-post");
+same_solver("two-outlets");
 }
+
+TEST_CASE("adaptive steps do not amplify rounding") { same_solver("gusts"); }
 
 TEST_CASE("prescribed flow") {
   same_bits_but_rounding("stirred");

@@ -124,8 +124,8 @@ void CarriedScalar<B>::advance(const Step& step, int number, const ImplicitAxes&
   // A few sweeps, as such cells can feed each other.
   for (int sweep = 0; sweep < 2 && !mesh_.solids().empty(); ++sweep) {
     if (sweep == 0) fill_halo(B{}, mesh_.domain(), current);
-    kernels_.mix_cut_cells(u, current, data.next);
-    kernels_.mix_cut_cells(u, data.next, current);
+    kernels_.mix_cut_cells(u, step.length, current, data.next);
+    kernels_.mix_cut_cells(u, step.length, data.next, current);
   }
   if (!supply_.empty()) diffusion_.apply_boundaries(current);
   const double* further = supply(current, all);

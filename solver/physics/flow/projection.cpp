@@ -4,6 +4,7 @@
 #include "kernels/overlap.hpp"
 #include "kernels/stopwatch.hpp"
 #include "solver/physics/flow/outlets.hpp"
+#include "solver/physics/model.hpp"
 #include "solver/physics/text.hpp"
 
 namespace septa {
@@ -248,7 +249,7 @@ template <class B>
 void Projection<B>::project(const VelocityFields& u, const PressureUpdate& update) {
   if (direct_) return project_directly(u, update);
   store_inflow(B{}, mesh_.geometry(), u, system_->rhs());
-  system_->solve(0, potential_.data());
+  naming("p", [&] { system_->solve(0, potential_.data()); });
   correct(B{}, mesh_.geometry(), mesh_.domain(), potential_.data(), drag_, u, update);
   if (boundaries_.outlets_fix_pressure()) boundaries_.correct_outlets(potential_.data(), u);
 }

@@ -38,7 +38,11 @@ double SignalMonitor::longest_step(double allowed) const {
       differences[n] =
           (differences[n + 1] - differences[n]) / (history_[n + order][0] - history_[n][0]);
   const double third_derivative = 6 * std::abs(differences[0]);
-  return third_derivative > 0 ? std::cbrt(12 * allowed / third_derivative) : HUGE_VAL;
+  if (!(third_derivative > 0)) return HUGE_VAL;
+  // A step feeds back on the next estimate, and would amplify its rounding. So it keeps 8 bits.
+  int exponent = 0;
+  const double fraction = std::frexp(std::cbrt(12 * allowed / third_derivative), &exponent);
+  return std::ldexp(std::floor(256 * fraction), exponent - 8);
 }
 
 void SignalMonitor::archive(const ArchiveGroup& state) {

@@ -141,25 +141,34 @@ void TransportKernels<B>::invert_storage(double step, double* inverse) const {
   });
 }
 
+/// In a dead end or a fluid at rest, the velocities are only the solver's error, and their signs
+/// must not choose the value. A cell that hardly any fluid passes takes its open neighbours' mean.
 template <class B>
-void TransportKernels<B>::mix_cut_cells(const VelocityView& u, const double* values,
+void TransportKernels<B>::mix_cut_cells(const VelocityView& u, double step, const double* values,
                                         double* mixed) const {
   const Geometry geometry = mesh.geometry();
   for_each_cell(B{}, "mix_cut_cells", mesh.domain(), [=] SEPTA_HD(Cell cell) {
-    double sum = 0;
-    double weights = 0;
+    double entering = 0;
+    double leaving = 0;
+    double brought = 0;
+    double open = 0;
+    double around = 0;
     for (int side = 0; side < 2 * geometry.domain.dimensions && geometry.mask[cell] == 0; ++side) {
       const int axis = axis_of(side);
       const Cell next = geometry.neighbour(cell, side);
-      const double velocity = u[axis][geometry.face(cell, side)];
-      constexpr double at_rest = 1e-150;  // leaves the mean of the open neighbours
-      const double weight =
-          geometry.area(cell, axis) * std::fmax(is_high(side) ? -velocity : velocity, 0.0) +
-          at_rest * geometry.mask[next];
-      sum += weight * (values[next] - values[cell]);
-      weights += weight;
+      const double inward =
+          (is_high(side) ? -1 : 1) * geometry.area(cell, axis) * u[axis][geometry.face(cell, side)];
+      entering += std::fmax(inward, 0.0);
+      leaving += std::fmax(-inward, 0.0);
+      brought += std::fmax(inward, 0.0) * (values[next] - values[cell]);
+      open += geometry.mask[next];
+      around += geometry.mask[next] * (values[next] - values[cell]);
     }
-    mixed[cell] = values[cell] + (weights > 0 ? sum / weights : 0);
+    constexpr double least_courant = 1e-9;
+    const double courant = std::fmin(entering, leaving) * step / geometry.volume(cell);
+    const double moving = std::fmin(std::fmax(courant / least_courant - 1, 0.0) / 10, 1.0);
+    mixed[cell] = values[cell] + (moving > 0 ? moving * brought / entering : 0) +
+                  (open > 0 ? (1 - moving) * around / open : 0);
   });
   fill_halo(B{}, mesh.domain(), mixed);
 }

@@ -52,7 +52,7 @@ struct TransportKernels {
   void invert_storage(double step, double* inverse) const;
   /// The flow passes through some masked cells beside a solid. They store nothing: each takes the
   /// mean of what flows into it. Other cells are copied.
-  void mix_cut_cells(const VelocityView& u, const double* values, double* mixed) const;
+  void mix_cut_cells(const VelocityView& u, double step, const double* values, double* mixed) const;
   /// Puts what crosses each side beyond it, and the ambient value beyond that.
   void set_crossing_values(const VelocityView& u, double* values) const;
   /// `supply` is any further inflow of each cell, or null. Fills the other halos as it works.
