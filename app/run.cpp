@@ -89,6 +89,7 @@ class Run {
   }
 
   void announce() {
+    summary_.plan = simulation_.plan();
     const std::string plan = describe_plan(input_, simulation_);
     const bool on_gpu = simulation_.device() == "gpu";
     const int ranks = launch_.ranks().size();
@@ -262,7 +263,7 @@ class Run {
     summary_.device = simulation_.device();
     summary_.steps = simulation_.steps();
     summary_.time = simulation_.time();
-    summary_.plan = simulation_.plan();
+
     summary_.solves = simulation_.solves();
     summary_.peak_bytes = static_cast<double>(peak_device_bytes());
     launch_.ranks().sum({&summary_.peak_bytes, 1});

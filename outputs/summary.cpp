@@ -8,8 +8,10 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// In the order of Summary::Status.
-constexpr std::array status_names{"finished",  "steady",      "max_steps",
+constexpr std::array status_names{"finished",  "finished",    "finished",
                                   "wall_time", "interrupted", "failed"};
+/// For the first three, the key of `time` that ended the run.
+constexpr std::array finish_names{"end", "steady", "max_steps"};
 
 Json json_of(double value) { return value; }
 Json json_of(const std::vector<double>& values) { return values; }
@@ -66,7 +68,9 @@ void RunSeconds::archive(const ArchiveGroup& state) {
 
 std::string to_json(const Summary& summary) {
   Json json;
-  json["status"] = status_names.at(static_cast<std::size_t>(summary.status));
+  const auto status = static_cast<std::size_t>(summary.status);
+  json["status"] = status_names.at(status);
+  if (status < finish_names.size() && summary.steps > 0) json["ended_by"] = finish_names.at(status);
   if (!summary.message.empty()) json["message"] = summary.message;
   json["name"] = summary.name;
   json["version"] = summary.version;

@@ -53,7 +53,7 @@ def test_adaptive_steps_land_on_the_frames(septa):
 def test_max_steps_ends_the_run_and_writes_its_state_once(septa, steps, frames):
     results = septa.run(ROD, f"time.max_steps={steps}", "output.every=0.05")
 
-    assert (results.summary["status"], results.summary["steps"]) == ("max_steps", steps)
+    assert (results.summary["ended_by"], results.summary["steps"]) == ("max_steps", steps)
     assert frame_times(results) == pytest.approx(frames)
     assert results["T"].shape == (4,)
 
@@ -62,7 +62,7 @@ def test_a_run_stops_when_it_is_steady(septa):
     results = septa.run(ROD, "scalars.T.boundaries.xmax={value: 3}",
                         "time={end: 1e6, steady: 1e-6}")
 
-    assert results.summary["status"] == "steady"
+    assert (results.summary["status"], results.summary["ended_by"]) == ("finished", "steady")
     assert frame_times(results)[-1] == results.summary["time"] < 1e6
     np.testing.assert_allclose(results["T"], 1 + 2 * results["x"], atol=1e-5)
 
@@ -70,7 +70,7 @@ def test_a_run_stops_when_it_is_steady(septa):
 def test_a_run_that_ends_before_it_is_steady_says_so(septa):
     results = septa.run(ROD, "time.steady=1e-6", flags=["--quiet"])
 
-    assert results.summary["status"] == "finished"
+    assert results.summary["ended_by"] == "end"
     assert "not steady" in results.stderr
 
 

@@ -149,7 +149,7 @@ def test_adaptive_steps_reach_the_steady_state_of_an_oblique_plume(septa):
     steady = septa.run(OBLIQUE, *case, output="steady")
     stepped = septa.run(OBLIQUE, *case, "time={end: 1000, steady: 1e-5, max_steps: 1000}")
 
-    assert stepped.summary["status"] == "steady"
+    assert stepped.summary["ended_by"] == "steady"
     assert_allclose(stepped["C"], steady["C"], atol=1e-4)
 
 
