@@ -151,6 +151,10 @@ class Hdf5Field final : public FieldFile {
     if (type != H5T_FLOAT && type != H5T_INTEGER && type != H5T_ENUM)
       refuse(origin, subject + " does not hold real numbers. Save it as floats or integers.");
 
+    // HDF5 reads zeros, and reports nothing, wherever it cannot find a virtual dataset's source.
+    if (H5Pget_layout(Handle(H5Dget_create_plist(dataset.id())).id()) == H5D_VIRTUAL)
+      refuse(origin, subject + " is virtual, so its values lie elsewhere. Save them in this file.");
+
     const Extents extents = stored_extents(dataset);
     const bool on_own_grid = own_grid && fits(extents, own_grid->cells());
     const Int3 shape = on_own_grid ? own_grid->cells() : fitting_shape(extents, request, subject);

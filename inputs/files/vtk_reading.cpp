@@ -20,6 +20,7 @@
 #include <vtkXMLRectilinearGridReader.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <limits>
 
@@ -114,10 +115,13 @@ class Watchful final : public Reader {
     const bool is_real = attribute(element, "type").starts_with("Float");
     const int components = array.GetNumberOfComponents();
     for (Index n = to; n < to + count; ++n) {
-      const std::optional<double> value = parse_number(text_->next());
+      std::optional<double> value = parse_number(text_->next());
       if (!value) return false;
       if (!is_real && !(*value >= array.GetDataTypeMin() && *value <= array.GetDataTypeMax()))
         return false;
+      // As doubles, the largest 64-bit integers round up and out of their type.
+      if (!is_real && array.GetDataTypeSize() == 8 && *value == array.GetDataTypeMax())
+        value = std::nextafter(*value, 0);
       array.SetComponent(n / components, static_cast<int>(n % components), *value);
     }
     return true;

@@ -71,6 +71,27 @@ const std::string& read_solid_name(const Entry& entry) {
   return read_label(entry);
 }
 
+const std::string& read_probe_name(const Entry& entry) {
+  if (contains({"balance", "boundary_flux", "diffusive_flux", "forces", "wells", "exchanges"},
+               entry.key().substr(0, entry.key().find('.'))))
+    refuse_clash(entry, "a group of columns in the history");
+  return read_label(entry);
+}
+
+void check_profile_columns(const Entry& profile, const Words& fields) {
+  Words columns = fields;
+  for (const std::string& first : fields)
+    for (const std::string& second : fields) {
+      if (first != second && !contains({"u", "v", "w"}, first)) continue;
+      if (contains(columns, first + second))
+        profile.refuse_key(fmt::format(
+            "would have two columns named {0}{1}, as that is the covariance of {0} and {1}. "
+            "Rename a scalar.",
+            first, second));
+      columns.push_back(first + second);
+    }
+}
+
 int find_scalar(const Entry& entry, const std::vector<Scalar>& scalars) {
   Words names;
   for (const Scalar& scalar : scalars) names.push_back(scalar.name);
@@ -88,6 +109,9 @@ Words read_scalar_names(const Entry& scalars, const Words& parameters) {
   for (const Entry& entry : entries) {
     const std::string& name = entry.key();
     refuse_built_in(entry);
+    if (name.find('.') != std::string::npos)
+      entry.refuse_key(
+          "has a dot, which divides the names of the history's columns. Write _ instead.");
     if (contains(parameters, name)) refuse_clash(entry, "a parameter");
     if (is_result_name(name)) refuse_clash(entry, "a field or column of the results");
     for (const std::string_view suffix : {"_conductivity", "_capacity"})

@@ -15,6 +15,9 @@ const char* label_fault(const std::string& name);
 const std::string& read_label(const Entry& entry);
 const std::string& read_parameter_name(const Entry& entry);
 const std::string& read_solid_name(const Entry& entry);
+const std::string& read_probe_name(const Entry& entry);
+/// Refuses a profile if two of its columns, which join the names of fields, could be named alike.
+void check_profile_columns(const Entry& profile, const Words& fields);
 /// The number of the scalar that the key of `entry` names.
 int find_scalar(const Entry& entry, const std::vector<Scalar>& scalars);
 /// The keys of `scalars`, which must differ from all else that expressions and results name.

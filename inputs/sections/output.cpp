@@ -74,6 +74,10 @@ Slice read_slice(const Entry& entry, ValueReader& values) {
 Profile read_profile(const Entry& entry, ValueReader& values, const Problem& problem) {
   const Section section(entry, {"along", "start"});
   Profile profile{read_label(entry), section.require("along", "x").axis(values.dimensions())};
+  Words fields;
+  for (const FieldInfo& field : list_fields(problem))
+    if (field.role == FieldInfo::Role::solution) fields.push_back(field.name);
+  check_profile_columns(entry, fields);
   if (problem.time)
     profile.start = read_moment(section.get("start", "0"), problem.time->end, values);
   else
@@ -100,7 +104,7 @@ OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& pro
   if (const auto fields = section.find("fields"))
     output.fields = read_field_names(*fields, problem);
   for (const Entry& probe : section.get("probes", "{}").members())
-    problem.probes.push_back({read_label(probe), values.point(probe), probe.origin()});
+    problem.probes.push_back({read_probe_name(probe), values.point(probe), probe.origin()});
   for (const Entry& line : section.get("lines", "{}").members())
     output.lines.push_back(read_line(line, values));
   for (const Entry& slice : section.get("slices", "{}").members())

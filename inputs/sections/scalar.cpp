@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "inputs/sections/diffusion.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
@@ -36,6 +38,17 @@ std::optional<Dispersivity> read_dispersivity(const Section& section, const Scal
                       values.field(lengths.get("transverse", "0"), rules)};
 }
 
+bool needs_conduction(const Boundaries<ScalarCondition>& boundaries) {
+  const auto has_a_value = [](const std::vector<ScalarCondition>& conditions) {
+    return std::ranges::any_of(conditions, [](const ScalarCondition& condition) {
+      return condition.kind == ScalarCondition::Kind::value ||
+             condition.kind == ScalarCondition::Kind::transfer;
+    });
+  };
+  return std::ranges::any_of(boundaries.sides, has_a_value) ||
+         std::ranges::any_of(boundaries.solids, has_a_value);
+}
+
 }  // namespace
 
 void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem, Scalar& scalar) {
@@ -67,6 +80,11 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
     equation.conductivity = read_tensor(*diffusivity, values);
     equation.capacity.origin = equation.origin;
   } else {
+    if (!section.find("conductivity") && !scalar.is_carried() &&
+        needs_conduction(equation.boundaries))
+      entry.refuse_key(
+          "has no conductivity and no flow carries it, so its boundaries could not act. Add "
+          "conductivity.");
     equation.conductivity = read_tensor(section.get("conductivity", "0"), values);
     equation.capacity = values.field(section.get("capacity", "1"), {.range = Range::not_negative});
   }

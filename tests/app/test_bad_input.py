@@ -35,6 +35,7 @@ FAULTS = {
     "unknown key": Fault("conductivity", "conductivty", "6", "conductivty", r"'?conductivity'?\?"),
     "duplicate key": Fault("source: 5", "conductivity: 5", "7", "conductivity",
                            r"input\.yaml:6.*Keep one"),
+    "no conductivity": Fault("conductivity: 2", "capacity: 2", "5", "no conductivity", ADVICE),
     "negative number": Fault("ity: 2", "ity: -1.5", "6", r"-1\.5", "write 0"),
     "NaN": Fault("ity: 2", "ity: .nan", "6", "(?i:nan)", "finite"),
     "negative in one cell": Fault("ity: 2", "ity: x - 0.25", "6", r"-0\.125", ADVICE),

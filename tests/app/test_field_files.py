@@ -2,6 +2,7 @@
 
 import gzip
 
+import h5py
 import numpy as np
 import pytest
 from vtkmodules.util.numpy_support import numpy_to_vtk
@@ -195,3 +196,23 @@ def test_damaged_vtk_data_is_refused(septa, name, damage):
     path.write_bytes(damage(path.read_bytes()))
 
     assert "VTK cannot read" in refusal(septa, f"file: {name}")
+
+
+def test_a_virtual_hdf5_dataset_is_refused(septa):
+    layout = h5py.VirtualLayout(FIELD.shape, float)
+    layout[...] = h5py.VirtualSource("lost.h5", "T", FIELD.shape)
+    with h5py.File(septa.folder / "virtual.h5", "w") as file:
+        file.create_virtual_dataset("T", layout)
+
+    assert "is virtual" in refusal(septa, "file: virtual.h5")
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.int64, np.uint64])
+def test_the_largest_integers_survive_in_ascii_vtk(septa, kind):
+    largest = np.iinfo(kind).max
+    write_vtk(septa.folder / "top.vti", {"T": np.full(FIELD.shape, largest, kind)},
+              options=["SetDataModeToAscii"])
+
+    results = septa.run(STILL, "scalars.T.initial={file: top.vti}")
+
+    np.testing.assert_allclose(results["T"], float(largest), rtol=1e-15)

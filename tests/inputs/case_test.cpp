@@ -95,6 +95,10 @@ TEST_CASE("names cannot clash or lead out of the results folder") {
     check_refused({"scalars." + name + "={}"}, {"scalars." + name, "another name"});
   check_refused({"parameters.T=1"}, {"a parameter"});
   check_refused({"parameters.x=1"}, {"a coordinate"});
+  check_refused({"scalars={T: {}, a.b: {}}"}, {"has a dot"});
+  check_refused({"output.probes.balance=[0, 0]"}, {"group of columns"});
+  check_refused({"output.probes={wells.a: [0, 0]}"}, {"group of columns"});
+  check_refused({"scalars.TT={}", "output.profiles.mean={along: x}"}, {"two columns named TT"});
   check_refused({"parameters.2a=1"}, {"not a valid name"});
   check_refused({"grid.solids.XMin=x<1"}, {"a boundary"});
   for (const std::string name : {"..", "../up", "/root", "a\\b"}) {
