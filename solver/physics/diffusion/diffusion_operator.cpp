@@ -2,6 +2,7 @@
 
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
+#include "kernels/overlap.hpp"
 #include "solver/physics/diffusion/conduction_profile.hpp"
 
 namespace septa {
@@ -203,25 +204,30 @@ void DiffusionOperator<B>::sample_supply() {
 }
 
 template <class B>
-void DiffusionOperator<B>::net_inflow(const double* temperature, double* inflow) {
-  two_point_inflow(temperature, inflow);
+void DiffusionOperator<B>::net_inflow(const double* temperature, double* inflow,
+                                      const FieldSet& stale) {
+  two_point_inflow(temperature, inflow, stale);
   add_extra_inflow(temperature, inflow);
   if (connections_) connections_->add_inflow(temperature, inflow);
 }
 
 template <class B>
-void DiffusionOperator<B>::two_point_inflow(const double* temperature, double* inflow) const {
+void DiffusionOperator<B>::two_point_inflow(const double* temperature, double* inflow,
+                                            const FieldSet& stale) const {
   const std::array<const double*, 3> conductance = view_.conductance;
   const std::array<Index, 3> stride = mesh_.domain().stride;
   const double* supply = view_.supply;
   const double* leak = view_.leak;
-  for_each_cell(B{}, "net_inflow", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+  const auto store = [=] SEPTA_HD(Cell cell) {
     double gain = conducted_in(conductance[0], temperature, cell, 1) +
                   conducted_in(conductance[1], temperature, cell, stride[1]) +
                   conducted_in(conductance[2], temperature, cell, stride[2]);
     if (supply != nullptr) gain += supply[cell];
     if (leak != nullptr) gain -= leak[cell] * temperature[cell];
     inflow[cell] = gain;
+  };
+  overlap_halos<B>(mesh_.domain(), stale, nullptr, [&](const Range& cells, double* /*sum*/) {
+    for_each_cell(B{}, "net_inflow", cells, store);
   });
 }
 

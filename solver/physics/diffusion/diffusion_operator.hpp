@@ -51,9 +51,11 @@ class DiffusionOperator {
 
   void apply_boundaries(double* temperature) const { boundaries_.apply(temperature); }
   /// The net heat [W] entering each cell. Formed from differences, so no datum disturbs it.
-  void net_inflow(const double* temperature, double* inflow);
+  /// Fills the halos of `stale` as it works.
+  void net_inflow(const double* temperature, double* inflow, const FieldSet& stale = {});
   /// The same without what add_extra_inflow() adds, nor wells and exchanges.
-  void two_point_inflow(const double* temperature, double* inflow) const;
+  void two_point_inflow(const double* temperature, double* inflow,
+                        const FieldSet& stale = {}) const;
   /// Adds the part of net_inflow() that comes from the force and from cross terms.
   void add_extra_inflow(const double* temperature, double* inflow);
   /// The whole flow [W] along +axis through each face.

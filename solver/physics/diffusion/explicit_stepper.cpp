@@ -51,8 +51,8 @@ class ExplicitStepper final : public DiffusionStepper<B> {
 
 template <class B>
 void compute_slope(DiffusionOperator<B>& diffusion, double* temperature, double* slope) {
-  diffusion.apply_boundaries(temperature);
-  diffusion.net_inflow(temperature, slope);
+  diffusion.boundaries().set_ambient(temperature);
+  diffusion.net_inflow(temperature, slope, {{temperature}});
   const DiffusionView view = diffusion.view();
   for_each_cell(B{}, "slope", view.geometry.domain, [=] SEPTA_HD(Cell cell) {
     const double storage = view.storage(cell);

@@ -49,7 +49,9 @@ class ScalarBoundaries {
   /// Writes the flow along +axis through the faces on solids that are normal to it.
   void write_solid_flows(const DiffusionView& view, const double* temperature, int axis,
                          double* flows) const;
-  /// Fills the halo: with neighbours, and beyond a boundary with the ambient value.
+  /// Puts the ambient value in the halo beyond each boundary.
+  void set_ambient(double* temperature) const;
+  /// The same, and fills the rest of the halo with neighbours.
   void apply(double* temperature) const;
   /// The mean ambient value, weighted by conductance; none if no face conducts.
   std::optional<double> mean_ambient() const;
