@@ -98,7 +98,6 @@ class Mesh {
   double face(int axis, int position) const;
   /// All ranks call it together.
   std::vector<PointInCell> find(const std::vector<Point>& points) const;
-  PointInCell find(Point point) const { return find(std::vector{point}).front(); }
 
  private:
   PointInCell find_near(Int3 home, Point point) const;

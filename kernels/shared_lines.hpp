@@ -37,10 +37,8 @@ bool try_shared_lines(B backend, const Subdomain& domain, const Range& range, in
                       const double* rhs, StoreIncrement store) {
   const Box& box = range.box;
   const int length = box.extent(axis);
-  // solve_lines() hides the reading of a base better, until its blocks hold too few lines.
-  const int shortest = store.base == nullptr ? 255 : 4095;
-  if (axis == 0 || domain.is_split(axis) || length < shortest ||
-      length > cuda::longest_shared_line || box.size() < 16'000'000)
+  if (axis == 0 || domain.is_split(axis) || length < 255 || length > cuda::longest_shared_line ||
+      box.size() < 16'000'000)
     return false;
   if constexpr (B::is_gpu) {
     tabulate_line(backend,

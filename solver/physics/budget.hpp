@@ -10,6 +10,9 @@ namespace septa {
 
 /// A sum of signed contributions, and the sum of their sizes.
 struct Budget {
+  /// This share of what is held counts as moved, so that rounding alone does not pass for a loss.
+  static constexpr double trace = 1e-8;
+
   double net = 0;
   double gross = 0;
 

@@ -102,6 +102,8 @@ double transport_fields(const Problem& problem, const std::vector<int>& set) {
     fields += 2.0 * static_cast<double>(set.size()) + 2 * dimensions + 6 +
               krylov_fields(problem.solver.method, Method::bicgstab);
     if (problem.time) fields += 4 + (scalar.advection == Advection::limited ? dimensions + 5 : 0);
+    if (problem.time && scalar.advection == Advection::limited && !scalar.reactions.empty())
+      fields += 3;
   }
   return fields;
 }

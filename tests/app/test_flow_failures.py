@@ -87,3 +87,18 @@ def test_a_pressure_solve_that_fails_names_field_and_step(septa):
                         "solver={preconditioner: jacobi, max_iterations: 2}", status=3)
 
     assert re.search(r"\bp: .*did not converge.*\bstep \d", results.stderr)
+
+
+def test_an_outlet_that_passes_only_rounding_gets_no_note_on_its_budget(septa):
+    results = septa.run("""
+        grid: {cells: [22, 22], size: [1, 1], periodic: [x]}
+        flow:
+          model: navier-stokes
+          viscosity: 0.01
+          boundaries: {ymax: outflow}
+          initial: [1 + 0.3*sin(2*pi*x), 0.3]
+        time: {end: 0.008, step: 0.004}
+    """)
+
+    assert "budget" not in results.stderr
+    assert results.summary["balance"]["flow"] < 1e-6

@@ -24,9 +24,8 @@ FieldChange measure_change(B backend, const DiffusionView& view, const double* b
     const double change = value - before[cell];
     const double stored = view.storage(cell) * change;
     const double ignored = view.geometry.is_unmasked(cell) ? 0 : HUGE_VAL;
-    // Counting a trace of the content keeps the rounding of a field at rest from passing for a
-    // loss.
-    const double gross = std::fabs(stored) + 1e-8 * view.storage(cell) * std::fabs(value);
+
+    const double gross = std::fabs(stored) + Budget::trace * view.storage(cell) * std::fabs(value);
     return Totals<2, 3>{{stored, gross, -value - ignored, value - ignored, std::fabs(change)}};
   });
   return {-found.max(0), found.max(1), found.max(2), {found.sum(0), found.sum(1)}};

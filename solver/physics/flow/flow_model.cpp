@@ -208,7 +208,8 @@ void FlowWithScalars<B>::accept(const Step& step) {
   top_energy_ = std::max(top_energy_, fluid_->measures().kinetic_energy);
   energy_.add(time_, fluid_->measures().kinetic_energy);
   side_flows_ = volume_flows(mesh_, fluid_->velocity(0));
-  volume_budget_.add({side_flows_.net(), side_flows_.gross}, step.length);
+  const double within = fluid_->measures().advection_rate * fluid_->measures().volume;
+  volume_budget_.add({side_flows_.net(), side_flows_.gross + Budget::trace * within}, step.length);
 }
 
 /// NaN spreads over the whole grid in one pressure solve, so a blow-up is caught by its growth,
