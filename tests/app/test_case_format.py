@@ -184,6 +184,7 @@ def test_each_table_of_the_page_has_the_keys_or_choices_of_one_part():
 def test_the_page_names_no_other_key_or_choice():
     in_expressions = {"t", "pi", "log", "min", "max", "null"}
     in_results = {"p", "u", "v", "w", "vorticity", "mask", "x_faces"}
+    in_results |= {"balance", "boundary_flux", "diffusive_flux", "forces"}
     in_examples = {"rod", "centre", "mid", "mean", "tip", "hot", "day", "year"}
     code = "\n".join(code_in(PAGE) + re.findall(r"```yaml\n(.*?)```", PAGE, re.S))
     alone = {word for word in code_in(PAGE) if re.fullmatch(r"[a-z][\w+-]*", word)}

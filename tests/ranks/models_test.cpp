@@ -82,7 +82,7 @@ TEST_CASE("Navier-Stokes") {
   same_bits_but_rounding("channel");
   same_solver("obstacle");
   same_solver("hot-post");
-same_solver("two-outlets");
+  same_solver("two-outlets");
 }
 
 TEST_CASE("adaptive steps do not amplify rounding") { same_solver("gusts"); }
