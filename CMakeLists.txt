@@ -8,7 +8,7 @@ option(SEPTA_SIMULATOR "Build the simulator too; OFF needs no VTK, HDF5, YAML or
 option(SEPTA_WERROR "Treat warnings as errors" OFF)
 option(SEPTA_TESTS "Build the tests" ON)
 option(SEPTA_FUZZ "Build septa-fuzz, the libFuzzer driver of the parsers; needs Clang" OFF)
-option(SEPTA_UNITY "Compile the readers and their tests as single units" ON)
+option(SEPTA_UNITY "Compile groups of files as single units, for a quicker clean build" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

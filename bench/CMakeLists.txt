@@ -24,6 +24,7 @@ add_executable(septa-bench cases.cpp darcy_system.cpp elliptic.cpp flows.cpp hyp
 septa_host_sources(septa-bench main.cpp)
 target_link_libraries(septa-bench PRIVATE septa_kernel_benchmarks septa_inputs septa_physics
                                           nlohmann_json::nlohmann_json)
+set_target_properties(septa-bench PROPERTIES UNITY_BUILD ${SEPTA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(septa-bench septa)
 
 # hypre is a rival to time, if it is there. Only this program links it.

@@ -63,17 +63,29 @@ target_compile_options(septa_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_link_libraries(septa_options INTERFACE OpenMP::OpenMP_CXX)
 
-# septa_portable_sources(TARGET FILE...) compiles each file twice: by the C++ compiler, where
-# CompiledBackend is Cpu, and by nvcc, where it is Cuda. One pass through nvcc would do, but it
+# septa_cuda_unit(TARGET NAME FILE...) adds NAME.cu, which only includes the files.
+function(septa_cuda_unit target name)
+  set(includes "")
+  foreach(source IN LISTS ARGN)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    string(APPEND includes "#include \"${path}\"\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${name}.cu CONTENT "${includes}")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
+endfunction()
+
+# septa_portable_sources(TARGET [UNIT NAME] FILE...) compiles each file twice: by the C++ compiler,
+# where CompiledBackend is Cpu, and by nvcc, where it is Cuda. One pass through nvcc would do, but it
 # hides host lambdas behind a function pointer, and the CPU loops would not vectorise.
+# nvcc spends half of its time on headers, so it takes the files of a UNIT together.
 function(septa_portable_sources target)
-  target_sources(${target} PRIVATE ${ARGN})
-  if(SEPTA_HAS_CUDA)
-    foreach(source IN LISTS ARGN)
-      file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
-      set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${source}.cu)
-      file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"${path}\"\n")
-      target_sources(${target} PRIVATE ${wrapper})
+  cmake_parse_arguments(ARG "" UNIT "" ${ARGN})
+  target_sources(${target} PRIVATE ${ARG_UNPARSED_ARGUMENTS})
+  if(SEPTA_HAS_CUDA AND SEPTA_UNITY AND ARG_UNIT)
+    septa_cuda_unit(${target} ${ARG_UNIT} ${ARG_UNPARSED_ARGUMENTS})
+  elseif(SEPTA_HAS_CUDA)
+    foreach(source IN LISTS ARG_UNPARSED_ARGUMENTS)
+      septa_cuda_unit(${target} ${source} ${source})
     endforeach()
   endif()
 endfunction()

@@ -5,7 +5,7 @@
 namespace septa {
 namespace {
 
-constexpr Index format_version = 1;
+constexpr Index final_state_version = 1;
 
 void write_axis(hdf5::Writer& output, const std::string& name, const GridAxis& axis) {
   std::vector<double> centres(axis.cells());
@@ -19,7 +19,7 @@ void write_axis(hdf5::Writer& output, const std::string& name, const GridAxis& a
 void write_final_state(const std::filesystem::path& file, const Communicator& ranks,
                        const Grid& grid, Simulation& simulation) {
   hdf5::Writer::write(file, ranks, [&](hdf5::Writer& output) {
-    output.attribute("format_version", format_version);
+    output.attribute("format_version", final_state_version);
     output.attribute("time", simulation.time());
     output.attribute("steps", simulation.steps());
     for (int axis = 0; axis < grid.dimensions; ++axis)

@@ -6,3 +6,4 @@ target_link_libraries(septa_verify PUBLIC septa_problem
                       PRIVATE septa_inputs septa_outputs septa_physics fmt::fmt)
 # The time goes into the simulations, not into this code.
 target_compile_options(septa_verify PRIVATE -O0)
+set_target_properties(septa_verify PROPERTIES UNITY_BUILD ${SEPTA_UNITY} UNITY_BUILD_BATCH_SIZE 0)

@@ -8,7 +8,7 @@ namespace septa::verification {
 namespace {
 
 constexpr double diameter = 0.1;
-constexpr double agreement = 0.02;
+constexpr double cylinder_agreement = 0.02;
 
 double coefficient(double force, double mean_inflow) {
   return 2 * force / (square(mean_inflow) * diameter);
@@ -17,7 +17,7 @@ double coefficient(double force, double mean_inflow) {
 Checks steady_wake(Device device) {
   const Solution flow("cylinder", {"parameters.peak=0.3", "time.end=8"}, device);
   const double drag = flow.force("cylinder", 0).values.back();
-  return {within_share("drag coefficient", coefficient(drag, 0.2), 5.58, agreement)};
+  return {within_share("drag coefficient", coefficient(drag, 0.2), 5.58, cylinder_agreement)};
 }
 
 Checks vortex_street(Device device) {
@@ -29,8 +29,10 @@ Checks vortex_street(Device device) {
   const double frequency =
       starts.size() < 2 ? NAN
                         : static_cast<double>(starts.size() - 1) / (starts.back() - starts.front());
-  return {within_share("largest drag coefficient", coefficient(drag, mean_inflow), 3.23, agreement),
-          within_share("Strouhal number", frequency * diameter / mean_inflow, 0.3, agreement)};
+  return {
+      within_share("largest drag coefficient", coefficient(drag, mean_inflow), 3.23,
+                   cylinder_agreement),
+      within_share("Strouhal number", frequency * diameter / mean_inflow, 0.3, cylinder_agreement)};
 }
 
 }  // namespace

@@ -107,16 +107,16 @@ class TensorProblem {
 
 Checks rotated_tensor(int dimensions, int cells, Device device) {
   const TensorProblem problem(dimensions);
-  constexpr double solver_error = 1e-7;  // of a solve to 1e-11
+  constexpr double linear_error = 1e-7;  // of a solve to 1e-11
   Checks checks;
   for (const Sides sides : {Sides::fixed, Sides::mixed}) {
     const std::string name = sides == Sides::fixed ? "fixed sides" : "insulated, Robin";
     // A consistent scheme has no truncation error for a linear field.
     const Solution plane = problem.solve(7, linear, sides, device);
     checks.push_back(
-        {name + ": error in a linear T", problem.error(plane, linear).largest, 0, solver_error});
+        {name + ": error in a linear T", problem.error(plane, linear).largest, 0, linear_error});
     checks.push_back({name + ": its flux at xmax", plane.flux("T", "xmax"), problem.drive_along_x(),
-                      solver_error * problem.drive_along_x()});
+                      linear_error * problem.drive_along_x()});
 
     const double coarse = problem.error(problem.solve(cells / 2, wave, sides, device), wave).rms;
     const double fine = problem.error(problem.solve(cells, wave, sides, device), wave).rms;

@@ -21,11 +21,11 @@ struct Column {
   /// Without decay, this is Ogata and Banks (1961), USGS Professional Paper 411-A.
   double concentration(double x, double decay = 0) const {
     const double front = std::sqrt(square(speed) + 4 * decay * dispersion);
-    const auto wave = [&](double w) {
+    const auto term = [&](double w) {
       return std::exp((speed - w) * x / (2 * dispersion)) *
              std::erfc((x - w * time) / (2 * std::sqrt(dispersion * time)));
     };
-    return (wave(front) + wave(-front)) / 2;
+    return (term(front) + term(-front)) / 2;
   }
 };
 

@@ -14,15 +14,17 @@ septa_host_sources(septa_physics
   flow/prescribed_flow.cpp
   transport/prescribed_carrier.cpp transport/scalar_set.cpp
   transport/transport_stepper.cpp)
-septa_portable_sources(septa_physics
-  field_reader.cpp plane_averages.cpp
+septa_portable_sources(septa_physics UNIT readers field_reader.cpp plane_averages.cpp)
+septa_portable_sources(septa_physics UNIT diffusion
   diffusion/adi_stepper.cpp diffusion/connections.cpp diffusion/cross_terms.cpp
   diffusion/diffusion_operator.cpp
   diffusion/diffusion_output.cpp diffusion/explicit_stepper.cpp diffusion/floating_regions.cpp
   diffusion/implicit_stepper.cpp diffusion/medium.cpp diffusion/reactions.cpp
-  diffusion/scalar_boundaries.cpp
+  diffusion/scalar_boundaries.cpp)
+septa_portable_sources(septa_physics UNIT flow
   flow/bulk_flow.cpp flow/flow_measures.cpp flow/momentum.cpp flow/projection.cpp
-  flow/transport_kernels.cpp flow/velocity_boundaries.cpp
+  flow/transport_kernels.cpp flow/velocity_boundaries.cpp)
+septa_portable_sources(septa_physics UNIT transport
   transport/advection_terms.cpp transport/cross_limiter.cpp transport/flux_correction.cpp
   transport/injection.cpp transport/reaction_amounts.cpp
   transport/steady_transport.cpp transport/transport_operator.cpp

@@ -50,8 +50,8 @@ struct ViscousRows {
 };
 
 template <int Axis, class B>
-void sweep(B backend, const Subdomain& domain, const Range& nodes, const ViscousRows<0>& rows,
-           const double* base, double* values) {
+void viscous_sweep(B backend, const Subdomain& domain, const Range& nodes,
+                   const ViscousRows<0>& rows, const double* base, double* values) {
   const ViscousRows<Axis> along{rows.table, rows.length, rows.factor,
                                 rows.step,  rows.drag,   rows.rhs};
   const StoreIncrement store{base, values};
@@ -200,7 +200,7 @@ void Momentum<B>::solve_axis(const MomentumStage& stage, int a, int axis, bool l
       stage.step,
       drag_[a],
       stage.next[a]};
-  const std::array sweeps{sweep<0, B>, sweep<1, B>, sweep<2, B>};
+  const std::array sweeps{viscous_sweep<0, B>, viscous_sweep<1, B>, viscous_sweep<2, B>};
   // Lines that run along the boundary nodes are solved too, which keeps rows aligned.
   sweeps[axis](B{}, domain, a == axis ? free_nodes(a) : Range(domain), rows,
                last ? stage.start[a] : nullptr, stage.next[a]);

@@ -7,8 +7,6 @@
 namespace septa {
 namespace {
 
-using Kind = ScalarCondition::Kind;
-
 template <int Dimensions, bool IsLimited, bool IsPlain, class B>
 void advance_explicitly(B backend, const Range& cells, const TransportView& view,
                         const TransportStage& data, VelocityView u, const double* supply) {
@@ -80,8 +78,8 @@ SEPTA_HD inline double inward_velocity(const Range& layout, const VelocityView& 
 }
 
 SEPTA_HD inline double crossing_value(const FaceLaws& laws, Index n, double inward, double own) {
-  const bool is_given =
-      inward > 0 ? gives_a_value(laws.kind[n]) : inward == 0 && laws.kind[n] == Kind::value;
+  const bool is_given = inward > 0 ? gives_a_value(laws.kind[n])
+                                   : inward == 0 && laws.kind[n] == ScalarCondition::Kind::value;
   return is_given ? laws.ambient[n] : own;
 }
 
