@@ -263,7 +263,6 @@ class Run {
     summary_.device = simulation_.device();
     summary_.steps = simulation_.steps();
     summary_.time = simulation_.time();
-
     summary_.solves = simulation_.solves();
     summary_.peak_bytes = static_cast<double>(peak_device_bytes());
     launch_.ranks().sum({&summary_.peak_bytes, 1});

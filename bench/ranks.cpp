@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <vector>
 
 #include "bench/benchmarks.hpp"
 #include "bench/program.hpp"
@@ -18,21 +20,26 @@ double seconds_of(const Summary& summary) {
   return solve["setup_seconds"].get<double>() + solve["solve_seconds"].get<double>();
 }
 
-/// The quickest of five runs each, taken in turn. The two must agree on a field's highest value.
+/// A machine's speed drifts, so each run is held against its neighbour, and the median share
+/// counts. The two must agree on a field's highest value.
 void compare(const Options& options, const Table& table, const std::string& name,
              const std::string& field, const std::string& text) {
-  double of_threads = HUGE_VAL;
-  double of_ranks = HUGE_VAL;
-  for (int run = 0; run < 5; ++run) {
+  constexpr int pairs = 9;
+  std::vector<double> times;
+  std::vector<double> shares;
+  for (int pair = 0; pair < pairs; ++pair) {
     const Summary threads = run_septa(options, text + "\noutput: {fields: []}", {1, 2});
     const Summary ranks = run_septa(options, text + "\noutput: {fields: []}", {2, 1});
     const double highest = threads["fields"][field]["max"];
     require_close(name, std::abs(ranks["fields"][field]["max"].get<double>() / highest - 1), 1e-7);
-    of_threads = std::min(of_threads, seconds_of(threads));
-    of_ranks = std::min(of_ranks, seconds_of(ranks));
+    times.push_back(seconds_of(ranks));
+    shares.push_back(100 * seconds_of(threads) / seconds_of(ranks));
   }
-  table.add({name + ", two ranks", of_ranks, 0, std::nullopt,
-             fmt::format("{:.0f}% of the speed of two threads", 100 * of_threads / of_ranks)});
+  std::ranges::sort(times);
+  std::ranges::sort(shares);
+  table.add({name + ", two ranks", times[pairs / 2], 0, std::nullopt,
+             fmt::format("{:.0f}% of the speed of two threads ({:.0f} to {:.0f}%)",
+                         shares[pairs / 2], shares.front(), shares.back())});
 }
 
 }  // namespace
