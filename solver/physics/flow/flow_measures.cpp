@@ -124,7 +124,7 @@ FlowMeasures FlowProbes<B>::measure(const Geometry& geometry, const VelocityView
   overlap_halos<B>(geometry.domain, stale, nullptr, [&](const Range& cells, double* /*sum*/) {
     found.include(kernel(B{}, geometry, cells, u, viscosity, drag));
   });
-  geometry.domain.communicator->combine(found.values, found.sums);
+  geometry.domain.communicator->combine(found.values, decltype(found)::sums);
   const double volume = found.sum(2);
   return {found.sum(0) / volume, found.sum(1) / volume, found.max(0), found.max(1), volume};
 }
