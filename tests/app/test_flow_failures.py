@@ -44,6 +44,15 @@ def test_a_fixed_step_just_below_the_limit_is_taken(septa):
     np.testing.assert_allclose(results["u"], 2, rtol=1e-13)
 
 
+def test_a_fixed_step_that_becomes_too_long_gets_a_note_with_the_time(septa):
+    step, force = 0.01, 20
+    results = septa.run(STREAM, f"flow.force=[{force}, 0]", f"time={{end: 0.5, step: {step}}}")
+
+    fastest_stable_speed = 2 * STREAM_LIMIT / step
+    note = re.search(r"from time ([\d.]+), time.step .* velocity may be unstable", results.stderr)
+    assert float(note[1]) == pytest.approx((fastest_stable_speed - 2) / force, abs=step)
+
+
 def test_an_outlet_that_takes_less_than_the_inlet_gives_is_refused_with_the_difference(septa):
     results = septa.run(DUCT, "flow.boundaries.xmax={velocity: [0.625, 0]}",
                         "scalars.salt.boundaries={xmin: {inflow: 1}}", status=2)
