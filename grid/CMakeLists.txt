@@ -1,12 +1,15 @@
 # The description of a grid and its data, which the readers need without any back end.
 add_library(septa_grid_description)
 septa_sources(septa_grid_description UNIT description
-  cell_window.cpp field_value.cpp grid.cpp origin.cpp program.cpp solid.cpp)
+  cell_window.cpp field_value.cpp grid.cpp origin.cpp program.cpp solid.cpp
+  surface.cpp surface_mesh.cpp)
 target_link_libraries(septa_grid_description PUBLIC septa_options)
 
 add_library(septa_grid)
 septa_host_sources(septa_grid UNIT host bad_values.cpp mesh.cpp)
+septa_sources(septa_grid UNIT walls conductors.cpp walls.cpp)
 septa_portable_sources(septa_grid sampler.cpp)
+septa_portable_sources(septa_grid UNIT cuts cut_cells.cpp cut_metric.cpp)
 target_link_libraries(septa_grid PUBLIC septa_grid_description septa_kernels)
 
 # Apart, so that the solvers need no MPI.

@@ -2,15 +2,21 @@
 
 #include <algorithm>
 
+#include "grid/surface.hpp"
+
 namespace septa {
 
 bool FieldValue::uses(Op op) const {
   return std::any_of(code.begin(), code.end(), [=](Instruction step) { return step.op == op; });
 }
 
+bool FieldValue::uses_coordinate(int axis) const {
+  return uses(std::array{Op::x, Op::y, Op::z}[axis]) || uses(Op::surface);
+}
+
 bool FieldValue::varies_in_space() const {
   return uses(Op::x) || uses(Op::y) || uses(Op::z) || uses(Op::noise) || uses(Op::cell_data) ||
-         follows_scalars();
+         uses(Op::solid) || uses(Op::surface) || follows_scalars();
 }
 
 bool FieldValue::same_as(const FieldValue& other) const {
@@ -21,7 +27,8 @@ bool FieldValue::same_as(const FieldValue& other) const {
     return a.times == b.times && a.values == b.values && a.stepwise == b.stepwise;
   };
   return std::ranges::equal(code, other.code, same_step) &&
-         std::ranges::equal(series, other.series, same_series) && data == other.data;
+         std::ranges::equal(series, other.series, same_series) && data == other.data &&
+         surfaces == other.surfaces;
 }
 
 bool FieldValue::names(int variable) const {
@@ -49,6 +56,8 @@ double FieldValue::at(Point position, double time, Int3 cell) const {
   return run_on_host<double>(*this, [&](Instruction step) {
     if (step.op == Op::t) return time;
     if (step.op == Op::scalar) return double{NAN};
+    if (step.op == Op::solid) return -1.0;
+    if (step.op == Op::surface) return surfaces[step.slot]->contains(position) ? 1.0 : 0.0;
     if (step.op != Op::cell_data) return position[coordinate_axis(step.op)];
     const CellData& source = *data[step.slot];
     Box box;

@@ -9,6 +9,8 @@
 
 namespace septa {
 
+class Surface;
+
 /// Values against time.
 struct Series {
   std::vector<double> times;  ///< strictly increasing, at least one
@@ -38,12 +40,15 @@ struct FieldValue {
   std::vector<Instruction> code{Instruction{}};
   std::vector<Series> series;
   std::vector<std::shared_ptr<const CellData>> data;
+  std::vector<std::shared_ptr<const Surface>> surfaces;
   Origin origin;
 
   FieldValue() = default;
   FieldValue(double constant) : code{{Op::constant, 0, constant}} {}  // NOLINT(*-explicit-*)
 
   bool uses(Op op) const;
+  /// True if it reads this coordinate, by name or through a surface.
+  bool uses_coordinate(int axis) const;
   bool varies_in_space() const;
   bool varies_in_time() const { return uses(Op::t); }
   bool follows_scalars() const { return uses(Op::scalar); }
@@ -55,7 +60,7 @@ struct FieldValue {
   bool same_as(const FieldValue& other) const;
 
   /// Evaluates on the host. Cell data is read at `cell`, which is slow: for single points only.
-  /// Scalars are NaN here.
+  /// Scalars are NaN here, and no cell is in a solid.
   double at(Point position, double time, Int3 cell = {}) const;
   /// Bounds over a stretch of time, for a value that depends on nothing else.
   Interval during(double from, double to) const;

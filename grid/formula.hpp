@@ -19,6 +19,8 @@ enum class Op : std::uint8_t {
   t,
   cell_data,
   scalar,
+  solid,    ///< the number of the solid that holds the cell's centre; negative if none does
+  surface,  ///< 1 inside a closed surface of triangles, and 0 outside
   // Replace the top value.
   negate,
   series,  ///< of the time on the stack
@@ -84,12 +86,12 @@ SEPTA_HD constexpr int coordinate_axis(Op op) {
 constexpr bool is_switch(Op op) {
   return op >= Op::less || op == Op::series || op == Op::abs || op == Op::sign || op == Op::floor ||
          op == Op::ceil || op == Op::rint || op == Op::min || op == Op::max || op == Op::mod ||
-         op == Op::atan2;
+         op == Op::atan2 || op == Op::surface;
 }
 
 struct Instruction {
   Op op = Op::constant;
-  int slot = 0;      ///< which series, cell data or Variable
+  int slot = 0;      ///< which series, cell data, surface or Variable
   double value = 0;  ///< the constant
 };
 

@@ -2,7 +2,7 @@
 // A field value as kernels see it.
 
 #include "grid/geometry.hpp"
-#include "grid/interval.hpp"
+#include "grid/surface_view.hpp"
 #include "grid/variables.hpp"
 
 namespace septa {
@@ -53,7 +53,10 @@ struct FormulaView {
   int length = 0;
   const SeriesView* series = nullptr;
   const CellDataView* data = nullptr;
+  const SurfaceView* surfaces = nullptr;
   const Variable* variables = nullptr;
+  CellView<const int> filling{};  ///< as of Geometry
+  CellView<const std::uint8_t> cutting{};
   Int3 first{};
   Int3 global_cells{};
   std::array<bool, 3> wraps{};
@@ -63,18 +66,23 @@ struct FormulaView {
     const Int3 cell{first[0] + site.cell.i, first[1] + site.cell.j, first[2] + site.cell.k};
     // Counting one spare cell along each axis gives the last faces numbers of their own.
     const Box numbering{{0, 0, 0}, {global_cells[0] + 1, global_cells[1] + 1, global_cells[2] + 1}};
-    return run_formula<T>(code, length, series, numbering.packed_index(cell),
-                          [&](Instruction step) {
-                            if (step.op == Op::t) return site.time;
-                            if (step.op == Op::scalar) return variable(step.slot, site);
-                            if (step.op != Op::cell_data)
-                              return site.position[coordinate_axis(step.op)];
-                            const double own = read(data[step.slot], cell);
-                            if (site.across < 0 || data[step.slot].on_faces) return T(own);
-                            Int3 below = cell;
-                            --below[site.across];
-                            return T(own + site.share_below * (read(data[step.slot], below) - own));
-                          });
+    return run_formula<T>(
+        code, length, series, numbering.packed_index(cell), [&](Instruction step) {
+          if (step.op == Op::t) return site.time;
+          if (step.op == Op::scalar) return variable(step.slot, site);
+          if (step.op == Op::surface) return surfaces[step.slot](site.position);
+          if (step.op == Op::solid) return T(filling == nullptr ? -1.0 : filling[site.cell]);
+          if (step.op != Op::cell_data) return site.position[coordinate_axis(step.op)];
+          double own = read(data[step.slot], cell);
+          if (std::isnan(own) && cutting != nullptr) {
+            const Int3 by = Cutting::to_donor(cutting[site.cell]);
+            own = read(data[step.slot], {cell[0] + by[0], cell[1] + by[1], cell[2] + by[2]});
+          }
+          if (site.across < 0 || data[step.slot].on_faces) return T(own);
+          Int3 below = cell;
+          --below[site.across];
+          return T(own + site.share_below * (read(data[step.slot], below) - own));
+        });
   }
 
   SEPTA_HD double read(const CellDataView& source, Int3 cell) const {

@@ -23,6 +23,36 @@ double rounding_of(const GridAxis& axis) {
   return 8 * std::numeric_limits<double>::epsilon() * reach;
 }
 
+/// Counts cells from the middle of a fine span: ξ(x) = ∫ dx/w. The width w is uniform until one
+/// cell beyond the span and then rises with the slope ln(growth), which makes a geometric
+/// progression.
+struct CellCount {
+  double half_span;
+  double slope;
+  double period;  ///< 0 for none
+  double width;
+
+  double plateau() const { return half_span + width; }
+  double within(double distance) const {
+    const double beyond = std::max(distance - plateau(), 0.0);
+    return (distance - beyond) / width + std::log1p(slope * beyond / width) / slope;
+  }
+  double per_period() const { return 2 * within(period / 2); }
+
+  double at(double x) const {
+    const double turns = period > 0 ? std::round(x / period) : 0;
+    x -= turns * period;
+    return turns * per_period() + std::copysign(within(std::abs(x)), x);
+  }
+  double position_of(double count) const {
+    const double turns = period > 0 ? std::round(count / per_period()) : 0;
+    count -= turns * per_period();
+    const double beyond = std::max(std::abs(count) - plateau() / width, 0.0);
+    const double widths = std::abs(count) - beyond + std::expm1(slope * beyond) / slope;
+    return turns * period + std::copysign(width * widths, count);
+  }
+};
+
 }  // namespace
 
 GridAxis GridAxis::uniform(int cells, double origin, double length) {
@@ -48,6 +78,29 @@ GridAxis GridAxis::geometric(int cells, double origin, double length, double rat
   const double rate = std::log(ratio);
   return place_faces(cells, origin, length,
                      [=](int i) { return std::expm1(rate * i) / std::expm1(rate * cells); });
+}
+
+GridAxis GridAxis::fine_between(int cells, double origin, double length, double from, double to,
+                                double growth, bool periodic) {
+  if (!periodic) {
+    from = std::max(from, origin);
+    to = std::min(to, origin + length);
+  }
+  const double start = origin - (from + to) / 2;
+  CellCount count{(to - from) / 2, std::log(growth), periodic ? length : 0, length / cells};
+  const double farthest = periodic ? length / 2 : std::max(-start, start + length);
+  if (growth == 1 || count.plateau() >= farthest) return uniform(cells, origin, length);
+
+  constexpr int halvings = 128;
+  double narrow = 0;
+  double wide = count.width;
+  for (int n = 0; n < halvings; ++n) {
+    count.width = (narrow + wide) / 2;
+    (count.at(start + length) - count.at(start) > cells ? narrow : wide) = count.width;
+  }
+  return place_faces(cells, origin, length, [&](int i) {
+    return (count.position_of(count.at(start) + i) - start) / length;
+  });
 }
 
 GridAxis GridAxis::from_widths(double origin, const std::vector<double>& widths) {

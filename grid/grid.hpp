@@ -24,6 +24,10 @@ struct GridAxis {
   static GridAxis sinh(int cells, double origin, double length, double strength);
   /// Each cell is `ratio` times as wide as the one below it.
   static GridAxis geometric(int cells, double origin, double length, double ratio);
+  /// Equal cells cover the span from `from` to `to`, which must meet the axis. Away from it each is
+  /// `growth` times as wide as the last, across the ends too if the axis is periodic.
+  static GridAxis fine_between(int cells, double origin, double length, double from, double to,
+                               double growth, bool periodic);
   static GridAxis from_widths(double origin, const std::vector<double>& widths);
 
   int cells() const { return static_cast<int>(faces.size()) - 1; }

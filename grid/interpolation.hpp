@@ -35,7 +35,7 @@ struct Neighbourhood {
     return product;
   }
 
-  /// Calls visit(cell, weight) for the active cells. Returns the sum of their weights.
+  /// Calls visit(cell, weight) for the cells of its own material. Returns the sum of their weights.
   template <class Visit>
   SEPTA_HD double visit(const Geometry& geometry, Cell home, Visit visit) const {
     double sum = 0;
@@ -44,7 +44,7 @@ struct Neighbourhood {
       Cell cell = home;
       for (int axis = 0; axis < 3; ++axis)
         if ((corner >> axis & 1) != 0 && own != 0) cell = geometry.neighbour(cell, side[axis]);
-      if (own == 0 || (corner != 0 && !geometry.is_active(cell))) continue;
+      if (own == 0 || (corner != 0 && !geometry.continues(home, cell))) continue;
       visit(cell, own);
       sum += own;
     }
@@ -110,7 +110,7 @@ struct SmoothProfile {
 
   SEPTA_HD double neighbour_share(Cell cell, int side) const {
     const Cell beyond = geometry.neighbour(cell, side);
-    if (!geometry.is_active(beyond)) return 0;
+    if (!geometry.continues(cell, beyond)) return 0;
     const double own = geometry.width(cell, axis_of(side));
     return own / (own + geometry.width(beyond, axis_of(side)));
   }

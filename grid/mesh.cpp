@@ -1,8 +1,11 @@
 #include "grid/mesh.hpp"
 
 #include <algorithm>
+#include <map>
 
-#include "grid/sampler.hpp"
+#include "grid/conductors.hpp"
+#include "grid/cut_metric.hpp"
+#include "grid/program.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/split.hpp"
 
@@ -50,17 +53,43 @@ std::vector<double> tabulate(const GridAxis& axis, double width_scale) {
 }  // namespace
 
 template <class B>
-Mesh<B>::Mesh(MeshShape shape) : shape_(std::move(shape)) {
-  const Grid& whole = grid();
-  const Split split = shape_.parts ? Split{whole.cells(), *shape_.parts}
-                                   : require_split(whole.cells(), shape_.communicator->size());
-  geometry_.domain = split.subdomain(
-      *shape_.communicator, whole.dimensions,
-      {whole.axes[0].periodic, whole.axes[1].periodic, whole.axes[2].periodic}, shape_.halo_width);
+Mesh<B>::Mesh(MeshShape shape, const Mesh* whole, std::vector<int> conductors)
+    : shape_(std::move(shape)), whole_(whole), conductors_(std::move(conductors)) {
+  const Grid& all = grid();
+  const Split split = shape_.parts ? Split{all.cells(), *shape_.parts}
+                                   : require_split(all.cells(), shape_.communicator->size());
+  host_.domain = geometry_.domain = split.subdomain(
+      *shape_.communicator, all.dimensions,
+      {all.axes[0].periodic, all.axes[1].periodic, all.axes[2].periodic}, shape_.halo_width);
   lay_out_axes();
-  mask_cells();
+  if (!shape_.active.is_constant() || shape_.active.is_zero() || !solids().empty() ||
+      shape_.may_freeze)
+    cut_cells();
   if (shape_.thickness.varies_in_space()) sample_thickness();
+  if (!solids().empty()) weigh_cells();
   list_boundary_faces();
+}
+
+template <class B>
+Mesh<B>::~Mesh() = default;
+
+/// A conductor takes its room from the solids after it.
+template <class B>
+const Mesh<B>& Mesh<B>::with_conductors(const std::vector<int>& numbers) const {
+  if (whole_ != nullptr) return whole_->with_conductors(numbers);
+  if (numbers.empty()) return *this;
+  const auto known = std::ranges::find(with_conductors_, numbers, &Mesh::conductors_);
+  if (known != with_conductors_.end()) return *known;
+  MeshShape shape = shape_;
+  shape.parts = domain().parts;
+  for (const int conductor : numbers)
+    for (std::size_t later = conductor + 1; later < solids().size(); ++later) {
+      FieldValue& inside = shape.solids[later].inside;
+      if (std::ranges::count(numbers, later) > 0) continue;
+      inside =
+          combine(Op::logical_and, {inside, combine(Op::equal, {solids()[conductor].inside, 0})});
+    }
+  return with_conductors_.emplace_back(std::move(shape), this, numbers);
 }
 
 /// Simpson's rule gives a cell's mean, which is exact for a cylinder or a sphere.
@@ -68,7 +97,8 @@ template <class B>
 void Mesh<B>::sample_thickness() {
   const Index size = domain().size;
   const int sides = 2 * dimensions();
-  const Sampler<B> at_centres(geometry_, shape_.thickness, Rule::positive);
+  const Sampler<B> at_centres(geometry_, shape_.thickness, Rule::positive, nullptr,
+                              Taken::as_state);
   const Sampler<B> at_sides(geometry_, shape_.thickness, Rule::not_negative);
   double* fields = thickness_.ensure((sides + 2) * size);
   at_centres.at_cells(0, fields + (sides + 1) * size);
@@ -82,6 +112,7 @@ void Mesh<B>::sample_thickness() {
   }
   B::upload(fields, values.data(), size * sizeof(double));
   geometry_.thickness = fields;
+  geometry_.side_stride = size;
 }
 
 template <class B>
@@ -90,70 +121,158 @@ void Mesh<B>::lay_out_axes() {
   for (int axis = 0; axis < 3; ++axis) {
     axis_tables_[axis] = tabulate(grid().axes[axis], axis == 2 ? depth : 1);
     axis_buffers_[axis] = Buffer<B>(axis_tables_[axis]);
-    const auto start = [&](Table table) {
-      return axis_buffers_[axis].data() + Index{table} * table_length(grid().axes[axis].cells()) +
-             margin + domain().first[axis];
+    const auto line = [&](const double* values) {
+      const auto start = [&](Table table) {
+        return values + Index{table} * table_length(grid().axes[axis].cells()) + margin +
+               domain().first[axis];
+      };
+      return AxisGeometry{start(Table::face),
+                          start(Table::centre),
+                          start(width),
+                          start(spacing),
+                          start(inverse_width),
+                          start(inverse_spacing),
+                          grid().axes[axis].length()};
     };
-    geometry_.axes[axis] = {start(Table::face),
-                            start(Table::centre),
-                            start(width),
-                            start(spacing),
-                            start(inverse_width),
-                            start(inverse_spacing),
-                            grid().axes[axis].length()};
+    geometry_.axes[axis] = line(axis_buffers_[axis].data());
+    host_.axes[axis] = line(axis_tables_[axis].data());
   }
-}
-
-template <class B>
-double Mesh<B>::coordinate(int axis, int table, int position) const {
-  return axis_tables_[axis][Index{table} * table_length(grid().axes[axis].cells()) + margin +
-                            domain().first[axis] + position];
 }
 
 template <class B>
 Point Mesh<B>::centre(Int3 cell) const {
-  return {coordinate(0, Table::centre, cell[0]), coordinate(1, Table::centre, cell[1]),
-          coordinate(2, Table::centre, cell[2])};
+  return host_.centre(domain().cell(cell));
 }
 
 template <class B>
 double Mesh<B>::face(int axis, int position) const {
-  return coordinate(axis, Table::face, position);
+  return host_.axes[axis].face[position];
 }
 
+/// Takes in `active` and the solids that fill whole cells. Returns the solids that have a shape.
 template <class B>
-void Mesh<B>::mask_cells() {
-  const bool all_active = shape_.active.is_constant() && !shape_.active.is_zero();
-  if (all_active && solids().empty()) return;
-  mask_ = new_field();
-  const auto sampled = [&](const FieldValue& value) {
+std::vector<int> Mesh<B>::sample_blocks() {
+  std::vector<int> blocks;
+  const auto block = [&](const FieldValue& value, int filling) {
     Sampler<B>(geometry_, value).at_cells(0, mask_.data());
     fill_halo(B{}, domain(), mask_.data());
-    return mask_.to_host();
+    const std::vector<double> samples = mask_.to_host();
+    blocks.resize(samples.size());
+    for (std::size_t n = 0; n < blocks.size(); ++n)
+      if (blocks[n] == 0 && (samples[n] == 0) == (filling == inactive))
+        blocks[n] = CutView::slot_of(filling);
   };
-  std::vector<double> mask = sampled(shape_.active);
-  filling_.resize(mask.size());
-  for (std::size_t n = 0; n < mask.size(); ++n) filling_[n] = mask[n] != 0 ? open : inactive;
-  for (std::size_t number = 0; number < solids().size(); ++number) {
-    const std::vector<double> inside = sampled(solids()[number].inside);
-    if (!ranks().any(std::ranges::any_of(inside, [](double value) { return value != 0; })))
-      refuse(solids()[number].inside.origin,
-             "holds the centre of no cell. Check its place, or use finer cells.");
-    for (std::size_t n = 0; n < mask.size(); ++n)
-      if (inside[n] != 0 && filling_[n] == open) filling_[n] = static_cast<std::int16_t>(number);
+  if (!shape_.active.is_constant() || shape_.active.is_zero()) block(shape_.active, inactive);
+  std::vector<int> shaped;
+  for (int number = 0; number < std::ssize(solids()); ++number) {
+    if (std::ranges::count(conductors_, number) > 0) continue;
+    if (solids()[number].has_shape())
+      shaped.push_back(number);
+    else
+      block(solids()[number].inside, number);
   }
-  for (std::size_t n = 0; n < mask.size(); ++n) mask[n] = filling_[n] == open ? 1 : 0;
-  if (!ranks().any(std::ranges::find(filling_, open) != filling_.end()))
-    refuse(all_active ? solids().front().inside.origin : shape_.active.origin,
-           "leaves no cell active. At least one must take part.");
-  mask_ = Buffer<B>(mask);
-  geometry_.mask = mask_.data();
+  blocks_ = Buffer<B, int>(blocks);
+  return shaped;
 }
 
 template <class B>
-int Mesh<B>::filling(Int3 cell) const {
-  if (!domain().is_cell(cell)) return inactive;
-  return filling_.empty() ? open : filling_[domain().cell(cell)];
+void Mesh<B>::cut_cells() {
+  mask_ = new_field();
+  const std::vector<int> shaped = sample_blocks();
+  cuts_ = std::make_unique<CutCells<B>>(geometry_, grid(), solids(), shaped, blocks_.data());
+  if (whole_ == nullptr) require_solids_to_count();
+  mask_.zero();
+  geometry_.mask = mask_.data();
+  geometry_.filling = filling_.ensure(domain().size);
+  if (!shaped.empty()) geometry_.cutting = cutting_.ensure(domain().size);
+  const double active =
+      CutMetric<B>::mark_cells(cuts_->view(), of_fluid().cuts_->view(), domain().box, mask_.data(),
+                               filling_.data(), cutting_.data());
+  if (!ranks().any(active > 0))
+    refuse(shape_.active.is_constant() && !solids().empty() ? solids().front().inside.origin
+                                                            : shape_.active.origin,
+           "leaves no cell active. At least one must take part.");
+  host_mask_ = mask_.to_host();
+  host_filling_ = filling_.to_host();
+  host_cutting_ = cutting_.to_host();
+  for (std::size_t n = 0; moves() && n < host_mask_.size(); ++n) {
+    if (host_filling_[n] >= 0 ? !solids()[host_filling_[n]].motion : host_mask_[n] == 0) continue;
+    host_mask_[n] = 1;
+    host_filling_[n] = no_solid;
+    host_cutting_[n] = Cutting::none;
+  }
+  host_.mask = host_mask_.data();
+  host_.filling = host_filling_.data();
+  host_.cutting = host_cutting_.empty() ? nullptr : host_cutting_.data();
+}
+
+/// A solid that holds no centre counts only if it closes some face, as a sheet does.
+template <class B>
+void Mesh<B>::require_solids_to_count() {
+  for (int number = 0; number < std::ssize(solids()); ++number) {
+    const Solid& solid = solids()[number];
+    if (solid.motion) continue;
+    Sampler<B>(geometry_, solid.inside).at_cells(0, mask_.data());
+    if (!ranks().any(CutMetric<B>::has_effect(cuts_->view(), number, mask_.data())))
+      refuse(
+          solid.inside.origin,
+          "holds the centre of no cell, and closes no face. Check its place, or use finer cells.");
+  }
+}
+
+template <class B>
+void Mesh<B>::weigh_cells() {
+  for (int number = 0; whole_ == nullptr && number < std::ssize(solids()); ++number)
+    solid_volumes_.push_back(
+        CutMetric<B>::volume_of(cuts_->view(), cuts_->window(), geometry_, number));
+  if (!has_shapes() && conductors_.empty()) return;
+  const bool has_thickness = !thickness_.empty();
+  const int sides = shape_.has_wall_faces ? 2 * dimensions() : 0;
+  geometry_.thickness = thickness_.ensure((1 + sides) * domain().size);
+  geometry_.side_stride = sides > 0 ? domain().size : 0;
+  CutMetric<B>::weigh(cuts_->view(), geometry_, domain().box, has_thickness, thickness_.data());
+  if (!conductors_.empty()) {
+    std::vector<double> weights = thickness_.to_host();
+    const auto all = whole_->cuts_->on_host(whole_->host_);
+    contacts_ = Buffer<B, Contact>(share_with_conductors(all->view, whole_->cuts_->window(), host_,
+                                                         cuts_->on_host(host_)->view, solids(),
+                                                         conductors_, weights));
+    B::upload(thickness_.data(), weights.data(), thickness_.bytes());
+    for (int n = 0; n <= sides; ++n)
+      fill_halo(B{}, domain(), thickness_.data() + n * domain().size);
+  }
+  if (has_shapes() && sides > 0)
+    CutMetric<B>::lend_volume(geometry_, shape_.least_volume, thickness_.data());
+}
+
+template <class B>
+bool Mesh<B>::moves() const {
+  return cuts_ && cuts_->moves();
+}
+
+template <class B>
+void Mesh<B>::move_to(double time) {
+  const Box before = cuts_->window();
+  cuts_->move_to(time);
+  const CutView& cut = cuts_->view();
+  const Box changed = widened(hull(before, cuts_->window()), 0, domain().box);
+  CutMetric<B>::mark_cells(cut, cut, changed, mask_.data(), filling_.data(), cutting_.data());
+  CutMetric<B>::weigh(cut, geometry_, changed, false, thickness_.data());
+  for (int number = 0; number < std::ssize(solids()); ++number)
+    solid_volumes_[number] =
+        CutMetric<B>::volume_of(cut, cuts_->window(), geometry_.uncut(), number);
+}
+
+template <class B>
+Buffer<B> Mesh<B>::shown_cells() const {
+  Buffer<B> shown(mask_.size());
+  if (!shown.empty()) CutMetric<B>::mark_shown(geometry_, shown.data());
+  return shown;
+}
+
+template <class B>
+void Mesh<B>::fill_hidden(CellView<double> field, CellView<const double> before) const {
+  if (has_shapes()) CutMetric<B>::fill_hidden(geometry_, field, before);
 }
 
 template <class B>
@@ -173,47 +292,52 @@ std::string Mesh<B>::boundary_name(int boundary) const {
 
 template <class B>
 void Mesh<B>::list_boundary_faces() {
+  const bool has_walls = shape_.has_wall_faces && !solids().empty();
+  const bool is_cut = has_shapes() && !moves();
+  const auto cuts = has_walls || is_cut ? cuts_->on_host(host_) : nullptr;
+  std::vector<Wall> all = walls_on_sides(host_, is_cut ? &cuts->view : nullptr);
+  if (has_walls)
+    std::ranges::copy(
+        walls_on_solids(cuts->view, cuts_->window(), shape_.thickness, shape_.least_distance),
+        std::back_inserter(all));
+  for (std::size_t solid = 0; solid < solids().size(); ++solid)
+    runs_.push_back({6 + static_cast<int>(solid), 0, 0, 0});
+
   std::vector<BoundaryFace> faces;
   std::vector<Location> locations;
+  std::vector<Location> value_locations;
   std::vector<WallShape> walls;
-  const auto add_face = [&](int boundary, int side, Int3 cell, Int3 beyond) {
-    const int axis = axis_of(side);
-    const double cell_width = coordinate(axis, width, cell[axis]);
-    Point position = centre(cell);
-    WallShape wall{cell_width / 2, 1};
-    if (boundary < 6 || solids()[boundary - 6].inside.uses(Op::cell_data)) {
-      position[axis] = face(axis, std::max(cell[axis], beyond[axis]));
-    } else {
-      const Solid& solid = solids()[boundary - 6];
-      const double reach = centre(beyond)[axis] - position[axis];
-      const double distance = solid.distance_to_wall(grid(), position, axis, reach);
-      position[axis] += distance;
-      wall = {std::max(std::abs(distance), 1e-3 * cell_width),
-              solid.normal_component(grid(), position, axis, cell_width)};
-    }
-    faces.push_back({domain().cell(cell), side, boundary});
-    locations.push_back(
-        {position, cell, boundary < 6 ? all_axes(dimensions()) & ~(1U << axis) : 0});
-    walls.push_back(wall);
-  };
-  for (const int boundary : boundaries())
-    for (int side = 0; side < 2 * dimensions(); ++side) {
-      if (boundary < 6 && (side != boundary || !domain().is_boundary(side))) continue;
-      const int first = static_cast<int>(faces.size());
-      for_each_position(boundary < 6 ? domain().box.face(side) : domain().box, [&](Int3 cell) {
-        Int3 beyond = cell;
-        beyond[axis_of(side)] += is_high(side) ? 1 : -1;
-        if (filling(cell) == open && (boundary < 6 || filling(beyond) == boundary - 6))
-          add_face(boundary, side, cell, beyond);
-      });
-      const int count = static_cast<int>(faces.size()) - first;
-      if (count > 0) groups_.push_back({boundary, side, first, count});
-      if (boundary >= 6 && side == 0) runs_.push_back({boundary, 0, first, 0});
-      runs_.back().count += count;
-    }
+  for (const Wall& wall : all) {
+    const auto [cell, side, boundary] = wall.face;
+    const int number = static_cast<int>(faces.size());
+    if (groups_.empty() || groups_.back().boundary != boundary || groups_.back().side != side)
+      groups_.push_back({boundary, side, number, 0});
+    ++groups_.back().count;
+    FaceGroup& run = runs_[std::max(boundary - 5, 0)];
+    if (run.count++ == 0) run.first = number;
+    faces.push_back(wall.face);
+    locations.push_back(wall.location);
+    walls.push_back(wall.shape);
+    if (!has_walls) continue;
+    value_locations.push_back(wall.location);
+    value_locations.back().position =
+        moved(wall.location.position, wall.shape.normal, wall.shape.depth - wall.shape.value_depth);
+  }
   faces_ = Buffer<B, BoundaryFace>(faces);
   locations_ = Buffer<B, Location>(locations);
+  value_locations_ = Buffer<B, Location>(value_locations);
   walls_ = Buffer<B, WallShape>(walls);
+  if (whole_ == nullptr) return;
+
+  std::map<std::pair<Index, int>, int> numbers;
+  for (int n = 0; const BoundaryFace& face : whole_->faces_.to_host())
+    numbers[{face.cell, 6 * face.boundary + face.side}] = n++;
+  std::vector<int> counterparts;
+  for (const BoundaryFace& face : faces) {
+    const auto found = numbers.find({face.cell, 6 * face.boundary + face.side});
+    counterparts.push_back(found == numbers.end() ? -1 : found->second);
+  }
+  faces_of_fluid_ = Buffer<B, int>(counterparts);
 }
 
 template <class B>
@@ -238,36 +362,40 @@ std::vector<PointInCell> Mesh<B>::find(const std::vector<Point>& points) const {
   return all;
 }
 
-/// A point on the face of a masked cell, or in a cell that a solid fills only in part, belongs to
-/// the nearest active cell.
+template <class B>
+int Mesh<B>::solid_at(Point point) const {
+  const std::vector<Solid>& all = of_fluid().solids();
+  const auto found = std::ranges::find_if(all, [&](const Solid& solid) {
+    return !solid.motion && solid.inside.at(point, 0, grid().locate(point)) != 0;
+  });
+  return found == all.end() ? no_solid : static_cast<int>(found - all.begin());
+}
+
+/// A point belongs to the nearest cell that is shown and is of its own material, or that it
+/// touches.
 template <class B>
 PointInCell Mesh<B>::find_near(Int3 home, Point point) const {
-  Box nearby;
-  for (int axis = 0; axis < 3; ++axis) nearby = nearby.with(axis, home[axis] - 1, home[axis] + 2);
-  const int held_by = filling(home);
+  const bool is_blocked =
+      host_.filling != nullptr && host_.filling[domain().cell(home)] == inactive;
   PointInCell best;
   double least = HUGE_VAL;
-  for_each_position(nearby, [&](Int3 cell) {
-    if (!domain().is_within_grid(cell) || filling(cell) != open ||
-        (held_by == open && cell != home))
-      return;
-    Point offset{};
-    Point towards = point;
-    double squared = 0;
-    bool touches = true;
-    for (int axis = 0; axis < dimensions(); ++axis) {
-      offset[axis] = point[axis] - centre(cell)[axis];
-      towards[axis] -= 1e-9 * offset[axis];
-      squared += offset[axis] * offset[axis];
-      touches =
-          touches && std::abs(offset[axis]) <= 0.500000001 * coordinate(axis, width, cell[axis]);
-    }
-    const bool reachable = held_by == open || touches ||
-                           (held_by >= 0 && !solids()[held_by].contains(grid(), towards));
-    if (!reachable || squared >= least) return;
-    least = squared;
-    best = {domain().cell(cell), offset, true};
-  });
+  for_each_position(
+      widened({home, {home[0] + 1, home[1] + 1, home[2] + 1}}, 1, domain().with_halo()),
+      [&](Int3 cell) {
+        if (!domain().is_within_grid(cell) || !is_shown(cell)) return;
+        const Point offset = difference(point, centre(cell));
+        bool touches = true;
+        for (int axis = 0; axis < dimensions(); ++axis)
+          touches =
+              touches && std::abs(offset[axis]) <= 0.500000001 * host_.axes[axis].width[cell[axis]];
+        const int material =
+            host_.filling == nullptr ? no_solid : host_.filling[domain().cell(cell)];
+        const bool is_alike = !is_blocked && solid_at(moved(point, offset, -1e-9)) == material;
+        const double rank = is_alike ? (cell == home ? 0 : dot(offset, offset)) : 1e300;
+        if (!(is_alike || touches) || rank >= least) return;
+        least = rank;
+        best = {domain().cell(cell), offset, true};
+      });
   return best;
 }
 

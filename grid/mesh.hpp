@@ -1,28 +1,18 @@
 #pragma once
 
-#include <cstdint>
+#include <list>
+#include <memory>
 #include <optional>
 #include <vector>
 
-#include "grid/geometry.hpp"
 #include "grid/solid.hpp"
+#include "grid/vectors.hpp"
+#include "grid/walls.hpp"
 
 namespace septa {
 
-/// A face of an active cell, on a side of the grid or against a solid.
-struct BoundaryFace {
-  Index cell = 0;
-  int side = 0;      ///< of that cell
-  int boundary = 0;  ///< a side's number, or 6 + a solid's
-
-  SEPTA_HD bool is_on_solid() const { return boundary >= 6; }
-};
-
-/// Where the true wall lies behind a boundary face.
-struct WallShape {
-  double distance = 0;  ///< from the cell's centre, along the face's axis
-  double exposure = 1;  ///< true wall area for each unit of face area, shared among the axes
-};
+template <class B>
+class CutCells;
 
 /// Consecutive faces with the same boundary and side. No cell has two faces in one group.
 struct FaceGroup {
@@ -51,15 +41,29 @@ struct MeshShape {
   int halo_width = 1;
   const Communicator* communicator = &Communicator::single_rank();
   std::optional<Int3> parts = std::nullopt;  ///< the ranks along each axis, if not left to choice
+  /// False if nothing diffuses on it. Solids then weight only its volumes, and have no faces.
+  bool has_wall_faces = true;
+  bool may_freeze = false;  ///< it then has masks, even without solids
+  /// For explicit steps, as shares of a cell. A cut cell borrows volume from its donor, up to this
+  /// share of its most open face; and a value is lifted this far from the wall.
+  double least_volume = 1.0 / 64;
+  double least_distance = 1e-3;
 };
 
 /// One rank's part of a grid, in the back end's memory.
 template <class B>
 class Mesh {
  public:
-  explicit Mesh(MeshShape shape);
+  /// With `conductors`, those solids of `whole` take part as materials of their own.
+  explicit Mesh(MeshShape shape, const Mesh* whole = nullptr, std::vector<int> conductors = {});
   Mesh(const Mesh&) = delete;
   Mesh& operator=(const Mesh&) = delete;
+  ~Mesh();
+
+  /// The mesh of a field that lives in these solids too. It is made at the first call.
+  const Mesh& with_conductors(const std::vector<int>& numbers) const;
+  /// The one that the fluid has.
+  const Mesh& of_fluid() const { return whole_ == nullptr ? *this : *whole_; }
 
   const MeshShape& shape() const { return shape_; }
   const Grid& grid() const { return shape_.grid; }
@@ -76,7 +80,8 @@ class Mesh {
   }
   /// Null if the thickness is uniform.
   const double* thickness_at_centres() const {
-    return thickness_.empty() ? nullptr : thickness_.data() + thickness_.size() - domain().size;
+    if (!shape_.thickness.varies_in_space()) return nullptr;
+    return thickness_.data() + thickness_.size() - domain().size;
   }
   Buffer<B> new_field() const { return Buffer<B>(domain().size); }
 
@@ -92,11 +97,32 @@ class Mesh {
   const BoundaryFace* faces() const { return faces_.data(); }
   const Location* face_locations() const { return locations_.data(); }
   const WallShape* walls() const { return walls_.data(); }
+  /// Where a fixed value is taken; see WallShape.
+  const Location* value_locations() const {
+    return (value_locations_.empty() ? locations_ : value_locations_).data();
+  }
+  /// The same face's number in of_fluid(), or -1. Null if that is this mesh.
+  const int* faces_of_fluid() const { return faces_of_fluid_.data(); }
+  const Buffer<B, Contact>& contacts() const { return contacts_; }
 
-  /// What fills a cell, on the host. The position may lie in the halo.
-  static constexpr int open = -1;
-  static constexpr int inactive = -2;  ///< also beyond a boundary; otherwise a solid's number
-  int filling(Int3 cell) const;
+  /// Null without masks.
+  const CutCells<B>* cuts() const { return cuts_.get(); }
+  bool has_shapes() const { return geometry_.cutting != nullptr; }
+  bool moves() const;
+  /// Only the cuts, masks and volumes follow. The lists of faces, and the host's knowledge, leave
+  /// moving solids out.
+  void move_to(double time);
+  /// As the grid holds them.
+  const std::vector<double>& solid_volumes() const { return solid_volumes_; }
+  /// 1 in the cells that results show; empty if all are.
+  Buffer<B> shown_cells() const;
+  /// Gives each hidden cell its donor's value, plus their difference in `before` if that is given.
+  void fill_hidden(CellView<double> field, CellView<const double> before = nullptr) const;
+
+  /// On the host. The position may lie in the halo.
+  bool is_shown(Int3 cell) const {
+    return domain().is_cell(cell) && host_.is_shown(domain().cell(cell));
+  }
   /// The centre of a cell on the host; the position may lie in the halo.
   Point centre(Int3 cell) const;
   double face(int axis, int position) const;
@@ -105,32 +131,41 @@ class Mesh {
 
  private:
   PointInCell find_near(Int3 home, Point point) const;
+  int solid_at(Point point) const;
   void lay_out_axes();
-  void mask_cells();
+  std::vector<int> sample_blocks();
+  void cut_cells();
+  void require_solids_to_count();
   void sample_thickness();
+  void weigh_cells();
   void list_boundary_faces();
-  double coordinate(int axis, int table, int position) const;
 
   MeshShape shape_;
+  const Mesh* whole_;
+  std::vector<int> conductors_;
+  mutable std::list<Mesh> with_conductors_;
   Geometry geometry_;
+  Geometry host_;  ///< the same on the host, without a thickness
   std::array<std::vector<double>, 3> axis_tables_;
   std::array<Buffer<B>, 3> axis_buffers_;
   Buffer<B> thickness_;
   Buffer<B> mask_;
-  std::vector<std::int16_t> filling_;  ///< empty without masks
+  Buffer<B, int> filling_;
+  Buffer<B, std::uint8_t> cutting_;
+  Buffer<B, int> blocks_;
+  std::unique_ptr<CutCells<B>> cuts_;
+  std::vector<double> host_mask_;
+  std::vector<int> host_filling_;
+  std::vector<std::uint8_t> host_cutting_;
+  std::vector<double> solid_volumes_;
   std::vector<FaceGroup> groups_;
   std::vector<FaceGroup> runs_{FaceGroup{}};
   Buffer<B, BoundaryFace> faces_;
   Buffer<B, Location> locations_;
+  Buffer<B, Location> value_locations_;
   Buffer<B, WallShape> walls_;
+  Buffer<B, int> faces_of_fluid_;
+  Buffer<B, Contact> contacts_;
 };
-
-/// Calls visit(position) for each cell of a box, on the host and in memory order.
-template <class Visit>
-void for_each_position(const Box& box, Visit visit) {
-  for (int k = box.begin[2]; k < box.end[2]; ++k)
-    for (int j = box.begin[1]; j < box.end[1]; ++j)
-      for (int i = box.begin[0]; i < box.end[0]; ++i) visit(Int3{i, j, k});
-}
 
 }  // namespace septa

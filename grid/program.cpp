@@ -9,6 +9,14 @@ bool is_literal(const FieldValue& value) {
   return value.code.size() == 1 && value.code.front().op == Op::constant;
 }
 
+/// Adds the table to the list, unless it is there.
+template <class Table>
+int slot_for(const Table& table, std::vector<Table>& list) {
+  const int slot = static_cast<int>(std::ranges::find(list, table) - list.begin());
+  if (slot == std::ssize(list)) list.push_back(table);
+  return slot;
+}
+
 /// Appends instructions of `from`, with the tables that they use.
 void append(FieldValue& head, const FieldValue& from, std::size_t begin, std::size_t end) {
   for (std::size_t n = begin; n < end; ++n) {
@@ -17,9 +25,9 @@ void append(FieldValue& head, const FieldValue& from, std::size_t begin, std::si
       head.series.push_back(from.series[step.slot]);
       step.slot = static_cast<int>(head.series.size()) - 1;
     } else if (step.op == Op::cell_data) {
-      const auto& data = from.data[step.slot];
-      step.slot = static_cast<int>(std::ranges::find(head.data, data) - head.data.begin());
-      if (step.slot == std::ssize(head.data)) head.data.push_back(data);
+      step.slot = slot_for(from.data[step.slot], head.data);
+    } else if (step.op == Op::surface) {
+      step.slot = slot_for(from.surfaces[step.slot], head.surfaces);
     }
     head.code.push_back(step);
   }
@@ -127,6 +135,20 @@ FieldValue select(FieldValue condition, FieldValue value, FieldValue fallback) {
   for (FieldValue* operand : {&fallback, &condition, &value})
     operands.push_back(std::move(*operand));
   return combine(Op::select, std::move(operands));
+}
+
+FieldValue substitute(const FieldValue& value, const std::array<FieldValue, 3>& coordinates) {
+  FieldValue result = empty_like(value);
+  for (std::size_t n = 0; n < value.code.size(); ++n) {
+    const Op op = value.code[n].op;
+    if (op == Op::x || op == Op::y || op == Op::z) {
+      const FieldValue& coordinate = coordinates[coordinate_axis(op)];
+      append(result, coordinate, 0, coordinate.code.size());
+    } else {
+      append(result, value, n, n + 1);
+    }
+  }
+  return result;
 }
 
 int stack_depth(const FieldValue& value) {

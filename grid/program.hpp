@@ -18,6 +18,9 @@ FieldValue combine(Op op, std::vector<FieldValue> operands);
 /// `value` where `condition` is not zero, and `fallback` elsewhere.
 FieldValue select(FieldValue condition, FieldValue value, FieldValue fallback);
 
+/// The same program, with these in the places of x, y and z. Surfaces stay where they are.
+FieldValue substitute(const FieldValue& value, const std::array<FieldValue, 3>& coordinates);
+
 /// The most values that the program holds on the stack at once.
 int stack_depth(const FieldValue& value);
 

@@ -2,6 +2,7 @@
 
 #include "grid/cell_window.hpp"
 #include "grid/quadrature.hpp"
+#include "grid/surface.hpp"
 #include "kernels/global_sum.hpp"
 
 namespace septa {
@@ -16,6 +17,7 @@ struct Places {
   int side = -1;
   double inset = 0;  ///< from that side, as a share of the way to the centre
   CalmTiles calm{};
+  bool prefers_own = true;
 
   SEPTA_HD bool is_skipped(Cell entry) const { return wanted != nullptr && wanted[entry] == 0; }
   SEPTA_HD bool is_masked(Cell entry) const {
@@ -35,6 +37,15 @@ struct Places {
     found.position[axis] = face + inset * (found.position[axis] - face);
     found.spans &= side < 0 ? ~(1U << axis) : 0;
     return found;
+  }
+  SEPTA_HD bool is_hidden(Cell entry) const {
+    return list == nullptr &&
+           (geometry.is_hidden(entry) ||
+            (face_axis >= 0 && geometry.is_hidden(entry - geometry.domain.step(face_axis))));
+  }
+  SEPTA_HD Location of_donor(Cell entry) const {
+    return {geometry.sample_point(entry), geometry.donor(entry).ijk(),
+            all_axes(geometry.domain.dimensions)};
   }
   SEPTA_HD Site<double> site(const Location& where, double time) const {
     Site<double> site(where.position, time, geometry.domain.cell(where.cell));
@@ -61,13 +72,17 @@ Index evaluate(B backend, const Range& range, const Places& places, const Formul
       values[entry] = 0;
       return Maximum{};
     }
-    const Location where = places.location(entry);
+    const bool is_hidden = places.is_hidden(entry);
+    const Location where =
+        is_hidden && !places.prefers_own ? places.of_donor(entry) : places.location(entry);
     const Site<double> site = places.site(where, time);
     double value =
         AsMean && !places.calm.hold(entry)
             ? mean_over_cell(formula, places.geometry, site, spans & where.spans, open_pieces)
             : formula(site);
     if (AsMean && !obeys(rule, value)) value = formula(site);
+    if (is_hidden && !obeys(rule, value))
+      value = places.face_axis >= 0 ? 0 : formula(places.site(places.of_donor(entry), time));
     values[entry] = value;
     return obeys(rule, value) ? Maximum{} : Maximum{{-static_cast<double>(entry.at)}};
   };
@@ -99,7 +114,7 @@ template <class B>
 bool centres_will_do(B backend, const Geometry& geometry, const FormulaView& formula,
                      CellView<const double> means) {
   const auto compare = [=] SEPTA_HD(Cell cell) {
-    if (!geometry.is_unmasked(cell)) return Totals<2, 2>{};
+    if (!geometry.is_shown(cell)) return Totals<2, 2>{};
     const double miss = formula(Site<double>(geometry.centre(cell), 0, cell)) - means[cell];
     const double size = std::fabs(means[cell]);
     const double volume = geometry.volume(cell);
@@ -136,11 +151,12 @@ Sampler<B>::Sampler(const Geometry& geometry, FieldValue value, Rule rule,
       variables_(variables),
       value_(std::move(value)),
       rule_(rule),
+      prefers_own_(taken == Taken::as_state || value_.follows_scalars()),
       varies_in_time_(value_.varies_in_time()),
       code_(value_.code),
       code_at_time_(varies_in_time_ ? code_.size() : 0) {
-  for (const Op op : {Op::x, Op::y, Op::z})
-    if (taken == Taken::as_mean && value_.uses(op)) spans_ |= 1U << coordinate_axis(op);
+  for (int axis = 0; axis < geometry.domain.dimensions; ++axis)
+    if (taken == Taken::as_mean && value_.uses_coordinate(axis)) spans_ |= 1U << axis;
   for (int axis = 0; axis < 3; ++axis)
     if (geometry.domain.global_cells[axis] < fewest_fine_cells) coarse_axes_ |= 1U << axis;
   if (spans_ != 0 && varies_in_time_ && rule == Rule::any && !value_.follows_scalars())
@@ -164,12 +180,25 @@ Sampler<B>::Sampler(const Geometry& geometry, FieldValue value, Rule rule,
     }
     data.push_back({keep(read_around(*source, box, period)), box, on_faces});
   }
+  std::vector<SurfaceView> surfaces;
+  for (const auto& surface : value_.surfaces) {
+    SurfaceView& view = surfaces.emplace_back(surface->view());
+    if constexpr (!std::is_same_v<B, Cpu>) {
+      view.vertices = surface_vertices_.emplace_back(surface->vertices()).data();
+      view.triangles = surface_triangles_.emplace_back(surface->triangles()).data();
+      view.nodes = surface_nodes_.emplace_back(surface->nodes()).data();
+    }
+  }
+  surfaces_ = Buffer<B, SurfaceView>(surfaces);
   series_ = Buffer<B, SeriesView>(series);
   data_ = Buffer<B, CellDataView>(data);
   whole_ = FormulaView{.code = code_.data(),
                        .length = static_cast<int>(code_.size()),
                        .series = series_.data(),
                        .data = data_.data(),
+                       .surfaces = surfaces_.data(),
+                       .filling = geometry.filling,
+                       .cutting = geometry.cutting,
                        .first = domain.first,
                        .global_cells = domain.global_cells,
                        .wraps = {{domain.wraps(0), domain.wraps(1), domain.wraps(2)}}};
@@ -219,13 +248,13 @@ void Sampler<B>::at_cells(double time, double* field) const {
   // The whole formula has the last word on a value that is not finite.
   if (factors_ && store_multiple(B{}, domain, factors_->time.at({}, time), profile_.data(), field))
     return;
-  Places places{*geometry_};
+  Places places{.geometry = *geometry_, .prefers_own = prefers_own_};
   if (spans_ != 0 && (spans_ & coarse_axes_) == 0) places.calm = calm_tiles(time, time, 2);
   sample(domain, places, time, field);
   // A mixture of means and centre values would blur the order of convergence.
   if (spans_ != 0 && !varies_in_time_ && !value_.follows_scalars() && !value_.has_switch() &&
       centres_will_do(B{}, *geometry_, whole_, field))
-    evaluate<false>(B{}, domain, Places{*geometry_}, whole_, rule_, 0, 0, time, field);
+    evaluate<false>(B{}, domain, places, whole_, rule_, 0, 0, time, field);
 }
 
 template <class B>
@@ -273,7 +302,9 @@ Variation Sampler<B>::variation(const Location* locations, int count, double fro
 
 template <class B>
 CalmTiles Sampler<B>::calm_tiles(double from, double to, double roughness) const {
-  if (value_.uses(Op::cell_data) || value_.uses(Op::noise) || value_.follows_scalars()) return {};
+  if (value_.uses(Op::cell_data) || value_.uses(Op::solid) || value_.uses(Op::noise) ||
+      value_.follows_scalars())
+    return {};
   const Geometry geometry = *geometry_;
   constexpr int edge = CalmTiles::edge;
   Box tiles;

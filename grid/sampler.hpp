@@ -12,7 +12,9 @@ namespace septa {
 enum class Rule { any, not_negative, positive, unchecked };
 
 /// Amounts, such as sources and capacities, are means over cells and faces; see mean_over_cell().
-enum class Taken { at_centre, as_mean };
+/// Both kinds come from a hidden cell's donor. A state or a force keeps to the cell's own centre if
+/// it can, so that what is level stays level.
+enum class Taken { at_centre, as_mean, as_state };
 
 /// How a value varies within a stretch of time, over all its places.
 struct Variation {
@@ -75,6 +77,7 @@ class Sampler {
   const Variables* variables_;
   FieldValue value_;
   Rule rule_;
+  bool prefers_own_;
   unsigned spans_ = 0;
   unsigned coarse_axes_ = 0;
   bool varies_in_time_;
@@ -86,6 +89,11 @@ class Sampler {
   std::vector<Buffer<B>> tables_;
   Buffer<B, SeriesView> series_;
   Buffer<B, CellDataView> data_;
+  Buffer<B, SurfaceView> surfaces_;
+  // Copies for a GPU; the CPU reads each Surface itself.
+  std::vector<Buffer<B, Point>> surface_vertices_;
+  std::vector<Buffer<B, Int3>> surface_triangles_;
+  std::vector<Buffer<B, SurfaceNode>> surface_nodes_;
   // Of a product f(x) g(t), whose means over the cells are taken once:
   mutable Buffer<B> profile_;
   std::optional<Factors> factors_;

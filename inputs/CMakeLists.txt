@@ -5,7 +5,8 @@ find_package(ZLIB REQUIRED)
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(MPI REQUIRED COMPONENTS C) # parallel HDF5's header includes mpi.h
-find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOXML)
+find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel CommonExecutionModel
+                                       IOGeometry IOXML)
 pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
 # NetCDF must use the same HDF5 as Septa. Debian's plain one is built on the serial HDF5.
 pkg_search_module(NETCDF REQUIRED IMPORTED_TARGET netcdf-mpi netcdf)
@@ -19,14 +20,17 @@ install(FILES case.schema.json DESTINATION share/septa)
 # Formats that a library parses. They stand apart so that the tests can put the parsers below,
 # which are Septa's own, under sanitizers without compiling these again.
 add_library(septa_library_formats OBJECT
-  files/geotiff_field.cpp files/hdf5_field.cpp files/netcdf_field.cpp files/vtk_field.cpp)
+  files/geotiff_field.cpp files/hdf5_field.cpp files/netcdf_field.cpp files/stl_file.cpp
+  files/vtk_field.cpp)
 target_include_directories(septa_library_formats SYSTEM
   PRIVATE ${GEOTIFF_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 target_link_libraries(septa_library_formats
   PUBLIC septa_problem
   PRIVATE fmt::fmt HDF5::HDF5 MPI::MPI_C PkgConfig::NETCDF
-          TIFF::TIFF ${GEOTIFF_LIBRARY} VTK::CommonCore VTK::CommonDataModel VTK::IOXML)
-target_compile_definitions(septa_library_formats PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+          TIFF::TIFF ${GEOTIFF_LIBRARY} VTK::CommonCore VTK::CommonDataModel VTK::IOXML
+          VTK::CommonExecutionModel ${CMAKE_DL_LIBS})
+target_compile_definitions(septa_library_formats PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX
+  SEPTA_VTK_GEOMETRY_LIBRARY="$<TARGET_SONAME_FILE_NAME:VTK::IOGeometry>")
 target_compile_options(septa_library_formats PRIVATE ${septa_unoptimised})
 
 add_library(septa_files STATIC
@@ -46,10 +50,11 @@ target_compile_options(septa_files PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
 add_library(septa_inputs STATIC
   case.cpp
-  sections/boundaries.cpp sections/diffusion.cpp sections/flow.cpp sections/grid.cpp
-  sections/names.cpp sections/output.cpp sections/scalar.cpp sections/settings.cpp
-  sections/wells.cpp case_edits.cpp
-  values/expression.cpp values/series_file.cpp values/value_reader.cpp
+  sections/boundaries.cpp sections/conductors.cpp sections/diffusion.cpp sections/flow.cpp
+  sections/grid.cpp sections/names.cpp sections/output.cpp sections/scalar.cpp
+  sections/settings.cpp sections/solids.cpp sections/wells.cpp case_edits.cpp
+  values/expression.cpp values/jumps.cpp values/pose.cpp values/series_file.cpp
+  values/stl_shape.cpp values/value_reader.cpp
   yaml/document.cpp yaml/entry.cpp yaml/override.cpp)
 septa_embed_cases(septa_inputs cases shipped_cases inputs/case.hpp)
 target_link_libraries(septa_inputs

@@ -5,6 +5,7 @@
 #include "inputs/files/text_file.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
+#include "inputs/sections/solids.hpp"
 #include "inputs/yaml/document.hpp"
 #include "inputs/yaml/override.hpp"
 
@@ -84,6 +85,7 @@ Case read_document(Node& document, const std::filesystem::path& file, Keep keep)
   for (const Entry& entry : scalars.members()) read_scalar(entry, values, problem, *scalar++);
   refuse_injectors_without_values(problem);
   refuse_unsteady_start(problem);
+  refuse_unfit_solids(problem);
   result.output = read_output(root.get("output", "{}"), values, problem);
 
   refuse_idle_overrides(parameters, expressions);

@@ -37,6 +37,11 @@ void for_each_reading(const Diagnostics& diagnostics, Visit visit) {
     for (const auto& [quantity, value] : values)
       visit(NameParts{"exchanges", exchange, quantity}, value);
   for (const auto& [field, value] : diagnostics.balance) visit(NameParts{"balance", field}, value);
+  for (const auto& [solid, torque] : diagnostics.torques) {
+    if (torque.size() == 1) visit(NameParts{"torques", solid}, torque[0]);
+    for (std::size_t axis = 0; torque.size() > 1 && axis < torque.size(); ++axis)
+      visit(NameParts{"torques", solid, axis_names.at(axis)}, torque[axis]);
+  }
 }
 
 }  // namespace septa

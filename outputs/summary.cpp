@@ -87,6 +87,10 @@ std::string to_json(const Summary& summary) {
   json["boundary_flux"] = json_of(summary.diagnostics.boundary_flux);
   json["diffusive_flux"] = json_of(summary.diagnostics.diffusive_flux);
   json["forces"] = json_of(summary.diagnostics.forces);
+  json["torques"] = json_of(summary.diagnostics.torques);
+  for (Json& torque : json["torques"])
+    if (torque.size() == 1) torque = Json(torque[0]);
+  json["solids"] = json_of(summary.diagnostics.solids);
   json["wells"] = json_of(summary.diagnostics.wells);
   json["exchanges"] = json_of(summary.diagnostics.exchanges);
   json["balance"] = json_of(summary.diagnostics.balance);

@@ -17,17 +17,19 @@ septa_host_sources(septa_physics UNIT models
   physics/stokes/stokes_model.cpp physics/stokes/stokes_solver.cpp physics/transport/staged_scalar.cpp
   simulation/device_choice.cpp simulation/grid_simulation.cpp simulation/implicit_coupling.cpp
   simulation/memory_estimate.cpp simulation/resuming.cpp simulation/simulation.cpp
-  simulation/staged_coupling.cpp simulation/state.cpp simulation/steady_state.cpp
+  simulation/staged_coupling.cpp simulation/state.cpp simulation/steady_flow.cpp
+  simulation/steady_state.cpp
   OPTIONS ${septa_cold})
 septa_host_sources(septa_physics UNIT set_up
   finite_volume/diffusion/connectivity.cpp finite_volume/diffusion/uniform_medium.cpp
-  finite_volume/staggered/obstacles.cpp finite_volume/wells/connection_layout.cpp)
+  finite_volume/wells/connection_layout.cpp)
 septa_portable_sources(septa_physics UNIT diffusion
   finite_volume/diffusion/adi_stepper.cpp finite_volume/diffusion/cross_limiter.cpp
   finite_volume/diffusion/cross_terms.cpp finite_volume/diffusion/diffusion_output.cpp
   finite_volume/diffusion/explicit_stepper.cpp finite_volume/diffusion/floating_regions.cpp
   finite_volume/reactions.cpp finite_volume/wells/connections.cpp)
 septa_portable_sources(septa_physics UNIT coefficients
+  finite_volume/diffusion/contacts.cpp finite_volume/initial_values.cpp
   finite_volume/diffusion/diffusion_operator.cpp finite_volume/diffusion/kirchhoff.cpp
   finite_volume/diffusion/medium.cpp finite_volume/diffusion/scalar_boundaries.cpp
   finite_volume/diffusion/thin_zones.cpp finite_volume/property.cpp finite_volume/storage.cpp)
@@ -41,8 +43,11 @@ septa_portable_sources(septa_physics UNIT flow
   physics/navier_stokes/bulk_flow.cpp physics/navier_stokes/momentum.cpp
   physics/navier_stokes/projection.cpp physics/transport/prescribed_flow.cpp
   physics/transport/staged_kernels.cpp simulation/field_reader.cpp simulation/plane_averages.cpp)
+septa_portable_sources(septa_physics UNIT walls
+  finite_volume/staggered/obstacles.cpp finite_volume/staggered/velocity_output.cpp
+  physics/navier_stokes/wall_momentum.cpp)
 septa_portable_sources(septa_physics UNIT stokes
   physics/stokes/block_preconditioner.cpp physics/stokes/block_vector.cpp physics/stokes/body_force.cpp
-  physics/stokes/null_spaces.cpp physics/stokes/stokes_operator.cpp physics/stokes/viscosity.cpp
+  physics/stokes/null_spaces.cpp physics/stokes/open_sides.cpp physics/stokes/stokes_operator.cpp physics/stokes/viscosity.cpp
   physics/stokes/viscous_solver.cpp)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

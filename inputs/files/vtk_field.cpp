@@ -5,7 +5,6 @@
 #include <vtkDataSetAttributes.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
-#include <vtkLogger.h>
 #include <vtkMatrix3x3.h>
 #include <vtkNew.h>
 #include <vtkObjectFactory.h>
@@ -22,29 +21,13 @@
 #include <filesystem>
 
 #include "inputs/files/formats.hpp"
+#include "inputs/files/vtk_silence.hpp"
 
 namespace septa::inputs {
 namespace {
 
 constexpr const char* valid_points = "vtkValidPointMask";
 constexpr const char* ghost_types = "vtkGhostType";
-
-/// Keeps the first thing that VTK would print. Its readers report most faults in no other way.
-class FirstComplaint final : public vtkOutputWindow {
- public:
-  static FirstComplaint* New() { VTK_STANDARD_NEW_BODY(FirstComplaint); }
-
-  void DisplayText(const char* message) override {
-    // VTK 9.1 crashes while wording its second complaint about a short cell array.
-    vtkObject::GlobalWarningDisplayOff();
-    std::string_view words = message;
-    const std::size_t object_end = words.find("): ");
-    if (object_end != std::string_view::npos) words.remove_prefix(object_end + 2);
-    if (!text) text = abridge(trim(words));
-  }
-
-  std::optional<std::string> text;
-};
 
 /// Complains where VTK would leave values unset, or pass over some.
 template <class Reader>
@@ -77,17 +60,7 @@ class Watchful final : public Reader {
 /// One pass over a file. Every fault is refused, and VTK prints nothing.
 class VtkReading {
  public:
-  explicit VtkReading(const ByteSource& file) : file_(file) {
-    vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
-    vtkOutputWindow::SetInstance(complaint_);
-    vtkObject::GlobalWarningDisplayOn();
-  }
-  VtkReading(const VtkReading&) = delete;
-  VtkReading& operator=(const VtkReading&) = delete;
-  ~VtkReading() {
-    vtkObject::SetGlobalWarningDisplay(warnings_were_on_);
-    vtkOutputWindow::SetInstance(usual_window_);
-  }
+  explicit VtkReading(const ByteSource& file) : file_(file) {}
 
   void open() {
     vtkNew<vtkXMLFileReadTester> tester;
@@ -195,10 +168,10 @@ class VtkReading {
   }
 
   void check(bool succeeded) const {
-    if (succeeded && !complaint_->text) return;
+    if (succeeded && !silence_.complaint()) return;
     file_.refuse(
         "which VTK cannot read{}. It is damaged, cut short or only a piece: save it again, whole.",
-        complaint_->text ? " (" + *complaint_->text + ")" : "");
+        silence_.complaint() ? " (" + *silence_.complaint() + ")" : "");
   }
 
  private:
@@ -248,9 +221,7 @@ class VtkReading {
   }
 
   const ByteSource& file_;
-  vtkNew<FirstComplaint> complaint_;
-  vtkSmartPointer<vtkOutputWindow> usual_window_ = vtkOutputWindow::GetInstance();
-  int warnings_were_on_ = vtkObject::GetGlobalWarningDisplay();
+  VtkSilence silence_;
   vtkSmartPointer<vtkXMLStructuredDataReader> reader_;
   vtkDataSet* data_ = nullptr;  ///< what was read last
   std::array<int, 6> whole_{};  ///< the first and last point along x, then y, then z

@@ -54,17 +54,28 @@ VelocityCondition read_velocity_condition(const Entry& entry, Side side, ValueRe
   const Words types{"wall", "slip", "outflow"};  // in the order of Kind
   VelocityCondition condition;
   if (entry.is_map()) {
-    const Section section(entry, {"velocity", "type", "where"});
-    const Entry given = section.one_of({"velocity", "type"});
+    const Section section(entry, {"velocity", "pressure", "stress", "type", "where"});
+    const Entry given = section.one_of({"velocity", "pressure", "stress", "type"});
     if (given.key() == "velocity") {
       condition.kind = Kind::velocity;
       condition.velocity = values.vector(given, {.side = side});
+    } else if (given.key() == "pressure") {
+      condition.kind = Kind::pressure;
+      condition.pressure = values.field(given, {.side = side, .sampling = Sampling::smooth});
+    } else if (given.key() == "stress") {
+      condition.kind = Kind::stress;
+      condition.stress = values.vector(given, {.side = side});
+      if (side && !condition.stress[axis_of(*side)].is_zero())
+        given.reject(fmt::format(
+            "a stress acts along its side, so the entry for {} must be 0. For a normal load on an "
+            "open side, write {{pressure: ...}}.",
+            axis_names[axis_of(*side)]));
     } else {
       condition.kind = static_cast<Kind>(given.choice(types));
     }
     condition.where = read_where(section, side, values);
   } else {
-    entry.text("wall, slip, outflow or {velocity: [...]}");
+    entry.text("wall, slip, outflow, {velocity: [...]}, {pressure: ...} or {stress: [...]}");
     condition.kind = static_cast<Kind>(entry.choice(types));
   }
   condition.origin = entry.origin();
@@ -76,10 +87,12 @@ bool covers_everything(const std::vector<Condition>& list) {
   return !list.empty() && list.back().where.is_constant() && !list.back().where.is_zero();
 }
 
-/// `read(entry, side)` reads one condition; `fallback` is the YAML of the default one.
+/// `read(entry, side)` reads one condition; `fallback` is the YAML of the default one. `on_solids`
+/// stands in for `default` on the solids, if it is given.
 template <class Condition, class Read>
 Boundaries<Condition> read_boundaries(const Entry& entry, const std::string& fallback,
-                                      const Problem& problem, Read read) {
+                                      const Problem& problem, Read read,
+                                      const std::optional<Condition>& on_solids = {}) {
   Words keys = words_of(side_names);
   keys.emplace_back("default");
   for (const Solid& solid : problem.solids) keys.push_back(solid.name);
@@ -102,7 +115,11 @@ Boundaries<Condition> read_boundaries(const Entry& entry, const std::string& fal
   const std::vector<Condition> defaults = read_list(section.get("default", fallback), {});
   const auto with_defaults = [&](const std::string& key, Side side) {
     std::vector<Condition> list = read_list(section.find(key), side);
-    if (!covers_everything(list)) list.insert(list.end(), defaults.begin(), defaults.end());
+    if (covers_everything(list)) return list;
+    if (!side && on_solids)
+      list.push_back(*on_solids);
+    else
+      list.insert(list.end(), defaults.begin(), defaults.end());
     return list;
   };
 
@@ -146,15 +163,21 @@ Boundaries<ScalarCondition> read_scalar_boundaries(const Entry& entry, Unknown u
 
 Boundaries<VelocityCondition> read_velocity_boundaries(const Entry& entry, ValueReader& values,
                                                        const Problem& problem) {
+  using Kind = VelocityCondition::Kind;
+  VelocityCondition wall;
+  wall.origin = entry.origin();
   auto boundaries = read_boundaries<VelocityCondition>(
       entry, "wall", problem,
-      [&](const Entry& item, Side side) { return read_velocity_condition(item, side, values); });
+      [&](const Entry& item, Side side) { return read_velocity_condition(item, side, values); },
+      wall);
+  constexpr std::array kind_names{"wall", "slip", "outflow", "velocity", "pressure", "stress"};
   for (std::size_t n = 0; n < problem.solids.size(); ++n)
     for (const VelocityCondition& condition : boundaries.solids[n])
-      if (condition.kind == VelocityCondition::Kind::outflow)
-        refuse(condition.origin, fmt::format("makes the solid {0} an outflow, but only a side of "
-                                             "the grid can be one. Write {0}: wall.",
-                                             problem.solids[n].name));
+      if (condition.kind != Kind::wall && condition.kind != Kind::velocity)
+        refuse(condition.origin,
+               fmt::format("sets {} on the solid {}, but only a side of the grid can have that. "
+                           "Write wall, or {{velocity: [...]}} for a wall that slides.",
+                           kind_names[static_cast<int>(condition.kind)], problem.solids[n].name));
   return boundaries;
 }
 

@@ -113,10 +113,6 @@ void read_flow(const Entry& entry, ValueReader& values, Problem& problem) {
     model.reject("that needs a Cartesian grid. Remove grid.geometry, and use three dimensions.");
   if (values.dimensions() == 1)
     model.reject("that needs a 2-D or 3-D grid. Add an axis to grid.cells.");
-  if (!problem.time && flow.model == FlowModel::navier_stokes)
-    model.reject(
-        "that is solved by stepping in time. Add time: {end: ...}, with steady: 1e-6 to "
-        "stop at the steady state.");
   if (problem.thickness.varies_in_space())
     refuse(problem.thickness.origin,
            "varies in space, which Stokes and Navier-Stokes flow do not allow. Use a 3-D grid.");

@@ -6,6 +6,7 @@
 #include "grid/program.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
+#include "inputs/sections/solids.hpp"
 
 namespace septa::inputs {
 namespace {
@@ -18,7 +19,9 @@ struct AxisKeys {
   int cells = 1;
   double origin = 0;
   std::optional<Entry> size;
-  std::optional<Entry> stretch;  ///< the tanh, sinh, ratio or widths key
+  std::optional<Entry> stretch;  ///< the tanh, sinh, ratio, widths or fine key
+  double growth = 1;
+  bool periodic = false;
 };
 
 GridAxis axis_from_widths(const AxisKeys& keys, const Entry& list, ValueReader& values) {
@@ -40,12 +43,27 @@ GridAxis axis_from_widths(const AxisKeys& keys, const Entry& list, ValueReader& 
   return axis;
 }
 
+GridAxis axis_with_fine_span(const AxisKeys& keys, double length, ValueReader& values) {
+  const Entry& span = keys.stretch.value();
+  const std::vector<Entry> ends = span.items();
+  if (ends.size() != 2) span.reject("must be a pair [from, to]: the span of the finest cells.");
+  const double from = values.number(ends[0]);
+  const double to = values.number(ends[1]);
+  if (from > to) span.reject("the lower end must come first.");
+  if (to < keys.origin || from > keys.origin + length)
+    span.reject(fmt::format("that is outside the grid, which runs from {:.12g} to {:.12g}.",
+                            keys.origin, keys.origin + length));
+  return GridAxis::fine_between(keys.cells, keys.origin, length, from, to, keys.growth,
+                                keys.periodic);
+}
+
 GridAxis build_axis(const AxisKeys& keys, const Section& grid, ValueReader& values) {
   if (keys.stretch && keys.stretch->key() == "widths")
     return axis_from_widths(keys, *keys.stretch, values);
   const Entry size = keys.size ? *keys.size : grid.require("size", "[1, 1]");
   const double length = values.number(size, Range::positive);
   if (!keys.stretch) return GridAxis::uniform(keys.cells, keys.origin, length);
+  if (keys.stretch->key() == "fine") return axis_with_fine_span(keys, length, values);
   if (keys.stretch->key() == "tanh")
     return GridAxis::tanh(keys.cells, keys.origin, length,
                           values.number(*keys.stretch, Range::not_negative));
@@ -60,6 +78,18 @@ bool every_cell_has_width(const GridAxis& axis) {
   for (int cell = 0; cell < axis.cells(); ++cell)
     if (!std::isnormal(axis.width(cell)) || axis.width(cell) < 0) return false;
   return true;
+}
+
+void read_stretch(const Entry& entry, ValueReader& values, AxisKeys& keys) {
+  const Section section(entry, {"tanh", "sinh", "ratio", "widths", "fine", "growth"});
+  if (!section.find("fine"))
+    section.forbid("growth", "it belongs with fine. Add fine: [from, to].");
+  keys.stretch = section.one_of({"tanh", "sinh", "ratio", "widths", "fine"});
+  if (!section.find("fine")) return;
+  const Entry growth = section.get("growth", "1.08");
+  keys.growth = values.number(growth);
+  if (keys.growth < 1)
+    growth.reject("must be at least 1. For cells that grow by 8% each, write 1.08.");
 }
 
 std::vector<AxisKeys> read_axis_keys(const Section& grid, ValueReader& values) {
@@ -77,13 +107,13 @@ std::vector<AxisKeys> read_axis_keys(const Section& grid, ValueReader& values) {
 
   const Entry origin = grid.get("origin", "[" + join(Words(dimensions, "0")) + "]");
   const Section stretch(grid.get("stretch", "{}"), words_of(axis_names, dimensions));
-  const Words kinds{"tanh", "sinh", "ratio", "widths"};
   for (int axis = 0; axis < dimensions; ++axis) {
     axes[axis].origin = values.number(origin.per_axis(dimensions)[axis]);
     if (const auto size = grid.find("size")) axes[axis].size = size->per_axis(dimensions)[axis];
-    if (const auto entry = stretch.find(axis_names[axis]))
-      axes[axis].stretch = Section(*entry, kinds).one_of(kinds);
+    if (const auto entry = stretch.find(axis_names[axis])) read_stretch(*entry, values, axes[axis]);
   }
+  for (const Entry& item : grid.get("periodic", "[]").items())
+    axes[item.axis(dimensions)].periodic = true;
   return axes;
 }
 
@@ -94,14 +124,13 @@ Grid read_geometry(const Section& section, ValueReader& values) {
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     const AxisKeys& keys = axes[axis];
     grid.axes[axis] = build_axis(keys, section, values);
+    grid.axes[axis].periodic = keys.periodic;
     if (!every_cell_has_width(grid.axes[axis]))
       (keys.stretch ? *keys.stretch : keys.size.value())
           .reject(
               "the width of some cells is then lost in rounding. Stretch less, or move "
               "grid.origin nearer to 0.");
   }
-  for (const Entry& item : section.get("periodic", "[]").items())
-    grid.axes[item.axis(grid.dimensions)].periodic = true;
   return grid;
 }
 
@@ -160,7 +189,7 @@ void read_grid(const Entry& entry, const Entry& fields, ValueReader& values, Pro
     active.reject("that leaves no cell to solve. Active cells are not 0.");
 
   for (const Entry& solid : section.get("solids", "{}").members())
-    problem.solids.push_back({read_solid_name(solid), values.condition(solid)});
+    problem.solids.push_back(read_solid(solid, values));
 }
 
 }  // namespace septa::inputs

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "grid/program.hpp"
+#include "inputs/sections/conductors.hpp"
 #include "inputs/sections/diffusion.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
@@ -82,6 +83,7 @@ FieldValue opening(const Flow& flow, int side) {
     });
   return where_any(flow.boundaries.sides[side], [=](const VelocityCondition& condition) {
     return condition.kind == VelocityCondition::Kind::outflow ||
+           condition.kind == VelocityCondition::Kind::pressure ||
            !condition.velocity[axis_of(side)].is_zero();
   });
 }
@@ -102,7 +104,8 @@ bool needs_conduction(const Boundaries<ScalarCondition>& boundaries) {
 void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem, Scalar& scalar) {
   const Section section(entry, {"conductivity", "diffusivity", "capacity", "fluid_capacity",
                                 "advection", "reference", "source", "point_sources", "initial",
-                                "boundaries", "dispersivity", "reactions", "melting"});
+                                "boundaries", "dispersivity", "reactions", "melting", "solids"});
+  const bool gives_capacity = section.find("capacity").has_value();
   scalar.fluid_capacity = read_fluid_capacity(section, problem.flow.model, values);
   if (problem.flow.model == FlowModel::none) {
     for (const char* key : {"advection", "reference"})
@@ -122,11 +125,8 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
   read_reactions(section.get("reactions", "{}"), values, problem, scalar);
   if (const auto melting = section.find("melting"))
     equation.melting = read_melting(*melting, values);
-  if (carries_latent_heat(problem, scalar) &&
-      (equation.melting->latent.varies_in_space() || !problem.solids.empty()))
-    refuse(equation.melting->latent.origin,
-           "is carried by the flow, so it must be one number, and the grid can have no solids. Use "
-           "grid.active for walls.");
+  if (carries_latent_heat(problem, scalar) && equation.melting->latent.varies_in_space())
+    refuse(equation.melting->latent.origin, "is carried by the flow, so it must be one number.");
   if (const auto diffusivity = section.find("diffusivity")) {
     section.forbid("conductivity", "so is diffusivity, which is another name for it. Keep one.");
     section.forbid("capacity",
@@ -135,7 +135,7 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
     equation.conductivity = read_tensor(*diffusivity, values);
     equation.capacity.origin = equation.origin;
   } else {
-    if (!section.find("conductivity") && !scalar.is_carried() &&
+    if (!section.find("conductivity") && !section.find("solids") && !scalar.is_carried() &&
         needs_conduction(equation.boundaries))
       entry.refuse_key(
           "has no conductivity and no flow carries it, so its boundaries could not act. Add "
@@ -144,6 +144,7 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
     equation.capacity = values.field(section.get("capacity", "1"),
                                      {.range = Range::not_negative, .of_scalars = true});
   }
+  read_conductors(section, gives_capacity, values, problem, scalar);
 }
 
 }  // namespace septa::inputs

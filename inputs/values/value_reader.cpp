@@ -9,6 +9,7 @@
 
 #include "grid/program.hpp"
 #include "inputs/values/series_file.hpp"
+#include "inputs/values/stl_shape.hpp"
 
 namespace septa::inputs {
 namespace {
@@ -273,6 +274,8 @@ FieldValue ValueReader::in_time(const Section& section, std::vector<double> time
 }
 
 FieldValue ValueReader::file(const Entry& entry, const ValueRules& rules) {
+  if (names_stl_file(entry))
+    entry.reject("an STL file can only be the whole shape of a solid. Put it under grid.solids.");
   const Section section(entry, {"file", "times", "interpolate", "repeat", "dataset", "scale",
                                 "flip", "outside", "place"});
   const Entry names = section.require("file", "field.h5");

@@ -54,6 +54,8 @@ class ValueReader {
   std::array<FieldValue, 3> vector(const Entry& entry, const ValueRules& rules = {});
   /// "[0, 0]" on a 2-D grid: the default of a vector.
   std::string zeros() const;
+  /// Finds the file that `entry` names, and writes its absolute path back.
+  std::string resolve_path(const Entry& entry);
   /// Each file that the case has named so far, followed by those that it includes.
   std::map<std::string, Words> data_files() const;
 
@@ -68,8 +70,6 @@ class ValueReader {
   FieldValue in_time(const Section& section, std::vector<double> times,
                      std::vector<FieldValue> values);
   std::vector<double> rising_times(const std::vector<Entry>& entries);
-  /// Finds the file that `entry` names, and writes its absolute path back.
-  std::string resolve_path(const Entry& entry);
   void check_dependence(const Entry& entry, const FieldValue& value, const ValueRules& rules) const;
 
   std::string folder_;

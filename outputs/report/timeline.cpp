@@ -27,6 +27,10 @@ Label label_of(NameParts name, bool is_probe) {
   if (group == "balance") return {"Error of the budget", parts[1], Kind::logarithmic};
   if (group == "boundary_flux") return {parts[1] + " into the domain", parts[2]};
   if (group == "diffusive_flux") return {parts[1] + " into the domain by diffusion", parts[2]};
+  if (group == "torques")
+    return {parts.size() > 2 ? fmt::format("Torque on the solids about {}", parts[2])
+                             : "Torque on the solids",
+            parts[1]};
   if (group == "forces") return {fmt::format("Force on the solids along {}", parts[2]), parts[1]};
   return {fmt::format("{} of the {}", parts.back(), group), parts[1]};
 }

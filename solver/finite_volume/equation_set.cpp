@@ -4,6 +4,7 @@
 
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/finite_volume/initial_values.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -23,8 +24,7 @@ std::vector<FieldState<B>> initial_states(const Mesh<B>& mesh, const Problem& pr
     FieldState<B>& state = states.emplace_back();
     state.next = mesh.new_field();
     CellView<double> values = state.values.ensure(mesh.domain().size);
-    Sampler<B>(mesh.geometry(), equation_of(problem, number).initial).at_cells(0, values);
-    fill_halo(B{}, mesh.domain(), values);
+    sample_initial(mesh, equation_of(problem, number), values);
     variables.set(number, {values, values});
   }
   return states;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/finite_volume/diffusion/diffusion_operator.hpp"
+#include "solver/finite_volume/initial_values.hpp"
 
 namespace septa {
 
@@ -15,11 +16,18 @@ class FaceValues {
       : numbers_(std::move(numbers)), variables_(variables) {
     for (const int number : numbers_) {
       bool is_named = false;
-      for (int other = 0; other <= pressure_variable(problem); ++other)
-        is_named = is_named ||
-                   (other != number &&
-                    DataList{{}, data_of(equation_of(problem, other)).on_boundaries}.names(number));
-      offsets_.emplace_back(is_named ? mesh.face_count() + 1 : 0);  // never empty on one rank alone
+      const DiffusionEquation& own = equation_of(problem, number);
+      for (int other = 0; other <= pressure_variable(problem); ++other) {
+        const DiffusionEquation& theirs = equation_of(problem, other);
+        if (other == number || !DataList{{}, data_of(theirs).on_boundaries}.names(number)) continue;
+        if (conducting_solids(theirs) != conducting_solids(own))
+          refuse(theirs.origin,
+                 "has a boundary condition that names a field which lives in other solids. Let "
+                 "both live in the same ones.");
+        is_named = true;
+      }
+      // Never empty on one rank alone.
+      offsets_.emplace_back(is_named ? mesh_of(mesh, own).face_count() + 1 : 0);
     }
   }
 

@@ -10,10 +10,16 @@ struct FieldSink {
   CellView<const double> mask{};
   int components = 1;
   double* values = nullptr;
+  CellView<const std::uint8_t> cutting{};  ///< hidden cells get NaN too, unless this is null
+  int first = 0;                           ///< the component that a writer calls 0
 
+  SEPTA_HD bool shows(Cell cell) const {
+    return (mask == nullptr || mask[cell] != 0) &&
+           (cutting == nullptr || cutting[cell] <= Cutting::shown);
+  }
   SEPTA_HD void put(Cell cell, int component, double value) const {
-    const bool masked = mask != nullptr && mask[cell] == 0;
-    values[cells.box.packed_index(cell.ijk()) * components + component] = masked ? NAN : value;
+    values[cells.box.packed_index(cell.ijk()) * components + first + component] =
+        shows(cell) ? value : NAN;
   }
 };
 
@@ -30,5 +36,9 @@ struct CentredField {
 /// Copies a field into one component of a sink; a null field gives zeros.
 template <class B>
 void write_component(B backend, CentredField field, int component, const FieldSink& sink);
+
+/// 1 in the cells that the sink shows, and else 0.
+template <class B>
+void write_mask(B backend, const FieldSink& sink);
 
 }  // namespace septa

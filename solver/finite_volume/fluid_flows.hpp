@@ -13,13 +13,14 @@ struct InnerFlows {
   const double* connected = nullptr;  ///< into the ground through each connection
   /// The pressure's condition at each boundary face.
   const ScalarCondition::Kind* conditions = nullptr;
+  const double* at_walls = nullptr;  ///< what enters through each; null without solids
   bool has_storage = false;
   double throughput = 0;  ///< the scale of all the flows
 };
 
 /// How fluid moves. The fields are in device memory, with their halos filled.
 struct FluidFlows {
-  /// Volume flow along +axis through each low face, those on sides and solids included.
+  /// Volume flow along +axis through each low face, those on the sides included.
   std::array<FaceView<const double>, 3> through{};
   const InnerFlows* inner = nullptr;  ///< Darcy flow only
   /// Grows whenever any of this changes.

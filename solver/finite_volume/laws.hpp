@@ -46,6 +46,7 @@ struct LatentHeatLaw {
   Geometry geometry;
   std::array<FaceView<const double>, 3> flow{};  ///< through each face; null along axes without any
   bool is_per_area = false;
+  std::array<FaceView<const double>, 3> open{};  ///< the share of that area; optional
 
   template <class T>
   SEPTA_HD T accumulation(Cell cell, T content) const {
@@ -54,7 +55,9 @@ struct LatentHeatLaw {
 
   SEPTA_HD double volume_flow(Face face) const {
     if (flow[face.axis] == nullptr) return 0;
-    return flow[face.axis][face] * (is_per_area ? geometry.area(face.above, face.axis) : 1);
+    if (!is_per_area) return flow[face.axis][face];
+    return flow[face.axis][face] * geometry.flat_area(face.above, face.axis) *
+           (open[face.axis] == nullptr ? 1 : open[face.axis][face]);
   }
 
   template <class T>

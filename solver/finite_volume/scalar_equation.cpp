@@ -1,6 +1,7 @@
 #include "solver/finite_volume/scalar_equation.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "solver/finite_volume/diffusion/contacts.hpp"
 #include "solver/finite_volume/diffusion/cross_terms.hpp"
 #include "solver/linear/vectors.hpp"
 #include "solver/problem/refusals.hpp"
@@ -310,8 +311,12 @@ void ScalarEquation<B>::report(CellView<const double> values, Diagnostics& diagn
       is_carried() ? advection_->carried_in(flows_, values).through : std::vector<double>{};
   for (std::size_t n = 0; n < latent_through_sides_.through.size(); ++n)
     carried[n] += latent_through_sides_.through[n];
-  add_boundary_fluxes(mesh_, scalar_ == nullptr ? "flow" : scalar_->name,
-                      diffusion_.inflows(values, crosses(Order::accurate)), carried, diagnostics);
+  Inflows conducted = diffusion_.inflows(values, crosses(Order::accurate));
+  Contacts<B>::add_inflows(
+      diffusion_, values,
+      {flows_.through, {}, is_carried() ? scalar_->fluid_capacity.at({}, 0) : 0}, conducted);
+  add_boundary_fluxes(mesh_, scalar_ == nullptr ? "flow" : scalar_->name, conducted, carried,
+                      diagnostics);
   if (scalar_ == nullptr) diagnostics.diffusive_flux.pop_back();
   if (Connections<B>* connections = diffusion_.connections())
     connections->report(values, diagnostics);

@@ -2,6 +2,7 @@
 
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
+#include "solver/finite_volume/initial_values.hpp"
 #include "solver/linear/vectors.hpp"
 #include "solver/problem/refusals.hpp"
 
@@ -358,7 +359,7 @@ void StageSolver<B>::require_meaning(const FluidFlows& flows) {
     CellView<const double> values = states_[n].values.data();
     CellView<const double> returned = stage.values[n];
     CellView<const double> initial = system_.scratch();
-    Sampler<B>(geometry, equation.initial).at_cells(0, system_.scratch());
+    sample_initial(system_.mesh(), equation, system_.scratch());
     const Maximum drift =
         global_total(B{}, "arbitrary_level", geometry.domain, [=] SEPTA_HD(Cell cell) {
           const bool is_free =

@@ -142,7 +142,7 @@ void Storage<B>::shorten(CellView<const double> values, Corrections corrections)
 }
 
 template <class B>
-void Storage<B>::invert(CellView<const double> start, CellView<const double> gained,
+void Storage<B>::invert(CellView<const double> start, CellView<double> gained,
                         CellView<const double> leak, double step, CellView<double> values) {
   const Geometry geometry = mesh_.geometry();
   const Gain gain{melting_, follows_itself_ ? property_->view() : PropertyView{}, follows_itself_,
@@ -159,6 +159,7 @@ void Storage<B>::invert(CellView<const double> start, CellView<const double> gai
     const Phase to =
         gain.melting.shifted(cell, from, gain.inverse(cell, from, gained[cell] / volume, more));
     values[cell] = to.temperature + 0 * gained[cell];  // NaN must show
+    gained[cell] -= more * volume * (to.temperature - from.temperature);
     if (liquid == nullptr) return;
     content[cell] = to.content;
     latent_gain[cell] = volume * (to.content - from.content);

@@ -71,9 +71,9 @@ class Storage {
   /// Shortens Newton's corrections where they would leap over a peak of the capacity.
   void shorten(CellView<const double> values, Corrections corrections) const;
   /// values = those that store `gained` more than `start` does. Step × `leak`, if given, stores
-  /// too.
-  void invert(CellView<const double> start, CellView<const double> gained,
-              CellView<const double> leak, double step, CellView<double> values);
+  /// too, and its part leaves `gained`.
+  void invert(CellView<const double> start, CellView<double> gained, CellView<const double> leak,
+              double step, CellView<double> values);
 
   // The rest is for a scalar that melts.
   /// The liquid fraction between steps.

@@ -2,11 +2,11 @@ add_subdirectory(multigrid)
 
 add_library(septa_linear)
 septa_host_sources(septa_linear UNIT host
-  approximate_inverse.cpp axis_modes.cpp block_solver.cpp checked_solver.cpp csr_solver.cpp
+  approximate_inverse.cpp axis_ladder.cpp axis_modes.cpp block_solver.cpp checked_solver.cpp csr_solver.cpp
   factorisations.cpp history.cpp iteration.cpp matrix_survey.cpp plain_solver.cpp sparse_solve.cpp
   sparse_structure.cpp stencil_solver.cpp strategy.cpp system_export.cpp)
 septa_portable_sources(septa_linear UNIT portable
-  bicgstab.cpp blend.cpp cg.cpp gmres.cpp packing.cpp relaxation.cpp row_scales.cpp
+  bicgstab.cpp blend.cpp capacitance_solver.cpp cg.cpp gmres.cpp packing.cpp relaxation.cpp row_scales.cpp
   separable_solver.cpp vectors.cpp)
 # SuperLU's headers declare BLAS in their own way, and claim short names.
 septa_sources(septa_linear sparse_lu.cpp)

@@ -124,9 +124,14 @@ SEPTA_HD inline Dual<1> choose(const Dual<1>& condition, const Dual<1>& value,
   return std::isnan(condition.value) ? condition : value;
 }
 
-/// Series depend on time alone.
 SEPTA_HD inline Dual<1> look_up(const SeriesView& table, const Dual<1>& time) {
-  return Dual<1>(look_up(table, time.value));
+  const int row = table.row_at(time.value);
+  const bool is_level = table.stepwise || row < 0 || row + 1 == table.count;
+  return chain(look_up(table, time.value),
+               is_level ? 0
+                        : (table.values[row + 1] - table.values[row]) /
+                              (table.times[row + 1] - table.times[row]),
+               time);
 }
 
 }  // namespace septa

@@ -17,13 +17,14 @@ struct Field {
   /// For a field of the solution. The arrays of `interpolate` are in device memory.
   std::function<CentredField()> centred{};
   std::function<void(const PointInCell*, int count, double* values)> interpolate{};
-  /// For any other.
+  /// For any other, and for one whose centred values are rough.
   std::function<void(const FieldSink&)> write{};
 
   /// For one that the model advances, and that a checkpoint therefore holds.
   std::function<double*()> stored{};
   std::vector<std::string> path{};  ///< in a checkpoint
   int face_axis = -1;               ///< if it lies on faces
+  std::vector<int> conductors{};    ///< the solids that it lives in too
   bool is_loaded = true;            ///< from a checkpoint, and by a program
 };
 
@@ -69,6 +70,8 @@ class QuasiStaticFlow : public Model {
  public:
   /// The mean over the last attempt, to second order; at any other time, the present flows.
   virtual FluidFlows flows() = 0;
+  /// Stops the flow wherever less than half is liquid.
+  virtual void freeze(CellView<const double> /*liquid*/) {}
 };
 
 /// 0, 1 or 2 for u, v or w, and -1 for any other name.

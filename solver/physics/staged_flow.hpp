@@ -37,6 +37,13 @@ class StagedFlow : public virtual Observable {
   /// Returns the step's largest change, over the largest speed so far.
   virtual double finish_step(const Step& step) = 0;
 
+  /// Blocks the cells of which less than half is liquid, and perhaps stops the flow there at once.
+  virtual void freeze(CellView<const double> /*liquid*/, bool /*stops*/) {}
+  /// Adds a pattern, times the largest speed, so that any instability has something to grow from.
+  virtual void disturb(const FieldValue& /*pattern*/) {}
+  /// Adds the forces and torques on the solids.
+  virtual void report_loads(Diagnostics& /*diagnostics*/, Buoyancy /*buoyancy*/) {}
+
   /// Between steps.
   virtual VelocityView velocity() const = 0;
   virtual const FlowMeasures& measures() const = 0;

@@ -3,6 +3,7 @@
 
 #include "solver/finite_volume/diffusion/diffusion_output.hpp"
 #include "solver/finite_volume/staggered/flow_measures.hpp"
+#include "solver/finite_volume/staggered/velocity_output.hpp"
 #include "solver/physics/model.hpp"
 
 namespace septa {
@@ -12,6 +13,7 @@ template <class B>
 void add_diffusing_fields(const Scalar* scalar, DiffusionOperator<B>& diffusion, Buffer<B>& values,
                           std::vector<Field>& fields) {
   const std::string name = scalar == nullptr ? "p" : scalar->name;
+  const std::size_t first = fields.size();
   fields.push_back(
       {.name = name,
        .centred = [&] { return CentredField{values.data()}; },
@@ -30,6 +32,8 @@ void add_diffusing_fields(const Scalar* scalar, DiffusionOperator<B>& diffusion,
                     .write = [&](const FieldSink& sink) {
                       write_component(B{}, {diffusion.view().capacity}, 0, sink);
                     }});
+  for (std::size_t n = first; n < fields.size(); ++n)
+    fields[n].conductors = conducting_solids(diffusion.equation());
   CellView<double> liquid = diffusion.storage().liquid();
   if (liquid == nullptr) return;
   fields.push_back(
@@ -41,7 +45,8 @@ void add_diffusing_fields(const Scalar* scalar, DiffusionOperator<B>& diffusion,
                                                       count, found);
            },
        .stored = [=] { return liquid; },
-       .path = {"scalars", name, "liquid"}});
+       .path = {"scalars", name, "liquid"},
+       .conductors = conducting_solids(diffusion.equation())});
 }
 
 /// u, v and w of a flow that may slip along its walls.
@@ -64,13 +69,12 @@ void add_slipping_velocity(const Mesh<B>& mesh, const std::function<const double
 inline VelocityView view_of(const VelocityFields& u) { return {u[0], u[1], u[2]}; }
 
 template <class B>
-void add_rotation(const Mesh<B>& mesh, const std::function<VelocityFields()>& velocity,
-                  InnerWalls walls, std::vector<Field>& fields) {
+void add_rotation(B /*backend*/, const std::function<VelocityFields()>& velocity,
+                  const std::function<WallView()>& walls, std::vector<Field>& fields) {
   for (const bool is_vorticity : {true, false})
     fields.push_back(
-        {.name = is_vorticity ? "vorticity" : "Q", .write = [=, &mesh](const FieldSink& sink) {
-           FlowProbes<B>::write_rotation(mesh.geometry(), view_of(velocity()), walls, is_vorticity,
-                                         sink);
+        {.name = is_vorticity ? "vorticity" : "Q", .write = [=](const FieldSink& sink) {
+           VelocityOutput<B>::write_rotation(walls(), view_of(velocity()), is_vorticity, sink);
          }});
 }
 
@@ -79,33 +83,38 @@ void add_rotation(const Mesh<B>& mesh, const std::function<VelocityFields()>& ve
 template <class B>
 void add_viscous_flow(const Mesh<B>& mesh, const std::function<VelocityFields()>& velocity,
                       const std::function<double*()>& pressure,
-                      const std::function<const double*()>& shown_pressure, InnerWalls walls,
-                      std::vector<Field>& fields) {
+                      const std::function<const double*()>& shown_pressure,
+                      const Obstacles<B>& obstacles, std::vector<Field>& fields) {
   for (int axis = 0; axis < mesh.dimensions(); ++axis)
-    fields.push_back({.name = velocity_names[axis],
-                      .centred =
-                          [=, &mesh] {
-                            return CentredField{velocity()[axis], mesh.domain().stride[axis]};
-                          },
-                      .interpolate =
-                          [=, &mesh](const PointInCell* points, int count, CellView<double> found) {
-                            FlowProbes<B>::interpolate_velocity(mesh.geometry(), walls, axis,
-                                                                velocity()[axis], points, count,
-                                                                found);
-                          },
-                      .stored = [=] { return velocity()[axis]; },
-                      .path = {"flow", velocity_names[axis]},
-                      .face_axis = axis});
+    fields.push_back(
+        {.name = velocity_names[axis],
+         .centred =
+             [=, &mesh] {
+               return CentredField{velocity()[axis], mesh.domain().stride[axis]};
+             },
+         .interpolate =
+             [=, &obstacles](const PointInCell* points, int count, CellView<double> found) {
+               VelocityOutput<B>::interpolate_velocity(obstacles.view(), axis, velocity()[axis],
+                                                       points, count, found);
+             },
+         .write =
+             [=, &obstacles](const FieldSink& sink) {
+               VelocityOutput<B>::write_velocity(obstacles.view(), axis, velocity()[axis], sink);
+             },
+         .stored = [=] { return velocity()[axis]; },
+         .path = {"flow", velocity_names[axis]},
+         .face_axis = axis});
   fields.push_back({.name = "p",
                     .centred = [=] { return CentredField{shown_pressure()}; },
                     .interpolate =
                         [=, &mesh](const PointInCell* points, int count, CellView<double> found) {
-                          FlowProbes<B>::interpolate_pressure(mesh.geometry(), shown_pressure(),
-                                                              points, count, found);
+                          VelocityOutput<B>::interpolate_pressure(mesh.geometry(), shown_pressure(),
+                                                                  points, count, found);
                         },
                     .stored = pressure,
                     .path = {"flow", "p"}});
-  add_rotation(mesh, velocity, walls, fields);
+  add_rotation(
+      B{}, velocity, [&] { return obstacles.view(); }, fields);
 }
 
 }  // namespace septa

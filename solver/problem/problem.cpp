@@ -84,6 +84,8 @@ DataList data_of(const Flow& flow) {
   if (flow.model == FlowModel::prescribed) add(values, flow.velocity);
   for_each_condition(flow.boundaries, [&](const VelocityCondition& condition) {
     add(data.on_boundaries, condition.velocity);
+    add(data.on_boundaries, condition.stress);
+    data.on_boundaries.push_back(&condition.pressure);
   });
   add(values, flow.inflow);
   for (const Well& well : flow.wells) {
@@ -100,11 +102,37 @@ DataList data_of(const Flow& flow) {
 
 DataList data_of(const Problem& problem) {
   DataList data = data_of(problem.flow);
+  for (const Solid& solid : problem.solids) {
+    if (!solid.motion) continue;
+    add(data.on_boundaries, solid.motion->offset);
+    data.on_boundaries.push_back(&solid.motion->angle);
+  }
   for (const Scalar& scalar : problem.scalars) {
     add(data, scalar.equation);
     for (const Reaction& reaction : scalar.reactions) data.in_cells.push_back(&reaction.rate);
   }
   return data;
+}
+
+bool freezes(const Problem& problem, const Scalar& scalar) {
+  return carries_latent_heat(problem, scalar) && problem.flow.model != FlowModel::prescribed &&
+         !scalar.equation.melting->latent.is_zero();
+}
+
+bool freezes(const Problem& problem) {
+  bool found = false;
+  for (const Scalar& scalar : problem.scalars)
+    if (freezes(problem, scalar) && std::exchange(found, true))
+      refuse(scalar.equation.melting->latent.origin,
+             "is a second scalar that freezes the flow, but only one can.");
+  return found;
+}
+
+std::vector<int> conducting_solids(const DiffusionEquation& equation) {
+  std::vector<int> numbers;
+  numbers.reserve(equation.conductors.size());
+  for (const Conductor& conductor : equation.conductors) numbers.push_back(conductor.solid);
+  return numbers;
 }
 
 bool drives_flow(const Problem& problem, int scalar) {
@@ -130,8 +158,10 @@ bool flow_follows_scalars(const Problem& problem) {
 }
 
 bool advances_in_stages(const Problem& problem) {
-  if (problem.flow.model != FlowModel::prescribed)
-    return problem.flow.model == FlowModel::navier_stokes;
+  if (problem.flow.model == FlowModel::navier_stokes)
+    return problem.time || problem.scalars.empty() || flow_follows_scalars(problem) ||
+           freezes(problem);
+  if (problem.flow.model != FlowModel::prescribed) return false;
   return problem.time && problem.time->scheme != Scheme::implicit && problem.grid.dimensions > 1 &&
          !problem.thickness.varies_in_space() &&
          std::ranges::none_of(problem.scalars, [](const Scalar& scalar) {
@@ -169,7 +199,9 @@ Problem initial_steady_problem(Problem problem) {
   for (Scalar& scalar : problem.scalars) {
     if (std::exchange(scalar.equation.starts_steady, false)) continue;
     const FieldValue initial = scalar.equation.initial;
+    const std::vector<Conductor> conductors = scalar.equation.conductors;
     scalar.equation = {};
+    scalar.equation.conductors = conductors;
     scalar.equation.initial = initial;
     scalar.fluid_capacity = 0;
     scalar.dispersivity.reset();
@@ -195,10 +227,11 @@ int halo_width(const Problem& problem) {
                                std::ranges::any_of(problem.scalars, [](const Scalar& scalar) {
                                  return scalar.equation.conductivity.is_full();
                                });
-  // And beside a solid, it looks at the nodes around those of its cell.
-  const bool has_inner_walls =
-      (problem.flow.model == FlowModel::navier_stokes || problem.flow.model == FlowModel::stokes) &&
-      (!problem.solids.empty() || !problem.active.is_constant());
+  // And the cuts of a face come from the cells around it.
+  const bool is_viscous =
+      problem.flow.model == FlowModel::navier_stokes || problem.flow.model == FlowModel::stokes;
+  const bool has_inner_walls = !problem.solids.empty() ||
+                               (is_viscous && (!problem.active.is_constant() || freezes(problem)));
   return advects || has_cross_terms || has_inner_walls ? 2 : 1;
 }
 

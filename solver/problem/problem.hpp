@@ -39,12 +39,19 @@ struct ScalarCondition {
 };
 
 struct VelocityCondition {
-  enum class Kind { wall, slip, outflow, velocity };
+  enum class Kind { wall, slip, outflow, velocity, pressure, stress };
   Kind kind = Kind::wall;
   VectorValue velocity;  ///< zero unless Kind::velocity
+  FieldValue pressure;   ///< zero unless Kind::pressure
+  VectorValue stress;    ///< the tangential traction on the fluid; zero unless Kind::stress
   FieldValue where = 1;
   Origin origin;
 };
+
+/// Whether fluid may cross as it likes.
+SEPTA_HD constexpr bool is_open(VelocityCondition::Kind kind) {
+  return kind == VelocityCondition::Kind::outflow || kind == VelocityCondition::Kind::pressure;
+}
 
 /// At each boundary face the first condition whose `where` holds applies, and if none does, a
 /// default-constructed one. The case's `default` entry is already appended to every list.
@@ -69,6 +76,14 @@ struct Melting {
   double range = 0;
 };
 
+/// A solid in which a scalar lives too. Its coefficients are part of the equation's, by Op::solid.
+struct Conductor {
+  int solid = 0;
+  double contact_resistance = 0;  ///< of a unit area of its whole wall
+  FieldValue fluid_source;        ///< the scalar's own source, which does not act in it
+  Origin origin;
+};
+
 /// capacity ∂T/∂t = ∇·(conductivity ∇T) + source: a scalar at rest, and Darcy's pressure.
 struct DiffusionEquation {
   TensorValue conductivity;
@@ -79,6 +94,7 @@ struct DiffusionEquation {
   FieldValue initial;
   bool starts_steady = false;
   Boundaries<ScalarCondition> boundaries;
+  std::vector<Conductor> conductors;  ///< in the order of the solids
   Origin origin;
 };
 
@@ -228,6 +244,13 @@ inline const DiffusionEquation& equation_of(const Problem& problem, int variable
 inline bool carries_latent_heat(const Problem& problem, const Scalar& scalar) {
   return scalar.equation.melting && scalar.is_carried() && problem.flow.model != FlowModel::darcy;
 }
+
+/// Whether a scalar melts in a viscous flow, whose frozen cells then stand still.
+bool freezes(const Problem& problem, const Scalar& scalar);
+bool freezes(const Problem& problem);
+
+/// The numbers of the solids that it lives in.
+std::vector<int> conducting_solids(const DiffusionEquation& equation);
 
 /// Whether the flow depends on a scalar.
 bool drives_flow(const Problem& problem, int scalar);

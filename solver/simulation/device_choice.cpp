@@ -15,7 +15,7 @@ namespace septa {
 namespace {
 
 double expected_steps(const Problem& problem) {
-  if (!problem.time) return 1;
+  if (!problem.time) return problem.flow.model == FlowModel::navier_stokes ? 100 : 1;
   const TimeSettings& time = *problem.time;
   const Int3 cells = problem.grid.cells();
   const bool is_explicit = advances_in_stages(problem) || time.scheme == Scheme::explicit_steps;

@@ -11,7 +11,8 @@ Totals<2, 2> summarise(B backend, const Geometry& geometry, const FieldSink& sla
     if (!geometry.is_unmasked(cell)) return Totals<2, 2>{};
     const double value = slab.values[slab.cells.box.packed_index(cell.ijk())];
     const double volume = geometry.volume(cell);
-    return Totals<2, 2>{{value * volume, volume, -value, value}};
+    const double ignored = geometry.is_hidden(cell) ? HUGE_VAL : 0;
+    return Totals<2, 2>{{value * volume, volume, -value - ignored, value - ignored}};
   });
 }
 
@@ -41,10 +42,10 @@ decltype(HostField::values) FieldReader<B>::borrow(Index count) {
 }
 
 template <class B>
-void FieldReader<B>::for_each_slab(const Box& box, int components, const Writer& write,
-                                   const Writer& take) {
+void FieldReader<B>::for_each_slab(const Geometry& geometry, const Box& box, int components,
+                                   const Writer& write, const Writer& take) {
   // What a model derives on demand may need the other ranks, so even an empty box is written.
-  if (box.empty()) return write({mesh_.domain().over(box), mesh_.geometry().mask, components});
+  if (box.empty()) return write({mesh_.domain().over(box), geometry.mask, components});
   constexpr Index slab_values = Index{1} << 22;
   const int axis = mesh_.dimensions() - 1;
   const Index layer_values = box.layer(axis, 0).size() * components;
@@ -53,20 +54,22 @@ void FieldReader<B>::for_each_slab(const Box& box, int components, const Writer&
   double* values = staging_.ensure(layer_values * layers);
   for (int first = box.begin[axis]; first < box.end[axis]; first += layers) {
     const Box slab = box.with(axis, first, std::min(first + layers, box.end[axis]));
-    const FieldSink sink{mesh_.domain().over(slab), mesh_.geometry().mask, components, values};
+    const FieldSink sink{mesh_.domain().over(slab), geometry.mask, components, values,
+                         geometry.cutting};
     write(sink);
     take(sink);
   }
 }
 
 template <class B>
-HostField FieldReader<B>::fetch(const FieldInfo& field, const Box& own, const Writer& write) {
+HostField FieldReader<B>::fetch(const Geometry& geometry, const FieldInfo& field, const Box& own,
+                                const Writer& write) {
   const Subdomain& domain = mesh_.domain();
   HostField copy{field.name,
                  field.components,
                  {domain.global(own.begin), domain.global(own.end)},
                  borrow(std::max<Index>(own.size() * field.components, 1))};
-  for_each_slab(own, field.components, write, [&](const FieldSink& slab) {
+  for_each_slab(geometry, own, field.components, write, [&](const FieldSink& slab) {
     const Box& part = slab.cells.box;
     B::download(copy.values.get() + own.packed_index(part.begin) * field.components, slab.values,
                 part.size() * field.components * sizeof(double));
@@ -75,11 +78,14 @@ HostField FieldReader<B>::fetch(const FieldInfo& field, const Box& own, const Wr
 }
 
 template <class B>
-FieldStatistics FieldReader<B>::statistics(const Writer& write) {
+FieldStatistics FieldReader<B>::statistics(const Geometry& geometry, const Writer& write) {
   Totals<2, 2> all;
-  for_each_slab(mesh_.domain().box, 1, write, [&](const FieldSink& slab) {
-    all.include(summarise(B{}, mesh_.geometry(), slab));
-  });
+  const auto write_all = [&](FieldSink sink) {
+    sink.cutting = nullptr;
+    write(sink);
+  };
+  for_each_slab(geometry, mesh_.domain().box, 1, write_all,
+                [&](const FieldSink& slab) { all.include(summarise(B{}, geometry, slab)); });
   mesh_.domain().communicator->combine(all.values, decltype(all)::sums);
   return {-all.max(0), all.max(1), all.sum(0) / all.sum(1)};
 }

@@ -17,8 +17,10 @@ class FieldReader {
   explicit FieldReader(const Mesh<B>& mesh) : mesh_(mesh) {}
 
   /// `own` is in this rank's positions.
-  HostField fetch(const FieldInfo& field, const Box& own, const Writer& write);
-  FieldStatistics statistics(const Writer& write);
+  HostField fetch(const Geometry& geometry, const FieldInfo& field, const Box& own,
+                  const Writer& write);
+  /// Hidden cells count towards the mean alone.
+  FieldStatistics statistics(const Geometry& geometry, const Writer& write);
 
   /// Host buffers that finished frames hand back: pinning memory costs more than filling it.
   struct Pool {
@@ -29,7 +31,8 @@ class FieldReader {
 
  private:
   /// Calls take(sink) once `write` has filled each slab of the box.
-  void for_each_slab(const Box& box, int components, const Writer& write, const Writer& take);
+  void for_each_slab(const Geometry& geometry, const Box& box, int components, const Writer& write,
+                     const Writer& take);
   decltype(HostField::values) borrow(Index count);
 
   const Mesh<B>& mesh_;

@@ -7,13 +7,13 @@
 #include "kernels/instantiate.hpp"
 #include "solver/simulation/implicit_coupling.hpp"
 #include "solver/simulation/resuming.hpp"
-#include "solver/simulation/staged_coupling.hpp"
+#include "solver/simulation/steady_flow.hpp"
 
 namespace septa {
 namespace {
 
 template <class B>
-std::unique_ptr<Model> make_model(const Mesh<B>& mesh, const Problem& problem) {
+std::unique_ptr<Model> make_model(Mesh<B>& mesh, const Problem& problem) {
   if (advances_in_stages(problem)) return std::make_unique<StagedCoupling<B>>(mesh, problem);
   return std::make_unique<ImplicitCoupling<B>>(mesh, problem);
 }
@@ -41,28 +41,28 @@ void during(Work work, When when) {
   }
 }
 
-/// The variable 0, disturbed by about 0.1% of its range and kept within that. The waves fit no
-/// symmetry of the grid, so they hold some of every mode.
+/// The variable 0, disturbed by about 0.1% of its range and kept within that.
 FieldValue disturbed(const Grid& grid, const FieldStatistics& range) {
-  const auto times = [](FieldValue a, FieldValue b) {
-    return combine(Op::multiply, {std::move(a), std::move(b)});
-  };
-  const auto plus = [](FieldValue a, FieldValue b) {
-    return combine(Op::add, {std::move(a), std::move(b)});
-  };
-  FieldValue waves = 0;
-  for (int axis = 0; axis < grid.dimensions; ++axis) {
-    const GridAxis& line = grid.axes[axis];
-    const FieldValue along =
-        times(plus(program_of(std::array{Op::x, Op::y, Op::z}[axis]), -line.faces.front()),
-              1 / line.length());
-    for (const auto& [wavenumber, amplitude] : {std::pair(2.9, 1.0), {7.7, 0.3}})
-      waves = plus(
-          waves, times(amplitude, combine(Op::cos, {plus(times(along, wavenumber), 0.3 + axis)})));
-  }
   const FieldValue value = program_of(Op::scalar);
-  const FieldValue room = times(plus(value, -range.min), plus(times(value, -1), range.max));
-  return plus(value, times(times(waves, room), 4e-3 / (range.max - range.min)));
+  const FieldValue room = combine(Op::multiply, {combine(Op::subtract, {value, range.min}),
+                                                 combine(Op::subtract, {range.max, value})});
+  const FieldValue waves = combine(Op::multiply, {uneven_waves(grid), room});
+  return combine(Op::add, {value, combine(Op::multiply, {waves, 4e-3 / (range.max - range.min)})});
+}
+
+MeshShape shape_of(const Problem& problem, const Communicator& communicator,
+                   std::optional<Int3> parts) {
+  MeshShape shape{problem.grid,        problem.thickness, problem.active, problem.solids,
+                  halo_width(problem), &communicator,     parts};
+  const FlowModel model = problem.flow.model;
+  shape.has_wall_faces =
+      !problem.scalars.empty() || (model != FlowModel::navier_stokes && model != FlowModel::stokes);
+  shape.may_freeze = freezes(problem);
+  const Scheme scheme = problem.time ? problem.time->scheme : Scheme::automatic;
+  const bool is_explicit = scheme == Scheme::explicit_steps || scheme == Scheme::adi;
+  if (advances_in_stages(problem) || is_explicit) shape.least_volume = 0.25;
+  if (!advances_in_stages(problem) && is_explicit) shape.least_distance = 0.1;
+  return shape;
 }
 
 /// A disturbance would change what a closed scalar holds for good.
@@ -82,24 +82,36 @@ template <class B>
 GridSimulation<B>::GridSimulation(Problem problem, const Communicator& communicator,
                                   std::optional<Int3> parts)
     : problem_(std::move(problem)),
-      mesh_({problem_.grid, problem_.thickness, problem_.active, problem_.solids,
-             halo_width(problem_), &communicator, parts}),
+      mesh_(shape_of(problem_, communicator, parts)),
       model_(make_model(mesh_, problem_)),
       state_(mesh_, list_fields(problem_), model_->fields()),
       forcing_(data_of(problem_)),
       controller_(problem_.time.value_or(TimeSettings{}), forcing_, starts_of_averages(problem_)) {
   forcing_.follow_motion(mesh_, data_of(problem_));
+  for (int n = 0; n <= pressure_variable(problem_) && !problem_.solids.empty() && !mesh_.moves();
+       ++n)
+    std::ranges::copy(
+        account_for_solids(mesh_, equation_of(problem_, n),
+                           n < pressure_variable(problem_) ? problem_.scalars[n].name : "",
+                           problem_.time ? problem_.time->end : 0),
+        std::back_inserter(remarks_));
   std::vector<Point> places;
   for (const Probe& probe : problem_.probes) places.push_back(probe.at);
-  const std::vector<PointInCell> probes = mesh_.find(places);
-  for (std::size_t n = 0; n < probes.size(); ++n) {
-    const Probe& probe = problem_.probes[n];
-    if (!probes[n].found)
-      refuse(probe.origin, fmt::format("lies at {}, in a masked cell. Move it to an active one.",
-                                       format_point(probe.at, mesh_.dimensions())));
-  }
+  std::vector<PointInCell> probes;
+  std::vector<bool> is_found(places.size());
+  for (const Field* field : state_.solution())
+    for (std::size_t n = 0; const PointInCell& point : state_.mesh_of(*field).find(places)) {
+      probes.push_back(point);
+      is_found[n] = is_found[n] || point.found;
+      ++n;
+    }
+  for (std::size_t n = 0; n < places.size(); ++n)
+    if (!is_found[n])
+      refuse(problem_.probes[n].origin,
+             fmt::format("lies at {}, in a masked cell. Move it to an active one.",
+                         format_point(places[n], mesh_.dimensions())));
   probes_ = Buffer<B, PointInCell>(probes);
-  probe_values_.ensure(static_cast<Index>(probes.size() * state_.solution().size()));
+  probe_values_.ensure(probes_.size());
   std::vector<std::string> names;
   for (const Field* field : state_.solution()) names.push_back(field->name);
   for (const Profile& profile : problem_.profiles) averages_.emplace_back(mesh_, profile, names);
@@ -108,6 +120,7 @@ GridSimulation<B>::GridSimulation(Problem problem, const Communicator& communica
 template <class B>
 std::vector<std::string> GridSimulation<B>::plan() const {
   std::vector<std::string> lines = model_->plan();
+  lines.insert(lines.end(), remarks_.begin(), remarks_.end());
   for (const Scalar& scalar : problem_.scalars)
     if (const auto& melting = scalar.equation.melting;
         melting && melting->range == 0 && scalar.equation.initial.same_as(melting->at))
@@ -140,11 +153,11 @@ void GridSimulation<B>::start_steady_fields() {
   // The two may have halos of different widths.
   const Subdomain& domain = mesh_.domain();
   for (const std::string& name : names) {
-    const HostField found = steady.fetch(name, problem_.grid.box());
+    const HostField found = steady.state_.fetch(name, problem_.grid.box(), /*hides=*/false);
     std::vector<double> values(domain.size);
     for_each_position(domain.box, [&](Int3 cell) {
-      if (mesh_.filling(cell) == Mesh<B>::open)
-        values[domain.cell(cell)] = found.values[domain.box.packed_index(cell)];
+      if (const double value = found.values[domain.box.packed_index(cell)]; !std::isnan(value))
+        values[domain.cell(cell)] = value;
     });
     B::upload(state_[name].stored(), values.data(), values.size() * sizeof(double));
   }
@@ -161,7 +174,8 @@ void GridSimulation<B>::disturb() {
     CellView<double> values = state_[scalar.name].stored();
     Variables own(1);
     own.set(0, {values, values});
-    Sampler<B>(mesh_.geometry(), disturbed(problem_.grid, range), Rule::any, &own)
+    Sampler<B>(mesh_of(mesh_, scalar.equation).geometry(), disturbed(problem_.grid, range),
+               Rule::any, &own)
         .at_cells(0, values);
   }
 }
@@ -172,7 +186,10 @@ void GridSimulation<B>::solve_steady() {
   state();
   const std::function<void()> seed =
       has_feedback(problem_) ? [this] { disturb(); } : std::function<void()>{};
-  during([&] { find_steady_state(*model_, seed); }, [] { return "step 0, the steady state"; });
+  auto* staged = dynamic_cast<StagedCoupling<B>*>(model_.get());
+  during(
+      [&] { staged != nullptr ? settle(mesh_, *staged, seed) : find_steady_state(*model_, seed); },
+      [] { return "step 0, the steady state"; });
 }
 
 template <class B>
@@ -233,9 +250,9 @@ template <class B>
 Diagnostics GridSimulation<B>::diagnostics() {
   const std::vector<const Field*>& fields = state().solution();
   Diagnostics diagnostics;
-  const int count = static_cast<int>(probes_.size());
+  const int count = static_cast<int>(problem_.probes.size());
   for (std::size_t n = 0; count > 0 && n < fields.size(); ++n)
-    fields[n]->interpolate(probes_.data(), count, probe_values_.data() + n * count);
+    fields[n]->interpolate(probes_.data() + n * count, count, probe_values_.data() + n * count);
   const std::vector<double> values = from_their_ranks(mesh_.ranks(), probe_values_.to_host());
   for (int probe = 0; probe < count; ++probe) {
     Named<double>& row =
@@ -244,6 +261,8 @@ Diagnostics GridSimulation<B>::diagnostics() {
       row.emplace_back(field->name, values[row.size() * count + probe]);
   }
   model_->report(diagnostics);
+  for (std::size_t n = 0; n < problem_.solids.size(); ++n)
+    diagnostics.solids.push_back({problem_.solids[n].name, {{"volume", mesh_.solid_volumes()[n]}}});
   return diagnostics;
 }
 
@@ -271,7 +290,7 @@ std::vector<double> GridSimulation<B>::sample(const std::string& field,
                                               const std::vector<Point>& at) {
   const Field& found = state()[field];
   if (!found.interpolate) throw InputError(fmt::format("{} is not a field of the solution", field));
-  const Buffer<B, PointInCell> points(mesh_.find(at));
+  const Buffer<B, PointInCell> points(state_.mesh_of(found).find(at));
   Buffer<B> values(points.size());
   found.interpolate(points.data(), static_cast<int>(at.size()), values.data());
   return from_their_ranks(mesh_.ranks(), values.to_host());
@@ -289,8 +308,11 @@ Named<Table> GridSimulation<B>::profiles() {
 template <class B>
 void GridSimulation<B>::archive(const ArchiveGroup& state) {
   keep_outline(state, problem_);
+  const bool has_fixed_mask =
+      !mesh_.moves() && (!problem_.solids.empty() || !problem_.active.is_constant());
+  const Buffer<B> shown = has_fixed_mask ? mesh_.shown_cells() : Buffer<B>{};
   for (const auto& [name, field] :
-       {std::pair("mask", mesh_.geometry().mask), {"thickness", mesh_.thickness_at_centres()}})
+       {std::pair("mask", shown.data()), {"thickness", mesh_.thickness_at_centres()}})
     if (!state["grid"].matches(B{}, name, mesh_.domain(), field))
       throw InputError(fmt::format("its grid has another {} than this case's", name));
   // Beginning also prepares what never changes, and is not saved.

@@ -56,7 +56,8 @@ class GridSimulation final : public Simulation {
   State<B> state_;
   Forcing forcing_;
   StepController controller_;
-  Buffer<B, PointInCell> probes_;
+  std::vector<std::string> remarks_;
+  Buffer<B, PointInCell> probes_;  ///< for each field of the solution in turn
   Buffer<B> probe_values_;
   std::vector<PlaneAverages<B>> averages_;
   Named<SolveRecord> earlier_solves_;  ///< those before a restart

@@ -8,17 +8,19 @@
 #include "solver/physics/standard_fields.hpp"
 #include "solver/physics/stokes/stokes_model.hpp"
 #include "solver/physics/transport/prescribed_flow.hpp"
+#include "solver/simulation/steady_flow.hpp"
 
 namespace septa {
 namespace {
 
 template <class B>
-std::unique_ptr<QuasiStaticFlow> make_flow(const Mesh<B>& mesh, const Problem& problem,
+std::unique_ptr<QuasiStaticFlow> make_flow(Mesh<B>& mesh, const Problem& problem,
                                            Variables& variables) {
   switch (problem.flow.model) {
     case FlowModel::darcy: return std::make_unique<DarcyFlow<B>>(mesh, problem, variables);
     case FlowModel::stokes: return make_stokes_flow(mesh, problem, variables);
     case FlowModel::prescribed: return std::make_unique<PrescribedFlow<B>>(mesh, problem);
+    case FlowModel::navier_stokes: return std::make_unique<SteadyFlow<B>>(mesh, problem);
     default: return nullptr;
   }
 }
@@ -26,7 +28,7 @@ std::unique_ptr<QuasiStaticFlow> make_flow(const Mesh<B>& mesh, const Problem& p
 }  // namespace
 
 template <class B>
-ImplicitCoupling<B>::ImplicitCoupling(const Mesh<B>& mesh, const Problem& problem)
+ImplicitCoupling<B>::ImplicitCoupling(Mesh<B>& mesh, const Problem& problem)
     : mesh_(mesh),
       problem_(problem),
       for_flow_(pressure_variable(problem) + 1),
@@ -34,17 +36,11 @@ ImplicitCoupling<B>::ImplicitCoupling(const Mesh<B>& mesh, const Problem& proble
       anderson_(mesh.domain(), 5),
       damping_(mesh.domain(), 0) {
   const FlowModel model = problem.flow.model;
-  // Fluid passes through the masked cells that a solid only cuts, and would lose its scalars there.
-  if (model == FlowModel::stokes && !problem.solids.empty() &&
-      std::ranges::any_of(problem.scalars, &Scalar::is_carried))
-    refuse(problem.solids.front().inside.origin,
-           "is a solid, past which Stokes flow cannot carry scalars. Leave its cells out with "
-           "grid.active instead.");
   for (int number = 0; number < std::ssize(problem.scalars); ++number) {
     if (!drives_flow(problem, number)) continue;
     CellView<double> seen = drivers_.emplace_back(Driver{number}).seen.ensure(mesh.domain().size);
-    Sampler<B>(mesh.geometry(), problem.scalars[number].equation.initial).at_cells(0, seen);
-    fill_halo(B{}, mesh.domain(), seen);
+    const DiffusionEquation& equation = problem.scalars[number].equation;
+    sample_initial(mesh_of(mesh, equation), equation, seen);
     for_flow_.set(number, {seen, seen});
   }
   flow_ = make_flow(mesh, problem, for_flow_);
@@ -54,19 +50,28 @@ ImplicitCoupling<B>::ImplicitCoupling(const Mesh<B>& mesh, const Problem& proble
   }
   show_pressure({});
   for (const std::vector<int>& numbers : coupled_sets(problem)) {
-    EquationSet<B>& set = sets_.emplace_back(mesh, problem, numbers, for_scalars_);
+    const DiffusionEquation& first = equation_of(problem, numbers.front());
+    for (const int number : numbers)
+      if (conducting_solids(equation_of(problem, number)) != conducting_solids(first))
+        refuse(equation_of(problem, number).origin,
+               fmt::format("is solved together with {}, so both must live in the same solids. Give "
+                           "one that does not enter a solid a conductivity of 0 there.",
+                           problem.scalars[numbers.front()].name));
+    EquationSet<B>& set = sets_.emplace_back(mesh_of(mesh, first), problem, numbers, for_scalars_);
     std::ranges::copy(set.plan(), std::back_inserter(plan_));
     for (int member = 0; member < set.size(); ++member) {
       set[member].check_inlets(flows(), false);
       add_diffusing_fields(set[member].scalar(), set[member].diffusion(), set.state(member).values,
                            fields_);
+      if (freezes(problem, *set[member].scalar()))
+        liquid_ = set[member].diffusion().storage().liquid();
       const auto driver = std::ranges::find(drivers_, numbers[member], &Driver::number);
       if (driver == drivers_.end()) continue;
       driver->set = &set;
       driver->member = member;
     }
   }
-  const bool has_only_blocks = model != FlowModel::darcy && model != FlowModel::stokes &&
+  const bool has_only_blocks = (model == FlowModel::none || model == FlowModel::prescribed) &&
                                std::ranges::none_of(sets_, &EquationSet<B>::is_elliptic);
   if (!sets_.empty() && has_only_blocks && !suits_blocks(problem.solver))
     refuse(problem.solver_origin,
@@ -94,6 +99,7 @@ void ImplicitCoupling<B>::show_pressure(const Step& step) {
 template <class B>
 void ImplicitCoupling<B>::begin(double time) {
   for (Driver& driver : drivers_) show_present(driver);
+  if (liquid_ != nullptr) flow_->freeze(liquid_);
   if (flow_) flow_->begin(time);
   show_pressure({});
   // A steady flow is not known yet, and what seems to enter with it means nothing.
@@ -140,6 +146,12 @@ double ImplicitCoupling<B>::disagreement(const Step& step) {
 
 template <class B>
 StepError ImplicitCoupling<B>::attempt(const Step& step) {
+  if (liquid_ != nullptr) {
+    // Only steps in time can find out which cells freeze.
+    if (step.is_steady() && step.start == 0)
+      return StepError::failed("the frozen cells are not known");
+    flow_->freeze(liquid_);
+  }
   if (drivers_.empty()) return attempt_once(step);
   for (Driver& driver : drivers_) driver.set->predict(step, driver.member, driver.seen.data());
   // Acceleration would as soon find an unstable state, which repels a damped iteration.
@@ -166,7 +178,7 @@ StepError ImplicitCoupling<B>::attempt(const Step& step) {
       if (n > 0) Vectors<B>::combine(mesh_.domain(), share, driver.correction.data(), 1, seen);
       // Held to the values seen so far, where the flow's formulas are known to make sense.
       Blends<B>::clamp(mesh_.domain(), state.range.lowest, state.range.highest,
-                       mesh_.geometry().mask, seen);
+                       (*driver.set)[driver.member].diffusion().view().geometry.mask, seen);
       fill_halo(B{}, mesh_.domain(), seen);
       for_flow_.set(driver.number, {state.values.data(), seen, step.start, step.end,
                                     for_scalars_[driver.number].face_offset});
@@ -228,6 +240,7 @@ void ImplicitCoupling<B>::archive(const ArchiveGroup& state) {
     scalar["seen_by_flow"].keep_cells(B{}, "end", mesh_.domain(), driver.seen.data());
     fill_halo(B{}, mesh_.domain(), driver.seen.data());
   }
+  if (liquid_ != nullptr && state.is_loading()) flow_->freeze(liquid_);
   if (flow_) flow_->archive(state);
   if (state.is_loading()) show_pressure({});
   for (EquationSet<B>& set : sets_) {

@@ -15,7 +15,7 @@ template <class B>
 class ImplicitCoupling final : public Model {
  public:
   /// Keeps both references.
-  ImplicitCoupling(const Mesh<B>& mesh, const Problem& problem);
+  ImplicitCoupling(Mesh<B>& mesh, const Problem& problem);
 
   void begin(double time) override;
   void report(Diagnostics& diagnostics) override;
@@ -51,6 +51,7 @@ class ImplicitCoupling final : public Model {
   Variables for_scalars_;
   std::vector<Driver> drivers_;
   std::unique_ptr<QuasiStaticFlow> flow_;
+  CellView<const double> liquid_{};  ///< of the scalar that freezes the flow, if one does
   std::deque<EquationSet<B>> sets_;
   Anderson<B> anderson_;
   Anderson<B> damping_;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr ImplicitAxes implicit_everywhere{true, true, true};
 template <class B>
-std::unique_ptr<StagedFlow> make_staged_flow(const Mesh<B>& mesh, const Problem& problem) {
+std::unique_ptr<StagedFlow> make_staged_flow(Mesh<B>& mesh, const Problem& problem) {
   if (problem.flow.model == FlowModel::prescribed)
     return std::make_unique<PrescribedFlow<B>>(mesh, problem);
   return make_navier_stokes(mesh, problem);
@@ -30,10 +30,10 @@ std::vector<int> all_scalars(const Problem& problem) {
 }  // namespace
 
 template <class B>
-StagedCoupling<B>::StagedCoupling(const Mesh<B>& mesh, const Problem& problem)
+StagedCoupling<B>::StagedCoupling(Mesh<B>& mesh, const Problem& problem)
     : mesh_(mesh),
       problem_(problem),
-      settings_(problem.time.value()),
+      settings_(problem.time.value_or(TimeSettings{.end = 1e100})),
       fluid_(make_staged_flow(mesh, problem)),
       data_varies_(Forcing(data_of(problem)).varies()),
       variables_(pressure_variable(problem)),
@@ -41,8 +41,8 @@ StagedCoupling<B>::StagedCoupling(const Mesh<B>& mesh, const Problem& problem)
   std::vector<Buffer<B>> initial;
   for (const int n : all_scalars(problem)) {
     CellView<double> values = initial.emplace_back(mesh.new_field()).data();
-    Sampler<B>(mesh.geometry(), problem.scalars[n].equation.initial).at_cells(0, values);
-    fill_halo(B{}, mesh.domain(), values);
+    const DiffusionEquation& equation = problem.scalars[n].equation;
+    sample_initial(mesh_of(mesh, equation), equation, values);
     variables_.set(n, {values, values});
   }
   fields_ = fluid_->fields();
@@ -55,7 +55,9 @@ StagedCoupling<B>::StagedCoupling(const Mesh<B>& mesh, const Problem& problem)
              fmt::format("is one of {} coupled scalars, but the limit is {}.", set->size(),
                          max_block_size));
     StagedScalar<B>& scalar =
-        scalars_.emplace_back(mesh, problem, Unknowns{&variables_, n, *set}, std::move(initial[n]));
+        scalars_.emplace_back(mesh_of(mesh, problem.scalars[n].equation), problem,
+                              Unknowns{&variables_, n, *set}, std::move(initial[n]));
+    if (freezes(problem, scalar.scalar())) liquid_ = scalar.diffusion().storage().liquid();
     is_nonlinear_ = is_nonlinear_ || scalar.diffusion().is_nonlinear();
     add_diffusing_fields(&scalar.scalar(), scalar.diffusion(), scalar.present(), fields_);
   }
@@ -138,6 +140,7 @@ template <class B>
 void StagedCoupling<B>::begin(double time) {
   show(0, 0, data_time_ = time);
   for (StagedScalar<B>& scalar : scalars_) scalar.begin(time);
+  if (liquid_ != nullptr) fluid_->freeze(liquid_, false);
   fluid_->begin(time);
   gather_stiffness({time, time});
   // The trial must be too short for the data to change in it.
@@ -160,6 +163,7 @@ void StagedCoupling<B>::gather_stiffness(const Step& ahead) {
   double squared_frequency = 0;
   for (StagedScalar<B>& scalar : scalars_) {
     const bool looks_ahead = data_varies_ && ahead.length > 0;
+    scalar.watch_small_cells(fluid_->velocity(), fluid_->measures().advection_rate);
     const Stiffness then =
         scalar.stiffness(stiffness_[0].advection, looks_ahead ? ahead.at(1) : data_time_);
     Stiffness& rates = stiffness_.emplace_back(
@@ -202,7 +206,8 @@ double StagedCoupling<B>::choose_axes(double step, bool keep_bounded) {
 /// The step at which the energy and the scalars' contents are still followed to the tolerance.
 template <class B>
 double StagedCoupling<B>::monitored_step() const {
-  double step = energy_.longest_step(settings_.tolerance * top_energy_);
+  // The energy wavers a little as a solid crosses the cells, so its motion sets the step instead.
+  double step = mesh_.moves() ? HUGE_VAL : energy_.longest_step(settings_.tolerance * top_energy_);
   for (const StagedScalar<B>& scalar : scalars_)
     step = std::min(step, scalar.accurate_step(settings_.tolerance));
   return step;
@@ -232,6 +237,7 @@ StepLimits StagedCoupling<B>::fixed_limits(const Step& ahead) {
   for (std::size_t n = 0; n < stiffness_.size(); ++n) {
     const Stiffness& field = stiffness_[n];
     const double bounded = field.limit(implicit_[n], true);
+    limits.longest = std::min(limits.longest, field.factored_limit(implicit_[n]));
     if (field.bounded && ahead.length <= stable) limits.longest = std::min(limits.longest, bounded);
     if (n > 0 && is_nonlinear_) limits.longest = std::min(limits.longest, settings_.cfl * bounded);
     // The trapezoidal rule's factor for a mode is negative beyond λΔt = 2.
@@ -262,8 +268,9 @@ StepLimits StagedCoupling<B>::limits(const Step& ahead) {
                std::min(ahead.length, accurate_step(ahead.start)) / settings_.cfl);
   // An axis goes implicit only if that pays for its line solves.
   constexpr double worth_a_solve = 0.75;
-  const double longest =
-      settings_.cfl * std::min(wanted, choose_axes(worth_a_solve * wanted, true));
+  double longest = settings_.cfl * std::min(wanted, choose_axes(worth_a_solve * wanted, true));
+  for (std::size_t n = 0; n < stiffness_.size(); ++n)
+    longest = std::min(longest, stiffness_[n].factored_limit(implicit_[n]));
   return {.longest = longest < ahead.length * (1 - 1e-12) ? longest : HUGE_VAL};
 }
 
@@ -302,6 +309,7 @@ double StagedCoupling<B>::accept(const Step& step) {
     change = std::max(change, scalar.relative_change());
   }
   if (is_nonlinear_) stand();
+  if (liquid_ != nullptr) fluid_->freeze(liquid_, true);
   if (settings_.step) watch_fixed_step(step);
 
   if (step.after_switch) energy_.forget();
@@ -376,6 +384,7 @@ void StagedCoupling<B>::watch_fixed_step(const Step& step) {
 template <class B>
 void StagedCoupling<B>::report(Diagnostics& diagnostics) {
   fluid_->report(diagnostics);
+  fluid_->report_loads(diagnostics, buoyancy(0));
   for (StagedScalar<B>& scalar : scalars_) scalar.report(diagnostics, fluid_->velocity());
 }
 
@@ -391,6 +400,7 @@ Named<SolveRecord> StagedCoupling<B>::solves() const {
 template <class B>
 void StagedCoupling<B>::archive(const ArchiveGroup& state) {
   const ArchiveGroup flow = state["flow"];
+  if (liquid_ != nullptr && state.is_loading()) fluid_->freeze(liquid_, false);
   fluid_->archive(state);
   double time = 0;
   if (state.is_loading()) state["clock"].keep("time", time);

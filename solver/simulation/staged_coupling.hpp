@@ -9,7 +9,7 @@ namespace septa {
 template <class B>
 class StagedCoupling final : public Model {
  public:
-  StagedCoupling(const Mesh<B>& mesh, const Problem& problem);
+  StagedCoupling(Mesh<B>& mesh, const Problem& problem);
 
   void begin(double time) override;
   void report(Diagnostics& diagnostics) override;
@@ -20,6 +20,8 @@ class StagedCoupling final : public Model {
   StepError attempt(const Step& step) override;
   double accept(const Step& step) override;
   double change_within(double length) override;
+
+  StagedFlow& fluid() { return *fluid_; }
 
  private:
   void check_inlets();
@@ -42,7 +44,7 @@ class StagedCoupling final : public Model {
 
   const Mesh<B>& mesh_;
   const Problem& problem_;
-  const TimeSettings& settings_;
+  TimeSettings settings_;
   std::unique_ptr<StagedFlow> fluid_;
   bool data_varies_;
   bool is_nonlinear_ = false;
@@ -50,6 +52,7 @@ class StagedCoupling final : public Model {
   FaceValues<B> face_values_;
   std::deque<StagedScalar<B>> scalars_;
   std::vector<BuoyantScalar> buoyancy_;
+  CellView<const double> liquid_{};  ///< of the scalar that freezes the flow, if one does
 
   /// For the flow, then for each scalar.
   std::vector<Stiffness> stiffness_;

@@ -11,25 +11,20 @@ template <class B>
 State<B>::State(const Mesh<B>& mesh, std::vector<FieldInfo> listed, std::vector<Field> fields)
     : mesh_(mesh), listed_(std::move(listed)), fields_(std::move(fields)), reader_(mesh) {
   for (Field& field : fields_)
-    if (field.centred)
+    if (field.centred && !field.write)
       field.write = [centred = field.centred](const FieldSink& sink) {
         write_component(B{}, centred(), 0, sink);
       };
-  fields_.push_back({.name = "velocity", .write = [this](const FieldSink& sink) {
-                       for (int axis = 0; axis < 3; ++axis)
-                         write_component(B{},
-                                         axis < mesh_.dimensions()
-                                             ? (*this)[velocity_names[axis]].centred()
-                                             : CentredField{},
-                                         axis, sink);
+  fields_.push_back({.name = "velocity", .write = [this](FieldSink sink) {
+                       for (; sink.first < mesh_.dimensions(); ++sink.first)
+                         (*this)[velocity_names[sink.first]].write(sink);
+                       for (; sink.first < 3; ++sink.first) write_component(B{}, {}, 0, sink);
                      }});
   fields_.push_back({.name = "thickness", .write = [&](const FieldSink& sink) {
                        write_component(B{}, {mesh.thickness_at_centres()}, 0, sink);
                      }});
-  fields_.push_back({.name = "mask", .write = [](FieldSink sink) {
-                       CellView<const double> mask = std::exchange(sink.mask, nullptr);
-                       write_component(B{}, {mask}, 0, sink);
-                     }});
+  fields_.push_back(
+      {.name = "mask", .write = [](const FieldSink& sink) { write_mask(B{}, sink); }});
   for (const FieldInfo& field : listed_)
     if (field.role == FieldInfo::Role::solution) solution_.push_back(&(*this)[field.name]);
 }
@@ -47,8 +42,13 @@ const Field& State<B>::operator[](const std::string& name) const {
 }
 
 template <class B>
-HostField State<B>::fetch(const std::string& name, const Box& box) {
-  return reader_.fetch(info(name), mesh_.domain().own_part(box), (*this)[name].write);
+HostField State<B>::fetch(const std::string& name, const Box& box, bool hides) {
+  const Field& field = (*this)[name];
+  return reader_.fetch(mesh_of(field).geometry(), info(name), mesh_.domain().own_part(box),
+                       [&](FieldSink sink) {
+                         if (!hides) sink.cutting = nullptr;
+                         field.write(sink);
+                       });
 }
 
 template <class B>
@@ -56,9 +56,10 @@ HostField State<B>::fetch_faces(int axis) {
   const Subdomain& domain = mesh_.domain();
   const std::string name = velocity_names[axis];
   const bool is_last = domain.part[axis] + 1 == domain.parts[axis];
-  return reader_.fetch(info(name), is_last ? domain.faces(axis).box : domain.box,
+  return reader_.fetch(mesh_.geometry(), info(name), is_last ? domain.faces(axis).box : domain.box,
                        [&](FieldSink sink) {
                          sink.mask = nullptr;
+                         sink.cutting = nullptr;
                          write_component(B{}, {(*this)[name].centred().values}, 0, sink);
                        });
 }
@@ -66,7 +67,7 @@ HostField State<B>::fetch_faces(int axis) {
 template <class B>
 FieldStatistics State<B>::statistics(const std::string& name) {
   if (info(name).components != 1) throw InputError(fmt::format("{} has several components", name));
-  return reader_.statistics((*this)[name].write);
+  return reader_.statistics(mesh_of((*this)[name]).geometry(), (*this)[name].write);
 }
 
 template <class B>
@@ -85,17 +86,24 @@ void State<B>::store(const std::string& name, std::span<const double> values) {
   bool is_finite = true;
   for_each_position(axis < 0 ? domain.box : domain.faces(axis).box, [&](Int3 cell) {
     const double value = values[whole.packed_index(domain.global(cell))];
-    if (axis < 0 && mesh_.filling(cell) != Mesh<B>::open) return;
+    if (axis < 0 && !mesh_of(field).is_shown(cell)) return;
     own[domain.cell(cell)] = value;
     is_finite = is_finite && std::isfinite(value);
   });
   if (mesh_.ranks().any(!is_finite))
     throw InputError(fmt::format("{} was given NaN or infinity", name));
+  Buffer<B> before(axis < 0 && mesh_.has_shapes() ? domain.size : 0);
+  if (!before.empty()) before.copy_from(field.stored());
   B::upload(field.stored(), own.data(), own.size() * sizeof(double));
+  if (before.empty()) return;
+  fill_halo(B{}, domain, before.data());
+  mesh_of(field).fill_hidden(field.stored(), before.data());
 }
 
 template <class B>
 void State<B>::archive(const ArchiveGroup& state) const {
+  bool has_hidden_cells = !state.is_loading();
+  state["grid"].keep("has_hidden_cells", has_hidden_cells);
   for (const Field& field : fields_) {
     if (!field.stored || (state.is_loading() && !field.is_loaded)) continue;
     ArchiveGroup group = state;
@@ -106,6 +114,7 @@ void State<B>::archive(const ArchiveGroup& state) const {
       group.keep_cells(B{}, field.path.back(), mesh_.domain(), field.stored());
     else
       group.keep_faces(B{}, field.path.back(), mesh_.domain(), field.face_axis, field.stored());
+    if (field.face_axis < 0 && !has_hidden_cells) mesh_of(field).fill_hidden(field.stored());
   }
 }
 

@@ -20,8 +20,12 @@ class State {
   /// Throws InputError for a name that is not listed.
   const Field& operator[](const std::string& name) const;
 
+  const Mesh<B>& mesh_of(const Field& field) const {
+    return mesh_.with_conductors(field.conductors);
+  }
+
   /// As in Simulation.
-  HostField fetch(const std::string& name, const Box& box);
+  HostField fetch(const std::string& name, const Box& box, bool hides = true);
   HostField fetch_faces(int axis);
   FieldStatistics statistics(const std::string& name);
   void store(const std::string& name, std::span<const double> values);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "grid/program.hpp"
 #include "kernels/error.hpp"
 
 namespace septa {
@@ -40,6 +41,22 @@ class March {
 };
 
 }  // namespace
+
+FieldValue uneven_waves(const Grid& grid) {
+  FieldValue waves = 0;
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    const GridAxis& line = grid.axes[axis];
+    const FieldValue along = combine(
+        Op::subtract, {program_of(std::array{Op::x, Op::y, Op::z}[axis]), line.faces.front()});
+    for (const auto& [wavenumber, amplitude] : {std::pair(2.9, 1.0), {7.7, 0.3}}) {
+      const FieldValue phase = combine(
+          Op::add, {combine(Op::multiply, {along, wavenumber / line.length()}), 0.3 + axis});
+      waves =
+          combine(Op::add, {waves, combine(Op::multiply, {amplitude, combine(Op::cos, {phase})})});
+    }
+  }
+  return waves;
+}
 
 Step find_step(Model& model, StepController& controller, double target, double accuracy) {
   while (true) {

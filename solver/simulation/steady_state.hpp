@@ -5,6 +5,9 @@
 
 namespace septa {
 
+/// Waves of about unit size that fit no symmetry of the grid, and so hold some of every mode.
+FieldValue uneven_waves(const Grid& grid);
+
 /// Attempts a step until one stands, and returns it. The caller accepts it.
 Step find_step(Model& model, StepController& controller, double target, double accuracy = 0);
 

@@ -14,9 +14,14 @@ struct Stiffness {
   Point diffusion{};     ///< the largest eigenvalue along each axis
   bool bounded = false;  ///< limited advection, which must also make no new extremes
   bool may_be_implicit = true;
+  /// Line solves commute only in a plain box. Elsewhere, their product along so many axes or more
+  /// is stable only for moderate steps.
+  int clashing_axes = 4;
 
   /// The longest stable step, or the longest that also keeps the field bounded.
   double limit(const ImplicitAxes& implicit, bool keep_bounded) const;
+  /// The longest step at which those line solves are stable together.
+  double factored_limit(const ImplicitAxes& implicit) const;
   /// The fewest axes, stiffest first, that bring limit() up to `step`; or those of the scheme.
   ImplicitAxes choose_axes(Scheme scheme, double step, bool keep_bounded) const;
 };

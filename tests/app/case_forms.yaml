@@ -1,4 +1,5 @@
-# Valid cases that between them use every key of the case file. k.txt holds a value for each cell.
+# Valid cases that between them use every key of the case file. k.txt holds a value for each cell,
+# and part.stl a tetrahedron.
 name: conduction
 parameters: {a: 2}
 fields: {zone: {file: k.txt}, warmth: 1 + T^2}
@@ -84,8 +85,8 @@ flow:
     xmin: {velocity: [0, 0, 0]}
     xmax: [{type: slip, where: y > 0.5}]
     ymin: slip
-    ymax: wall
-    zmin: wall
+    ymax: {pressure: 0}
+    zmin: {stress: [1, 0, 0]}
     zmax: wall
     default: wall
 ---
@@ -98,6 +99,24 @@ flow:
   bulk_velocity: [1, null]
   initial: [0, 0]
   boundaries: {floor: wall}
+time: {end: 1}
+---
+grid:
+  cells: [12, 12, 12]
+  size: [4, 4, 4]
+  stretch: {x: {fine: [0, 2], growth: 1.1}}
+  solids:
+    chip: {file: part.stl, scale: 2, offset: [0, 0, 0], angle: 0, centre: [0, 0, 0], axis: [0, 0, 1]}
+    fin:
+      shape: {file: part.stl, scale: 2}
+      offset: [2, 2, 2]
+      angle: 0.1
+      centre: [0, 0, 0]
+      axis: [1, 0, 0]
+scalars:
+  T:
+    conductivity: 1
+    solids: {chip: {conductivity: 9, capacity: 2, source: 1, initial: 1, contact_resistance: 0.1}}
 time: {end: 1}
 ---
 grid: {cells: [2], geometry: spherical, stretch: {x: {widths: [1, 2]}}}

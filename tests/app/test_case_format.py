@@ -6,6 +6,7 @@ wrong one in turn. The samples must reach all of the schema, so no part goes una
 
 import json
 import re
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,10 @@ WORDS = first_uses(lambda value, form: isinstance(value, str), lambda path, node
 def program(tmp_path_factory):
     septa = Septa(tmp_path_factory.mktemp("format"))
     septa.write("k.txt", "k\n" + "1\n" * 8)
+    facets = "".join("facet normal 0 0 0\nouter loop\nvertex {}\nvertex {}\nvertex {}\n"
+                     "endloop\nendfacet\n".format(*corners)
+                     for corners in combinations(("0 0 0", "1 0 0", "0 1 0", "0 0 1"), 3))
+    septa.write("part.stl", f"solid\n{facets}endsolid\n")
     return septa
 
 
@@ -185,7 +190,7 @@ def test_the_page_names_no_other_key_or_choice():
     in_expressions = {"t", "pi", "log", "min", "max", "null", "true", "false"}
     in_results = {"p", "u", "v", "w", "vorticity", "mask", "x_faces"}
     in_results |= {"balance", "boundary_flux", "diffusive_flux", "forces"}
-    in_examples = {"rod", "centre", "mid", "mean", "tip", "hot", "day", "year"}
+    in_examples = {"rod", "part", "foil", "mid", "mean", "tip", "hot", "day", "year"}
     code = "\n".join(code_in(PAGE) + re.findall(r"```yaml\n(.*?)```", PAGE, re.S))
     alone = {word for word in code_in(PAGE) if re.fullmatch(r"[a-z][\w+-]*", word)}
     before_colons = set(re.findall(r"(?<![\w-])([a-z]\w*): ", code))

@@ -6,7 +6,8 @@ find_package(ZLIB REQUIRED)
 septa_test(inputs
   SOURCES support.cpp case_test.cpp column_test.cpp document_test.cpp eclipse_test.cpp
           equation_keys_test.cpp expression_test.cpp field_file_test.cpp matrix_market_test.cpp
-          physics_keys_test.cpp reference_data_test.cpp
+          physics_keys_test.cpp reference_data_test.cpp solid_keys_test.cpp stl_test.cpp
+          stretch_test.cpp
   LIBRARIES septa_inputs HDF5::HDF5 MPI::MPI_C ZLIB::ZLIB)
 target_compile_definitions(test-inputs PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # One unit compiles faster. The file that needs HDF5 stays apart, so that clang-tidy finds its flags.

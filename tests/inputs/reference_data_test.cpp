@@ -57,6 +57,23 @@ std::ptrdiff_t count_of(const FieldValue& field, double value) {
 }  // namespace
 
 TEST_SUITE("reference-data" * doctest::skip()) {
+  TEST_CASE("a CAD part holds the volume that its triangles enclose") {
+    const std::string folder = reference_folder("stl");
+    if (folder.empty()) return;
+    const Case input = plate({"grid={cells: [2, 2, 2], origin: [-2, -2, -2], size: [4, 4, 4]}",
+                              "grid.solids.block.file=" + folder + "angle_block.STL"});
+    // A Kronecker sequence fills a box of volume 2.1 around it.
+    constexpr int points = 200'000;
+    double inside = 0;
+    for (int n = 0; n < points; ++n)
+      inside += input.problem.solids.at(0).inside.at(
+          {1.5 * std::fmod(n * std::sqrt(2.0), 1) - 0.75, std::fmod(n * std::sqrt(3.0), 1),
+           -1.4 * std::fmod(n * std::sqrt(5.0), 1)},
+          0);
+    // By the divergence theorem, the sum of det(a, b, c)/6 over the file's triangles.
+    CHECK(2.1 * inside / points == doctest::Approx(1.1455225).epsilon(1e-3));
+  }
+
   TEST_CASE("the Egg model, from its includes and from its deck") {
     const std::string folder = reference_folder("fields/egg");
     if (folder.empty()) return;

@@ -15,6 +15,12 @@ SEPTA_HD inline double downstream_share(const Geometry& geometry, Cell face, int
   return 0.5 * line.width[flow > 0 ? position - 1 : position] * line.inverse_spacing[position];
 }
 
+/// Such a face is upwind, which makes what a solid hands to the fluid plain to count.
+SEPTA_HD inline bool lies_between_materials(const Geometry& geometry, Cell face, int axis) {
+  return geometry.filling != nullptr &&
+         geometry.filling[face] != geometry.filling[face - geometry.domain.step(axis)];
+}
+
 /// The step from a cell's value to its downstream face: the harmonic mean of what the slopes on
 /// either side give, and zero at an extreme (van Leer, 1974). It is smooth, so iterations settle,
 /// and it stops short of the downstream value, so that value stays tied to the cell's.
@@ -31,10 +37,25 @@ struct BoundaryFlows {
   FaceLaws laws;
   Range layout;
   std::array<FaceView<const double>, 3> through;
+  const double* at_walls;
+  const int* of_fluid;
   double fluid_capacity;
 
+  template <class B>
+  BoundaryFlows(const DiffusionOperator<B>& diffusion, const FluidFlows& flows, double capacity)
+      : laws(diffusion.boundaries().laws()),
+        layout(diffusion.mesh().domain()),
+        through(flows.through),
+        at_walls(flows.inner == nullptr ? nullptr : flows.inner->at_walls),
+        of_fluid(diffusion.mesh().faces_of_fluid()),
+        fluid_capacity(capacity) {}
+
+  /// The face's number for the flow, or -1.
+  SEPTA_HD Index counterpart(Index n) const { return of_fluid == nullptr ? n : of_fluid[n]; }
   SEPTA_HD double inward(Index n) const {
     const BoundaryFace face = laws.faces[n];
+    if (face.is_on_solid())
+      return at_walls == nullptr || counterpart(n) < 0 ? 0 : at_walls[counterpart(n)];
     FaceView<const double> flows = through[axis_of(face.side)];
     if (flows == nullptr) return 0;
     return is_high(face.side) ? -flows[beyond(layout, face)] : flows[face.cell];
@@ -75,7 +96,10 @@ void AdvectionTerms<B>::weigh(const FluidFlows& flows) {
         global_total(B{}, "weigh_faces", mesh_.domain(), [=] SEPTA_HD(Cell face) {
           const double flow =
               lies_between_cells(geometry, face, axis) ? capacity * through[face] : 0;
-          const double central = std::fabs(flow) * downstream_share(geometry, face, axis, flow);
+          const double central =
+              lies_between_materials(geometry, face, axis)
+                  ? 0
+                  : std::fabs(flow) * downstream_share(geometry, face, axis, flow);
           const double centring =
               bounded && conductance[face] < central ? conductance[face] : central;
           from_below[face] = (flow > 0 ? flow : 0) - centring;
@@ -86,8 +110,7 @@ void AdvectionTerms<B>::weigh(const FluidFlows& flows) {
   }
   from_below_.close_rings(mesh_.domain());
   from_above_.close_rings(mesh_.domain());
-  const BoundaryFlows boundary{diffusion_.boundaries().laws(), mesh_.domain(), flows.through,
-                               capacity};
+  const BoundaryFlows boundary(diffusion_, flows, capacity);
   double* weight = boundary_weight_.data();
   for_each_cell(B{}, "weigh_boundaries", Range::flat(mesh_.face_count()),
                 [=] SEPTA_HD(Cell n) { weight[n] = boundary.weight(n); });
@@ -129,7 +152,9 @@ void AdvectionTerms<B>::store_antidiffusion(CellView<const double> values,
       const Cell upwind = domain.shifted(face, axis, flow > 0 ? -1 : 0);
       const Cell behind = domain.shifted(upwind, axis, -onward);
       antidiffusion[face] = 0;
-      if (flow == 0 || !geometry.is_active(behind)) return;
+      if (flow == 0 || !geometry.continues(upwind, behind) ||
+          lies_between_materials(geometry, face, axis))
+        return;
       const double share = downstream_share(geometry, face, axis, flow);
       const double centring = -(flow > 0 ? from_above : from_below)[face];
       const double width = geometry.width(upwind, axis);
@@ -147,8 +172,7 @@ template <class B>
 Inflows AdvectionTerms<B>::carried_in(const FluidFlows& flows,
                                       CellView<const double> values) const {
   Inflows result{std::vector<double>(6 + mesh_.solids().size()), {}};
-  const BoundaryFlows boundary{diffusion_.boundaries().laws(), mesh_.domain(), flows.through,
-                               fluid_capacity_};
+  const BoundaryFlows boundary(diffusion_, flows, fluid_capacity_);
   for (const FaceGroup& run : mesh_.face_runs())
     add_totals(result, run.boundary,
                global_total(B{}, "carried_in", mesh_.domain(), run.range(), [=] SEPTA_HD(Cell n) {
@@ -163,14 +187,15 @@ Inflows AdvectionTerms<B>::carried_in(const FluidFlows& flows,
 
 template <class B>
 Entering AdvectionTerms<B>::entering(const FluidFlows& flows, int boundary) const {
-  const BoundaryFlows sides{diffusion_.boundaries().laws(), mesh_.domain(), flows.through, 1};
+  const BoundaryFlows sides(diffusion_, flows, 1);
   const Kind* conditions = flows.inner == nullptr ? nullptr : flows.inner->conditions;
   const auto sums = global_total(
       B{}, "entering", mesh_.domain(), Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
         const double flow = sides.inward(n);
         const double own = sides.laws.faces[n].boundary == boundary ? flow : 0;
         const double lacking = own > 0 && !gives_a_value(sides.laws.kind[n]) ? own : 0;
-        const bool is_prescribed = conditions == nullptr || conditions[n] == Kind::flux;
+        const bool is_prescribed = conditions == nullptr ||
+                                   (lacking > 0 && conditions[sides.counterpart(n)] == Kind::flux);
         return Totals<4>{{own, lacking, is_prescribed ? lacking : 0, std::fabs(flow)}};
       });
   return {sums.sum(0), sums.sum(1), sums.sum(2), sums.sum(3)};

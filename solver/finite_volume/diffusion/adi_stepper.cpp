@@ -146,7 +146,6 @@ class AdiStepper final : public DiffusionStepper<B> {
   Budget mean_inflow(CellView<const double> current, CellView<const double> next) const {
     const DiffusionView view = diffusion_.view();
     const FaceLaws laws = diffusion_.boundaries().laws();
-    const WallShape* walls = diffusion_.mesh().walls();
     CellView<const double> along_x = increments_[0].data();
     CellView<const double> along_y = increments_[1].data();
     const Range faces = Range::flat(diffusion_.mesh().face_count());
@@ -156,8 +155,8 @@ class AdiStepper final : public DiffusionStepper<B> {
       const double increment = axis == view.geometry.domain.dimensions - 1
                                    ? next[face.cell] - current[face.cell]
                                    : (axis == 0 ? along_x : along_y)[face.cell];
-      const double inflow = laws.inflow(n, current[face.cell] + increment / 2) +
-                            laws.driven_inflow(n, view, walls[n]);
+      const double inflow =
+          laws.inflow(n, current[face.cell] + increment / 2) + laws.driven_inflow(n, view);
       return Totals<2>{{inflow, std::fabs(inflow)}};
     });
     Budget budget = diffusion_.sources();

@@ -16,9 +16,10 @@ struct ConductionProfile {
   SEPTA_HD double neighbour_share(Cell cell, int side) const {
     if (view.conductivity[axis_of(side)][cell] == 0) return smooth().neighbour_share(cell, side);
     const Cell next = view.geometry.neighbour(cell, side);
-    if (!view.geometry.is_active(next)) return 0;
+    if (!view.geometry.continues(cell, next)) return 0;
     const double own = view.half_conductance(cell, side);
     const double other = view.half_conductance(next, side ^ 1);
+    if (own == 0) return smooth().neighbour_share(cell, side);
     if (view.conductivity_follows_itself) return other / (own + other);
     return std::fmin(view.conductance[axis_of(side)][view.geometry.face(cell, side)] / own, 1.0);
   }
@@ -28,7 +29,7 @@ struct ConductionProfile {
     const int axis = axis_of(side);
     const Cell next = geometry.neighbour(cell, side);
     const double own = view.half_conductance(cell, side);
-    const bool is_masked = geometry.domain.is_cell(next.ijk()) && !geometry.is_active(next);
+    const bool is_masked = geometry.domain.is_cell(next.ijk()) && !geometry.continues(cell, next);
     if (view.conductivity_follows_itself && !is_masked && own > 0) return secant_step(cell, side);
     if (own == 0 || (is_masked && view.leak != nullptr)) return smooth().step_to_face(cell, side);
 

@@ -16,7 +16,7 @@ using Name = std::uint64_t;
 constexpr Name anchor = 0;  // place 0 lies in the halo
 constexpr unsigned place_bits = 40;
 constexpr Name first_bridge = Name{1} << 63U;
-constexpr Name inactive = ~Name{0};
+constexpr Name nameless = ~Name{0};
 
 bool is_linked(std::uint8_t links, int axis) { return (links >> axis & 1U) != 0; }
 
@@ -59,7 +59,7 @@ std::vector<Name> name_pieces(const Subdomain& domain, const std::vector<std::ui
     }
   });
   const Name of_rank = static_cast<Name>(domain.communicator->rank()) << place_bits;
-  std::vector<Name> names(links.size(), inactive);
+  std::vector<Name> names(links.size(), nameless);
   for_each_position(domain.box, [&](Int3 position) {
     const Index place = domain.cell(position);
     if (is_active(place))
@@ -85,7 +85,7 @@ Forest<SparseParents> join_pieces(const Subdomain& domain, const std::vector<std
 
   Forest<SparseParents> forest;
   for (const auto& [one, other] : domain.communicator->gather(meetings))
-    if (one != inactive && other != inactive) forest.join(one, other);
+    if (one != nameless && other != nameless) forest.join(one, other);
   return forest;
 }
 
@@ -108,7 +108,7 @@ RegionList find_unanchored_regions(const Subdomain& domain, const std::vector<st
   const auto for_each_member = [&](auto visit) {
     for_each_position(domain.box, [&](Int3 position) {
       const Cell cell = domain.cell(position);
-      if (names[cell] != anchor && names[cell] != inactive)
+      if (names[cell] != anchor && names[cell] != nameless)
         visit(cell, std::ranges::lower_bound(roots, names[cell]) - roots.begin());
     });
   };

@@ -45,7 +45,7 @@ void add_point_sources(B backend, const DiffusionView& view, const PointInCell* 
     for (int corner = 0; corner < corners; ++corner) {
       const Cell cell = geometry.domain.cell(corner_of(geometry.domain, points[n], corner));
       const bool conducts =
-          geometry.domain.box.contains(cell.ijk()) && geometry.is_active(cell) &&
+          geometry.domain.box.contains(cell.ijk()) && geometry.is_shown(cell) &&
           (corner == 0 || view.total_conductance(cell) > 0 || view.storage(cell) > 0);
       own[corner] = 0;
       own[corners + corner] = conducts ? 1 : 0;
@@ -107,7 +107,7 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
     view_.connected = connected_.ensure(size);
     uniform_.reset();
   }
-  if (!mesh.solids().empty()) view_.leak = leak_.ensure(size);
+  if (!mesh.solids().empty() && mesh.shape().has_wall_faces) view_.leak = leak_.ensure(size);
   if (view_.has_cross_terms()) cross_flows_.ensure(size);
   for (const int variable : unknowns_.coupled) {
     source_slopes_.emplace_back(equation.source.names(variable) ? size : 0);
@@ -207,12 +207,12 @@ void DiffusionOperator<B>::reconnect(CellView<const double> pressure) {
 }
 
 template <class B>
-void DiffusionOperator<B>::close_faces(int axis, FaceView<const double> blocked) {
-  FaceView<double> conductance = medium_.conductance(axis);
-  for_each_cell(B{}, "close_faces", mesh_.domain().faces(axis), [=] SEPTA_HD(Cell face) {
-    conductance[face] = blocked[face] < 0 ? 0 : conductance[face];
-  });
-  fill_halo(B{}, mesh_.domain(), conductance);
+void DiffusionOperator<B>::set_conductances(
+    const std::function<void(int, FaceView<double>)>& write) {
+  for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
+    write(axis, medium_.conductance(axis));
+    fill_halo(B{}, mesh_.domain(), medium_.conductance(axis));
+  }
   uniform_.reset();
   ++revision_;
 }
@@ -309,7 +309,6 @@ void DiffusionOperator<B>::face_flows(CellView<const double> temperature, int ax
   for_each_cell(B{}, "face_flows", mesh_.domain().faces(axis), [=] SEPTA_HD(Cell cell) {
     flows[cell] = view.two_point_flow(temperature, cell, axis) + (crosses ? flows[cell] : 0);
   });
-  if (!leak_.empty()) boundaries_.write_solid_flows(temperature, axis, flows);
 }
 
 template <class B>
@@ -318,12 +317,11 @@ Inflows DiffusionOperator<B>::inflows(CellView<const double> temperature, bool w
   if (connections_) result.total.add(connections_->budget(temperature));
   const DiffusionView view = view_;
   const FaceLaws laws = boundaries_.laws();
-  const WallShape* walls = mesh_.walls();
   for (const FaceGroup& run : mesh_.face_runs()) {
     const SideTotals totals =
         global_total(B{}, "boundary_flows", mesh_.domain(), run.range(), [=] SEPTA_HD(Cell n) {
           const BoundaryFace face = laws.faces[n];
-          const double driven = laws.driven_inflow(n, view, walls[n]);
+          const double driven = laws.driven_inflow(n, view);
           const double unseen = view.remainder == nullptr ? 0 : view.remainder[face.cell];
           const double inflow =
               laws.inflow(n, temperature[face.cell]) + driven - laws.conductance[n] * unseen;
@@ -407,7 +405,9 @@ double DiffusionOperator<B>::contrast(double rate) const {
     const Geometry& geometry = view.geometry;
     for (int axis = 0; axis < geometry.domain.dimensions; ++axis) {
       const double conductance = view.conductance[axis][cell];
-      if (!(conductance > 0) || !lies_between_cells(geometry, cell, axis)) continue;
+      if (!(conductance > 0) || !lies_between_cells(geometry, cell, axis) ||
+          geometry.is_cut(cell) || geometry.is_cut(cell - geometry.domain.step(axis)))
+        continue;
       const double shape =
           geometry.area(cell, axis) * geometry.axis(axis).inverse_spacing[cell.along(axis)];
       found.include({{-(conductance + rate * view.storage(cell)) / shape, conductance / shape}});

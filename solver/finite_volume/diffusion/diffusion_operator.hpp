@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/stencil_matrix.hpp"
 #include "solver/finite_volume/diffusion/medium.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
@@ -63,8 +65,9 @@ class DiffusionOperator {
   void reconnect(CellView<const double> pressure);
   /// See DiffusionView::remainder.
   void set_remainder(CellView<const double> remainder) { view_.remainder = remainder; }
-  /// Cuts the faces normal to an axis where `blocked` is negative. For constant coefficients.
-  void close_faces(int axis, FaceView<const double> blocked);
+  /// Calls write(axis, conductances), for a caller that knows them better. The coefficients must be
+  /// constant.
+  void set_conductances(const std::function<void(int, FaceView<double>)>& write);
 
   void apply_boundaries(CellView<double> temperature) const { boundaries_.apply(temperature); }
   /// The net heat [W] entering each cell. Formed from differences, so no datum disturbs it.

@@ -144,6 +144,14 @@ void write_component(B backend, CentredField field, int component, const FieldSi
   });
 }
 
+template <class B>
+void write_mask(B backend, const FieldSink& sink) {
+  for_each_cell(backend, "write_mask", sink.cells, [=] SEPTA_HD(Cell cell) {
+    sink.values[sink.cells.box.packed_index(cell.ijk())] = sink.shows(cell) ? 1 : 0;
+  });
+}
+
+template void write_mask(CompiledBackend, const FieldSink&);
 template FieldChange measure_change(CompiledBackend, const DiffusionView&, CellView<const double>,
                                     CellView<const double>);
 template double largest_slope(CompiledBackend, const DiffusionView&, CellView<const double>);

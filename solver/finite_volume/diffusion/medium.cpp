@@ -42,7 +42,9 @@ void add_dispersion(B backend, const Geometry& geometry,
     Point u{};
     for (int a = 0; a < dimensions; ++a)
       u[a] = (through[a][cell] + through[a][cell + geometry.domain.step(a)]) /
-             (2 * geometry.area(cell, a));
+             (geometry.is_cut(cell) ? geometry.face_area(cell, side_of(a, false)) +
+                                          geometry.face_area(cell, side_of(a, true)) + 1e-300
+                                    : 2 * geometry.area(cell, a));
     const double speed = std::sqrt(u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
     if (speed == 0) return;
     const double along = fluid_capacity * (longitudinal[cell] - transverse[cell]) / speed;
@@ -56,6 +58,36 @@ void add_dispersion(B backend, const Geometry& geometry,
   });
   for (double* component : components)
     if (component != nullptr) fill_halo(backend, geometry.domain, component);
+}
+
+/// A cut cell's faces are out of proportion to its volume, so its cross terms could outweigh them.
+template <class B>
+void drop_in_cut_cells(B backend, const Geometry& geometry, CellView<double> cross) {
+  for_each_cell(backend, "drop_cross_terms", geometry.domain.over(geometry.domain.with_halo()),
+                [=] SEPTA_HD(Cell cell) { cross[cell] = geometry.is_cut(cell) ? 0 : cross[cell]; });
+}
+
+/// `by_below` and `by_above` are the slopes of Kirchhoff's mean, or null.
+template <class B>
+void add_contact_resistance(B backend, const Mesh<B>& mesh, const double* of_solids, int axis,
+                            FaceView<double> conductance, FaceView<double> by_below,
+                            FaceView<double> by_above) {
+  const Geometry geometry = mesh.geometry();
+  const Contact* contacts = mesh.contacts().data();
+  const auto add = [=] SEPTA_HD(Cell n) {
+    const auto [cell, side, area] = contacts[n];
+    if (side != side_of(axis, false)) return;
+    const double resistance = of_solids[geometry.filling[cell] + 1] +
+                              of_solids[geometry.filling[geometry.neighbour(cell, side)] + 1];
+    const double kept = area > 0 ? 1 / (1 + conductance[cell] * resistance / area) : 0;
+    conductance[cell] *= kept;
+    if (by_below == nullptr) return;
+    by_below[cell] *= kept * kept;
+    by_above[cell] *= kept * kept;
+  };
+  for_each_cell(backend, "contact_resistance",
+                Range::flat(static_cast<int>(mesh.contacts().size())), seldom(add));
+  fill_halos(backend, geometry.domain, {conductance, by_below, by_above});
 }
 
 /// A tensor with a negative principal minor would conduct heat uphill.
@@ -134,8 +166,15 @@ Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const 
   if (!std::ranges::all_of(fluid.force, &FieldValue::is_zero))
     for (int axis = 0; axis < dimensions; ++axis)
       view.force[axis] =
-          forces_.emplace_back(mesh, fluid.force[axis], Rule::any, unknowns.variables)
+          forces_
+              .emplace_back(mesh, fluid.force[axis], Rule::any, unknowns.variables, Taken::as_state)
               .values.data();
+
+  if (std::ranges::any_of(equation.conductors, &Conductor::contact_resistance)) {
+    contact_resistances_.ensure(std::ssize(mesh.solids()) + 1);
+    for (const Conductor& conductor : equation.conductors)
+      contact_resistances_.write(conductor.solid + 1, conductor.contact_resistance);
+  }
 
   const auto changes = [](const FieldValue& value) {
     return value.varies_in_time() || value.follows_scalars();
@@ -210,7 +249,19 @@ void Medium<B>::sample(double time) {
     add_dispersion(B{}, view_.geometry, *through_, fluid_capacity_,
                    dispersivities_[0].values.data(), dispersivities_[1].values.data(), components);
   }
-  for (int axis = 0; axis < domain.dimensions; ++axis) store_conductances(axis, time);
+  for (Component& component : components_)
+    if (mesh_.has_shapes() &&
+        std::ranges::count(view_.cross_conductivity, component.field.values.data(),
+                           &CellView<const double>::data) > 0)
+      drop_in_cut_cells(B{}, view_.geometry, component.field.values.data());
+  for (int axis = 0; axis < domain.dimensions; ++axis) {
+    store_conductances(axis, time);
+    const bool has_slopes = nonlinear(axis).samples != nullptr;
+    if (!contact_resistances_.empty())
+      add_contact_resistance(B{}, mesh_, contact_resistances_.data(), axis, conductance(axis),
+                             has_slopes ? own_slopes_[0][axis] : nullptr,
+                             has_slopes ? own_slopes_[1][axis] : nullptr);
+  }
 }
 
 /// Thin zones are resolved once, as factors, in a medium that is sampled again and again.

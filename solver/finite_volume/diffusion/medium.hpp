@@ -100,6 +100,7 @@ class Medium {
   std::array<Buffer<B>, 3> conductance_;
   std::array<Buffer<B>, 3> zone_factors_;
   Buffer<B> wall_factors_;
+  Buffer<B> contact_resistances_;  ///< by filling + 1
   std::array<FaceFields<B>, 2> own_slopes_;
   std::array<FaceFields<B>, 2> other_slopes_;
   bool varies_ = false;

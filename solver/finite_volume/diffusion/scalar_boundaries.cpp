@@ -60,19 +60,18 @@ struct HalfCellAtWall {
   double area;   ///< of the true wall behind the whole face
   double shape;  ///< area / distance
   double conductance;
-  double drive;  ///< the rise from the wall to the centre that the force alone would hold
+  double drive;
 
-  SEPTA_HD HalfCellAtWall(const DiffusionView& view, const WallMedium& medium,
-                          const BoundaryFace& face, const Location& location, const WallShape& wall,
-                          Index n, double share)
-      : cell(cell_of(face, location)), axis(axis_of(face.side)) {
+  SEPTA_HD HalfCellAtWall(const DiffusionView& view, const WallMedium& medium, const FaceLaws& laws,
+                          const Location& location, Index n, double share)
+      : cell(cell_of(laws.faces[n], location)),
+        axis(axis_of(laws.faces[n].side)),
+        area(laws.faces[n].is_on_solid() ? laws.walls[n].area
+                                         : view.geometry.face_area(cell, laws.faces[n].side)),
+        drive(laws.drive(n, view)) {
     const double factor = medium.factors == nullptr ? 1 : medium.factors[n];
-    area = view.geometry.face_area(cell, face.side) * wall.exposure;
-    shape = share * view.geometry.face_area(cell, face.side) / wall.distance * std::fabs(factor);
+    shape = share * area / laws.walls[n].distance * std::fabs(factor);
     conductance = shape * (factor < 0 ? 1 : view.conductivity[axis][cell]);
-    drive = view.force[0] == nullptr
-                ? 0
-                : (is_high(face.side) ? -1 : 1) * wall.distance * view.force[axis][cell];
   }
 
   /// Conductances for a wall at `surface`: the secant one, and the slopes at both ends.
@@ -124,7 +123,8 @@ ScalarBoundaries<B>::ScalarBoundaries(const Mesh<B>& mesh,
   if (any_nonlinear) slopes_.ensure(std::ssize(unknowns.coupled) * mesh.face_count() + 1);
   choose_kinds(conditions.openings);
   const LawSums sums(arrays_.data(), mesh.face_count());
-  laws_ = {mesh.faces(), kind_.data(), sums.ambient, sums.carried, sums.conductance, sums.rate};
+  laws_ = {mesh.faces(), mesh.walls(),     kind_.data(), sums.ambient,
+           sums.carried, sums.conductance, sums.rate};
 }
 
 /// On a face that patches share, fluid brings the values of those that lie where it can pass. An
@@ -176,14 +176,14 @@ void ScalarBoundaries<B>::add_linear(const Part& part, double time, const WallMe
   double* value = arrays_.data() + 4 * count;
   double* transfer = value + count;
   const Kind kind = part.patch.condition->kind;
-  part.value.at_locations(locations + first, part.patch.count, time, value + first, shares);
+  part.value.at_locations((kind == Kind::value ? mesh_.value_locations() : locations) + first,
+                          part.patch.count, time, value + first, shares);
   if (kind == Kind::transfer)
     part.transfer.at_locations(locations + first, part.patch.count, time, transfer + first, shares);
 
   const DiffusionView view = view_;
   const FaceLaws laws = laws_;
   const LawSums sums(arrays_.data(), count);
-  const WallShape* walls = mesh_.walls();
   const double* weights = part.carried_weights.data();
   CellView<const double> own = view.conductivity_follows_itself ? unknowns_.field().end : nullptr;
   double* slopes =
@@ -191,7 +191,7 @@ void ScalarBoundaries<B>::add_linear(const Part& part, double time, const WallMe
   const auto add = [=] SEPTA_HD(Cell n) {
     const double share = shares[n - first];
     if (share == 0) return;
-    const HalfCellAtWall half(view, medium, laws.faces[n], locations[n], walls[n], n, share);
+    const HalfCellAtWall half(view, medium, laws, locations[n], n, share);
     if (kind == laws.kind[n] && gives_a_value(kind))
       sums.carried[n] += value[n] * (weights[n - first] / (kind == Kind::value ? 1 : share));
     if (kind == Kind::flux) sums.rate[n] += value[n] * half.area;
@@ -211,9 +211,8 @@ void ScalarBoundaries<B>::add_nonlinear(const Part& part, double time, const Wal
   const Index count = mesh_.face_count();
   const int first = part.patch.first;
   const DiffusionView view = view_;
-  const BoundaryFace* faces = mesh_.faces();
+  const FaceLaws laws = laws_;
   const Location* locations = mesh_.face_locations();
-  const WallShape* walls = mesh_.walls();
   const double* shares = part.patch.shares.data();
   const LawSums sums(arrays_.data(), count);
   const FormulaView formula = part.value.view(time);
@@ -226,7 +225,7 @@ void ScalarBoundaries<B>::add_nonlinear(const Part& part, double time, const Wal
     const auto add = [=] SEPTA_HD(Cell n) {
       const double share = shares[n - first];
       if (share == 0) return;
-      const HalfCellAtWall half(view, medium, faces[n], locations[n], walls[n], n, share);
+      const HalfCellAtWall half(view, medium, laws, locations[n], n, share);
       const double inside = own.end[half.cell];
       const auto inflow = [&](double surface, int seed) {
         Site<Dual<1>> site(locations[n].position, time, half.cell);
@@ -283,10 +282,9 @@ void ScalarBoundaries<B>::add_slopes(int variable, int axis, const PropertyView&
   const DiffusionView view = view_;
   const FaceLaws laws = laws_;
   const Location* locations = mesh_.face_locations();
-  const WallShape* walls = mesh_.walls();
   CellView<const double> values = unknowns_.field().end;
   const auto add = [=] SEPTA_HD(Cell n) {
-    const HalfCellAtWall half(view, medium, laws.faces[n], locations[n], walls[n], n, 1);
+    const HalfCellAtWall half(view, medium, laws, locations[n], n, 1);
     if (!(laws.conductance[n] > 0 && half.conductance > 0)) return;
     const double own = values[half.cell];
     const bool is_held = laws.kind[n] == Kind::value;
@@ -318,9 +316,8 @@ std::array<double, 2> ScalarBoundaries<B>::store_offsets(CellView<const double> 
   const DiffusionView view = view_;
   const FaceLaws laws = laws_;
   const Location* locations = mesh_.face_locations();
-  const WallShape* walls = mesh_.walls();
   const auto store = [=] SEPTA_HD(Cell n) {
-    const HalfCellAtWall half(view, {}, laws.faces[n], locations[n], walls[n], n, 1);
+    const HalfCellAtWall half(view, {}, laws, locations[n], n, 1);
     const double own = values[half.cell];
     const double inflow = laws.inflow(n, own) + laws.conductance[n] * half.drive;
     double offset = half.conductance > 0 ? inflow / half.conductance - half.drive : 0;
@@ -380,14 +377,13 @@ void ScalarBoundaries<B>::store_conductances(std::array<FaceView<double>, 3> con
 template <class B>
 void ScalarBoundaries<B>::add_supply(CellView<double> supply) const {
   const DiffusionView view = view_;
-  const WallShape* walls = mesh_.walls();
   const FaceLaws laws = laws_;
   const Range layout = mesh_.domain();
   for (const FaceGroup& group : mesh_.face_groups())
     for_each_cell(B{}, "boundary_supply", group.range(), [=] SEPTA_HD(Cell n) {
       const BoundaryFace face = laws.faces[n];
       if (face.is_on_solid()) {
-        supply[face.cell] += laws.inflow(n, 0) + laws.driven_inflow(n, view, walls[n]);
+        supply[face.cell] += laws.inflow(n, 0) + laws.driven_inflow(n, view);
       } else {
         supply[face.cell] += laws.rate[n];
         supply[beyond(layout, face)] = laws.rate[n];
@@ -396,21 +392,33 @@ void ScalarBoundaries<B>::add_supply(CellView<double> supply) const {
 }
 
 template <class B>
+void ScalarBoundaries<B>::store_inflows(CellView<const double> temperature, double* inflows) const {
+  const DiffusionView view = view_;
+  const FaceLaws laws = laws_;
+  const auto store = [=] SEPTA_HD(Cell n) {
+    inflows[n] = laws.inflow(n, temperature[laws.faces[n].cell]) + laws.driven_inflow(n, view);
+  };
+  for_each_cell(B{}, "boundary_inflows", Range::flat(mesh_.face_count()), seldom(store));
+}
+
+template <class B>
 void ScalarBoundaries<B>::write_solid_flows(CellView<const double> temperature, int axis,
                                             FaceView<double> flows) const {
   const DiffusionView view = view_;
   const FaceLaws laws = laws_;
-  const WallShape* walls = mesh_.walls();
   const Location* locations = mesh_.face_locations();
   for_each_cell(B{}, "solid_flows", Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
     const BoundaryFace face = laws.faces[n];
     if (!face.is_on_solid() || axis_of(face.side) != axis) return;
     const Subdomain& domain = view.geometry.domain;
-    Cell stored = view.geometry.face(cell_of(face, locations[n]), face.side);
+    const Cell cell = cell_of(face, locations[n]);
+    if (view.geometry.is_cut(cell) ||
+        view.geometry.is_active(view.geometry.neighbour(cell, face.side)))
+      return;
+    Cell stored = view.geometry.face(cell, face.side);
     if (stored.along(axis) == domain.cells(axis) && domain.wraps(axis))
       stored = domain.shifted(stored, axis, -domain.cells(axis));
-    const double inflow =
-        laws.inflow(n, temperature[face.cell]) + laws.driven_inflow(n, view, walls[n]);
+    const double inflow = laws.inflow(n, temperature[face.cell]) + laws.driven_inflow(n, view);
     flows[stored] = is_high(face.side) ? -inflow : inflow;
   });
   if (mesh_.domain().is_split(axis)) hand_up_solid_flows(B{}, mesh_.geometry(), axis, flows);

@@ -13,6 +13,7 @@ namespace septa {
 /// linearised about the present values.
 struct FaceLaws {
   const BoundaryFace* faces = nullptr;
+  const WallShape* walls = nullptr;
   const ScalarCondition::Kind* kind = nullptr;
   const double* ambient = nullptr;
   const double* carried = nullptr;  ///< by fluid that enters, if the kind gives a value
@@ -23,12 +24,17 @@ struct FaceLaws {
   SEPTA_HD double inflow(Index n, double temperature) const {
     return conductance[n] * (ambient[n] - temperature) + rate[n];
   }
-  /// What the force adds to that.
-  SEPTA_HD double driven_inflow(Index n, const DiffusionView& view, const WallShape& wall) const {
-    const BoundaryFace face = faces[n];
-    if (view.force[0] == nullptr) return 0;
-    return (is_high(face.side) ? -1 : 1) * conductance[n] * wall.distance *
-           view.force[axis_of(face.side)][face.cell];
+  /// The rise from the wall to the centre that the force alone would hold.
+  SEPTA_HD double drive(Index n, const DiffusionView& view) const {
+    double along_normal = 0;
+    for (int a = 0; view.force[0] != nullptr && a < view.geometry.domain.dimensions; ++a)
+      along_normal += walls[n].normal[a] * view.force[a][faces[n].cell];
+    return along_normal *
+           (kind[n] == ScalarCondition::Kind::value ? walls[n].value_depth : walls[n].depth);
+  }
+  /// What that adds to the inflow.
+  SEPTA_HD double driven_inflow(Index n, const DiffusionView& view) const {
+    return view.force[0] == nullptr ? 0 : conductance[n] * drive(n, view);
   }
 };
 
@@ -61,7 +67,9 @@ class ScalarBoundaries {
   /// Writes the sides' conductances among those of the faces, and the solids' into `leak`.
   void store_conductances(std::array<FaceView<double>, 3> conductance, CellView<double> leak) const;
   void add_supply(CellView<double> supply) const;
-  /// Writes the flow along +axis through the faces on solids that are normal to it.
+  /// Writes what enters through each face.
+  void store_inflows(CellView<const double> temperature, double* inflows) const;
+  /// Writes the flow along +axis where an uncut cell has a face on a solid.
   void write_solid_flows(CellView<const double> temperature, int axis,
                          FaceView<double> flows) const;
   /// Puts the ambient value in the halo beyond each boundary.

@@ -34,8 +34,8 @@ struct Zones {
     const int axis = axis_of(side);
     const double at_centre = view.conductivity[axis][cell];
     if (calm.hold(cell)) return {at_centre};
-    const Point centre = geometry.centre(cell);
-    BoxIntegrand<double> box{formula, {centre, time, cell}};
+    const Point centre = geometry.sample_point(cell);
+    BoxIntegrand<double> box{formula, {centre, time, geometry.donor(cell)}};
     for (int a = 0; a < 3; ++a) {
       const double width = a < geometry.domain.dimensions ? geometry.width(cell, a) : 0;
       box.extent[a] = a == axis ? width / 2 : width;
@@ -62,6 +62,8 @@ struct Zones {
       if (mean < 1e-200) mean = 0;
     }
     if (!(mean >= 0 && mean < HUGE_VAL)) return {at_centre};
+    // A better conductor in a cut cell is most likely what the formula gives within the solid.
+    if (geometry.is_cut(cell)) return {std::fmin(mobility * mean, at_centre)};
     const bool is_oblique = !is_layered && (bounds.switches >> axis & 1U) != 0;
     return {mobility * mean, is_oblique && mobility * mean > 1.001 * at_centre &&
                                  mobility * bounds.highest > 10 * at_centre};
@@ -135,12 +137,14 @@ void ThinZones<B>::require_none(const Geometry& geometry, const Sampler<B>& coef
   const auto look = [=] SEPTA_HD(Cell cell) {
     Totals<2> links;
     if (calm.hold(cell)) return links;
-    for (int side = 0; side < 2 * geometry.domain.dimensions && geometry.is_active(cell); ++side) {
+    for (int side = 0; side < 2 * geometry.domain.dimensions && geometry.is_shown(cell); ++side) {
       // From the centre to that of the cell below, or to a wall.
       const int axis = axis_of(side);
       const Cell next = geometry.neighbour(cell, side);
       const bool is_wall = !geometry.domain.is_within_grid(next.ijk()) || !geometry.is_active(next);
-      if (is_high(side) && !is_wall) continue;
+      if ((is_high(side) && !is_wall) || geometry.is_hidden(next) ||
+          (is_wall && geometry.is_cut(cell)))
+        continue;
       BoxIntegrand<double> line{formula, {{}, 0, cell}, geometry.centre(cell)};
       line.extent[axis] = is_wall ? (is_high(side) ? 0.5 : -0.5) * geometry.width(cell, axis)
                                   : geometry.centre(next)[axis] - line.low[axis];

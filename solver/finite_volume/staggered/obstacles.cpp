@@ -1,160 +1,351 @@
 #include "solver/finite_volume/staggered/obstacles.hpp"
 
-#include <algorithm>
-
-#include "kernels/instantiate.hpp"
+#include "grid/program.hpp"
+#include "kernels/counter.hpp"
+#include "kernels/global_sum.hpp"
+#include "solver/problem/refusals.hpp"
+#include "solver/time/rate_of_change.hpp"
 
 namespace septa {
 namespace {
 
-/// Each rank knows its own, which are all that a mesh samples.
-class WetCells final : public CellData {
- public:
-  explicit WetCells(const Subdomain& domain) : domain_(domain), wet_(domain.size) {}
-  void mark(Int3 cell) { wet_[domain_.cell(cell)] = true; }
-
-  Int3 shape() const override { return domain_.global_cells; }
-  std::vector<double> read(const Box& box) const override {
-    std::vector<double> values;
-    for_each_position(box, [&](Int3 at) {
-      const Int3 cell = domain_.local(at);
-      values.push_back(domain_.box.contains(cell) && wet_[domain_.cell(cell)] ? 1 : 0);
-    });
-    return values;
-  }
-  std::string describe(Int3 /*cell*/) const override { return "the cells that the flow reaches"; }
-
- private:
-  Subdomain domain_;
-  std::vector<bool> wet_;
-};
-
-Int3 moved(Int3 position, int axis, int by) {
-  position[axis] += by;
-  return position;
+/// 1 if some stencil of the cell's nodes can reach a wall; or else what WallView::band holds.
+SEPTA_HD int classify(const CutView& cut, Cell cell) {
+  const Subdomain& domain = cut.geometry.domain;
+  const int depth = domain.dimensions - 2;
+  bool is_near = false;
+  bool is_deep = true;
+  for (int k = -2 * depth; k <= depth; ++k)
+    for (int j = -2; j <= 1; ++j)
+      for (int i = -2; i <= 1; ++i) {
+        const int slot = cut.slot(domain.cell(cell.i + i, cell.j + j, cell.k + k));
+        const int far = (i < -1 ? 1 : 0) + (j < -1 ? 1 : 0) + (k < -1 ? 1 : 0);
+        is_near = is_near ||
+                  (slot != 0 && (far == 0 || (slot < 0 && i * j == 0 && j * k == 0 && i * k == 0)));
+        is_deep = is_deep && (slot < 0 || far > 0);
+      }
+  return is_deep ? cut.slot(cell) : (is_near ? 1 : 0);
 }
 
-/// What fills each velocity node, in the terms of Mesh::filling().
-template <class B>
-class NodeMap {
- public:
-  static constexpr int open = Mesh<B>::open;
+/// True if a sheet lies between two open nodes.
+SEPTA_HD bool is_severed(const CutView& cut, Cell node, int a, int side) {
+  const Cell face = cut.geometry.face(node, side);
+  return axis_of(side) != a && cut.open(face, axis_of(side)) == 0 &&
+         cut.open(cut.geometry.domain.shifted(face, a, -1), axis_of(side)) == 0;
+}
 
-  explicit NodeMap(const Mesh<B>& mesh) : mesh_(mesh), domain_(mesh.domain()) {
-    for (int a = 0; a < domain_.dimensions; ++a) {
-      filling_[a].assign(domain_.size, open);
-      for_each_position(domain_.faces(a).box, [&](Int3 node) { at(a, node) = classify(a, node); });
-      fill_halo(Cpu{}, domain_, filling_[a].data());
-      // A solid as thin as one cell would let the flow through both of that cell's faces.
-      std::vector<Int3> thin;
-      for_each_position(domain_.box.with(a, -1, domain_.cells(a)), [&](Int3 cell) {
-        if (mesh.filling(cell) >= 0 && at(a, cell) == open && at(a, moved(cell, a, 1)) == open)
-          thin.push_back(cell);
-      });
-      for (const Int3& cell : thin) at(a, cell) = at(a, moved(cell, a, 1)) = mesh.filling(cell);
-      fill_halo(Cpu{}, domain_, filling_[a].data());
+/// From a whole face's centre towards a broken link: the share of the way to the wall.
+SEPTA_HD WallPoint wall_along(const CutView& cut, Cell node, int a, int side, double gap) {
+  const Geometry& geometry = cut.geometry;
+  const int axis = axis_of(side);
+  const Cell next = geometry.neighbour(node, side);
+  // Whole cells end at their faces.
+  WallPoint met{a == axis ? 1 : geometry.width(node, axis) / (2 * gap),
+                cut.aperture(next, a).open == 0 ? cut.aperture(next, a).solid
+                                                : cut.aperture_on(node, side).solid};
+  const bool is_whole = cut.slot(next) < 0 || cut.slot(geometry.domain.shifted(next, a, -1)) < 0;
+  if (cut.shapes.count == 0) return met;
+  const WallPoint found =
+      cut.shapes.first_wall(geometry.face_centre(node, a), along_axis(axis, outward(side) * gap));
+  if (found && (!is_whole || found.share < met.share)) met = found;
+  met.share = std::fmax(met.share, 1e-6);
+  return met;
+}
+
+SEPTA_HD WallNode build_node(const CutView& cut, Cell node, int a) {
+  const Geometry& geometry = cut.geometry;
+  const Aperture own = cut.aperture(node, a);
+  WallNode built{.open = own.open, .solid = own.solid};
+  if (own.open == 0) return built;
+  double plain = 0;
+  double strongest = 0;
+  for (int side = 0; side < 2 * geometry.domain.dimensions; ++side) {
+    const int axis = axis_of(side);
+    if (axis == a && !geometry.domain.is_cell(a, node.along(a) - (is_high(side) ? 0 : 1))) continue;
+    const double rate = link_rate(geometry, node, a, side);
+    const double gap = 1 / inverse_gap(geometry, node, a, axis, is_high(side));
+    const Aperture next = cut.aperture(geometry.neighbour(node, side), a);
+    const Point link =
+        moved(difference(next.shift, own.shift), along_axis(axis, gap), outward(side));
+    WallPoint source{0, next.solid};
+    double drag = 0;
+    if (next.open == 0 || is_severed(cut, node, a, side)) {
+      built.broken |= 1U << side;
+      plain += rate;
+      if (own.open == 1) {
+        source = wall_along(cut, node, a, side, gap);
+        drag = rate / source.share;
+      } else if (is_high(side) && (built.broken >> (side - 1) & 1U) != 0) {
+        drag = 2 * rate * gap / own.distance;  // a slit
+      }
+    } else if (own.open < 1) {
+      drag = norm(own.normal) > 0 ? rate * dot(own.normal, link) / own.distance
+                                  : rate * gap / own.distance;
+    } else if (next.open < 1) {
+      const double lift = dot(next.normal, next.shift);
+      const double height = cut.shapes.clearance(geometry.face_centre(node, a), next.normal,
+                                                 next.distance - dot(next.normal, link));
+      drag = rate * std::fmax(lift, 0.0) / std::fmax(height, 0.1 * gap);
     }
+    built.drag += drag;
+    if (own.open < 1 || drag <= strongest) continue;
+    strongest = drag;
+    built.solid = source.solid;
   }
+  built.drag = std::fmax(built.drag, plain);
+  built.extra = built.drag - plain > 1e-9 * plain ? built.drag - plain : 0;
+  return built;
+}
 
-  int& at(int a, Int3 node) { return filling_[a][domain_.cell(node)]; }
-
-  Point position(int a, Int3 node) const {
-    Point point = mesh_.centre(node);
-    point[a] = mesh_.face(a, node[a]);
-    return point;
-  }
-
-  /// From an open node to the wall, where the next node along `axis` is blocked.
-  double distance_to_wall(int a, Int3 node, int axis, int direction) {
-    const Int3 next = moved(node, axis, direction);
-    const Point from = position(a, node);
-    const Point to = position(a, next);
-    const double gap = to[axis] - from[axis];
-    if (const int solid = at(a, next); has_shape(solid)) {
-      const Solid& shape = mesh_.solids()[solid];
-      if (!shape.contains(mesh_.grid(), to)) return std::abs(gap);
-      return std::max(std::abs(shape.distance_to_wall(mesh_.grid(), from, axis, gap)),
-                      1e-3 * std::abs(gap));
-    }
-    // Whole cells end at their faces.
-    return std::abs(a == axis ? gap
-                              : mesh_.face(axis, std::max(node[axis], next[axis])) - from[axis]);
-  }
-
- private:
-  bool has_shape(int filling) const {
-    return filling >= 0 && !mesh_.solids()[filling].inside.uses(Op::cell_data);
-  }
-
-  int classify(int a, Int3 node) const {
-    for (const Int3& cell : {node, moved(node, a, -1)}) {
-      if (!domain_.is_cell(cell)) continue;
-      const int filling = mesh_.filling(cell);
-      const bool on_boundary = !domain_.is_cell(node) || !domain_.is_cell(moved(node, a, -1));
-      if (filling != open && (on_boundary || !has_shape(filling))) return filling;
-    }
-    for (int solid = 0; solid < static_cast<int>(mesh_.solids().size()); ++solid)
-      if (has_shape(solid) && mesh_.solids()[solid].contains(mesh_.grid(), position(a, node)))
-        return solid;
-    return open;
-  }
-
-  const Mesh<B>& mesh_;
-  const Subdomain& domain_;
-  std::array<std::vector<int>, 3> filling_;
-};
+SEPTA_HD NodeMotion find_motion(const WallView& walls, Cell node, int a, const WallNode& own) {
+  const Geometry& geometry = walls.geometry();
+  const auto velocity_at = [&](Cell place) {
+    const Point centroid =
+        moved(geometry.face_centre(place, a), walls.cut.aperture(place, a).shift);
+    return walls.wall_velocity(own.solid, centroid, node, a);
+  };
+  if (own.solid < 0) return {};
+  NodeMotion motion{velocity_at(node)};
+  for (int side = 0; own.open > 0 && side < 2 * geometry.domain.dimensions; ++side)
+    if ((own.broken >> side & 1U) == 0)
+      motion.curvature += link_rate(geometry, node, a, side) *
+                          (velocity_at(geometry.neighbour(node, side)) - motion.velocity);
+  return motion;
+}
 
 }  // namespace
 
 template <class B>
-Obstacles<B>::Obstacles(const Mesh<B>& mesh, double viscosity) : drag_(mesh.domain()) {
-  constexpr int open = Mesh<B>::open;
-  const Subdomain& domain = mesh.domain();
-  NodeMap<B> nodes(mesh);
-  std::vector<std::vector<WallLink>> links(mesh.solids().size());
-  const auto wet = std::make_shared<WetCells>(domain);
-
-  for (int a = 0; a < domain.dimensions; ++a) {
-    std::vector<double> drag(domain.size);
-    const auto link = [&](Int3 node, int side) {
-      const int axis = axis_of(side);
-      const int direction = is_high(side) ? 1 : -1;
-      const Int3 next = moved(node, axis, direction);
-      if (nodes.at(a, next) == open) return;
-      const double gap = std::abs(nodes.position(a, next)[axis] - nodes.position(a, node)[axis]);
-      const double extent = a == axis
-                                ? mesh.centre(node)[a] - mesh.centre(moved(node, a, -1))[a]
-                                : mesh.face(axis, node[axis] + 1) - mesh.face(axis, node[axis]);
-      const double distance = nodes.distance_to_wall(a, node, axis, direction);
-      const double rate = std::max(viscosity * (1 / distance - 1 / gap) / extent, 0.0);
-      drag[domain.cell(node)] += rate;
-      if (nodes.at(a, next) >= 0)
-        links[nodes.at(a, next)].push_back({domain.cell(node), a, side, rate});
-    };
-    for_each_position(domain.faces(a).box, [&](Int3 node) {
-      if (nodes.at(a, node) != open) {
-        drag[domain.cell(node)] = -1;
-      } else if (domain.box.contains(node) && domain.is_cell(moved(node, a, -1))) {
-        for (int side = 0; side < 2 * domain.dimensions; ++side) link(node, side);
-      }
-    });
-    for_each_position(domain.box, [&](Int3 cell) {
-      if (mesh.filling(cell) == open || nodes.at(a, cell) == open ||
-          nodes.at(a, moved(cell, a, 1)) == open)
-        wet->mark(cell);
-    });
-    drag_.components[a] = Buffer<B>(drag);
-    fill_halo(B{}, domain, drag_.components[a].data());
+Obstacles<B>::Obstacles(Mesh<B>& mesh, const Problem& problem, double viscosity)
+    : mesh_(mesh),
+      freezes_(freezes(problem)),
+      has_motion_(mesh.moves()),
+      velocity_varies_(mesh.moves()) {
+  view_.viscosity = viscosity;
+  view_.cut.geometry = {mesh.domain(), mesh.geometry().axes};
+  if (mesh.cuts() == nullptr) return;
+  for (const std::vector<VelocityCondition>& conditions : problem.flow.boundaries.solids) {
+    std::vector<Sampler<B>>& samplers = sliding_.emplace_back();
+    const auto slides =
+        std::ranges::find(conditions, VelocityCondition::Kind::velocity, &VelocityCondition::kind);
+    origins_.push_back(slides == conditions.end() ? Origin{} : slides->origin);
+    for (int a = 0; slides != conditions.end() && a < mesh.dimensions(); ++a) {
+      FieldValue component = 0;
+      for (auto condition = conditions.rbegin(); condition != conditions.rend(); ++condition)
+        component = select(condition->where, condition->velocity[a], component);
+      has_motion_ = true;
+      velocity_varies_ = velocity_varies_ || component.varies_in_time();
+      samplers.emplace_back(view_.cut.geometry, component);
+    }
   }
-
-  MeshShape shape = mesh.shape();
-  shape.solids.clear();
-  shape.active.code = {{Op::cell_data}};
-  shape.active.data = {wet};
-  wet_mesh_ = std::make_unique<Mesh<B>>(std::move(shape));
-  for (const std::vector<WallLink>& of_solid : links) links_.emplace_back(of_solid);
+  view_.band = band_.ensure(mesh.domain().size);
+  build();
+  constexpr int trials = 7;
+  for (int n = velocity_varies_ && !move() && problem.time ? trials : 0; n >= 0; --n)
+    require_tangential(n == 0 ? 0 : 0.97 * problem.time->end * n / trials);
 }
 
-SEPTA_INSTANTIATE_CLASS(Obstacles)
+template <class B>
+WallView Obstacles<B>::view(int level) const {
+  WallView walls = view_;
+  walls.solids = solids_[level].data();
+  walls.motion = motion_[level].data();
+  walls.suction = suctions_[level];
+  return walls;
+}
+
+template <class B>
+void Obstacles<B>::build() {
+  const Subdomain& domain = mesh_.domain();
+  view_.cut = mesh_.cuts()->view();
+  view_.cut.liquid = liquid_.data();
+  Box nodes = domain.box;
+  for (int a = 0; a < domain.dimensions; ++a) ++nodes.end[a];
+  const Box searched =
+      liquid_.empty() ? hull(window_, widened(mesh_.cuts()->window(), 2, nodes)) : nodes;
+  const CutView cut = view_.cut;
+  int* band = band_.data();
+  int* counter = counter_.data();
+  counter_.zero();
+  const auto sort = [=] SEPTA_HD(Cell cell) {
+    const int kind = classify(cut, cell);
+    band[cell] = kind > 0 ? take_next(counter) + 1 : kind;
+    return kind == 0 ? Extent{} : extent_of(cell.ijk(), kind > 0 ? 1 : 0);
+  };
+  const Extent found = total(B{}, "find_band", domain.over(searched), seldom(sort));
+  window_ = box_of(found);
+  count_ = static_cast<int>(found.sum());
+  if (count_ > cells_.size()) cells_.ensure(change_shape() ? count_ + count_ / 4 : count_);
+  WallCell* cells = cells_.data();
+  view_.cells = cells;
+  for_each_cell(B{}, "place_band", window_with_faces(), [=] SEPTA_HD(Cell cell) {
+    if (band[cell] > 0) cells[band[cell] - 1].cell = cell;
+  });
+  const auto make = [=] SEPTA_HD(Cell task) {
+    cells[task.i].nodes[task.j] = build_node(cut, cells[task.i].cell, task.j);
+  };
+  for_each_cell(B{}, "wall_nodes", Range::packed({{}, {count_, domain.dimensions, 1}}),
+                seldom(make));
+  ++revision_;
+  const double time = times_[latest_].value_or(0);
+  times_ = {};
+  for (const int level : {0, 2, 1})
+    if (!move() || revision_ == 1) set_time(level, time);
+}
+
+template <class B>
+void Obstacles<B>::move_to(double time) {
+  if (std::exchange(shape_time_, time) == time) return;
+  mesh_.move_to(time);
+  build();
+}
+
+template <class B>
+void Obstacles<B>::freeze(CellView<const double> liquid) {
+  const bool is_first = liquid_.empty();
+  CellView<double> known = liquid_.ensure(mesh_.domain().size);
+  const Sum changes = global_total(B{}, "freeze", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    const double before = known[cell];
+    known[cell] = liquid[cell] < 0.5 ? 0 : 1;
+    return Sum{{std::fabs(known[cell] - before)}};
+  });
+  if (!is_first && changes.sum() == 0) return;
+  fill_halo(B{}, mesh_.domain(), known);
+  build();
+}
+
+template <class B>
+void Obstacles<B>::set_relaxation(double time) {
+  if (std::exchange(view_.relaxation, time) != time && view_.viscosity > 0) ++revision_;
+}
+
+template <class B>
+void Obstacles<B>::set_time(int level, double time) {
+  latest_ = level;
+  if (!exist() || (times_[level] && !velocity_varies_)) return;
+  times_[level] = time;
+  std::vector<SolidMotion> solids;
+  for (const Solid& solid : mesh_.solids()) {
+    const std::size_t number = solids.size();
+    SolidMotion& own =
+        solids.emplace_back(SolidMotion{solid.centre, solid.placement(shape_time_).offset, {}});
+    own.time = time;
+    own.slides = number < sliding_.size() && !sliding_[number].empty();
+    for (int a = 0; a < mesh_.dimensions() && own.slides; ++a)
+      own.sliding[a] = sliding_[number][a].view(time);
+    if (!solid.motion) continue;
+    own.rigid.spin = moved({}, solid.motion->axis, rate_of_change(solid.motion->angle, time));
+    for (int a = 0; a < 3; ++a)
+      own.rigid.of_centre[a] = rate_of_change(solid.motion->offset[a], time);
+  }
+  if (solids.empty()) return;
+  B::upload(solids_[level].ensure(std::ssize(solids)), solids.data(),
+            solids.size() * sizeof(SolidMotion));
+  if (!has_motion_) return;
+  NodeMotion* motion = motion_[level].ensure(3 * cells_.size() + 1);
+  suctions_[level] = 0;
+  const WallView walls = view(level);
+  const auto follow = [=] SEPTA_HD(Cell task) {
+    const WallCell& record = walls.cells[task.i];
+    motion[Index{3} * task.i + task.j] =
+        find_motion(walls, record.cell, task.j, record.nodes[task.j]);
+  };
+  for_each_cell(B{}, "wall_motion", Range::packed({{}, {count_, mesh_.dimensions(), 1}}),
+                seldom(follow));
+  if (!move()) return;
+  const auto push = [=] SEPTA_HD(Cell cell) {
+    if (walls.band[cell] <= 0) return Totals<2>{};
+    const double volume =
+        walls.geometry().volume(cell) * (walls.cut.fluid(cell) > 0 ? walls.displaced(cell) : 0);
+    return Totals<2>{{volume, std::fabs(volume)}};
+  };
+  const auto sums = global_total(B{}, "displacement", mesh_.domain(), window(), seldom(push));
+  displacements_[level] = {sums.sum(0), sums.sum(1)};
+}
+
+template <class B>
+void Obstacles<B>::balance(int level) {
+  const Budget pushed = displacements_[level];
+  suctions_[level] = pushed.gross > 0 ? pushed.net / pushed.gross : 0;
+}
+
+template <class B>
+double Obstacles<B>::advection_rate() const {
+  if (!has_motion_) return 0;
+  const WallView walls = view();
+  const auto rate = [=] SEPTA_HD(Cell cell) {
+    double sum = 0;
+    for (int a = 0; walls.band[cell] > 0 && a < walls.geometry().domain.dimensions; ++a)
+      sum += std::fabs(walls.motion_of(cell, a).velocity) / walls.geometry().width(cell, a);
+    return Maximum{{sum}};
+  };
+  return std::fmax(global_total(B{}, "wall_rate", mesh_.domain(), window(), seldom(rate)).max(),
+                   0.0);
+}
+
+template <class B>
+void Obstacles<B>::require_tangential(double time) {
+  set_time(0, time);
+  const WallView walls = view();
+  for (int solid = 0; solid < std::ssize(sliding_); ++solid) {
+    if (sliding_[solid].empty() || !mesh_.solids()[solid].has_shape()) continue;
+    const auto compare = [=] SEPTA_HD(Cell cell) {
+      const Geometry& geometry = walls.geometry();
+      Totals<2> sums;
+      for (int side = 0; walls.band[cell] > 0 && side < 2 * geometry.domain.dimensions; ++side) {
+        const Facet facet = walls.cut.facet(cell, side);
+        if (facet.area == 0 || facet.solid != solid) continue;
+        const WallPlane plane = plane_of(walls.cut, cell, side, facet);
+        const Point wall = moved(geometry.centre(cell), plane.normal, -plane.distance);
+        Point sliding{};
+        for (int a = 0; a < geometry.domain.dimensions; ++a)
+          sliding[a] = walls.solids[solid].sliding[a](Site<double>(wall, time, cell));
+        const double area = facet.area * geometry.flat_area(cell, axis_of(side));
+        sums.include({{area * std::fabs(dot(sliding, plane.normal)), area * norm(sliding)}});
+      }
+      return sums;
+    };
+    const auto sums = global_total(B{}, "sliding", mesh_.domain(), window(), seldom(compare));
+    if (!(sums.sum(0) <= 0.05 * sums.sum(1)))
+      refuse(origins_[solid],
+             "must slide along the wall of " + mesh_.solids()[solid].name + ", but " +
+                 to_text(std::round(100 * sums.sum(0) / sums.sum(1))) +
+                 "% of it crosses that wall. To move the solid, give it an offset in grid.solids; "
+                 "for a part of its wall, use where.");
+  }
+}
+
+template <class B>
+void Obstacles<B>::impose(const VelocityFields& u, int level) const {
+  if (!exist()) return;
+  const WallView walls = view(level);
+  const auto set = [=] SEPTA_HD(Cell cell) {
+    for (int a = 0; walls.band[cell] != 0 && a < walls.geometry().domain.dimensions; ++a)
+      if (walls.node(cell, a).open == 0) u[a][cell] = walls.motion_of(cell, a).velocity;
+  };
+  for_each_cell(B{}, "impose_walls", window_with_faces(), seldom(set));
+}
+
+template <class B>
+void Obstacles<B>::extend(double* field, int axis) const {
+  const WallView walls = view();
+  const auto spread = [=] SEPTA_HD(Cell cell) {
+    const auto share = [&](Cell at) {
+      return axis < 0 ? walls.cut.fluid(at) : walls.cut.open(at, axis);
+    };
+    if (walls.band[cell] <= 0 || share(cell) > 0) return;
+    double sum = 0;
+    double weights = 0;
+    for_each_neighbour(walls.geometry().domain, cell, [&](Cell next, Int3 /*by*/) {
+      if (!walls.geometry().domain.is_cell(next.ijk()) || share(next) == 0) return;
+      sum += share(next) * field[next];
+      weights += share(next);
+    });
+    if (weights > 0) field[cell] = sum / weights;
+  };
+  for_each_cell(B{}, "extend_into_walls", window(), seldom(spread));
+}
+
+template class Obstacles<CompiledBackend>;
 
 }  // namespace septa

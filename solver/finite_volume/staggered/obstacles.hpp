@@ -1,40 +1,82 @@
 #pragma once
-// Solids and inactive cells in a flow.
-//
-// A velocity node inside a solid is blocked and stays zero. An open node beside one feels the wall
-// at its true distance rather than at the blocked node: the difference is a linear drag on that
-// node alone. Mass is conserved in every cell that has an open face, even one whose centre lies in
-// the solid, so the flow is not squeezed onto stair steps. Those cells are the wet cells.
 
 #include "grid/mesh.hpp"
-#include "solver/finite_volume/staggered/staggered.hpp"
+#include "solver/finite_volume/staggered/wall_view.hpp"
+#include "solver/problem/budget.hpp"
+#include "solver/problem/problem.hpp"
 
 namespace septa {
 
-/// The side of an open node's control volume that faces a solid.
-struct WallLink {
-  Cell node;
-  int component = 0;
-  int side = 0;
-  double drag = 0;  ///< this link's part of the node's
-};
-
+/// Solids, inactive cells and frozen ones, as a viscous flow meets them; see wall_view.hpp.
+/// Kernels work as if there were none, and then put the cells near them right.
 template <class B>
 class Obstacles {
  public:
-  Obstacles(const Mesh<B>& mesh, double viscosity);
+  /// The walls' velocities are kept for this many times: the start, end and middle of a step.
+  static constexpr int levels = 3;
 
-  /// For each component: negative at blocked nodes, otherwise the rate [1/s] of extra friction.
-  VelocityView drag() const { return drag_.view(); }
-  /// The same grid, with the wet cells active.
-  const Mesh<B>& wet_mesh() const { return *wet_mesh_; }
-  /// For each solid.
-  const std::vector<Buffer<B, WallLink>>& links() const { return links_; }
+  /// Keeps references to the mesh, which it moves, and to the problem.
+  Obstacles(Mesh<B>& mesh, const Problem& problem, double viscosity);
+
+  /// Without any, its band is null.
+  WallView view(int level) const;
+  /// At the time that was set last.
+  WallView view() const { return view(latest_); }
+  bool exist() const { return view_.band != nullptr; }
+  /// The cells of the interior that hold all of the band.
+  Range window() const { return mesh_.domain().over(widened(window_, 0, mesh_.domain().box)); }
+  /// The same, with the last faces.
+  Range window_with_faces() const { return mesh_.domain().over(window_); }
+  bool move() const { return mesh_.moves(); }
+  bool change_shape() const { return move() || freezes_; }
+  bool velocity_varies() const { return velocity_varies_; }
+  /// Grows whenever the openings or the masses change.
+  Index revision() const { return revision_; }
+
+  void move_to(double time);
+  double shape_time() const { return shape_time_; }
+  /// Blocks the cells that are more frozen than not. Keeps the pointer, and reads the halo.
+  void freeze(CellView<const double> liquid);
+  void set_time(int level, double time);
+  void set_relaxation(double time);
+  /// The volume that the walls push into the fluid, and the sum of its sizes.
+  Budget displacement(int level) const { return displacements_[level]; }
+  /// Takes a net displacement back through the walls.
+  void balance(int level);
+  /// The largest Σ |velocity| / width of the walls.
+  double advection_rate() const;
+
+  /// Gives the blocked nodes their wall's velocity.
+  void impose(const VelocityFields& u, int level) const;
+  /// For the places that a move may uncover: dry cells take the mean of the wet ones around them
+  /// or, with an axis, blocked nodes that of the open ones. The halo must be filled.
+  void extend(double* field, int axis = -1) const;
+
+  void build();
+  void require_tangential(double time);
 
  private:
-  Velocity<B> drag_;
-  std::unique_ptr<Mesh<B>> wet_mesh_;
-  std::vector<Buffer<B, WallLink>> links_;
+  Mesh<B>& mesh_;
+  std::vector<std::vector<Sampler<B>>> sliding_;  ///< by solid and axis; empty if it does not slide
+  std::vector<Origin> origins_;
+  bool freezes_;
+  bool has_motion_ = false;
+  bool velocity_varies_ = false;
+  WallView view_;
+  Box window_;
+  int count_ = 0;
+  int latest_ = 0;
+  Index revision_ = 0;
+  double shape_time_ = 0;
+  Buffer<B, int> band_;
+  Buffer<B, WallCell> cells_;
+  Buffer<B, int> counter_{1};
+  Buffer<B> liquid_;
+  std::array<Buffer<B, SolidMotion>, levels> solids_;
+  std::array<Buffer<B, NodeMotion>, levels> motion_;
+  std::array<std::optional<double>, levels> times_{};
+  std::array<Budget, levels> displacements_{};
+  std::array<double, levels> suctions_{};
 };
 
 }  // namespace septa

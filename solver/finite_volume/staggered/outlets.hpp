@@ -19,9 +19,12 @@ inline Subdomain side_layout(const Subdomain& domain, int axis) {
   return side;
 }
 
-/// How many connected pieces the outflow faces form. `kinds` has an entry for each boundary face.
+/// How many connected pieces the open faces form. `kinds` has an entry for each boundary face.
 template <class B>
 int count_outlets(const Mesh<B>& mesh, const std::vector<VelocityCondition::Kind>& kinds) {
+  std::vector<Location> locations(mesh.face_count());
+  if (!locations.empty())
+    B::download(locations.data(), mesh.face_locations(), locations.size() * sizeof(Location));
   int pieces = 0;
   for (const int side : mesh.boundaries()) {
     if (side >= 6) break;
@@ -29,16 +32,11 @@ int count_outlets(const Mesh<B>& mesh, const std::vector<VelocityCondition::Kind
     const Subdomain layout = side_layout(mesh.domain(), axis);
     std::vector<std::uint8_t> links(layout.size);
     const auto group = std::ranges::find(mesh.face_groups(), side, &FaceGroup::boundary);
-    if (group != mesh.face_groups().end()) {
-      // The group lists the side's open cells in memory order.
-      int face = group->first;
-      for_each_position(mesh.domain().box.face(side), [&](Int3 cell) {
-        if (mesh.filling(cell) != Mesh<B>::open ||
-            kinds[face++] != VelocityCondition::Kind::outflow)
-          return;
-        cell[axis] = 0;
+    for (int n = 0; group != mesh.face_groups().end() && n < group->count; ++n) {
+      Int3 cell = locations[group->first + n].cell;
+      cell[axis] = 0;
+      if (is_open(kinds[group->first + n]))
         links[layout.cell(cell)] = active_bit | 7U;  // linked along every axis
-      });
     }
     pieces += find_unanchored_regions(layout, links).count();
   }
@@ -52,8 +50,7 @@ inline Boundaries<ScalarCondition> zero_on_outlets(const Flow& flow) {
     for (const VelocityCondition& condition : flow.boundaries.sides[side]) {
       ScalarCondition& own = boundaries.sides[side].emplace_back();
       own.where = condition.where;
-      if (condition.kind == VelocityCondition::Kind::outflow)
-        own.kind = ScalarCondition::Kind::value;
+      if (is_open(condition.kind)) own.kind = ScalarCondition::Kind::value;
     }
   return boundaries;
 }

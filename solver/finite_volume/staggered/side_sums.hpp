@@ -1,6 +1,7 @@
 #pragma once
 // For files with kernels.
 
+#include "grid/cut_cells.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
 #include "solver/finite_volume/staggered/side_flows.hpp"
@@ -17,13 +18,19 @@ SEPTA_HD inline double inward_velocity(const Range& layout, const VelocityView& 
 template <class B, class Rate>
 SideFlows sum_over_sides(B backend, const Mesh<B>& mesh, VelocityView u, Rate rate) {
   const Geometry geometry = mesh.geometry();
+  const bool is_cut = mesh.of_fluid().has_shapes() && !mesh.shape().thickness.varies_in_space();
+  const CutView cut = is_cut ? mesh.of_fluid().cuts()->view() : CutView{};
   const BoundaryFace* faces = mesh.faces();
   const Location* locations = mesh.face_locations();
   const Range range = mesh.face_runs().front().range();
   if (range.box.empty() && !mesh.domain().is_split()) return {};
   const auto sums = global_total(backend, "side_sums", mesh.domain(), range, [=] SEPTA_HD(Cell n) {
     const BoundaryFace face = faces[n];
-    const double area = geometry.face_area(cell_of(face, locations[n]), face.side);
+    const Cell cell = cell_of(face, locations[n]);
+    const int axis = axis_of(face.side);
+    const double area =
+        is_cut ? geometry.flat_area(cell, axis) * cut.open(geometry.face(cell, face.side), axis)
+               : geometry.face_area(cell, face.side);
     const double value = rate(n, area * inward_velocity(geometry.domain, u, face));
     return on_side(face.side, value, std::fabs(value));
   });

@@ -113,10 +113,4 @@ SEPTA_HD double divergence(const Geometry& geometry, const VelocityView& u, Cell
   return sum;
 }
 
-/// How freely a node responds within a step, given its `drag`: 0 if it is blocked, and less than 1
-/// beside a wall, whose extra friction is taken implicitly. See Obstacles.
-SEPTA_HD inline double mobility(double drag, double step) {
-  return drag < 0 ? 0 : 1 / (1 + step * std::fabs(drag));
-}
-
 }  // namespace septa

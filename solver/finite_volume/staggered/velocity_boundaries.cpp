@@ -3,69 +3,41 @@
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
 #include "solver/finite_volume/staggered/outlets.hpp"
+#include "solver/finite_volume/staggered/side_faces.hpp"
 #include "solver/problem/refusals.hpp"
 
 namespace septa {
 namespace {
 
 using Kind = VelocityCondition::Kind;
-using SideViews = std::array<SideView, 6>;
 
-/// A boundary face, as the kernels here need it.
-struct FaceOnSide {
-  int axis;
-  double inward;  ///< +1 on a low side, −1 on a high one
-  Cell cell;
-  Index face;
-  Index entry;
-  double area;
-};
-
-struct Faces {
-  Geometry geometry;
-  SideViews sides;
-  const BoundaryFace* faces;
-  const Location* locations;
-
-  SEPTA_HD const SideView& side(Index n) const { return sides[faces[n].side]; }
-  SEPTA_HD FaceOnSide operator[](Index n) const {
-    const int number = faces[n].side;
-    const int axis = axis_of(number);
-    const Cell cell = cell_of(faces[n], locations[n]);
-    Int3 entry = cell.ijk();
-    entry[axis] = 0;
-    return {axis,
-            is_high(number) ? -1.0 : 1.0,
-            cell,
-            geometry.face(cell, number),
-            sides[number].entries.cell(entry),
-            geometry.area(cell, axis)};
-  }
-};
-
-template <class B>
-Faces faces_of(const Mesh<B>& mesh, const SideViews& sides) {
-  return {mesh.geometry(), sides, mesh.faces(), mesh.face_locations()};
-}
-
-template <class B>
-Range side_faces(const Mesh<B>& mesh) {
-  return mesh.face_runs().front().range();
+SEPTA_HD bool holds(Kind kind, const SideFluid& fluid) {
+  return kind == Kind::wall || kind == Kind::velocity || (is_open(kind) && fluid.is_creeping);
 }
 
 /// A tangential node lies between two of a side's entries, and takes the mean of their conditions.
 struct WallAtNode {
   double grip = 0;      ///< 1 without slip, 0 with
-  double velocity = 0;  ///< times the grip
+  double velocity = 0;  ///< times the grip; with a stress, half of the rise that it brings
 
-  SEPTA_HD WallAtNode(const Geometry& geometry, const SideView& side, Cell entry, int a) {
+  SEPTA_HD WallAtNode(const Geometry& geometry, const SideFluid& fluid, const SideView& side,
+                      int number, Cell entry, int a) {
     const Subdomain& domain = geometry.domain;
+    const int axis = axis_of(number);
     double rise = 0;
     for (int position = entry.along(a) - 1; position <= entry.along(a); ++position) {
       const int inside = domain.is_cell(a, position) ? position : (position < 0 ? 0 : position - 1);
       const Index at =
           side.entries.shifted(side.entries.cell(entry.ijk()), a, inside - entry.along(a));
-      if (side.kind[at] != Kind::wall && side.kind[at] != Kind::velocity) continue;
+      if (side.kind[at] == Kind::stress) {
+        const double* edges = fluid.edges[3 - a - axis];
+        const Cell edge = domain.shifted(entry, axis, is_high(number) ? domain.cells(axis) : 0);
+        const double viscosity = edges == nullptr ? fluid.viscosity : edges[edge];
+        if (viscosity > 0)
+          velocity += side.traction[a][at] * geometry.axis(axis).spacing[edge.along(axis)] /
+                      (4 * viscosity);
+      }
+      if (!holds(side.kind[at], fluid)) continue;
       grip += 0.5;
       velocity += 0.5 * side.velocity[a][at];
       rise = side.velocity[a][at] - rise;
@@ -82,47 +54,64 @@ struct WallAtNode {
   }
 };
 
+/// With `shares`, a face takes the value of the patch that has most of it, and not a sum.
 template <class B>
-void scatter_samples(B backend, const Faces& faces, const Range& range, const double* samples,
-                     std::array<double*, 6> destination) {
+void scatter_samples(B backend, const SideFaces& faces, const Range& range, const double* samples,
+                     const double* shares, std::array<double*, 6> destination) {
+  const int first = range.box.begin[0];
   for_each_cell(backend, "side_velocity", range, [=] SEPTA_HD(Cell n) {
-    destination[faces.faces[n].side][faces[n].entry] += samples[n];
+    double& value = destination[faces.faces[n].side][faces[n].entry];
+    value =
+        shares == nullptr ? value + samples[n] : (shares[n - first] >= 0.5 ? samples[n] : value);
   });
 }
 
-/// A face whose node a solid blocks is a wall, whatever the side says.
 template <class B>
-void scatter_kinds(B backend, const Faces& faces, const Range& range, const Kind* kinds,
-                   VelocityView drag, std::array<Kind*, 6> destination) {
-  for_each_cell(backend, "side_kinds", range, [=] SEPTA_HD(Cell n) {
-    const FaceOnSide at = faces[n];
-    const bool blocked = drag[at.axis] != nullptr && drag[at.axis][at.face] < 0;
-    destination[faces.faces[n].side][at.entry] = blocked ? Kind::wall : kinds[n];
+void scatter_kinds(B backend, const SideFaces& faces, const Kind* kinds,
+                   std::array<Kind*, 6> destination) {
+  for_each_cell(backend, "side_kinds", faces.range, [=] SEPTA_HD(Cell n) {
+    destination[faces.faces[n].side][faces[n].entry] = kinds[n];
   });
+}
+
+/// The data that a condition gives along an axis.
+const FieldValue& datum_of(const VelocityCondition& condition, int a, int side) {
+  if (condition.kind == Kind::pressure && a == axis_of(side)) return condition.pressure;
+  return condition.kind == Kind::stress && a != axis_of(side) ? condition.stress[a]
+                                                              : condition.velocity[a];
 }
 
 }  // namespace
 
 template <class B>
-VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow, VelocityView drag)
+VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
+                                          Obstacles<B>& obstacles, const SideFluid& fluid)
     : mesh_(mesh),
       flow_(flow),
-      drag_(drag),
-      patches_(assign_patches(mesh, flow.boundaries)),
+      obstacles_(obstacles),
+      fluid_(fluid),
+      on_sides_{flow.boundaries.sides, {}},
+      patches_(assign_patches(mesh, on_sides_)),
       samples_(mesh.face_count()),
       outflow_(1) {
+  bool has_pressure = false;
   for (const Patch<B, VelocityCondition>& patch : patches_) {
-    if (patch.boundary >= 6 && patch.condition->kind != Kind::wall)
-      refuse(patch.condition->origin, "applies to the solid " + mesh.boundary_name(patch.boundary) +
-                                          ", but a solid can only be a wall at rest. Write " +
-                                          mesh.boundary_name(patch.boundary) +
-                                          ": wall under flow.boundaries.");
+    const Kind kind = patch.condition->kind;
+    if (kind == Kind::stress && fluid.viscosity == 0)
+      refuse(patch.condition->origin,
+             "is a stress, which a fluid without viscosity cannot take up. Give it one, or use a "
+             "force.");
+    has_pressure = has_pressure || kind == Kind::pressure;
+    has_traction_ = has_traction_ || kind == Kind::stress || is_open(kind);
     for (int a = 0; a < 3; ++a) {
-      const FieldValue& component = patch.condition->velocity[a];
+      const FieldValue& datum = datum_of(*patch.condition, a, patch.boundary);
       const bool is_amount = a == axis_of(patch.boundary) || !patch.claims.is_constant();
-      samplers_.emplace_back(mesh.geometry(), patch.within(component), Rule::any, nullptr,
-                             is_amount ? Taken::as_mean : Taken::at_centre);
-      varies_in_time_ = varies_in_time_ || component.varies_in_time();
+      if (kind == Kind::pressure)
+        samplers_.emplace_back(mesh.geometry(), datum);
+      else
+        samplers_.emplace_back(mesh.geometry(), patch.within(datum), Rule::any, nullptr,
+                               is_amount ? Taken::as_mean : Taken::at_centre);
+      varies_in_time_ = varies_in_time_ || datum.varies_in_time();
     }
   }
   std::array<Kind*, 6> destination{};
@@ -133,18 +122,19 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
     const Subdomain layout = side_layout(mesh.domain(), axis_of(number));
     view.entries = layout;
     view.kind = destination[number] = sides_[number].kind.ensure(layout.size);
-    for (int a = 0; a < mesh.dimensions(); ++a)
+    for (int a = 0; a < mesh.dimensions(); ++a) {
       view.velocity[a] = sides_[number].velocity[a].ensure(layout.size);
+      if (has_traction_) view.traction[a] = sides_[number].traction[a].ensure(layout.size);
+    }
   }
   const std::vector<Kind> kinds = kinds_of_faces();
   for (const FaceGroup& group : mesh.face_groups())
     if (group.boundary < 6)
-      holds_fluid_[group.side] =
-          std::any_of(&kinds[group.first], &kinds[group.first] + group.count,
-                      [](Kind kind) { return kind == Kind::wall || kind == Kind::velocity; });
-  for (bool& holds : holds_fluid_) holds = mesh.ranks().any(holds);
-  outlets_fix_pressure_ = count_outlets(mesh, kinds) > 1;
-  scatter_kinds(B{}, faces_of(mesh, views_), side_faces(mesh), Buffer<B, Kind>(kinds).data(), drag,
+      holds_fluid_[group.side] = std::any_of(&kinds[group.first], &kinds[group.first] + group.count,
+                                             [&](Kind kind) { return holds(kind, fluid); });
+  for (bool& does : holds_fluid_) does = mesh.ranks().any(does);
+  outlets_fix_pressure_ = count_outlets(mesh, kinds) > (has_pressure || fluid.is_creeping ? 0 : 1);
+  scatter_kinds(B{}, SideFaces(mesh, obstacles.view(), views_), Buffer<B, Kind>(kinds).data(),
                 destination);
   for (const int number : sides_in_use_)
     fill_halo(B{}, side_layout(mesh.domain(), axis_of(number)), destination[number]);
@@ -161,9 +151,9 @@ auto VelocityBoundaries<B>::kinds_of_faces() const -> std::vector<Kind> {
     const Kind kind = patch.condition->kind;
     const std::vector<double> shares = patch.shares.to_host();
     for (int n = 0; n < patch.count; ++n) {
-      const bool is_open =
-          kind == Kind::velocity ? shares[n] > 0 : kind == Kind::outflow && shares[n] >= 0.5;
-      const double strength = shares[n] + (is_open ? 1 : 0);
+      const bool passes =
+          kind == Kind::velocity ? shares[n] > 0 : is_open(kind) && shares[n] >= 0.5;
+      const double strength = shares[n] + (passes ? 1 : 0);
       if (strength <= strongest[patch.first + n]) continue;
       strongest[patch.first + n] = strength;
       kinds[patch.first + n] = kind;
@@ -178,70 +168,177 @@ void VelocityBoundaries<B>::set_time(double time) {
 }
 
 template <class B>
-void VelocityBoundaries<B>::sample() {
-  for (int a = 0; a < mesh_.dimensions(); ++a) {
-    std::array<double*, 6> destination{};
-    for (const int number : sides_in_use_) {
-      sides_[number].velocity[a].zero();
-      destination[number] = sides_[number].velocity[a].data();
-    }
-    for (std::size_t n = 0; n < patches_.size(); ++n) {
-      const Patch<B, VelocityCondition>& patch = patches_[n];
-      if (patch.condition->velocity[a].is_zero() || patch.count == 0) continue;
-      samplers_[3 * n + a].at_locations(mesh_.face_locations() + patch.first, patch.count, time_,
-                                        samples_.data() + patch.first);
-      scatter_samples(B{}, faces_of(mesh_, views_), patch.range(), samples_.data(), destination);
-    }
-  }
-  for (const int number : sides_in_use_) {
-    std::array<Buffer<B>, 3>& velocity = sides_[number].velocity;
-    septa::fill_halos(B{}, side_layout(mesh_.domain(), axis_of(number)),
-                      {velocity[0].data(), velocity[1].data(), velocity[2].data()});
-  }
+void VelocityBoundaries<B>::follow_obstacles(int level) {
+  level_ = level;
   measure_prescribed();
 }
 
 template <class B>
+void VelocityBoundaries<B>::sample() {
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
+  for (int a = 0; a < mesh_.dimensions(); ++a) {
+    std::array<double*, 6> velocities{};
+    std::array<double*, 6> tractions{};
+    for (const int number : sides_in_use_) {
+      sides_[number].velocity[a].zero();
+      sides_[number].traction[a].zero();
+      velocities[number] = sides_[number].velocity[a].data();
+      tractions[number] = sides_[number].traction[a].data();
+    }
+    for (std::size_t n = 0; n < patches_.size(); ++n) {
+      const Patch<B, VelocityCondition>& patch = patches_[n];
+      const Kind kind = patch.condition->kind;
+      if (datum_of(*patch.condition, a, patch.boundary).is_zero() || patch.count == 0) continue;
+      samplers_[3 * n + a].at_locations(mesh_.face_locations() + patch.first, patch.count, time_,
+                                        samples_.data() + patch.first);
+      scatter_samples(B{}, faces, patch.range(), samples_.data(),
+                      kind == Kind::pressure ? patch.shares.data() : nullptr,
+                      kind == Kind::velocity ? velocities : tractions);
+    }
+  }
+  for (const int number : sides_in_use_)
+    for (std::array<Buffer<B>, 3>* data : {&sides_[number].velocity, &sides_[number].traction})
+      if (!(*data)[0].empty())
+        septa::fill_halos(B{}, side_layout(mesh_.domain(), axis_of(number)),
+                          {(*data)[0].data(), (*data)[1].data(), (*data)[2].data()});
+  measure_prescribed();
+  if (outlets_fix_pressure_) store_ambient();
+}
+
+template <class B>
 void VelocityBoundaries<B>::measure_prescribed() {
-  const Faces faces = faces_of(mesh_, views_);
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
+  const auto measure = [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    const SideView& side = faces.side(n);
+    if (at.kind != Kind::velocity) {
+      const double area = is_open(at.kind) ? at.area : 0;
+      const Point place = faces.geometry().face_centre(at.face, at.axis);
+      return Totals<6, 1>{{0, 0, area, area * place[0], area * place[1], area * place[2], 0}};
+    }
+    double rate = 0;
+    for (int a = 0; a < faces.geometry().domain.dimensions; ++a)
+      rate += std::fabs(side.velocity[a][at.entry]) / faces.geometry().width(at.cell, a);
+    const double inflow = at.inward * at.area * side.velocity[at.axis][at.entry];
+    return Totals<6, 1>{{inflow, std::fabs(inflow), 0, 0, 0, 0, rate}};
+  };
   const auto found =
-      global_total(B{}, "prescribed_flow", mesh_.domain(), side_faces(mesh_), [=] SEPTA_HD(Cell n) {
-        const FaceOnSide at = faces[n];
-        const SideView& side = faces.side(n);
-        if (side.kind[at.entry] != Kind::velocity)
-          return Totals<3, 1>{{0, 0, side.kind[at.entry] == Kind::outflow ? at.area : 0, 0}};
-        double rate = 0;
-        for (int a = 0; a < faces.geometry.domain.dimensions; ++a)
-          rate += std::fabs(side.velocity[a][at.entry]) / faces.geometry.width(at.cell, a);
-        const double inflow = at.inward * at.area * side.velocity[at.axis][at.entry];
-        return Totals<3, 1>{{inflow, std::fabs(inflow), 0, rate}};
-      });
+      global_total(B{}, "prescribed_flow", mesh_.domain(), faces.range, seldom(measure));
   outlet_area_ = found.sum(2);
+  for (int a = 0; a < 3 && has_outlet(); ++a) outlet_centre_[a] = found.sum(3 + a) / outlet_area_;
   advection_rate_ = std::max(found.max(), 0.0);
   balance(found.sum(0), found.sum(1));
 }
 
 template <class B>
 void VelocityBoundaries<B>::balance(double net, double gross) {
-  net_inflow_ = net;
-  correction_ = has_outlet() || gross == 0 ? 0 : net / gross;
+  const Budget pushed = obstacles_.displacement(level_);
+  net_inflow_ = net + pushed.net;
+  correction_ = has_outlet() || gross == 0 ? 0 : net_inflow_ / gross;
+  if (!has_outlet() && gross == 0) {
+    if (pushed.imbalance() > 0.05)
+      refuse(flow_.origin, "cannot be balanced: at time " + to_text(time_) +
+                               ", moving solids push a net " + to_text(pushed.net) +
+                               " into a fluid that cannot leave. Give it an outlet.");
+    obstacles_.balance(level_);
+  }
   // sin(pi) and the like leave a normal velocity of pure rounding, which no sum can balance.
   double scale = advection_rate_;
   for (int axis = 0; axis < 3; ++axis) scale *= mesh_.grid().axes[axis].length();
-  if (std::abs(correction_) > 1e-10 && std::abs(net) > 1e-14 * scale * mesh_.uniform_thickness())
-    remark_ = judge_inflow(flow_, {net, gross}, time_);
+  if (std::abs(correction_) > 1e-10 &&
+      std::abs(net_inflow_) > 1e-14 * scale * mesh_.uniform_thickness())
+    remark_ = judge_inflow(flow_, {net_inflow_, gross}, time_);
+}
+
+template <class B>
+void VelocityBoundaries<B>::set_ambient_force(const Point& uniform) {
+  if (std::exchange(ambient_force_, uniform) != uniform && outlets_fix_pressure_) store_ambient();
+}
+
+/// Levels that no outlet reaches take the force of the nearest that one does.
+template <class B>
+void VelocityBoundaries<B>::set_ambient_weight(const VelocityView& force, const Point& beside) {
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
+  double* samples = samples_.data();
+  for (int a = 0; outlets_fix_pressure_ && a < mesh_.dimensions(); ++a) {
+    const GridAxis& line = mesh_.grid().axes[a];
+    if (force[a] == nullptr || line.periodic) continue;
+    const auto sample = [=] SEPTA_HD(Cell n) {
+      const FaceOnSide at = faces[n];
+      const bool counts = at.kind == Kind::outflow && at.axis != a &&
+                          faces.walls.open(at.cell, a) > 0 &&
+                          faces.geometry().domain.is_cell(a, at.cell.along(a) - 1);
+      samples[n] = counts ? force[a][at.cell] : NAN;
+    };
+    for_each_cell(B{}, "outlet_forces", faces.range, seldom(sample));
+    const std::vector<double> found = samples_.to_host();
+    std::vector<Location> locations(faces.range.box.size());
+    if (!locations.empty())
+      B::download(locations.data(), mesh_.face_locations(), locations.size() * sizeof(Location));
+    const int cells = line.cells();
+    std::vector<double> sums(std::size_t{2} * cells);
+    for (std::size_t n = 0; n < locations.size(); ++n) {
+      if (std::isnan(found[n])) continue;
+      const int level = mesh_.domain().first[a] + locations[n].cell[a];
+      sums[level] += found[n] - beside[a];
+      sums[cells + level] += 1;
+    }
+    mesh_.ranks().sum(sums);
+    const auto force_at = [&](int level) {
+      for (int away = 0; away <= cells; ++away)
+        for (const int near : {level - away, level + away})
+          if (near >= 0 && near < cells && sums[cells + near] > 0)
+            return sums[near] / sums[cells + near];
+      return 0.0;
+    };
+    std::vector<double> pressures{0};
+    for (int level = 0; level <= cells; ++level)
+      pressures.push_back(pressures.back() +
+                          force_at(level) *
+                              ((level < cells ? line.centre(level) : line.faces.back()) -
+                               (level > 0 ? line.centre(level - 1) : line.faces.front())));
+    const double datum = pressures[1 + line.locate(outlet_centre_[a])];
+    for (double& pressure : pressures) pressure -= datum;
+    B::upload(ambient_weights_[a].ensure(cells + 2), pressures.data(),
+              pressures.size() * sizeof(double));
+  }
+  if (outlets_fix_pressure_) store_ambient();
+}
+
+template <class B>
+void VelocityBoundaries<B>::store_ambient() {
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
+  std::array<double*, 6> pressures{};
+  for (const int number : sides_in_use_)
+    pressures[number] = sides_[number].traction[axis_of(number)].data();
+  const std::array<const double*, 3> weights{ambient_weights_[0].data(), ambient_weights_[1].data(),
+                                             ambient_weights_[2].data()};
+  Point force = ambient_force_;
+  for (int a = 0; a < 3; ++a) force[a] = mesh_.grid().axes[a].periodic ? 0 : force[a];
+  const Point centre = outlet_centre_;
+  const auto store = [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    if (at.kind != Kind::outflow) return;
+    double pressure =
+        dot(force, difference(faces.geometry().face_centre(at.face, at.axis), centre));
+    const Int3 place = faces.geometry().domain.global(at.cell.ijk());
+    for (int a = 0; a < 3; ++a)
+      if (weights[a] != nullptr)
+        pressure += weights[a][1 + place[a] + (a == at.axis ? outward(at.side) : 0)];
+    pressures[at.side][at.entry] = pressure;
+  };
+  for_each_cell(B{}, "ambient_pressure", faces.range, seldom(store));
 }
 
 template <class B>
 void VelocityBoundaries<B>::set_prescribed(const VelocityFields& u, bool keep_outlets) const {
-  const Faces faces = faces_of(mesh_, views_);
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
   const double correction = correction_;
-  for_each_cell(B{}, "normal_velocity", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+  for_each_cell(B{}, "normal_velocity", faces.range, [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
     const SideView& side = faces.side(n);
-    if (keep_outlets && side.kind[at.entry] == Kind::outflow) return;
-    const double given =
-        side.kind[at.entry] == Kind::velocity ? side.velocity[at.axis][at.entry] : 0;
+    if (at.area == 0 || (keep_outlets && is_open(at.kind))) return;
+    const double given = at.kind == Kind::velocity ? side.velocity[at.axis][at.entry] : 0;
     u[at.axis][at.face] = given - correction * at.inward * std::fabs(given);
   });
 }
@@ -252,46 +349,47 @@ void VelocityBoundaries<B>::set_normal(const VelocityView& start, const Velocity
   set_prescribed(next);
   if (!has_outlet()) return;
   if (outlets_fix_pressure_) return open_outlets(nullptr, 0, next);
-  const Faces faces = faces_of(mesh_, views_);
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
   const double mean_speed = net_inflow_ / outlet_area_;
   const auto set_face = [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
-    if (faces.side(n).kind[at.entry] != Kind::outflow) return Sum{};
+    if (!is_open(at.kind)) return Sum{};
     double* normal = next[at.axis];
     // ∂u/∂t + speed ∂u/∂n = 0, upwind and implicit.
-    const Index stride = faces.geometry.domain.step(at.axis);
+    const Index stride = faces.geometry().domain.step(at.axis);
     const double inside = normal[at.inward > 0 ? at.face + stride : at.face - stride];
-    const double courant =
-        elapsed * std::fmax(mean_speed, std::fabs(inside)) / faces.geometry.width(at.cell, at.axis);
+    const double courant = elapsed * std::fmax(mean_speed, std::fabs(inside)) /
+                           faces.geometry().width(at.cell, at.axis);
     normal[at.face] = (start[at.axis][at.face] + courant * inside) / (1 + courant);
     return Sum{{-at.inward * at.area * normal[at.face]}};
   };
   double* outflow = outflow_.data();
-  reduce_cells(B{}, "outflow", side_faces(mesh_), set_face, StoreSum{outflow});
+  reduce_cells(B{}, "outflow", faces.range, set_face, StoreSum{outflow});
   sum_over_ranks(B{}, mesh_.domain(), outflow, 1);
   const double area = outlet_area_;
-  for_each_cell(B{}, "balance_outlets", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+  for_each_cell(B{}, "balance_outlets", faces.range, [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
-    if (faces.side(n).kind[at.entry] == Kind::outflow)
-      next[at.axis][at.face] -= at.inward * (mean_speed - *outflow / area);
+    if (is_open(at.kind)) next[at.axis][at.face] -= at.inward * (mean_speed - *outflow / area);
   });
 }
 
 template <class B>
 void VelocityBoundaries<B>::open_outlets(CellView<const double> pressure, double duration,
                                          const VelocityFields& next) const {
-  const Faces faces = faces_of(mesh_, views_);
-  for_each_cell(B{}, "open_outlets", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
+  for_each_cell(B{}, "open_outlets", faces.range, [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
-    if (faces.side(n).kind[at.entry] != Kind::outflow) return;
-    const Geometry& geometry = faces.geometry;
-    const int side = faces.faces[n].side;
+    if (!is_open(at.kind)) return;
+    const Geometry& geometry = faces.geometry();
+    const int side = at.side;
     const Cell inner = geometry.face(at.cell, side ^ 1);
     const bool has_inner = geometry.domain.cells(at.axis) > 1;
     double velocity = has_inner ? next[at.axis][inner] : 0;
     if (pressure != nullptr) {
-      const bool pushed = geometry.is_active(geometry.neighbour(at.cell, side ^ 1));
-      const double own = at.inward * 2 * pressure[at.cell] / geometry.width(at.cell, at.axis);
+      const bool pushed = has_inner && faces.walls.open(inner, at.axis) > 0;
+      const double own = at.inward * 2 *
+                         (pressure[at.cell] - faces.side(n).traction[at.axis][at.entry]) /
+                         geometry.width(at.cell, at.axis);
       velocity +=
           duration * ((pushed ? face_gradient(geometry, pressure, inner, at.axis) : 0) - own);
     }
@@ -300,14 +398,37 @@ void VelocityBoundaries<B>::open_outlets(CellView<const double> pressure, double
 }
 
 template <class B>
+void VelocityBoundaries<B>::store_conductances(int axis, FaceView<double> conductance) const {
+  const WallView walls = obstacles_.view();
+  const auto store = [=] SEPTA_HD(Cell face) {
+    const Geometry& geometry = walls.geometry();
+    const int place = face.along(axis);
+    const bool is_inner =
+        geometry.domain.is_cell(axis, place) && geometry.domain.is_cell(axis, place - 1);
+    conductance[face] = is_inner ? walls.node(face, axis).open * walls.response(face, axis) *
+                                       geometry.flat_area(face, axis) *
+                                       geometry.axis(axis).inverse_spacing[place]
+                                 : 0;
+  };
+  for_each_cell(B{}, "open_conductances", mesh_.domain().faces(axis), seldom(store));
+  if (!outlets_fix_pressure_) return;
+  const SideFaces faces(mesh_, walls, views_);
+  for_each_cell(B{}, "outlet_conductances", faces.range, [=] SEPTA_HD(Cell n) {
+    const FaceOnSide at = faces[n];
+    if (at.axis == axis && is_open(at.kind))
+      conductance[at.face] = 2 * at.area / faces.geometry().width(at.cell, axis);
+  });
+}
+
+template <class B>
 void VelocityBoundaries<B>::correct_outlets(CellView<const double> potential,
                                             const VelocityFields& u) const {
-  const Faces faces = faces_of(mesh_, views_);
-  for_each_cell(B{}, "correct_outlets", side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
+  for_each_cell(B{}, "correct_outlets", faces.range, [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
-    if (faces.side(n).kind[at.entry] == Kind::outflow)
+    if (is_open(at.kind))
       u[at.axis][at.face] -=
-          at.inward * 2 * potential[at.cell] / faces.geometry.width(at.cell, at.axis);
+          at.inward * 2 * potential[at.cell] / faces.geometry().width(at.cell, at.axis);
   });
 }
 
@@ -315,6 +436,7 @@ template <class B>
 void VelocityBoundaries<B>::mirror(const VelocityFields& u, bool is_change) const {
   const Geometry& geometry = mesh_.geometry();
   const Subdomain& domain = mesh_.domain();
+  const SideFluid fluid = fluid_;
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     const bool has_low = domain.is_boundary(side_of(axis, false));
     const bool has_high = domain.is_boundary(side_of(axis, true));
@@ -331,11 +453,12 @@ void VelocityBoundaries<B>::mirror(const VelocityFields& u, bool is_change) cons
         if (a == axis || a >= domain.dimensions || node.along(other) == domain.cells(other))
           continue;
         if (has_low)
-          u[a][node - stride] =
-              WallAtNode(geometry, sides[0], node, a).mirror(u[a][node], is_change);
+          u[a][node - stride] = WallAtNode(geometry, fluid, sides[0], side_of(axis, false), node, a)
+                                    .mirror(u[a][node], is_change);
         if (has_high)
           u[a][node + across + stride] =
-              WallAtNode(geometry, sides[1], node, a).mirror(u[a][node + across], is_change);
+              WallAtNode(geometry, fluid, sides[1], side_of(axis, true), node, a)
+                  .mirror(u[a][node + across], is_change);
       }
     });
   }
@@ -349,39 +472,41 @@ void VelocityBoundaries<B>::fill_halos(const VelocityFields& u, bool is_change) 
 
 template <class B>
 void VelocityBoundaries<B>::add_change(int side, int component, FaceView<const double> start,
-                                       double factor, double* rows) const {
+                                       double factor, FaceView<const double> mobility,
+                                       double* rows) const {
   const Geometry geometry = mesh_.geometry();
   const SideView view = views_[side];
   const int axis = axis_of(side);
   const bool high = is_high(side);
   const int position = high ? geometry.domain.cells(axis) - 1 : (component == axis ? 1 : 0);
-  FaceView<const double> drag = drag_[component];
+  const SideFluid fluid = fluid_;
   const Range entries = geometry.domain.over(view.entries.box);
   for_each_cell(B{}, "wall_change", entries, [=] SEPTA_HD(Cell entry) {
     const Cell node = geometry.domain.shifted(entry, axis, position);
     const Cell outside = geometry.neighbour(node, side);
-    if (drag != nullptr && drag[node] < 0) return;
     double change = 0;
     if (component != axis) {
-      change = WallAtNode(geometry, view, entry, component).mirror(start[node]) - start[outside];
+      change = WallAtNode(geometry, fluid, view, side, entry, component).mirror(start[node]) -
+               start[outside];
     } else if (const Index at = view.entries.cell(entry.ijk()); view.kind[at] == Kind::velocity) {
       change = view.velocity[axis][at] - start[outside];
     }
-    rows[node] += factor * change * inverse_gap(geometry, node, component, axis, high) *
+    rows[node] += factor * change * (mobility == nullptr ? 1 : mobility[node]) *
+                  inverse_gap(geometry, node, component, axis, high) *
                   inverse_extent(geometry, node, component, axis);
   });
 }
 
 template <class B>
 double VelocityBoundaries<B>::mean_at_outlets(FaceView<const double> field) const {
-  const Faces faces = faces_of(mesh_, views_);
+  const SideFaces faces(mesh_, obstacles_.view(), views_);
   const Sum sum =
-      global_total(B{}, "outlet_mean", mesh_.domain(), side_faces(mesh_), [=] SEPTA_HD(Cell n) {
+      global_total(B{}, "outlet_mean", mesh_.domain(), faces.range, [=] SEPTA_HD(Cell n) {
         const FaceOnSide at = faces[n];
-        if (faces.side(n).kind[at.entry] != Kind::outflow) return Sum{};
+        if (!is_open(at.kind)) return Sum{};
         // Extrapolated from the last two cells to the face.
-        const Geometry& geometry = faces.geometry;
-        const Cell inner = geometry.neighbour(at.cell, faces.faces[n].side ^ 1);
+        const Geometry& geometry = faces.geometry();
+        const Cell inner = geometry.neighbour(at.cell, at.side ^ 1);
         const double own = geometry.width(at.cell, at.axis);
         const double reach =
             geometry.is_active(inner) ? own / (own + geometry.width(inner, at.axis)) : 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "solver/finite_volume/patches.hpp"
-#include "solver/finite_volume/staggered/staggered.hpp"
+#include "solver/finite_volume/staggered/obstacles.hpp"
 
 namespace septa {
 
@@ -11,6 +11,15 @@ struct SideView {
   Range entries;  ///< see side_layout()
   const Kind* kind = nullptr;
   std::array<const double*, 3> velocity{};
+  /// Along the side, the stress; across it, the pressure of an open face. Null without either.
+  std::array<const double*, 3> traction{};
+};
+
+/// What a side's conditions need to know of the fluid.
+struct SideFluid {
+  double viscosity = 0;
+  std::array<const double*, 3> edges{};  ///< or the viscosity on the edges along each axis
+  bool is_creeping = false;  ///< open faces then fix the pressure, and hold the fluid along them
 };
 
 /// Walls, inlets and outlets. Normal components sit on the boundary and are set there. Tangential
@@ -18,15 +27,24 @@ struct SideView {
 template <class B>
 class VelocityBoundaries {
  public:
-  /// `drag` marks blocked nodes, or is null. Throws InputError for inflow that nothing balances.
-  VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow, VelocityView drag);
+  /// Keeps all references. Throws InputError for inflow that nothing balances.
+  VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow, Obstacles<B>& obstacles,
+                     const SideFluid& fluid);
 
   bool varies_in_time() const { return varies_in_time_; }
   bool has_outlet() const { return outlet_area_ > 0; }
-  /// One outlet takes whatever comes. Several must share it, and stand at zero pressure.
+  /// One outlet takes whatever comes. Several must share it, and stand at the pressure outside.
   bool outlets_fix_pressure() const { return outlets_fix_pressure_; }
   void set_time(double time);
   double time() const { return time_; }
+  /// Call when the obstacles have changed their shape or their velocity, at this level.
+  void follow_obstacles(int level);
+  /// The fluid outside the outlets is at rest, under a uniform force and under the mean of this
+  /// one, per volume, along the outlets at each level. That one may be null, and holds
+  /// `beside` too.
+  void set_ambient_weight(const VelocityView& force, const Point& beside = {});
+  void set_ambient_force(const Point& uniform);
+  const std::array<SideView, 6>& views() const { return views_; }
   /// The largest Σ |velocity| / cell width that the conditions prescribe.
   double advection_rate() const { return advection_rate_; }
   /// True unless the whole side lets the fluid slide.
@@ -40,6 +58,8 @@ class VelocityBoundaries {
   /// them, with the pressure's push over `duration` exchanged for their own.
   void open_outlets(CellView<const double> pressure, double duration,
                     const VelocityFields& next) const;
+  /// Writes that potential's conductances on all the faces normal to an axis.
+  void store_conductances(int axis, FaceView<double> conductance) const;
   /// Removes from those outlets the gradient of a potential that is zero on them.
   void correct_outlets(CellView<const double> potential, const VelocityFields& u) const;
   /// The same for the prescribed faces alone. Outlets are closed, unless they are kept.
@@ -51,17 +71,19 @@ class VelocityBoundaries {
   /// Adds to the rows beside a side what the change in its velocity since `start` drives by
   /// viscosity; `factor` multiplies the second derivative.
   void add_change(int side, int component, FaceView<const double> start, double factor,
-                  double* rows) const;
+                  FaceView<const double> mobility, double* rows) const;
   /// The mean over the outlets of a field at the cell centres.
   double mean_at_outlets(FaceView<const double> field) const;
 
   void measure_prescribed();
+  void store_ambient();
 
  private:
   using Kind = VelocityCondition::Kind;
   struct Side {
     Buffer<B, Kind> kind;
     std::array<Buffer<B>, 3> velocity;
+    std::array<Buffer<B>, 3> traction;
   };
 
   std::vector<Kind> kinds_of_faces() const;
@@ -70,13 +92,21 @@ class VelocityBoundaries {
 
   const Mesh<B>& mesh_;
   const Flow& flow_;
-  VelocityView drag_;
+  Obstacles<B>& obstacles_;
+  SideFluid fluid_;
+  Boundaries<VelocityCondition> on_sides_;
   std::vector<int> sides_in_use_;
   std::array<Side, 6> sides_;
   std::array<SideView, 6> views_;
   std::array<bool, 6> holds_fluid_{};
   std::vector<Patch<B, VelocityCondition>> patches_;
-  std::vector<Sampler<B>> samplers_;  ///< three for each patch
+  std::vector<Sampler<B>> samplers_;  ///< for each patch, three of its velocity or its traction
+  bool has_traction_ = false;
+  std::array<Buffer<B>, 3>
+      ambient_weights_;  ///< the pressure along each axis, by cell and at its ends
+  Point ambient_force_{};
+  Point outlet_centre_{};
+  int level_ = 0;
   Buffer<B> samples_;
   Buffer<B> outflow_;  ///< the outlets' flow before it is adjusted
   bool outlets_fix_pressure_ = false;

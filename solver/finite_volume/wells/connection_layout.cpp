@@ -31,7 +31,7 @@ std::vector<Perforation> perforations(const Mesh<B>& mesh, const Well& well) {
     // An end that lies on a face, give or take rounding, must not open the cell beyond.
     const Int3 local = mesh.domain().local(cell);
     if (open > 1e-9 * std::min(height, high - low) && mesh.domain().box.contains(local) &&
-        mesh.filling(local) == Mesh<B>::open)
+        mesh.is_shown(local))
       found.push_back({cell, open / height});
   }
   found = mesh.ranks().gather(found);  // ranks ascend with z

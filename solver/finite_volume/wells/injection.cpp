@@ -231,6 +231,14 @@ Budget Injection<B>::budget(CellView<const double> values) {
     return Totals<2>{{gained + (leaves * recharge - through_faces) * own,
                       std::fabs(gained + terms.fluid_capacity * recharge * own)}};
   }));
+  if (terms.flows.at_walls == nullptr) return {sums.sum(0), sums.sum(1)};
+  const BoundaryFace* faces = mesh_.of_fluid().faces();
+  const auto at_wall = [=] SEPTA_HD(Cell n) {
+    const double flow = faces[n].is_on_solid() ? terms.flows.at_walls[n] : 0;
+    return Totals<2>{{(leaves - terms.fluid_capacity) * flow * values[faces[n].cell], 0}};
+  };
+  sums.include(global_total(B{}, "wall_budget", domain, Range::flat(mesh_.of_fluid().face_count()),
+                            at_wall));
   return {sums.sum(0), sums.sum(1)};
 }
 

@@ -20,6 +20,17 @@ struct Momenta {
   }
 };
 
+/// The same, of the open part.
+struct OpenMomenta {
+  Momenta whole;
+  WallView walls;
+  int a;
+
+  SEPTA_HD Sum operator()(Cell node) const {
+    return {{walls.node(node, a).open * whole(node).sum()}};
+  }
+};
+
 template <class B>
 void add_multiple(B backend, const Subdomain& domain, const double* amount, double scale,
                   const double* shape, double* field) {
@@ -31,8 +42,8 @@ void add_multiple(B backend, const Subdomain& domain, const double* amount, doub
 }  // namespace
 
 template <class B>
-BulkFlow<B>::BulkFlow(const Mesh<B>& mesh, const Flow& flow, VelocityView drag)
-    : mesh_(mesh), flow_(flow), drag_(drag) {}
+BulkFlow<B>::BulkFlow(const Mesh<B>& mesh, const Flow& flow, const Obstacles<B>& obstacles)
+    : mesh_(mesh), flow_(flow), obstacles_(obstacles) {}
 
 template <class B>
 Point BulkFlow<B>::read_force() const {
@@ -44,20 +55,25 @@ Point BulkFlow<B>::read_force() const {
 template <class B>
 void BulkFlow<B>::prepare(Projection<B>& projection, double fluid_volume) {
   volume_ = fluid_volume;
+  if (std::exchange(revision_, obstacles_.revision()) == obstacles_.revision()) return;
+  WallView walls = obstacles_.view();
+  walls.motion = nullptr;
   for (int a = 0; a < 3; ++a) {
-    if (!flow_.bulk_velocity[a] || drag_[0] == nullptr) continue;
+    if (!flow_.bulk_velocity[a] || !obstacles_.exist()) continue;
     Response& response = responses_[a];
-    const VelocityFields u = response.velocity.emplace(mesh_.domain()).fields();
-    FaceView<const double> drag = drag_[a];
+    if (!response.velocity) response.velocity.emplace(mesh_.domain());
+    for (Buffer<B>& component : response.velocity->components) component.zero();
+    const VelocityFields u = response.velocity->fields();
     double* pushed = u[a];
-    for_each_cell(B{}, "uniform_push", mesh_.domain(),
-                  [=] SEPTA_HD(Cell node) { pushed[node] = drag[node] < 0 ? 0 : 1; });
-    response.potential = mesh_.new_field();
-    projection.project(u, {response.potential.data(), 1});
-    response.mean =
-        global_total(B{}, "bulk_velocity", mesh_.domain(), Momenta(mesh_.geometry(), a, pushed))
-            .sum() /
-        volume_;
+    const auto push = [=] SEPTA_HD(Cell node) { pushed[node] = walls.response(node, a); };
+    for_each_cell(B{}, "uniform_push", mesh_.domain(), seldom(push));
+    response.potential.ensure(mesh_.domain().size);
+    response.potential.zero();
+    projection.project(u, walls, {response.potential.data(), 1});
+    response.mean = global_total(B{}, "bulk_velocity", mesh_.domain(),
+                                 OpenMomenta{{mesh_.geometry(), a, pushed}, walls, a})
+                        .sum() /
+                    volume_;
     if (!(response.mean > 1e-6))
       refuse(flow_.origin, std::string("holds a bulk_velocity along ") + axis_names[a] +
                                ", but masked cells block that way. Open it, or use a force.");
@@ -75,15 +91,18 @@ void BulkFlow<B>::hold(const VelocityFields& u, const PressureUpdate& update) {
     const double volume = volume_;
     const double mean = response.mean;
     const double scale = update.pressure != nullptr ? update.scale : 0;
-    global_reduce(B{}, "bulk_velocity", domain, Momenta(mesh_.geometry(), a, u[a]),
-                  [=] SEPTA_HD(const Sum& momentum) {
-                    state[3] = (target - momentum.sum() / volume) / mean;
-                    state[a] += scale * state[3];
-                  });
+    const auto correct = [=] SEPTA_HD(const Sum& momentum) {
+      state[3] = (target - momentum.sum() / volume) / mean;
+      state[a] += scale * state[3];
+    };
+    const Momenta momenta(mesh_.geometry(), a, u[a]);
     if (!response.velocity) {
+      global_reduce(B{}, "bulk_velocity", domain, momenta, correct);
       add_multiple(B{}, domain, state + 3, 1, nullptr, u[a]);
       continue;
     }
+    global_reduce(B{}, "bulk_velocity", domain, OpenMomenta{momenta, obstacles_.view(), a},
+                  correct);
     for (int b = 0; b < domain.dimensions; ++b)
       add_multiple(B{}, domain, state + 3, 1, response.velocity->view()[b], u[b]);
     if (update.pressure != nullptr)

@@ -9,14 +9,14 @@ namespace septa {
 template <class B>
 class BulkFlow {
  public:
-  /// `drag` marks blocked nodes, or is null.
-  BulkFlow(const Mesh<B>& mesh, const Flow& flow, VelocityView drag);
+  BulkFlow(const Mesh<B>& mesh, const Flow& flow, const Obstacles<B>& obstacles);
 
   /// The force per unit mass along each axis, in device memory.
   const double* force() const { return state_.data(); }
   Point read_force() const;
 
-  /// Finds the flow that a uniform push starts around obstacles. Call once, before hold().
+  /// Finds the flow that a uniform push starts around obstacles. Call before hold(), and again
+  /// whenever they may have changed.
   void prepare(Projection<B>& projection, double fluid_volume);
   /// Adds that flow to a projected velocity until its mean is right.
   void hold(const VelocityFields& u, const PressureUpdate& update);
@@ -31,7 +31,8 @@ class BulkFlow {
 
   const Mesh<B>& mesh_;
   const Flow& flow_;
-  VelocityView drag_;
+  const Obstacles<B>& obstacles_;
+  Index revision_ = -1;
   std::array<Response, 3> responses_;
   double volume_ = 0;
   Buffer<B> state_{4};  ///< three forces, then the last correction

@@ -8,10 +8,10 @@ namespace septa {
 namespace {
 
 /// In 3-D: ten values a cell, or seven in the first stage.
-template <int Dimensions, bool HasObstacles, class B>
+template <int Dimensions, class B>
 void advance_explicitly(B backend, const Geometry& geometry, const Range& nodes,
                         const MomentumStage& data, CellView<const double> pressure,
-                        double viscosity, VelocityView drag, Point force, const double* drive) {
+                        double viscosity, Point force, const double* drive) {
   const double weight = data.stage.weight;
   const double keep = any(data.implicit) ? 0 : 1;
   const double step = data.step;
@@ -22,9 +22,8 @@ void advance_explicitly(B backend, const Geometry& geometry, const Range& nodes,
     std::array<double, Dimensions> result{};
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
-      double rate = acceleration<Dimensions>(geometry, u, pressure, viscosity, node, a) +
-                    (force[a] + drive[a]);
-      if (HasObstacles) rate = mobility(drag[a][node], step) * (rate - drag[a][node] * u[a][node]);
+      const double rate = acceleration<Dimensions>(geometry, u, pressure, viscosity, node, a) +
+                          (force[a] + drive[a]);
       result[a] = keep * start[a][node] + weight * (u[a][node] - start[a][node] + step * rate);
     }
     SEPTA_UNROLL
@@ -38,12 +37,11 @@ struct ViscousRows {
   const double* table;
   int length;
   double factor;
-  double step;
-  FaceView<const double> drag;
+  FaceView<const double> mobility;
   const double* rhs;
 
   SEPTA_HD TridiagonalRow operator()(Cell node) const {
-    const double scale = drag == nullptr ? factor : factor * mobility(drag[node], step);
+    const double scale = mobility == nullptr ? factor : factor * mobility[node];
     const double* row = table + node.along(Axis);
     return {scale * row[0], 1 + scale * row[length], scale * row[2 * length], rhs[node]};
   }
@@ -53,10 +51,9 @@ template <int Axis, class B>
 void viscous_sweep(B backend, const Subdomain& domain, const Range& nodes,
                    const ViscousRows<0>& rows, FaceView<const double> base,
                    FaceView<double> values) {
-  const ViscousRows<Axis> along{rows.table, rows.length, rows.factor,
-                                rows.step,  rows.drag,   rows.rhs};
+  const ViscousRows<Axis> along{rows.table, rows.length, rows.factor, rows.mobility, rows.rhs};
   const StoreIncrement store{base, values};
-  if (rows.drag == nullptr &&
+  if (rows.mobility == nullptr &&
       try_shared_lines(backend, domain, nodes, Axis, along, rows.rhs, store))
     return;
   solve_whole_lines<Axis, RowSource::tables>(backend, "viscous_lines", domain, nodes, along, store);
@@ -89,8 +86,8 @@ std::vector<double> tabulate(const GridAxis& line, bool normal, std::array<bool,
 
 template <class B>
 Momentum<B>::Momentum(const Mesh<B>& mesh, const VelocityBoundaries<B>& boundaries,
-                      double viscosity, VelocityView drag)
-    : mesh_(mesh), boundaries_(boundaries), viscosity_(viscosity), drag_(drag) {
+                      double viscosity)
+    : mesh_(mesh), boundaries_(boundaries), viscosity_(viscosity) {
   for (int axis = 0; axis < mesh.dimensions(); ++axis)
     for (const int normal : {0, 1})
       second_differences_[axis][normal] =
@@ -109,13 +106,9 @@ Range Momentum<B>::free_nodes(int a) const {
 template <class B>
 void Momentum<B>::explicit_part(const MomentumStage& stage, CellView<const double> pressure,
                                 Point force, const double* drive, const FieldSet& stale) const {
-  const bool blocked = drag_[0] != nullptr;
-  const auto kernel =
-      mesh_.dimensions() == 2
-          ? (blocked ? advance_explicitly<2, true, B> : advance_explicitly<2, false, B>)
-          : (blocked ? advance_explicitly<3, true, B> : advance_explicitly<3, false, B>);
+  const auto kernel = mesh_.dimensions() == 2 ? advance_explicitly<2, B> : advance_explicitly<3, B>;
   overlap_halos<B>(mesh_.domain(), stale, nullptr, [&](const Range& nodes, double* /*sum*/) {
-    kernel(B{}, mesh_.geometry(), nodes, stage, pressure, viscosity_, drag_, force, drive);
+    kernel(B{}, mesh_.geometry(), nodes, stage, pressure, viscosity_, force, drive);
   });
 }
 
@@ -123,11 +116,9 @@ template <class B>
 void Momentum<B>::add_force(const MomentumStage& stage, int a, FaceView<const double> force) const {
   const double step = stage.step;
   const double factor = stage.stage.weight * step;
-  FaceView<const double> drag = drag_[a];
   FaceView<double> next = stage.next[a];
-  for_each_cell(B{}, "force", mesh_.domain(), [=] SEPTA_HD(Cell node) {
-    next[node] += factor * force[node] * (drag == nullptr ? 1 : mobility(drag[node], step));
-  });
+  for_each_cell(B{}, "force", mesh_.domain(),
+                [=] SEPTA_HD(Cell node) { next[node] += factor * force[node]; });
 }
 
 template <class B>
@@ -135,14 +126,13 @@ void Momentum<B>::add_buoyancy(const MomentumStage& stage, int a, CellView<const
                                double coefficient, double reference) const {
   const double step = stage.step;
   const double factor = stage.stage.weight * step * coefficient;
-  FaceView<const double> drag = drag_[a];
   const Index stride = mesh_.domain().stride[a];
   FaceView<double> next = stage.next[a];
   // The mean that central advection carries, so buoyancy's work equals the loss of potential
   // energy.
   for_each_cell(B{}, "buoyancy", mesh_.domain(), [=] SEPTA_HD(Cell node) {
     const double excess = 0.5 * (scalar[node] + scalar[node - stride]) - reference;
-    next[node] += factor * excess * (drag == nullptr ? 1 : mobility(drag[node], step));
+    next[node] += factor * excess;
   });
 }
 
@@ -160,8 +150,8 @@ void Momentum<B>::implicit_part(const MomentumStage& stage) const {
 namespace {
 
 template <int Axis, class B>
-void add_second_difference(B backend, const Geometry& geometry, int a, double factor, double step,
-                           FaceView<const double> drag, FaceView<const double> current,
+void add_second_difference(B backend, const Geometry& geometry, int a, double factor,
+                           FaceView<const double> mobility, FaceView<const double> current,
                            FaceView<const double> start, FaceView<double> next) {
   const AxisGeometry& line = geometry.axes[Axis];
   const double* inverse_gaps = a == Axis ? line.inverse_width - 1 : line.inverse_spacing;
@@ -173,7 +163,7 @@ void add_second_difference(B backend, const Geometry& geometry, int a, double fa
     const double curvature = ((change(node + stride) - change(node)) * inverse_gaps[position + 1] -
                               (change(node) - change(node - stride)) * inverse_gaps[position]) *
                              inverse_extents[position];
-    next[node] += factor * curvature * (drag == nullptr ? 1 : mobility(drag[node], step));
+    next[node] += factor * curvature * (mobility == nullptr ? 1 : mobility[node]);
   });
 }
 
@@ -184,7 +174,7 @@ void Momentum<B>::add_carried_viscosity(const MomentumStage& stage, int a, int a
   const std::array kernels{add_second_difference<0, B>, add_second_difference<1, B>,
                            add_second_difference<2, B>};
   kernels[axis](B{}, mesh_.geometry(), a, stage.stage.carried() * stage.step * viscosity_,
-                stage.step, drag_[a], stage.current[a], stage.start[a], stage.next[a]);
+                mobility_[a], stage.current[a], stage.start[a], stage.next[a]);
 }
 
 template <class B>
@@ -193,29 +183,14 @@ void Momentum<B>::solve_axis(const MomentumStage& stage, int a, int axis, bool l
   const double factor = stage.stage.implicit() * stage.step * viscosity_;
   for (const int side : {side_of(axis, false), side_of(axis, true)})
     if (boundaries_.varies_in_time() && domain.is_boundary(side) && !free_nodes(a).box.empty())
-      boundaries_.add_change(side, a, stage.start[a], factor, stage.next[a]);
+      boundaries_.add_change(side, a, stage.start[a], factor, mobility_[a], stage.next[a]);
   const ViscousRows<0> rows{
       second_differences_[axis][a == axis ? 1 : 0].data() + domain.first[axis],
-      domain.global_cells[axis],
-      factor,
-      stage.step,
-      drag_[a],
-      stage.next[a]};
+      domain.global_cells[axis], factor, mobility_[a], stage.next[a]};
   const std::array sweeps{viscous_sweep<0, B>, viscous_sweep<1, B>, viscous_sweep<2, B>};
   // Lines that run along the boundary nodes are solved too, which keeps rows aligned.
   sweeps[axis](B{}, domain, a == axis ? free_nodes(a) : Range(domain), rows,
                last ? stage.start[a] : nullptr, stage.next[a]);
-}
-
-template <class B>
-void Momentum<B>::clear_blocked(const VelocityFields& u) const {
-  for (int a = 0; a < mesh_.dimensions() && drag_[a] != nullptr; ++a) {
-    FaceView<const double> drag = drag_[a];
-    FaceView<double> component = u[a];
-    for_each_cell(B{}, "clear_blocked", mesh_.domain().faces(a), [=] SEPTA_HD(Cell node) {
-      component[node] = drag[node] < 0 ? 0 : component[node];
-    });
-  }
 }
 
 template class Momentum<CompiledBackend>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/finite_volume/staggered/velocity_boundaries.hpp"
+#include "solver/physics/staged_flow.hpp"
 #include "solver/time/runge_kutta.hpp"
 
 namespace septa {
@@ -17,13 +18,14 @@ struct MomentumStage {
 };
 
 /// Advances the velocity by one stage, with the pressure held. Call explicit_part(), then any
-/// add_…(), then implicit_part().
+/// add_…(), then WallMomentum if there are walls, and last implicit_part().
 template <class B>
 class Momentum {
  public:
-  /// `drag` is that of the Obstacles, or null.
-  Momentum(const Mesh<B>& mesh, const VelocityBoundaries<B>& boundaries, double viscosity,
-           VelocityView drag);
+  Momentum(const Mesh<B>& mesh, const VelocityBoundaries<B>& boundaries, double viscosity);
+
+  /// For the implicit part beside walls: 1 / the mass of each node, and 0 if it is blocked.
+  void set_mobility(const VelocityView& mobility) { mobility_ = mobility; }
 
   /// `drive` is a uniform force in device memory, added to `force`. Fills the halos of `stale` as
   /// it works.
@@ -37,9 +39,6 @@ class Momentum {
   /// The boundaries must be at the time of the new stage.
   void implicit_part(const MomentumStage& stage) const;
 
-  /// Sets the blocked nodes to zero.
-  void clear_blocked(const VelocityFields& u) const;
-
   void add_carried_viscosity(const MomentumStage& stage, int a, int axis) const;
   void solve_axis(const MomentumStage& stage, int a, int axis, bool last) const;
 
@@ -50,7 +49,7 @@ class Momentum {
   const Mesh<B>& mesh_;
   const VelocityBoundaries<B>& boundaries_;
   double viscosity_;
-  VelocityView drag_;
+  VelocityView mobility_{};
   /// By axis, for tangential and for normal components: the three diagonals of −∂²/∂axis².
   std::array<std::array<Buffer<B>, 2>, 3> second_differences_;
 };

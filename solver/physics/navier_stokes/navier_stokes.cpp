@@ -1,6 +1,9 @@
 // Each stage predicts a velocity with the last pressure, projects it, and corrects the pressure by
 // the potential that was removed. The second stage starts from a state at the end of the step, so
 // its pressure is the one that belongs there; the third, half a step earlier, leaves it alone.
+//
+// Solids that move stand, for a whole step, where they are in its middle. Their stages' pressures
+// differ widely, and only the mean counts.
 
 #include <fmt/format.h>
 
@@ -10,44 +13,47 @@
 #include "solver/finite_volume/staggered/side_flows.hpp"
 #include "solver/linear/vectors.hpp"
 #include "solver/physics/navier_stokes/bulk_flow.hpp"
-#include "solver/physics/navier_stokes/momentum.hpp"
+#include "solver/physics/navier_stokes/mean_loads.hpp"
+#include "solver/physics/navier_stokes/wall_momentum.hpp"
 #include "solver/physics/standard_fields.hpp"
 
 namespace septa {
 namespace {
 
-template <class B>
-std::optional<Obstacles<B>> make_obstacles(const Mesh<B>& mesh, double viscosity) {
-  if (mesh.geometry().mask == nullptr) return std::nullopt;
-  return Obstacles<B>(mesh, viscosity);
-}
+/// The level of the Obstacles at which each stage ends. It starts at that of its own number.
+constexpr std::array<int, 3> level_after{1, 2, 1};
+
+/// Rounded up to a quarter of an octave, so that the pressure's matrix seldom changes.
+double rounded_up(double step) { return std::exp2(std::ceil(4 * std::log2(step) - 1e-6) / 4); }
 
 template <class B>
 class NavierStokes final : public StagedFlow {
  public:
-  NavierStokes(const Mesh<B>& mesh, const Problem& problem)
+  NavierStokes(Mesh<B>& mesh, const Problem& problem)
       : mesh_(mesh),
         problem_(problem),
         viscosity_(problem.flow.viscosity.at({}, 0)),
-        obstacles_(make_obstacles(mesh, viscosity_)),
-        drag_(obstacles_ ? obstacles_->drag() : VelocityView{}),
-        boundaries_(mesh, problem.flow, drag_),
-        momentum_(mesh, boundaries_, viscosity_, drag_),
-        projection_(obstacles_ ? obstacles_->wet_mesh() : mesh, problem, boundaries_, drag_),
-        bulk_(mesh, problem.flow, drag_),
+        obstacles_(mesh, problem, viscosity_),
+        boundaries_(mesh, problem.flow, obstacles_, {viscosity_}),
+        momentum_(mesh, boundaries_, viscosity_),
+        projection_(mesh, problem, boundaries_, obstacles_),
+        bulk_(mesh, problem.flow, obstacles_),
         states_{Velocity<B>(mesh.domain()), Velocity<B>(mesh.domain()), Velocity<B>(mesh.domain())},
-        pressure_(mesh.new_field()) {
+        pressure_(mesh.new_field()),
+        earlier_pressure_(obstacles_.move() ? mesh.domain().size : 0),
+        unmasked_{mesh.domain(), mesh.geometry().axes} {
     for (int a = 0; a < mesh.dimensions(); ++a) {
       const std::vector<double> widths = mesh.grid().axes[a].widths();
       finest_[a] = *std::ranges::min_element(widths);
       if (problem.flow.force[a].varies_in_space()) {
-        force_samplers_[a].emplace(wet_geometry(), problem.flow.force[a]);
+        force_samplers_[a].emplace(obstacles_.move() ? unmasked_ : mesh.geometry(),
+                                   problem.flow.force[a]);
         force_samplers_[a]->at_faces(a, 0, forces_[a].ensure(mesh.domain().size));
       }
-      Sampler<B>(wet_geometry(), problem.flow.velocity[a])
+      Sampler<B>(mesh.geometry(), problem.flow.velocity[a])
           .at_faces(a, 0, states_.start.fields()[a]);
     }
-    momentum_.clear_blocked(states_.start.fields());
+    obstacles_.impose(states_.start.fields(), 0);
     states_.first.copy_from(states_.start);
     if (boundaries_.outlets_fix_pressure())
       boundaries_.set_prescribed(states_.start.fields(), /*keep_outlets=*/true);
@@ -59,11 +65,7 @@ class NavierStokes final : public StagedFlow {
     plan_ = {"p: solved by " + projection_.plan()};
     add_viscous_flow(
         mesh, [this] { return states_.start.fields(); }, [this] { return pressure_.data(); },
-        [this] { return levelled_pressure(); }, {drag_, viscosity_}, fields_);
-  }
-
-  const Geometry& wet_geometry() const {
-    return (obstacles_ ? obstacles_->wet_mesh() : mesh_).geometry();
+        [this] { return levelled_pressure(); }, obstacles_, fields_);
   }
 
   VelocityView preview(double time) override {
@@ -77,19 +79,28 @@ class NavierStokes final : public StagedFlow {
   /// Projects the velocity.
   void begin(double time) override {
     const VelocityFields start = states_.start.fields();
+    obstacles_.set_relaxation(0);
+    if (obstacles_.move()) obstacles_.move_to(time);
+    set_wall_times(time, time);
     if (time > 0) follow_jump(time);
     boundaries_.set_time(time);
-    if (!std::exchange(has_begun_, true)) bulk_.prepare(projection_, measures_.volume);
-    projection_.project(start, {});
+    obstacles_.impose(start, 1);
+    bulk_.prepare(projection_, measures_.volume);
+    projection_.project(start, obstacles_.view(), {});
     bulk_.hold(start, {});
     boundaries_.fill_halos(start);
     measure();
     sides_ = volume_flows(mesh_, velocity());
+    mean_loads_ = {};
   }
 
   double try_first_stage(const Step& step, Buoyancy buoyancy) override {
+    if (step.start == 0) weigh_ambient(buoyancy);
+    is_trial_ = true;
     open_stage(step, 0, {});
     close_stage(step, 0, {}, buoyancy);
+    is_trial_ = false;
+    set_wall_times(step.end, step.start);
     Halos<B>::fill(mesh_.domain(), std::exchange(stale_, {}));
     const double change =
         FlowProbes<B>::speed_and_change(mesh_.geometry(), states_.first.view(), velocity())[1];
@@ -99,16 +110,41 @@ class NavierStokes final : public StagedFlow {
     return change > 0 ? step.length * speed / change : HUGE_VAL;
   }
 
+  void disturb(const FieldValue& pattern) override {
+    double* waves = states_.second.fields()[0];
+    for (int a = 0; a < mesh_.dimensions(); ++a) {
+      Sampler<B>(unmasked_, pattern).at_cells(0, waves);
+      FlowProbes<B>::shift(mesh_.domain(), waves, FlowProbes<B>::mean(unmasked_, waves), waves);
+      Vectors<B>::combine(mesh_.domain(), top_speed_, waves, 1, states_.start.fields()[a]);
+    }
+    follow_jump(0, true);
+  }
+
+  void freeze(CellView<const double> liquid, bool stops) override {
+    const Index before = obstacles_.revision();
+    obstacles_.freeze(liquid);
+    if (obstacles_.revision() == before) return;
+    boundaries_.follow_obstacles(1);
+    if (!stops) return;
+    follow_jump(boundaries_.time(), true);
+    measure();
+  }
+
   Stiffness stiffness(const Step& ahead) override {
     const bool looks_ahead = ahead.length > 0 || ahead.after_switch;
     const double horizon = ahead.at(ahead.length > 0 ? 1 : 0);
-    Stiffness rates;
+    Stiffness rates{.clashing_axes = obstacles_.exist() ? 2 : 4};
     // A flow that speeds up is taken to go on doing so.
     rates.advection = std::max(
         {measures_.advection_rate + speeding_up_, starting_rate_, boundaries_.advection_rate()});
     if (boundaries_.varies_in_time() && looks_ahead) {
       boundaries_.set_time(horizon);
       rates.advection = std::max(rates.advection, boundaries_.advection_rate());
+    }
+    if (obstacles_.velocity_varies() && looks_ahead) {
+      obstacles_.set_time(2, horizon);
+      rates.advection = std::max(rates.advection, obstacles_.advection_rate());
+      obstacles_.set_time(1, wall_times_[1]);
     }
     for (int a = 0; a < mesh_.dimensions(); ++a) {
       const bool varies = mesh_.domain().global_cells[a] > 1 || !mesh_.domain().periodic[a];
@@ -123,13 +159,12 @@ class NavierStokes final : public StagedFlow {
   VelocityView velocity() const override { return states_.start.view(); }
 
   VelocityView open_stage(const Step& step, int number, const ImplicitAxes& implicit) override {
-    if (number == 0 && step.after_switch) follow_jump(step.at(0));
-    Point uniform{};
-    for (int a = 0; a < mesh_.dimensions(); ++a)
-      if (!force_samplers_[a])
-        uniform[a] = problem_.flow.force[a].at({}, step.at(stages[number].from));
-    momentum_.explicit_part(stage_data(step, number, implicit), pressure_.data(), uniform,
-                            bulk_.force(), std::exchange(stale_, {}));
+    if (number == 0 && (step.after_switch || is_unprojected_))
+      follow_jump(step.at(0), std::exchange(is_unprojected_, false));
+    if (number == 0 && obstacles_.exist()) prepare_walls(step, implicit);
+    momentum_.explicit_part(stage_data(step, number, implicit), held_pressure(),
+                            uniform_force(step.at(stages[number].from)), bulk_.force(),
+                            std::exchange(stale_, {}));
     return states_.input(number).view();
   }
 
@@ -137,18 +172,28 @@ class NavierStokes final : public StagedFlow {
                    Buoyancy buoyancy) override {
     const Stage& stage = stages[number];
     const MomentumStage data = stage_data(step, number, implicit);
+    const int level = level_after[number];
     add_forces(data, step.at(stage.from), buoyancy);
+    if (obstacles_.exist())
+      advance_near_walls({obstacles_.view(0), obstacles_.view(number), obstacles_.view(level)},
+                         data, node_forces(step.at(stage.from), buoyancy));
     boundaries_.set_time(step.at(stage.to));
+    if (obstacles_.move()) boundaries_.follow_obstacles(level);
     momentum_.implicit_part(data);
     boundaries_.set_normal(data.start, data.next, stage.to * step.length);
-    if (boundaries_.outlets_fix_pressure())
-      boundaries_.open_outlets(pressure_.data(), stage.weight * step.length, data.next);
+    if (boundaries_.outlets_fix_pressure()) {
+      boundaries_.set_ambient_force(uniform_force(step.at(stage.from)));
+      boundaries_.open_outlets(held_pressure(), stage.weight * step.length, data.next);
+    }
+    if (obstacles_.exist()) obstacles_.impose(data.next, level);
 
     PressureUpdate update{number < 2 ? pressure_.data() : nullptr,
                           1 / (stage.weight * step.length)};
+    if (obstacles_.move() && !is_trial_)
+      update = {pressure_.data(), share_of_mean(number) / step.length};
     for (int axis = 0; axis < 3; ++axis)
       if (implicit[axis]) update.viscous[axis] = stage.implicit() * step.length * viscosity_;
-    projection_.project(data.next, update);
+    projection_.project(data.next, obstacles_.view(level), update);
     bulk_.hold(data.next, update);
     boundaries_.mirror(data.next);
     stale_ = {{data.next[0], data.next[1], data.next[2], update.pressure}};
@@ -159,12 +204,13 @@ class NavierStokes final : public StagedFlow {
     states_.finish_step();
     const double before = measures_.advection_rate;
     measure();
+    if (obstacles_.move()) finish_loads(step);
     speeding_up_ = std::max(measures_.advection_rate - before, 0.0);
     starting_rate_ = 0;
     sides_ = volume_flows(mesh_, velocity());
     budget_.add(sides_.budget(), step.length);
     budget_.gross += step.length * Budget::trace * measures_.advection_rate * measures_.volume;
-    return problem_.time->steady ? relative_change(step) : 0;
+    return !problem_.time || problem_.time->steady ? relative_change(step) : 0;
   }
 
   const FlowMeasures& measures() const override { return measures_; }
@@ -178,15 +224,17 @@ class NavierStokes final : public StagedFlow {
         diagnostics.totals.emplace_back(std::string("driving_force_") + axis_names[a],
                                         bulk_.read_force()[a]);
     report_volume_flows(mesh_, sides_, budget_, diagnostics);
+  }
+
+  /// Those of solids that move are extrapolated from their means over the last two steps.
+  void report_loads(Diagnostics& diagnostics, Buoyancy buoyancy) override {
     if (mesh_.solids().empty()) return;
-    const double level = pressure_level();
-    for (std::size_t solid = 0; solid < mesh_.solids().size(); ++solid) {
-      const Point force = FlowProbes<B>::force(mesh_.geometry(), velocity(), pressure_.data(),
-                                               level, viscosity_, obstacles_->links()[solid]);
-      diagnostics.forces.emplace_back(
-          mesh_.solids()[solid].name,
-          std::vector<double>(force.begin(), force.begin() + mesh_.dimensions()));
-    }
+    const std::vector<SolidLoad> loads = mean_loads_.latest.empty()
+                                             ? present_loads(node_forces(wall_times_[1], buoyancy),
+                                                             pressure_.data(), pressure_level())
+                                             : mean_loads_.at_end();
+    for (std::size_t n = 0; n < loads.size(); ++n)
+      add_load(mesh_.solids()[n].name, loads[n], mesh_.dimensions(), diagnostics);
   }
 
   Named<SolveRecord> solves() const override {
@@ -205,8 +253,17 @@ class NavierStokes final : public StagedFlow {
     state.keep("starting_rate", starting_rate_);
     state.keep("speeding_up", speeding_up_);
     state.keep("top_speed", top_speed_);
+    std::array<double, 2> walls{obstacles_.view().relaxation, obstacles_.shape_time()};
+    state.keep("relaxation_and_shape_time", std::span(walls));
+    if (state.is_loading()) wall_times_ = {time, time};
+    state.keep("wall_times", std::span(wall_times_));
+    mean_loads_.archive(state["mean_loads"]);
     if (!state.is_loading()) return;
+    is_unprojected_ = mesh_.has_shapes() && !state.takes("wall_times");  // it knew no cut cells
 
+    obstacles_.set_relaxation(walls[0]);
+    if (obstacles_.move()) obstacles_.move_to(walls[1]);
+    set_wall_times(wall_times_[0], wall_times_[1]);
     boundaries_.set_time(time);
     boundaries_.fill_halos(states_.start.fields());
     fill_halo(B{}, mesh_.domain(), pressure_.data());
@@ -217,13 +274,126 @@ class NavierStokes final : public StagedFlow {
 
  private:
   /// A jump in an inlet reaches the whole fluid at once, by an impulse and not by a pressure.
-  void follow_jump(double time) {
-    if (!boundaries_.varies_in_time()) return;
+  void follow_jump(double time, bool is_needed = false) {
+    if (!is_needed && !boundaries_.varies_in_time() && !obstacles_.velocity_varies()) return;
+    const VelocityFields start = states_.start.fields();
+    obstacles_.set_relaxation(0);
+    set_wall_times(time, time);
     boundaries_.set_time(time);
     states_.first.copy_from(states_.start);
-    boundaries_.set_normal(states_.first.view(), states_.start.fields(), 0);
-    projection_.project(states_.start.fields(), {});
-    boundaries_.fill_halos(states_.start.fields());
+    if (boundaries_.outlets_fix_pressure())
+      boundaries_.set_prescribed(start, /*keep_outlets=*/true);
+    else
+      boundaries_.set_normal(states_.first.view(), start, 0);
+    obstacles_.impose(start, 1);
+    projection_.project(start, obstacles_.view(), {});
+    boundaries_.fill_halos(start);
+  }
+
+  /// The walls' velocities at some other time, and at the present.
+  void set_wall_times(double other, double present) {
+    wall_times_ = {other, present};
+    obstacles_.set_time(0, other);
+    obstacles_.set_time(1, present);
+    if (obstacles_.move()) boundaries_.follow_obstacles(1);
+  }
+
+  void prepare_walls(const Step& step, const ImplicitAxes& implicit) {
+    const VelocityFields start = states_.start.fields();
+    obstacles_.set_relaxation(obstacles_.move() ? step.length : rounded_up(step.length));
+    if (obstacles_.move() && !is_trial_) {
+      obstacles_.extend(pressure_.data());
+      // Without viscosity, fluid that a wall uncovers slips as its neighbours do.
+      for (int a = 0; a < mesh_.dimensions() && viscosity_ == 0; ++a)
+        obstacles_.extend(start[a], a);
+      move_excess_ = step.length / (step.at(0.5) - obstacles_.shape_time()) - 1;
+      obstacles_.move_to(step.at(0.5));
+    }
+    obstacles_.set_time(2, step.at(0.5));
+    set_wall_times(step.at(0), step.at(1));
+    if (obstacles_.move()) {
+      obstacles_.impose(start, 0);
+      boundaries_.fill_halos(start);
+      fill_halo(B{}, mesh_.domain(), pressure_.data());
+      earlier_pressure_.copy_from(pressure_.data());
+      stage_loads_.assign(mesh_.solids().size(), {});
+    }
+    bulk_.prepare(projection_, measures_.volume);
+    if (!any(implicit) ||
+        std::exchange(mobility_revision_, obstacles_.revision()) == obstacles_.revision())
+      return;
+    if (!mobility_) mobility_.emplace(mesh_.domain());
+    WallMomentum<B>::store_mobility(obstacles_.view(), mobility_->fields());
+    momentum_.set_mobility(mobility_->view());
+  }
+
+  /// The solids' move gives an impulse, which belongs to the time since their last move and not to
+  /// this step's length. The stages' pressures hold it 1, 3 and 1/2 times, which tells it apart.
+  double share_of_mean(int number) const {
+    const double more = number == 0 ? 0 : (number == 1 ? 1 : -1) * move_excess_ / 2.5;
+    return stages[number].share + more / stages[number].weight;
+  }
+
+  CellView<const double> held_pressure() const {
+    return (obstacles_.move() ? earlier_pressure_ : pressure_).data();
+  }
+
+  void advance_near_walls(const WallStage& walls, const MomentumStage& data,
+                          const NodeForces& forces) {
+    WallMomentum<B>::advance(obstacles_, walls, data, held_pressure(), forces);
+    if (!obstacles_.move()) return;
+    add_loads(stage_loads_, data.stage.share * data.stage.weight,
+              WallMomentum<B>::loads(obstacles_, walls, data, held_pressure(), 0, forces,
+                                     std::ssize(mesh_.solids())));
+  }
+
+  /// Loads are linear in the pressure, so its change over the step can be added afterwards.
+  void finish_loads(const Step& step) {
+    const NodeForces forces = node_forces(step.at(0.5), {});
+    add_loads(stage_loads_, 1, present_loads(forces, pressure_.data(), pressure_level()));
+    add_loads(stage_loads_, -1, present_loads(forces, earlier_pressure_.data(), 0));
+    mean_loads_.add(step, stage_loads_);
+  }
+
+  /// A stage of weight 1/2 that stays where it is has the walls' mean acceleration.
+  std::vector<SolidLoad> present_loads(const NodeForces& forces, CellView<const double> pressure,
+                                       double level) {
+    const double span = wall_times_[1] - wall_times_[0];
+    return WallMomentum<B>::loads(
+        obstacles_, {obstacles_.view(0), obstacles_.view(1), obstacles_.view(1)},
+        {{0.5, 1, 1, 1}, span == 0 ? 1 : span, {}, velocity(), velocity(), {}}, pressure, level,
+        forces, std::ssize(mesh_.solids()));
+  }
+
+  Point uniform_force(double time) const {
+    Point uniform{};
+    for (int a = 0; a < mesh_.dimensions(); ++a)
+      if (!force_samplers_[a]) uniform[a] = problem_.flow.force[a].at({}, time);
+    return uniform;
+  }
+
+  NodeForces node_forces(double time, Buoyancy buoyancy) {
+    NodeForces forces{uniform_force(time), bulk_.force()};
+    for (int a = 0; a < mesh_.dimensions(); ++a)
+      if (force_samplers_[a]) forces.fields[a] = force_field(a, time);
+    for (const BuoyantScalar& scalar : buoyancy) {
+      if (scalar.coefficient == Point{}) continue;
+      if (forces.count == NodeForces::most_scalars)
+        refuse(
+            problem_.flow.origin,
+            fmt::format("has buoyancy from more than {} scalars, which is the limit beside solids.",
+                        forces.count));
+      forces.scalars[forces.count++] = scalar;
+    }
+    return forces;
+  }
+
+  /// The fluid outside the outlets stays as that beside them starts.
+  void weigh_ambient(Buoyancy buoyancy) {
+    if (!boundaries_.outlets_fix_pressure()) return;
+    for (Buffer<B>& component : states_.second.components) component.zero();
+    add_forces({stages[0], 1, {}, {}, {}, states_.second.fields()}, 0, buoyancy);
+    boundaries_.set_ambient_weight(states_.second.view());
   }
 
   /// With zero mean on the outlets or, without any, in the volume. It is a copy, so that looking
@@ -255,7 +425,7 @@ class NavierStokes final : public StagedFlow {
   }
 
   FaceView<const double> force_field(int a, double time) {
-    if (force_samplers_[a]->varies_in_time())
+    if (force_samplers_[a]->varies_in_time() && std::exchange(force_times_[a], time) != time)
       force_samplers_[a]->at_faces(a, time, forces_[a].data());
     return forces_[a].data();
   }
@@ -271,7 +441,7 @@ class NavierStokes final : public StagedFlow {
   }
 
   void measure() {
-    measures_ = FlowProbes<B>::measure(mesh_.geometry(), velocity(), viscosity_, drag_,
+    measures_ = FlowProbes<B>::measure(mesh_.geometry(), velocity(), viscosity_, &obstacles_,
                                        std::exchange(stale_, {}));
   }
 
@@ -294,14 +464,22 @@ class NavierStokes final : public StagedFlow {
   const Mesh<B>& mesh_;
   const Problem& problem_;
   double viscosity_;
-  std::optional<Obstacles<B>> obstacles_;
-  VelocityView drag_;
+  Obstacles<B> obstacles_;
   VelocityBoundaries<B> boundaries_;
   Momentum<B> momentum_;
   Projection<B> projection_;
   BulkFlow<B> bulk_;
   StageStates<Velocity<B>> states_;
   Buffer<B> pressure_;
+  Buffer<B> earlier_pressure_;  ///< that of the last step, if solids move
+  Geometry unmasked_;
+  std::optional<Velocity<B>> mobility_;
+  Index mobility_revision_ = -1;
+  std::array<double, 2> wall_times_{};
+  std::vector<SolidLoad> stage_loads_;
+  MeanLoads mean_loads_;
+  double move_excess_ = 0;
+  Point force_times_{};
   std::array<std::optional<Sampler<B>>, 3> force_samplers_;
   std::array<Buffer<B>, 3> forces_;
   CellView<double> levelled_pressure_{};
@@ -314,18 +492,19 @@ class NavierStokes final : public StagedFlow {
   double top_speed_ = 0;
   SideFlows sides_;
   Budget budget_;
-  bool has_begun_ = false;
+  bool is_trial_ = false;
+  bool is_unprojected_ = false;
 };
 
 }  // namespace
 
 template <class B>
-std::unique_ptr<StagedFlow> make_navier_stokes(const Mesh<B>& mesh, const Problem& problem) {
+std::unique_ptr<StagedFlow> make_navier_stokes(Mesh<B>& mesh, const Problem& problem) {
   return std::make_unique<NavierStokes<B>>(mesh, problem);
 }
 
 #define SEPTA_NAVIER_STOKES(B) \
-  template std::unique_ptr<StagedFlow> make_navier_stokes(const Mesh<B>&, const Problem&);
+  template std::unique_ptr<StagedFlow> make_navier_stokes(Mesh<B>&, const Problem&);
 SEPTA_FOR_EACH_BACKEND(SEPTA_NAVIER_STOKES)
 
 }  // namespace septa

@@ -6,6 +6,6 @@ namespace septa {
 
 /// Keeps both references.
 template <class B>
-std::unique_ptr<StagedFlow> make_navier_stokes(const Mesh<B>& mesh, const Problem& problem);
+std::unique_ptr<StagedFlow> make_navier_stokes(Mesh<B>& mesh, const Problem& problem);
 
 }  // namespace septa

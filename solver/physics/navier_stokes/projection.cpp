@@ -4,78 +4,12 @@
 #include "kernels/overlap.hpp"
 #include "kernels/stopwatch.hpp"
 #include "solver/finite_volume/staggered/outlets.hpp"
+#include "solver/linear/history.hpp"
+#include "solver/physics/navier_stokes/potential.hpp"
 #include "solver/problem/refusals.hpp"
 
 namespace septa {
 namespace {
-
-/// The velocity one face up along an axis. On a periodic axis that wraps, which saves filling the
-/// halo of a velocity that is about to change.
-SEPTA_HD inline double upper_face(const Subdomain& domain, FaceView<const double> component,
-                                  Cell cell, int a) {
-  const Index stride = domain.step(a);
-  if (a > 0) {
-    const int period = domain.wraps(a) ? domain.cells(a) : 0;
-    const int wraps =
-        static_cast<int>(cell.along(a) + 1 == period);  // a branch would not vectorise
-    return component[cell + (1 - wraps * period) * stride];
-  }
-  const double first = component[domain.cell(0, cell.j, cell.k)];
-  const double next = component[cell + 1];
-  return cell.i + 1 == (domain.wraps(0) ? domain.cells(0) : 0) ? first : next;
-}
-
-/// Calls visit(cells) to cover the interior, while the upper faces that other ranks hold arrive.
-template <class B, class Visit>
-void with_upper_faces(Subdomain domain, const VelocityFields& u, Visit visit) {
-  FieldSet across_seams;
-  for (int a = 0; a < 3; ++a)
-    if (domain.is_split(a)) across_seams.fields[a] = u[a];
-  for (int a = 0; a < 3; ++a) domain.periodic[a] = domain.periodic[a] && domain.is_split(a);
-  overlap_halos<B>(domain, across_seams, nullptr,
-                   [&](const Range& cells, double* /*sum*/) { visit(cells); });
-}
-
-template <int Dimensions>
-SEPTA_HD double convergence(const Geometry& geometry, const VelocityFields& u, Cell cell) {
-  double sum = 0;
-  SEPTA_UNROLL
-  for (int a = 0; a < Dimensions; ++a)
-    sum += (u[a][cell] - upper_face(geometry.domain, u[a], cell, a)) *
-           geometry.axis(a).inverse_width[cell.along(a)];
-  return sum;
-}
-
-/// A potential with a halo only towards other ranks. Past a wall it repeats its last value, so its
-/// gradient is zero.
-struct Potential {
-  Range layout;
-  const double* values;
-  /// By side: the position of the last cell, unless another rank goes on, and the steps from there.
-  std::array<int, 6> end{};
-  std::array<int, 6> wrap{};
-
-  Potential(const Subdomain& domain, const Range& places, const double* field)
-      : layout(places), values(field) {
-    for (int side = 0; side < 6; ++side) {
-      const int a = axis_of(side);
-      const int last = domain.cells(a) - 1;
-      end[side] = domain.is_split(a) && !domain.is_boundary(side) ? -1 : (is_high(side) ? last : 0);
-      wrap[side] = domain.wraps(a) ? (is_high(side) ? -last : last) : 0;
-    }
-  }
-
-  SEPTA_HD double beside(Cell cell, int a, int by) const {
-    const int side = side_of(a, by > 0);
-    const bool at_end = cell.along(a) == end[side];
-    const Index own = layout.cell(cell.i, cell.j, cell.k);
-    if (a > 0) return values[own + (at_end ? wrap[side] : by) * layout.step(a)];
-    // Two loads and a choice vectorise along x; a chosen address would not.
-    const double next = values[own + by];
-    const double wrapped = values[layout.cell(end[side] + wrap[side], cell.j, cell.k)];
-    return at_end ? wrapped : next;
-  }
-};
 
 template <int Dimensions, class B>
 void store_convergence(B backend, const Geometry& geometry, VelocityFields u, Range layout,
@@ -116,9 +50,9 @@ double poisson_residual(B backend, const Geometry& geometry, VelocityFields u,
 
 enum class Update { none, plain, rotational };
 
-template <int Dimensions, bool HasObstacles, Update Kind, class B>
+template <int Dimensions, Update Kind, class B>
 void subtract_gradient(B backend, const Geometry& geometry, const Box& cells, Potential potential,
-                       VelocityView drag, VelocityFields u, PressureUpdate update) {
+                       VelocityFields u, PressureUpdate update) {
   for_each_cell(backend, "correct_velocity", geometry.domain.over(cells), [=] SEPTA_HD(Cell cell) {
     const double own = potential.values[potential.layout.cell(cell.i, cell.j, cell.k)];
     double change = own;
@@ -127,12 +61,11 @@ void subtract_gradient(B backend, const Geometry& geometry, const Box& cells, Po
     for (int a = 0; a < Dimensions; ++a) {
       const AxisGeometry& line = geometry.axis(a);
       const int position = cell.along(a);
-      double below = (own - potential.beside(cell, a, -1)) * line.inverse_spacing[position];
-      if (HasObstacles) below = drag[a][cell] < 0 ? 0 : below;
+      const double below = (own - potential.beside(cell, a, -1)) * line.inverse_spacing[position];
       corrected[a] = u[a][cell] - below;
       if (Kind != Update::rotational) continue;
-      double above = (potential.beside(cell, a, 1) - own) * line.inverse_spacing[position + 1];
-      if (HasObstacles) above = drag[a][cell + geometry.domain.step(a)] < 0 ? 0 : above;
+      const double above =
+          (potential.beside(cell, a, 1) - own) * line.inverse_spacing[position + 1];
       change -= update.viscous[a] * (above - below) * line.inverse_width[position];
     }
     if (Kind != Update::none) update.pressure[cell] += update.scale * change;
@@ -141,29 +74,24 @@ void subtract_gradient(B backend, const Geometry& geometry, const Box& cells, Po
   });
 }
 
-template <int Dimensions, bool HasObstacles, class B>
+template <int Dimensions, class B>
 auto gradient_kernel(const PressureUpdate& update) {
-  auto kernel = subtract_gradient<Dimensions, HasObstacles, Update::rotational, B>;
-  if (update.viscous == Point{})
-    kernel = subtract_gradient<Dimensions, HasObstacles, Update::plain, B>;
-  if (update.pressure == nullptr)
-    kernel = subtract_gradient<Dimensions, HasObstacles, Update::none, B>;
+  auto kernel = subtract_gradient<Dimensions, Update::rotational, B>;
+  if (update.viscous == Point{}) kernel = subtract_gradient<Dimensions, Update::plain, B>;
+  if (update.pressure == nullptr) kernel = subtract_gradient<Dimensions, Update::none, B>;
   return kernel;
 }
 
 /// `layout` is that of the potential's `values`.
 template <class B>
 void correct(B backend, const Geometry& geometry, const Subdomain& layout, double* values,
-             VelocityView drag, VelocityFields u, PressureUpdate update) {
-  const bool blocked = drag[0] != nullptr;
-  const auto kernel =
-      geometry.domain.dimensions == 2
-          ? (blocked ? gradient_kernel<2, true, B>(update) : gradient_kernel<2, false, B>(update))
-          : (blocked ? gradient_kernel<3, true, B>(update) : gradient_kernel<3, false, B>(update));
+             VelocityFields u, PressureUpdate update) {
+  const auto kernel = geometry.domain.dimensions == 2 ? gradient_kernel<2, B>(update)
+                                                      : gradient_kernel<3, B>(update);
   const Potential potential(geometry.domain, layout, values);
   overlap_halos<B>(layout, {{layout.is_split() ? values : nullptr}}, nullptr,
                    [&](const Range& cells, double* /*sum*/) {
-                     kernel(backend, geometry, cells.box, potential, drag, u, update);
+                     kernel(backend, geometry, cells.box, potential, u, update);
                    });
 }
 
@@ -179,45 +107,207 @@ void store_inflow(B backend, const Geometry& geometry, VelocityFields u, CellVie
   });
 }
 
+/// As store_convergence(), and sums the squares of what enters the cells outside the band, and of
+/// what passes them.
+template <int Dimensions, class B>
+Totals<2> store_and_measure(B backend, const Geometry& geometry, VelocityFields u,
+                            CellView<const int> band, Range layout, double* values) {
+  const auto store = [=] SEPTA_HD(Cell cell) {
+    const double own = convergence<Dimensions>(geometry, u, cell);
+    values[layout.cell(cell.i, cell.j, cell.k)] = own;
+    const double volume = band[cell] == 0 ? geometry.width(cell, 0) * geometry.width(cell, 1) *
+                                                geometry.width(cell, 2)
+                                          : 0;
+    double passing = 0;
+    SEPTA_UNROLL
+    for (int a = 0; a < Dimensions; ++a)
+      passing += std::fabs(u[a][cell]) * geometry.axis(a).inverse_width[cell.along(a)];
+    return Totals<2>{{volume * own * volume * own, volume * passing * volume * passing}};
+  };
+  Totals<2> sums;
+  with_upper_faces<B>(geometry.domain, u, [&](const Range& cells) {
+    sums.include(total(backend, "divergence", cells, store));
+  });
+  return sums;
+}
+
+/// A field of the window's cells, in some layout.
+struct Placed {
+  Range layout;
+  double* values = nullptr;
+
+  SEPTA_HD double& operator[](Cell cell) const {
+    return values[layout.cell(cell.i, cell.j, cell.k)];
+  }
+};
+
+/// Puts the band's cells right, per volume or not, and adds any `charge`. Sums as above.
+template <class B>
+Totals<2> store_near_walls(B backend, const Range& window, const WallView& walls, VelocityFields u,
+                           bool per_volume, Placed charge, Placed result) {
+  const auto store = [=] SEPTA_HD(Cell cell) {
+    if (walls.band[cell] == 0) return Totals<2>{};
+    const Geometry& geometry = walls.geometry();
+    const double own = walls.convergence({u[0], u[1], u[2]}, cell, [&](int a) {
+      return upper_face(geometry.domain, u[a], cell, a);
+    });
+    const double volume = geometry.volume(cell);
+    if (result.values != nullptr)
+      result[cell] =
+          (per_volume ? own : own * volume) + (charge.values == nullptr ? 0 : charge[cell]);
+    const double passing = std::fabs(u[0][cell]) * geometry.flat_area(cell, 0);
+    return Totals<2>{{volume * own * volume * own, passing * passing}};
+  };
+  return total(backend, "wall_divergence", window, seldom(store));
+}
+
+/// Takes back what subtract_gradient() has given to nodes that follow less, or not at all.
+template <class B>
+void correct_near_walls(B backend, const Range& window, const WallView& walls, Potential potential,
+                        VelocityFields u, PressureUpdate update) {
+  const auto take_back = [=] SEPTA_HD(Cell cell) {
+    if (walls.band[cell] == 0) return;
+    const Geometry& geometry = walls.geometry();
+    const double own = potential.values[potential.layout.cell(cell.ijk())];
+    double change = 0;
+    for (int a = 0; a < geometry.domain.dimensions; ++a) {
+      const AxisGeometry& line = geometry.axis(a);
+      const int position = cell.along(a);
+      const double response = walls.response(cell, a);
+      const double below = (own - potential.beside(cell, a, -1)) * line.inverse_spacing[position];
+      u[a][cell] =
+          response == 0 ? walls.motion_of(cell, a).velocity : u[a][cell] + (1 - response) * below;
+      if (update.viscous[a] == 0) continue;
+      const Cell next = geometry.domain.shifted(cell, a, 1);
+      const double above =
+          (potential.beside(cell, a, 1) - own) * line.inverse_spacing[position + 1];
+      change += update.viscous[a] * line.inverse_width[position] *
+                ((1 - walls.cut.open(next, a) * walls.response(next, a)) * above -
+                 (1 - walls.cut.open(cell, a) * response) * below);
+    }
+    if (update.pressure != nullptr)
+      update.pressure[cell] =
+          walls.cut.fluid(cell) == 0 ? 0 : update.pressure[cell] + update.scale * change;
+  };
+  for_each_cell(backend, "correct_near_walls", window, seldom(take_back));
+}
+
+template <class B>
+void store_losses(B backend, const Range& window, const WallView& walls,
+                  std::array<Placed, 3> losses) {
+  const auto store = [=] SEPTA_HD(Cell cell) {
+    const Subdomain& domain = walls.geometry().domain;
+    for (int a = 0; walls.band[cell] != 0 && a < domain.dimensions; ++a)
+      if (domain.is_cell(a, cell.along(a) - 1))
+        losses[a][cell] = 1 - walls.node(cell, a).open * walls.response(cell, a);
+  };
+  for_each_cell(backend, "face_losses", window, seldom(store));
+}
+
+template <class B>
+void copy_cells(B backend, const Range& cells, Placed from, Placed to) {
+  for_each_cell(backend, "copy_window", cells, [=] SEPTA_HD(Cell cell) { to[cell] = from[cell]; });
+}
+
+/// Of the whole grid. One that moves is rounded, so that it serves for many steps.
+template <class B>
+Box box_around(const Subdomain& domain, const Obstacles<B>& obstacles) {
+  const Box own = obstacles.window().box;
+  Extent extent;
+  if (!own.empty()) {
+    extent.include(extent_of(domain.global(own.begin)));
+    extent.include(extent_of(domain.global({own.end[0] - 1, own.end[1] - 1, own.end[2] - 1})));
+  }
+  domain.communicator->combine(extent.values, Extent::sums);
+  Box box = hull(box_of(extent), std::isfinite(extent.max()) ? Box{} : Box{{}, {1, 1, 1}});
+  const int grain = obstacles.move() ? 8 : 1;
+  for (int a = 0; a < 3; ++a)
+    box = box.with(a, box.begin[a] / grain * grain, (box.end[a] + grain - 1) / grain * grain);
+  return widened(box, 0, {{}, domain.global_cells});
+}
+
 }  // namespace
 
 template <class B>
 Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem,
-                          const VelocityBoundaries<B>& boundaries, VelocityView drag)
+                          const VelocityBoundaries<B>& boundaries, const Obstacles<B>& obstacles)
     : mesh_(mesh),
+      geometry_(mesh.geometry().uncut()),
       boundaries_(boundaries),
+      obstacles_(obstacles),
       origin_(problem.flow.origin),
-      drag_(drag),
-      tolerance_(problem.solver.tolerance) {
+      settings_(problem.solver) {
   const Stopwatch stopwatch(record_.setup_seconds);
   equation_.conductivity = TensorValue(1);
   equation_.capacity = 0;
   if (boundaries.outlets_fix_pressure()) equation_.boundaries = zero_on_outlets(problem.flow);
-  const SolverSettings& settings = problem.solver;
-  const auto laplacian = find_uniform_medium(mesh.grid(), true, equation_, 1);
-  const bool may_be_direct =
-      (settings.method == Method::automatic || settings.method == Method::direct) &&
-      settings.preconditioner == Preconditioning::automatic && settings.format != MatrixFormat::csr;
-  if (may_be_direct && drag[0] == nullptr && !boundaries.outlets_fix_pressure()) {
+  const bool may_be_direct = (settings_.method == Method::automatic ||
+                              (settings_.method == Method::direct && !obstacles.exist())) &&
+                             settings_.preconditioner == Preconditioning::automatic &&
+                             settings_.format != MatrixFormat::csr &&
+                             !boundaries.outlets_fix_pressure();
+  if (may_be_direct) axes_ = find_uniform_medium(mesh.grid(), true, equation_, 1).value().axes;
+  if (may_be_direct && (!obstacles.exist() || suits_capacitance(problem))) {
     // No matrix is stored: the divergence that is left is the residual.
-    direct_.emplace(mesh.domain(), laplacian.value().axes);
-    record_.method = name_of(Method::direct);
+    direct_.emplace(mesh.domain(), axes_);
+    record_.method = name_of(obstacles.exist() ? Method::cg : Method::direct);
+    if (obstacles.exist()) record_.preconditioner = "capacitance";
+    follow_obstacles();
     return;
   }
   laplacian_.emplace(mesh, equation_);
-  for (int axis = 0; axis < mesh.dimensions() && drag[0] != nullptr; ++axis)
-    laplacian_->close_faces(axis, drag[axis]);
+  follow_obstacles();
   potential_ = mesh.new_field();
   try {
-    system_.emplace(*laplacian_, settings, false);
+    system_.emplace(*laplacian_, settings_, false);
   } catch (const UnsuitableSolver& error) {
     refuse(problem.solver_origin, error.what());
   }
 }
 
+/// Multigrid would have to be set up again at every step for solids that move.
+template <class B>
+bool Projection<B>::suits_capacitance(const Problem& problem) const {
+  if (freezes(problem) || !problem.active.is_constant()) return false;
+  const int ranks = mesh_.ranks().size();
+  if (obstacles_.move() && ranks == 1) return true;
+  double cells = 1;
+  for (const ShortAxis& line :
+       shorten_around(axes_, box_around(mesh_.domain(), obstacles_), ladder_accuracy()))
+    cells *= line.axis.cells();
+  return cells * ranks <= 0.5 * static_cast<double>(mesh_.grid().cell_count());
+}
+
+template <class B>
+void Projection<B>::follow_obstacles() {
+  if (!obstacles_.exist() ||
+      std::exchange(revision_, obstacles_.revision()) == obstacles_.revision())
+    return;
+  const WallView walls = obstacles_.view();
+  if (laplacian_)
+    return laplacian_->set_conductances([&](int axis, FaceView<double> conductance) {
+      boundaries_.store_conductances(axis, conductance);
+    });
+  const Box box =
+      capacitance_ && !obstacles_.move() ? box_ : box_around(mesh_.domain(), obstacles_);
+  if (std::exchange(box_, box) != box) {
+    capacitance_.reset();
+    capacitance_.emplace(mesh_.domain(), shorten_around(axes_, box, ladder_accuracy()));
+  }
+  const Range& places = capacitance_->places();
+  const std::array<double*, 3> losses = capacitance_->clear_losses();
+  store_losses(B{}, obstacles_.window(), walls,
+               {{{places, losses[0]}, {places, losses[1]}, {places, losses[2]}}});
+  capacitance_->assemble();
+}
+
 template <class B>
 std::string Projection<B>::plan() const {
   if (system_) return system_->plan();
+  if (capacitance_)
+    return "the capacitance method, as the solids are compact: cg on " +
+           std::to_string(capacitance_->cells()) + " cells between two direct solves (" +
+           direct_->description() + ")";
   return "a direct solve, as the operator is separable (" + direct_->description() + ")";
 }
 
@@ -234,9 +324,17 @@ void Projection<B>::archive(const ArchiveGroup& state) {
 }
 
 template <class B>
+void Projection<B>::store_rhs(const VelocityFields& u, const WallView& walls) {
+  store_inflow(B{}, geometry_, u, system_->rhs());
+  if (obstacles_.exist())
+    store_near_walls(B{}, obstacles_.window(), walls, u, false, {},
+                     {mesh_.domain(), system_->rhs()});
+}
+
+template <class B>
 void Projection<B>::require_way_out(const VelocityFields& u) {
-  if (!system_ || system_->regions().count() == 0) return;
-  store_inflow(B{}, mesh_.geometry(), u, system_->rhs());
+  if (!system_ || system_->regions().count() == 0 || obstacles_.move()) return;
+  store_rhs(u, obstacles_.view());
   const std::vector<Budget> budgets = system_->regions().budgets(system_->rhs());
   double gross = 0;
   for (const Budget& region : budgets) gross += region.gross;
@@ -249,12 +347,77 @@ void Projection<B>::require_way_out(const VelocityFields& u) {
 }
 
 template <class B>
-void Projection<B>::project(const VelocityFields& u, const PressureUpdate& update) {
+void Projection<B>::project(const VelocityFields& u, const WallView& walls,
+                            const PressureUpdate& update) {
+  follow_obstacles();
+  if (capacitance_) return project_by_capacitance(u, walls, update);
   if (direct_) return project_directly(u, update);
-  store_inflow(B{}, mesh_.geometry(), u, system_->rhs());
-  naming("p", [&] { system_->solve(0, potential_.data(), tolerance_); });
-  correct(B{}, mesh_.geometry(), mesh_.domain(), potential_.data(), drag_, u, update);
+  store_rhs(u, walls);
+  naming("p", [&] { system_->solve(0, potential_.data(), settings_.tolerance); });
+  correct(B{}, geometry_, mesh_.domain(), potential_.data(), u, update);
+  if (obstacles_.exist())
+    correct_near_walls(B{}, obstacles_.window(), walls,
+                       {mesh_.domain(), mesh_.domain(), potential_.data()}, u, update);
   if (boundaries_.outlets_fix_pressure()) boundaries_.correct_outlets(potential_.data(), u);
+}
+
+/// The divergence that is left beside the walls is the residual. Should the ladders leave too much,
+/// another pass removes it.
+template <class B>
+void Projection<B>::project_by_capacitance(const VelocityFields& u, const WallView& walls,
+                                           const PressureUpdate& update) {
+  constexpr int most_passes = 3;
+  const Stopwatch stopwatch(record_.solve_seconds);
+  const Subdomain& domain = mesh_.domain();
+  const bool flat = mesh_.dimensions() == 2;
+  const Range window = obstacles_.window();
+  const Placed whole{direct_->layout(), direct_->values()};
+  double rhs_norm = 0;
+  double target = 0;
+  int iterations = 0;
+  for (int pass = 1;; ++pass) {
+    Totals<2> sums =
+        (flat ? store_and_measure<2, B> : store_and_measure<3, B>)(B{}, geometry_, u, walls.band,
+                                                                   whole.layout, whole.values);
+    sums.include(store_near_walls(B{}, window, walls, u, true, {}, whole));
+    domain.communicator->sum(sums.values);
+    if (pass == 1) {
+      rhs_norm = std::sqrt(sums.sum(0));
+      target = std::max(settings_.tolerance * rhs_norm, 1e-15 * std::sqrt(sums.sum(1)));
+    }
+    if (!(rhs_norm > 0) || !std::isfinite(rhs_norm)) return;
+    direct_->solve();
+    const Placed small{capacitance_->places(), capacitance_->clear_values()};
+    copy_cells(B{}, window, whole, small);
+    const double depth = mesh_.uniform_thickness();
+    iterations += capacitance_->solve(0.5 * target / depth, settings_.max_iterations - iterations);
+    (flat ? store_convergence<2, B> : store_convergence<3, B>)(B{}, geometry_, u, whole.layout,
+                                                               whole.values);
+    store_near_walls(B{}, window, walls, u, true, small, whole);
+    direct_->solve();
+    correct(B{}, geometry_, direct_->layout(), whole.values, u, update);
+    correct_near_walls(B{}, window, walls, {domain, whole.layout, whole.values}, u, update);
+
+    with_upper_faces<B>(domain, u, [](const Range& /*cells*/) {});
+    sums = store_near_walls(B{}, window, walls, u, true, {}, {});
+    domain.communicator->sum(sums.values);
+    const double left = std::sqrt(sums.sum(0));
+    if (left > target && pass < most_passes && iterations < settings_.max_iterations) continue;
+    const bool is_rounding = left < 1e-12 * std::sqrt(sums.sum(1));
+    if (left > 10 * target && !is_rounding)
+      throw NumericalError(
+          "p: cg with the capacitance method did not converge: residual " +
+          to_text(left / rhs_norm) + " after " + std::to_string(iterations) +
+          " iterations. Some fluid may be shut in; try solver.preconditioner: multigrid");
+    if (left <= settings_.tolerance * rhs_norm || !is_rounding)
+      record_.residual = std::max(record_.residual, left / rhs_norm);
+    if (iterations <= record_.iterations) return;
+    record_.iterations = iterations;
+    record_.history = {{0, 1}};
+    extend_history(record_.history, capacitance_->history(), rhs_norm / depth,
+                   {iterations, left / rhs_norm});
+    return;
+  }
 }
 
 /// One solve in a hundred is checked and timed, as either means waiting for the device.
@@ -280,7 +443,7 @@ void Projection<B>::project_directly(const VelocityFields& u, const PressureUpda
     const Potential potential(geometry.domain, direct_->layout(), direct_->values());
     record_.residual = std::max(record_.residual, poisson_residual(B{}, geometry, u, potential));
   }
-  correct(B{}, geometry, direct_->layout(), direct_->values(), drag_, u, update);
+  correct(B{}, geometry, direct_->layout(), direct_->values(), u, update);
 }
 
 template class Projection<CompiledBackend>;

@@ -54,6 +54,8 @@ void DarcyFlow<B>::measure_flows(CellView<const double> pressure, Flows& flows) 
   if (diffusion.recharge() != nullptr) keep(flows[3], diffusion.recharge(), domain.size);
   if (Connections<B>* connections = diffusion.connections())
     keep(flows[4], connections->measure(pressure), connections->list().count);
+  if (!mesh_.solids().empty())
+    diffusion.boundaries().store_inflows(pressure, flows[5].ensure(mesh_.face_count() + 1));
   inner_.throughput = diffusion.inflows(pressure).total.gross;
   ++revision_;
 }
@@ -66,7 +68,7 @@ void DarcyFlow<B>::observe(CellView<const double> pressure, bool last) {
   for (std::size_t n = 0; last && n < mean_.size(); ++n)
     if (!mean_[n].empty())
       Blends<B>::store(
-          n < 4 ? domain.over(domain.with_halo()) : Range::flat(inner_.connections.count),
+          n < 4 ? domain.over(domain.with_halo()) : Range::flat(static_cast<int>(mean_[n].size())),
           {mean_[n].data(), {{{sdirk_gamma, present_[n].data()}}}}, mean_[n].data());
 }
 
@@ -75,6 +77,7 @@ FluidFlows DarcyFlow<B>::flows() {
   const Flows& flows = in_attempt_ && problem_.time ? mean_ : present_;
   inner_.recharge = flows[3].data();
   inner_.connected = flows[4].data();
+  inner_.at_walls = flows[5].data();
   return {{flows[0].data(), flows[1].data(), flows[2].data()}, &inner_, revision_};
 }
 
@@ -129,6 +132,9 @@ FaceView<const double> DarcyFlow<B>::velocity(int axis) {
   FaceView<double> component = velocity_[axis].ensure(mesh_.domain().size);
   if (std::exchange(knows_velocity_[axis], true)) return component;
   pressure_[0].store_conducted_flows(pressure_.state(0).values.data(), axis, component);
+  if (!mesh_.solids().empty())
+    pressure_[0].diffusion().boundaries().write_solid_flows(pressure_.state(0).values.data(), axis,
+                                                            component);
   DiffusionOutput<B>::divide_by_area(mesh_.geometry(), axis, component);
   return component;
 }

@@ -26,7 +26,7 @@ class DarcyFlow final : public QuasiStaticFlow {
 
  private:
   /// Through the faces along x, y and z, then from the sources and through the connections.
-  using Flows = std::array<Buffer<B>, 5>;
+  using Flows = std::array<Buffer<B>, 6>;
 
   void observe(CellView<const double> pressure, bool last);
   void measure_flows(CellView<const double> pressure, Flows& flows);

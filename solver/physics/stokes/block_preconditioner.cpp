@@ -10,14 +10,16 @@ namespace {
 
 /// A node moves at least as it would with its neighbours held, whatever one V-cycle says.
 template <class B>
-void store_darcy_band(B backend, const StressView& view, int a, const double* weights,
+void store_darcy_band(B backend, const WallStress& near, int a, const double* weights,
                       const double* mobility, double* band) {
-  const bool is_own_neighbour = view.geometry.domain.global_cells[a] == 1;
-  for_each_cell(backend, "darcy_band", view.geometry.domain, [=] SEPTA_HD(Cell node) {
-    const double least = view.volume(node, a) * weights[node] * weights[node];
-    const double conductance = std::fmax(mobility[node], least) * view.geometry.area(node, a) *
-                               inverse_extent(view.geometry, node, a, a);
-    band[node] = weights[node] == 0 || is_own_neighbour ? 0 : -conductance;
+  const bool is_own_neighbour = near.plain.geometry.domain.global_cells[a] == 1;
+  for_each_cell(backend, "darcy_band", near.plain.geometry.domain, [=] SEPTA_HD(Cell node) {
+    const Geometry& geometry = near.plain.geometry;
+    const double open = near.walls.node(node, a).open;
+    const double least = open * near.plain.volume(node, a) * weights[node] * weights[node];
+    const double conductance = std::fmax(mobility[node], least) * open *
+                               geometry.flat_area(node, a) * inverse_extent(geometry, node, a, a);
+    band[node] = !near.is_inner(node, a) || is_own_neighbour ? 0 : -conductance;
   });
 }
 
@@ -62,10 +64,11 @@ std::string BlockPreconditioner<B>::refresh() {
     longest = std::max(longest, stokes_.mesh().grid().axes[a].length());
   viscous_.set_up(std::pow(std::numbers::pi / longest, 2));
   for (int a = 0; a < layout.dimensions; ++a)
-    store_darcy_band(B{}, stokes_.view(), a, layout.field(stokes_.weights(), a),
+    store_darcy_band(B{}, stokes_.wall_stress(), a, layout.field(stokes_.weights(), a),
                      viscous_.mobility(a), darcy.lower[a]);
   darcy_.matrix.share_rows();
   sum_bands(B{}, stokes_.mesh().domain(), darcy);
+  stokes_.open_sides().anchor(darcy);
   regions_.pin(darcy);
   regions_.fill_empty_rows(darcy);
   darcy_.refresh();

@@ -1,63 +1,52 @@
 #include "solver/physics/stokes/body_force.hpp"
 
 #include "kernels/launch.hpp"
-#include "solver/finite_volume/staggered/flow_measures.hpp"
 
 namespace septa {
 namespace {
 
-FieldValue buoyancy_alone(const Problem& problem, int axis) {
-  const std::vector<Instruction> whole = force_with_buoyancy(problem, axis).code;
-  FieldValue buoyancy = 0;
-  buoyancy.origin = problem.flow.origin;
-  buoyancy.code.insert(buoyancy.code.end(),
-                       whole.begin() + std::ssize(problem.flow.force[axis].code), whole.end());
-  return buoyancy;
-}
-
-/// A control volume is half of two cells. If only one has a value, that stands for both; if
-/// neither, as between two cells that a solid cuts, the values around them do; and in a crack too
-/// narrow to hold any centre, the mean of all.
+/// A control volume is half of two cells, or of one at a side.
 template <class B>
-void add_to_nodes(B backend, const StressView& view, int a, const double* known,
-                  const double* samples, double mean, double* load) {
-  for_each_cell(backend, "body_force", view.geometry.domain, [=] SEPTA_HD(Cell node) {
-    if (!view.is_free(node, a)) return;
-    const Geometry& geometry = view.geometry;
+void add_to_nodes(B backend, const Geometry& geometry, int a, CellView<const double> samples,
+                  double* force) {
+  for_each_cell(backend, "body_force", geometry.domain.faces(a), [=] SEPTA_HD(Cell node) {
     double sum = 0;
     double width = 0;
-    const auto add_pair = [&](Cell above) {
-      for (int below = 0; below < 2; ++below) {
-        const Cell cell = geometry.domain.shifted(above, a, -below);
-        if (known != nullptr && known[cell] == 0) continue;
-        sum += geometry.width(cell, a) * samples[cell];
-        width += geometry.width(cell, a);
-      }
-    };
-    add_pair(node);
-    if (width == 0)
-      for (int side = 0; side < 2 * geometry.domain.dimensions; ++side)
-        if (axis_of(side) != a) add_pair(geometry.neighbour(node, side));
-    load[node] += view.volume(node, a) * (width > 0 ? sum / width : mean);
+    for (int below = 0; below < 2; ++below) {
+      const Cell cell = geometry.domain.shifted(node, a, -below);
+      const double own = geometry.domain.is_cell(a, cell.along(a)) ? geometry.width(cell, a) : 0;
+      sum += own * samples[cell];
+      width += own;
+    }
+    force[node] += sum / width;
   });
+}
+
+/// Over the open part of each node that has a weight.
+template <class B>
+void integrate(B backend, const WallStress& view, int a, const double* weights, const double* force,
+               double* load) {
+  const auto store = [=] SEPTA_HD(Cell node) {
+    const Subdomain& domain = view.plain.geometry.domain;
+    const bool is_whole = domain.is_cell(a, node.along(a)) && domain.is_cell(a, node.along(a) - 1);
+    load[node] = weights[node] == 0 ? 0
+                                    : (is_whole ? 1 : 0.5) * view.walls.node(node, a).open *
+                                          view.plain.volume(node, a) * force[node];
+  };
+  for_each_cell(backend, "body_load", view.plain.geometry.domain.faces(a), seldom(store));
 }
 
 }  // namespace
 
 template <class B>
-BodyForce<B>::BodyForce(const StokesOperator<B>& stokes, const Problem& problem,
-                        const Variables& scalars)
-    : stokes_(stokes), samples_(stokes.mesh().new_field()) {
-  const auto add = [&](int axis, const Mesh<B>& where, const FieldValue& value) {
-    if (value.is_zero()) return;
-    terms_.push_back(
-        {axis, Sampler<B>(where.geometry(), value, Rule::any, &scalars), where.geometry().mask});
-    if (!value.follows_scalars()) terms_.back().sampler.at_cells(0, samples_.data());
-  };
-  // Scalars have no values in the cells that a solid cuts, but a force does.
+BodyForce<B>::BodyForce(StokesOperator<B>& stokes, const Problem& problem, const Variables& scalars)
+    : stokes_(stokes), flow_(problem.flow), samples_(stokes.mesh().new_field()) {
   for (int axis = 0; axis < stokes.layout().dimensions; ++axis) {
-    add(axis, stokes.wet_mesh(), problem.flow.force[axis]);
-    add(axis, stokes.mesh(), buoyancy_alone(problem, axis));
+    const FieldValue value = force_with_buoyancy(problem, axis);
+    if (value.is_zero()) continue;
+    terms_.push_back(
+        {axis, Sampler<B>(stokes.mesh().geometry(), value, Rule::any, &scalars, Taken::as_state)});
+    if (!value.follows_scalars()) terms_.back().sampler.at_cells(0, samples_.data());
   }
 }
 
@@ -69,17 +58,31 @@ bool BodyForce<B>::varies() const {
 }
 
 template <class B>
-void BodyForce<B>::sample(double time, double* load) {
-  B::fill_bytes(load, 0, stokes_.layout().size() * sizeof(double));
+void BodyForce<B>::store(double time, double* force) {
+  B::fill_bytes(force, 0, stokes_.layout().size() * sizeof(double));
   for (const Term& term : terms_) {
     term.sampler.at_cells(time, samples_.data());
     fill_halo(B{}, stokes_.mesh().domain(), samples_.data());
-    const Mesh<B>& mesh = stokes_.mesh();
-    const double mean =
-        mesh.solids().empty() ? 0 : FlowProbes<B>::mean(mesh.geometry(), samples_.data());
-    add_to_nodes(B{}, stokes_.view(), term.axis, term.known, samples_.data(), mean,
-                 stokes_.layout().field(load, term.axis));
+    add_to_nodes(B{}, stokes_.view().geometry, term.axis, samples_.data(),
+                 stokes_.layout().field(force, term.axis));
   }
+}
+
+template <class B>
+void BodyForce<B>::sample(double time, double* load) {
+  store(time, load);
+  const BlockVectorLayout& layout = stokes_.layout();
+  if (VelocityBoundaries<B>& boundaries = stokes_.boundaries(); boundaries.outlets_fix_pressure()) {
+    Point uniform{};
+    for (int a = 0; a < layout.dimensions; ++a)
+      uniform[a] = flow_.force[a].varies_in_space() ? 0 : flow_.force[a].at({}, time);
+    boundaries.set_ambient_force(uniform);
+    boundaries.set_ambient_weight(layout.view(load), uniform);
+  }
+  for (int a = 0; a < layout.dimensions; ++a)
+    integrate(B{}, stokes_.wall_stress(), a, layout.field(stokes_.weights(), a),
+              layout.field(load, a), layout.field(load, a));
+  stokes_.add_boundary_loads(load);
 }
 
 template class BodyForce<CompiledBackend>;

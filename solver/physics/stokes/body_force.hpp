@@ -4,25 +4,27 @@
 
 namespace septa {
 
-/// `force` and `buoyancy`, sampled at the cell centres and summed over the control volumes.
+/// The force and the buoyancy that load a Stokes flow.
 template <class B>
 class BodyForce {
  public:
-  /// Keeps references to `stokes` and `scalars`.
-  BodyForce(const StokesOperator<B>& stokes, const Problem& problem, const Variables& scalars);
+  /// Keeps all references.
+  BodyForce(StokesOperator<B>& stokes, const Problem& problem, const Variables& scalars);
 
   bool varies() const;
-  /// Writes the force on each free node into the velocity fields of a block vector.
+  /// Writes the force per volume at each node, as a block vector.
+  void store(double time, double* force);
+  /// Writes the whole right-hand side, with what the walls and the open sides bring.
   void sample(double time, double* load);
 
  private:
   struct Term {
     int axis;
     Sampler<B> sampler;
-    const double* known;  ///< the mask of the cells that have a value
   };
 
-  const StokesOperator<B>& stokes_;
+  StokesOperator<B>& stokes_;
+  const Flow& flow_;
   std::vector<Term> terms_;
   Buffer<B> samples_;
 };

@@ -1,25 +1,18 @@
 #include "solver/physics/stokes/null_spaces.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "solver/finite_volume/staggered/outlets.hpp"
 #include "solver/problem/refusals.hpp"
 
 namespace septa {
 namespace {
 
-DiffusionEquation unit_medium() {
+DiffusionEquation unit_medium(const Flow& flow) {
   DiffusionEquation equation;
   equation.conductivity = TensorValue(1);
   equation.capacity = 0;
+  equation.boundaries = zero_on_outlets(flow);
   return equation;
-}
-
-template <class B>
-bool has_blocked_nodes(B backend, const StressView& view) {
-  FaceView<const double> drag = view.drag[0];
-  if (drag == nullptr) return false;
-  return global_total(backend, "blocked_nodes", view.geometry.domain, [=] SEPTA_HD(Cell node) {
-           return Sum{{drag[node] < 0 ? 1.0 : 0.0}};
-         }).sum() > 0;
 }
 
 enum NodeSum { plain, magnitude, by_volume, volume };
@@ -46,25 +39,31 @@ template <class B>
 NullSpaces<B>::NullSpaces(const StokesOperator<B>& stokes, const Problem& problem)
     : stokes_(stokes),
       problem_(problem),
-      unit_medium_(unit_medium()),
-      connections_(stokes.wet_mesh(), unit_medium_),
-      regions_(connections_) {
-  const StressView& view = stokes.view();
-  const Subdomain& domain = view.geometry.domain;
-  bool is_held = has_blocked_nodes(B{}, view);
-  for (int side = 0; side < 6; ++side) is_held = is_held || stokes.boundaries().holds_fluid(side);
-  for (int axis = 0; axis < domain.dimensions; ++axis) {
-    drifts_[axis] = domain.periodic[axis] && !is_held;
-    if (view.drag[axis] != nullptr) connections_.close_faces(axis, view.drag[axis]);
-  }
-  regions_.update(stokes.mesh().new_field().data());
+      unit_medium_(unit_medium(problem.flow)),
+      connections_(stokes.mesh(), unit_medium_),
+      regions_(connections_) {}
+
+template <class B>
+void NullSpaces<B>::update(CellView<double> scratch) {
+  const Obstacles<B>& obstacles = stokes_.obstacles();
+  if (std::exchange(revision_, obstacles.revision()) == obstacles.revision()) return;
+  bool is_held = stokes_.mesh().ranks().any(!obstacles.window().box.empty());
+  for (int side = 0; side < 6; ++side) is_held = is_held || stokes_.boundaries().holds_fluid(side);
+  for (int axis = 0; axis < 3; ++axis)
+    drifts_[axis] = stokes_.mesh().domain().periodic[axis] && !is_held;
+  if (obstacles.exist())
+    connections_.set_conductances([&](int axis, FaceView<double> conductance) {
+      stokes_.boundaries().store_conductances(axis, conductance);
+    });
+  regions_.update(scratch);
 }
 
 template <class B>
 std::string NullSpaces<B>::require_balance(const double* residual, double time) {
   const BlockVectorLayout& layout = stokes_.layout();
   // The boundaries have already balanced the whole.
-  if (regions_.count() > 1) {
+  if (regions_.count() > (stokes_.boundaries().has_outlet() ? 0 : 1) &&
+      !stokes_.obstacles().move()) {
     const std::vector<Budget> outflows = regions_.budgets(layout.pressure(residual));
     Budget whole;
     for (const Budget& outflow : outflows) whole.add(outflow);

@@ -12,6 +12,8 @@ class NullSpaces {
  public:
   /// Keeps both references.
   NullSpaces(const StokesOperator<B>& stokes, const Problem& problem);
+  /// Call before all else, and whenever the obstacles may have changed. `scratch` is a field.
+  void update(CellView<double> scratch);
 
   bool drifts(int axis) const { return drifts_[axis]; }
   const FloatingRegions<B>& regions() const { return regions_; }
@@ -32,6 +34,7 @@ class NullSpaces {
   DiffusionEquation unit_medium_;
   DiffusionOperator<B> connections_;
   FloatingRegions<B> regions_;
+  Index revision_ = -1;
   std::array<bool, 3> drifts_{};
 };
 

@@ -32,18 +32,12 @@ void refuse_unsuitable(const Problem& problem) {
     refuse(problem.solver_origin,
            "asks for " + setting +
                ", but Stokes flow is solved only by gmres with multigrid. Write auto.");
-  for (const auto& side : problem.flow.boundaries.sides)
-    for (const VelocityCondition& condition : side)
-      if (condition.kind == VelocityCondition::Kind::outflow)
-        refuse(condition.origin,
-               "is outflow, which Stokes flow does not take. Give the velocity that leaves, as "
-               "{velocity: [...]}.");
 }
 
 template <class B>
 class StokesFlow final : public QuasiStaticFlow {
  public:
-  StokesFlow(const Mesh<B>& mesh, const Problem& problem, const Variables& scalars)
+  StokesFlow(Mesh<B>& mesh, const Problem& problem, const Variables& scalars)
       : mesh_(mesh),
         problem_(problem),
         solver_(mesh, problem, scalars),
@@ -58,7 +52,7 @@ class StokesFlow final : public QuasiStaticFlow {
     const auto pressure = [this] { return layout_.pressure(present_.data()); };
     add_viscous_flow(
         mesh, [this] { return layout_.velocity(present_.data()); }, pressure, pressure,
-        {solver_.stokes().view().drag}, fields_);
+        solver_.stokes().obstacles(), fields_);
     for (Field& field : fields_)
       field.is_loaded = !other_.empty();  // else begin() finds it for all times
     fields_.push_back({.name = "viscosity", .write = [this](const FieldSink& sink) {
@@ -108,21 +102,21 @@ class StokesFlow final : public QuasiStaticFlow {
     return change > 0 && problem_.time ? change / top_speed_ : 0;
   }
 
+  void freeze(CellView<const double> liquid) override { solver_.freeze(liquid); }
+
   FluidFlows flows() override { return {flows_.view(), nullptr, revision_}; }
 
   void report(Diagnostics& diagnostics) override {
     const StokesOperator<B>& stokes = solver_.stokes();
-    const FlowMeasures measures = FlowProbes<B>::measure(mesh_.geometry(), velocity(), 0, {});
+    const FlowMeasures measures =
+        FlowProbes<B>::measure(mesh_.geometry(), velocity(), 0, &stokes.obstacles());
     diagnostics.totals.emplace_back("kinetic_energy", measures.kinetic_energy);
     diagnostics.totals.emplace_back("dissipation",
                                     stokes.dissipation(velocity()) / measures.volume);
     diagnostics.totals.emplace_back("max_divergence", measures.max_divergence);
     report_volume_flows(mesh_, sides_, budget_, diagnostics);
-    for (int solid = 0; solid < std::ssize(mesh_.solids()); ++solid) {
-      const Point force = stokes.force_on_solid(solid, present_.data());
-      diagnostics.forces.emplace_back(mesh_.solids()[solid].name,
-                                      std::vector(force.data(), force.data() + layout_.dimensions));
-    }
+    for (std::size_t solid = 0; const SolidLoad& load : solver_.loads(present_.data()))
+      add_load(mesh_.solids()[solid++].name, load, layout_.dimensions, diagnostics);
   }
   Named<SolveRecord> solves() const override { return solver_.records(); }
 
@@ -161,8 +155,8 @@ class StokesFlow final : public QuasiStaticFlow {
   /// The mean of two states.
   void store_flows(const double* start, const double* end) {
     for (int axis = 0; axis < layout_.dimensions; ++axis)
-      solver_.stokes().face_flows(axis, layout_.field(start, axis), layout_.field(end, axis),
-                                  flows_.fields()[axis]);
+      FlowProbes<B>::store_flows(mesh_, axis, layout_.field(start, axis), layout_.field(end, axis),
+                                 flows_.fields()[axis]);
     ++revision_;
   }
 
@@ -185,7 +179,7 @@ class StokesFlow final : public QuasiStaticFlow {
 }  // namespace
 
 template <class B>
-std::unique_ptr<QuasiStaticFlow> make_stokes_flow(const Mesh<B>& mesh, const Problem& problem,
+std::unique_ptr<QuasiStaticFlow> make_stokes_flow(Mesh<B>& mesh, const Problem& problem,
                                                   const Variables& scalars) {
   refuse_unsuitable(problem);
   return std::make_unique<StokesFlow<B>>(mesh, problem, scalars);
@@ -202,11 +196,11 @@ double stokes_fields(const Problem& problem) {
   const double velocities = 3 + ViscousSolver<Cpu>::most_slow_modes;
   const double regions = 5 + dimensions;
   return (dimensions + 1) * (vectors + block) + viscosity + regions + velocities * dimensions + 3 +
-         (masked ? dimensions + 1 : 0);
+         (masked ? 1 : 0);
 }
 
-#define SEPTA_STOKES_FLOW(B)                                                                 \
-  template std::unique_ptr<QuasiStaticFlow> make_stokes_flow(const Mesh<B>&, const Problem&, \
+#define SEPTA_STOKES_FLOW(B)                                                           \
+  template std::unique_ptr<QuasiStaticFlow> make_stokes_flow(Mesh<B>&, const Problem&, \
                                                              const Variables&);
 SEPTA_FOR_EACH_BACKEND(SEPTA_STOKES_FLOW)
 

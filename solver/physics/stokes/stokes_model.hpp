@@ -8,7 +8,7 @@ namespace septa {
 
 /// Creeping flow, whose viscosity and force may follow `scalars`. Keeps all three references.
 template <class B>
-std::unique_ptr<QuasiStaticFlow> make_stokes_flow(const Mesh<B>& mesh, const Problem& problem,
+std::unique_ptr<QuasiStaticFlow> make_stokes_flow(Mesh<B>& mesh, const Problem& problem,
                                                   const Variables& scalars);
 
 /// Roughly what it allocates, in fields of doubles.

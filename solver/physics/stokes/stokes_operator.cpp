@@ -1,30 +1,37 @@
 #include "solver/physics/stokes/stokes_operator.hpp"
 
-#include "kernels/global_sum.hpp"
+#include "solver/finite_volume/staggered/solid_loads.hpp"
+#include "solver/linear/vectors.hpp"
 
 namespace septa {
 namespace {
 
 template <class B>
-std::optional<Obstacles<B>> unit_obstacles(const Mesh<B>& mesh) {
-  if (mesh.geometry().mask == nullptr) return std::nullopt;
-  return Obstacles<B>(mesh, 1);
-}
-
-template <class B>
-void store_weights(B backend, const StressView& view, int field, double* weights) {
-  const int dimensions = view.geometry.domain.dimensions;
+void store_weights(B backend, const WallStress& view, int field, double* weights) {
   const auto weigh = [=] SEPTA_HD(Cell cell) {
-    if (field == dimensions) {
-      weights[cell] = std::sqrt(2 * view.viscosity[cell] / view.geometry.volume(cell));
-    } else if (view.is_free(cell, field)) {
-      double diagonal = view.friction(cell, field) * view.volume(cell, field);
-      for (int side = 0; side < 2 * dimensions; ++side)
-        diagonal += view.coupling(cell, field, axis_of(side), is_high(side));
-      weights[cell] = diagonal > 0 ? 1 / std::sqrt(diagonal) : 0;
+    const Geometry& geometry = view.plain.geometry;
+    weights[cell] = 0;
+    if (field < geometry.domain.dimensions) {
+      const double diagonal = view.is_inner(cell, field) ? view.diagonal(cell, field) : 0;
+      if (diagonal > 0) weights[cell] = 1 / std::sqrt(diagonal);
+      return;
     }
+    const bool is_near = view.walls.is_near(cell);
+    if (view.plain.viscosity[cell] == 0 || (is_near && view.walls.cut.fluid(cell) == 0)) return;
+    // A cell with small openings yields less to its pressure than a whole one.
+    double yield = 0;
+    for (int side = 0;
+         is_near && view.walls.cut.fluid(cell) < 1 && side < 2 * geometry.domain.dimensions;
+         ++side) {
+      const Cell face = geometry.face(cell, side);
+      const double area =
+          view.walls.cut.open(face, axis_of(side)) * geometry.flat_area(cell, axis_of(side));
+      if (area > 0) yield += area * area / view.diagonal(face, axis_of(side));
+    }
+    const double whole = geometry.volume(cell) / (2 * view.plain.viscosity[cell]);
+    weights[cell] = 1 / std::sqrt(yield > 0 ? std::fmin(yield, whole) : whole);
   };
-  for_each_cell(backend, "stokes_weights", view.geometry.domain, seldom(weigh));
+  for_each_cell(backend, "stokes_weights", view.plain.geometry.domain, seldom(weigh));
 }
 
 /// Stresses are formed from differences, so a stiff body's translation costs no accuracy.
@@ -32,7 +39,6 @@ template <int Dimensions, int A, class B>
 void store_net_force(B backend, const StressView& on, const double* weights, VelocityView u,
                      CellView<const double> pressure, const double* load, double* force) {
   const StressView view = on;
-  const bool has_drag = view.drag[A] != nullptr;
   for_each_cell(backend, "stokes_force", view.geometry.domain, [=] SEPTA_HD(Cell node) {
     const Geometry& geometry = view.geometry;
     double sum = pressure == nullptr ? 0 : -face_gradient(geometry, pressure, node, A);
@@ -40,11 +46,68 @@ void store_net_force(B backend, const StressView& on, const double* weights, Vel
     for (int axis = 0; axis < Dimensions; ++axis)
       sum += (view.stress(u, node, A, axis, true) - view.stress(u, node, A, axis, false)) *
              inverse_extent(geometry, node, A, axis);
-    if (has_drag) sum -= view.friction(node, A) * u[A][node];
-    const double net = (load == nullptr ? 0 : load[node]) + sum * view.volume(node, A);
+    // The nodes of an open side keep their load, for OpenSides.
+    const double inner = geometry.domain.is_cell(A, node.along(A) - 1) ? 1 : 0;
+    const double net = (load == nullptr ? 0 : load[node]) + inner * sum * view.volume(node, A);
     force[node] = weights[node] == 0 ? 0 : net;
   });
 }
+
+template <class B>
+void correct_near_walls(B backend, const Range& window, const WallStress& view, int a,
+                        VelocityView u, CellView<const double> pressure, double* force) {
+  const auto correct = [=] SEPTA_HD(Cell node) {
+    if (view.walls.band[node] <= 0 || !view.is_inner(node, a)) return;
+    const Geometry& geometry = view.plain.geometry;
+    const WallNode own = view.walls.node(node, a);
+    const Cell below = geometry.domain.shifted(node, a, -1);
+    const double closed =
+        pressure == nullptr ? 0 : (1 - own.open) * (pressure[node] - pressure[below]);
+    force[node] += geometry.flat_area(node, a) *
+                       (closed - view.false_stress(u, node) + view.false_stress(u, below)) -
+                   (own.drag > 0 ? view.wall_force(&u, node, a, own) : 0);
+  };
+  for_each_cell(backend, "stokes_walls", window, seldom(correct));
+}
+
+struct StokesExchange {
+  WallStress view;
+  VelocityView u;
+  VelocityView force;
+
+  SEPTA_HD Load at_node(Cell node, int a, const WallNode& own, const Point& arm) const {
+    const Geometry& geometry = view.plain.geometry;
+    Load load = load_of(
+        along_axis(a, view.wall_force(&u, node, a, own) + view.wall_force(nullptr, node, a, own)),
+        arm);
+    for (int side = 0; side < 2 * geometry.domain.dimensions; ++side) {
+      const int axis = axis_of(side);
+      if ((own.broken >> side & 1U) == 0 ||
+          view.walls.cut.open(geometry.neighbour(node, side), a) > 0)
+        continue;
+      const Cell above = geometry.face(node, side);
+      const Cell below = geometry.domain.shifted(above, a, -1);
+      const double stress = view.plain.stress(u, node, a, axis, is_high(side)) -
+                            (axis == a ? view.false_stress(u, below) : 0);
+      // A shear stress has no torque on its four nodes together, which says where this part acts.
+      const bool is_alone =
+          view.walls.cut.open(above, axis) + view.walls.cut.open(below, axis) == 0;
+      const double gap =
+          is_alone ? 0 : outward(side) / inverse_gap(geometry, node, a, axis, is_high(side));
+      load.include(load_of(along_axis(a, -outward(side) * stress * view.plain.volume(node, a) *
+                                             inverse_extent(geometry, node, a, axis)),
+                           moved(arm, along_axis(axis, gap))));
+    }
+    return load;
+  }
+
+  SEPTA_HD double in_cell(Cell cell, int a, int /*solid*/) const {
+    const Cell next = view.plain.geometry.domain.shifted(cell, a, 1);
+    const double low = view.walls.cut.open(cell, a);
+    const double high = view.walls.cut.open(next, a);
+    return low + high > 0 ? (low * force[a][cell] + high * force[a][next]) / (low + high) : 0;
+  }
+};
 
 template <int Dimensions, class B>
 void store_outflow(B backend, const Geometry& geometry, VelocityView u, double* outflow) {
@@ -55,14 +118,17 @@ void store_outflow(B backend, const Geometry& geometry, VelocityView u, double* 
 
 /// Each cell takes a quarter of its volume from each of its edges.
 template <int Dimensions, class B>
-double sum_dissipation(B backend, const StressView& view, VelocityView u) {
+double sum_dissipation(B backend, const WallStress& near, VelocityView u) {
   const auto power = [=] SEPTA_HD(Cell cell) {
+    const StressView& view = near.plain;
     double within = 0;
     double at_walls = 0;
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
       within += view.stress(u, cell, a, a, true) * view.deformation(u, cell, a, a, true) / 2;
-      at_walls += view.friction(cell, a) * view.volume(cell, a) * u[a][cell] * u[a][cell];
+      if (near.walls.is_near(cell))
+        at_walls += near.friction(cell, a) *
+                    std::pow(u[a][cell] - near.walls.motion_of(cell, a).velocity, 2);
       SEPTA_UNROLL
       for (int edge = 0; edge < 4 * a; ++edge) {
         const Cell node = view.geometry.domain.shifted(cell, a, edge % 2);
@@ -71,37 +137,63 @@ double sum_dissipation(B backend, const StressView& view, VelocityView u) {
                   view.deformation(u, node, a, edge / 4, high) / 4;
       }
     }
+    if (near.walls.is_near(cell))
+      within -= near.false_stress(u, cell) * divergence<Dimensions>(view.geometry, u, cell);
     return Sum{{within * view.geometry.volume(cell) + at_walls}};
   };
-  return global_total(backend, "dissipation", view.geometry.domain, seldom(power)).sum();
+  return global_total(backend, "dissipation", near.plain.geometry.domain, seldom(power)).sum();
 }
 
 }  // namespace
 
 template <class B>
-StokesOperator<B>::StokesOperator(const Mesh<B>& mesh, const Flow& flow, const Variables& scalars)
+StokesOperator<B>::StokesOperator(Mesh<B>& mesh, const Problem& problem, const Variables& scalars)
     : mesh_(mesh),
       layout_{mesh.domain().size, mesh.dimensions()},
       entries_(as_one_vector(mesh.domain(), mesh.dimensions() + 1)),
-      obstacles_(unit_obstacles(mesh)),
-      boundaries_(mesh, flow, obstacles_ ? obstacles_->drag() : VelocityView{}),
-      viscosity_(mesh, wet_mesh().geometry(), flow.viscosity, scalars),
-      view_{wet_mesh().geometry(), viscosity_.centres(), viscosity_.edges(),
-            obstacles_ ? obstacles_->drag() : VelocityView{}},
+      obstacles_(mesh, problem, 1),
+      viscosity_(mesh, problem.flow.viscosity, scalars),
+      boundaries_(mesh, problem.flow, obstacles_, {1, viscosity_.edges(), true}),
+      view_{mesh.geometry().uncut(), viscosity_.centres(), viscosity_.edges()},
       weights_(layout_.size()) {}
 
 template <class B>
 bool StokesOperator<B>::set_time(double time) {
+  if (obstacles_.move()) obstacles_.move_to(time);
+  obstacles_.set_time(0, time);
   boundaries_.set_time(time);
-  if (!viscosity_.update(time)) return false;
+  if (obstacles_.change_shape()) boundaries_.follow_obstacles(0);
+  const bool has_new_viscosity = viscosity_.update(time);
+  if (std::exchange(revision_, obstacles_.revision()) == obstacles_.revision() &&
+      !has_new_viscosity)
+    return false;
   for (int field = 0; field <= layout_.dimensions; ++field)
-    store_weights(B{}, view_, field, layout_.field(weights_.data(), field));
+    store_weights(B{}, wall_stress(), field, layout_.field(weights_.data(), field));
+  open_sides().store_weights(layout_.velocity(weights_.data()));
   return true;
 }
 
 template <class B>
+void StokesOperator<B>::add_boundary_loads(double* load) const {
+  const VelocityFields forces = layout_.velocity(load);
+  open_sides().add_pressures(forces);
+  const WallStress view = wall_stress();
+  if (view.walls.motion == nullptr) return;
+  CellView<double> inflow = layout_.pressure(load);
+  const auto add = [=] SEPTA_HD(Cell cell) {
+    if (view.walls.band[cell] <= 0 || view.walls.cut.fluid(cell) == 0) return;
+    inflow[cell] = view.walls.displaced(cell) * view.plain.geometry.volume(cell);
+    for (int a = 0; a < view.plain.geometry.domain.dimensions; ++a)
+      if (view.is_inner(cell, a))
+        forces[a][cell] -= view.wall_force(nullptr, cell, a, view.walls.node(cell, a));
+  };
+  for_each_cell(B{}, "wall_loads", obstacles_.window(), seldom(add));
+}
+
+template <class B>
 void StokesOperator<B>::apply_boundaries(double* state) const {
-  boundaries_.set_prescribed(layout_.velocity(state));
+  boundaries_.set_prescribed(layout_.velocity(state), /*keep_outlets=*/true);
+  obstacles_.impose(layout_.velocity(state), 0);
   boundaries_.fill_halos(layout_.velocity(state));
   fill_halo(B{}, mesh_.domain(), layout_.pressure(state));
 }
@@ -119,12 +211,23 @@ void StokesOperator<B>::net_force(int a, const VelocityView& u, CellView<const d
                                store_net_force<3, 2, B>};
   kernels[(layout_.dimensions == 2 ? 0 : 2) + a](B{}, view_, layout_.field(weights(), a), u,
                                                  pressure, load, force);
+  if (obstacles_.exist())
+    correct_near_walls(B{}, obstacles_.window(), wall_stress(), a, u, pressure, force);
+  open_sides().net_force(a, u, pressure, load, force);
 }
 
 template <class B>
 void StokesOperator<B>::net_outflow(const VelocityView& u, double* outflow) const {
   (layout_.dimensions == 2 ? store_outflow<2, B> : store_outflow<3, B>)(B{}, view_.geometry, u,
                                                                         outflow);
+  if (!obstacles_.exist()) return;
+  WallView walls = obstacles_.view();
+  walls.motion = nullptr;
+  const auto correct = [=] SEPTA_HD(Cell cell) {
+    if (walls.band[cell] != 0)
+      outflow[cell] = -walls.convergence(u, cell) * walls.geometry().volume(cell);
+  };
+  for_each_cell(B{}, "stokes_wall_outflow", obstacles_.window(), seldom(correct));
 }
 
 template <class B>
@@ -133,46 +236,22 @@ void StokesOperator<B>::residual(const double* state, const double* load, double
     net_force(a, layout_.view(state), layout_.pressure(state),
               load == nullptr ? nullptr : layout_.field(load, a), layout_.field(result, a));
   net_outflow(layout_.view(state), layout_.pressure(result));
-}
-
-template <class B>
-void StokesOperator<B>::face_flows(int axis, FaceView<const double> before,
-                                   FaceView<const double> after, FaceView<double> flows) const {
-  const Geometry geometry = view_.geometry;
-  for_each_cell(B{}, "stokes_flows", geometry.domain.faces(axis), [=] SEPTA_HD(Cell face) {
-    flows[face] = 0.5 * (before[face] + after[face]) * geometry.area(face, axis);
-  });
-  fill_halo(B{}, geometry.domain, flows);
+  if (load != nullptr && obstacles_.move())
+    Vectors<B>::combine(mesh_.domain(), -1, layout_.pressure(load), 1, layout_.pressure(result));
 }
 
 template <class B>
 double StokesOperator<B>::dissipation(const VelocityView& u) const {
-  return (layout_.dimensions == 2 ? sum_dissipation<2, B> : sum_dissipation<3, B>)(B{}, view_, u);
+  return (layout_.dimensions == 2 ? sum_dissipation<2, B>
+                                  : sum_dissipation<3, B>)(B{}, wall_stress(), u);
 }
 
 template <class B>
-Point StokesOperator<B>::force_on_solid(int solid, const double* state) const {
-  const Buffer<B, WallLink>& list = obstacles_.value().links()[solid];
-  const WallLink* links = list.data();
-  const StressView view = view_;
-  const VelocityView u = layout_.view(state);
-  CellView<const double> pressure = layout_.pressure(state);
-  const auto push_of = [=] SEPTA_HD(Cell n) {
-    const WallLink link = links[n];
-    const Cell node = link.node;
-    const int a = link.component;
-    const int axis = axis_of(link.side);
-    const bool high = is_high(link.side);
-    double stress = view.stress(u, node, a, axis, high);
-    if (a == axis) stress -= pressure[node - (high ? 0 : view.geometry.domain.step(a))];
-    Totals<3> push;
-    push.sum(a) = view.volume(node, a) *
-                  ((high ? -stress : stress) * inverse_extent(view.geometry, node, a, axis) +
-                   link.drag * view.wall_viscosity(node, a) * u[a][node]);
-    return push;
-  };
-  const Range all = Range::flat(static_cast<int>(list.size()));
-  return global_total(B{}, "stokes_solid", mesh_.domain(), all, push_of).values;
+SolidLoad StokesOperator<B>::load_on_solid(int solid, const double* state,
+                                           const VelocityView& force) const {
+  return septa::load_on_solid(B{}, obstacles_, obstacles_.view(), solid, layout_.pressure(state), 0,
+                              StokesExchange{wall_stress(), layout_.view(state), force})
+      .values;
 }
 
 template class StokesOperator<CompiledBackend>;

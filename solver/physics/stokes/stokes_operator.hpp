@@ -1,12 +1,12 @@
 #pragma once
 
-#include <optional>
-
 #include "solver/finite_volume/staggered/obstacles.hpp"
 #include "solver/finite_volume/staggered/velocity_boundaries.hpp"
 #include "solver/physics/stokes/block_vector.hpp"
+#include "solver/physics/stokes/open_sides.hpp"
 #include "solver/physics/stokes/stress.hpp"
 #include "solver/physics/stokes/viscosity.hpp"
+#include "solver/problem/diagnostics.hpp"
 
 namespace septa {
 
@@ -16,20 +16,29 @@ template <class B>
 class StokesOperator {
  public:
   /// Keeps all three references.
-  StokesOperator(const Mesh<B>& mesh, const Flow& flow, const Variables& scalars);
+  StokesOperator(Mesh<B>& mesh, const Problem& problem, const Variables& scalars);
 
   const Mesh<B>& mesh() const { return mesh_; }
-  /// The cells that hold any fluid.
-  const Mesh<B>& wet_mesh() const { return obstacles_ ? obstacles_->wet_mesh() : mesh_; }
+  const Obstacles<B>& obstacles() const { return obstacles_; }
   const VelocityBoundaries<B>& boundaries() const { return boundaries_; }
+  VelocityBoundaries<B>& boundaries() { return boundaries_; }
   const StressView& view() const { return view_; }
+  WallStress wall_stress() const { return {view_, obstacles_.view()}; }
+  OpenSides<B> open_sides() const { return {mesh_, boundaries_, wall_stress()}; }
   const BlockVectorLayout& layout() const { return layout_; }
   /// A whole block vector, as one vector.
   const Subdomain& entries() const { return entries_; }
 
-  bool varies() const { return viscosity_.varies() || boundaries_.varies_in_time(); }
+  bool varies() const {
+    return viscosity_.varies() || boundaries_.varies_in_time() || obstacles_.change_shape() ||
+           obstacles_.velocity_varies();
+  }
   /// Returns true if the matrix has changed.
   bool set_time(double time);
+  /// Takes effect at the next set_time().
+  void freeze(CellView<const double> liquid) { obstacles_.freeze(liquid); }
+  /// Adds what the walls' velocities and the open sides' pressures bring, to a block vector.
+  void add_boundary_loads(double* load) const;
   /// A block vector that scales each row to the square root of a power: 1/√diagonal for momentum,
   /// and the same for the Schur complement. It is 0 wherever there is no unknown.
   const double* weights() const { return weights_.data(); }
@@ -48,20 +57,19 @@ class StokesOperator {
   /// Both of them, as a block vector.
   void residual(const double* state, const double* load, double* result) const;
 
-  /// The volume that passes each face normal to an axis, at the mean of two velocities.
-  void face_flows(int axis, FaceView<const double> before, FaceView<const double> after,
-                  FaceView<double> flows) const;
   /// The power that viscosity turns into heat.
   double dissipation(const VelocityView& u) const;
-  Point force_on_solid(int solid, const double* state) const;
+  /// `force` is per volume, at the open nodes.
+  SolidLoad load_on_solid(int solid, const double* state, const VelocityView& force) const;
 
  private:
   const Mesh<B>& mesh_;
   BlockVectorLayout layout_;
   Subdomain entries_;
-  std::optional<Obstacles<B>> obstacles_;
-  VelocityBoundaries<B> boundaries_;
+  Obstacles<B> obstacles_;
+  Index revision_ = -1;  ///< of the obstacles
   Viscosity<B> viscosity_;
+  VelocityBoundaries<B> boundaries_;
   StressView view_;
   Buffer<B> weights_;
 };

@@ -7,7 +7,6 @@
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/stopwatch.hpp"
-#include "solver/finite_volume/staggered/flow_measures.hpp"
 #include "solver/linear/history.hpp"
 #include "solver/linear/vectors.hpp"
 
@@ -19,9 +18,9 @@ constexpr double epsilon = std::numeric_limits<double>::epsilon();
 }  // namespace
 
 template <class B>
-StokesSolver<B>::StokesSolver(const Mesh<B>& mesh, const Problem& problem, const Variables& scalars)
+StokesSolver<B>::StokesSolver(Mesh<B>& mesh, const Problem& problem, const Variables& scalars)
     : settings_(problem.solver),
-      stokes_(mesh, problem.flow, scalars),
+      stokes_(mesh, problem, scalars),
       force_(stokes_, problem, scalars),
       null_spaces_(stokes_, problem),
       load_(stokes_.layout().size()),
@@ -47,6 +46,7 @@ template <class B>
 double StokesSolver<B>::load(double time) {
   time_ = time;
   if (stokes_.set_time(time)) is_set_up_ = false;
+  null_spaces_.update(work_.data());
   note(stokes_.boundaries().remark());
   force_.sample(time, load_.data());
   correction_.zero();
@@ -161,21 +161,25 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
   record_.iterations = std::max(record_.iterations, iterations);
   record_.residual = std::max(record_.residual, norm / rhs_norm);
   // What stirs a fluid at rest is the rounding of its weight.
-  if (scale <= 256 * round_off && stokes_.boundaries().advection_rate() == 0)
+  if (scale <= 256 * round_off && stokes_.boundaries().advection_rate() == 0 &&
+      stokes_.obstacles().advection_rate() == 0)
     B::fill_bytes(state, 0,
                   stokes_.layout().dimensions * stokes_.layout().field_size * sizeof(double));
 }
 
 template <class B>
 void StokesSolver<B>::level(double* state) {
-  const Mesh<B>& mesh = stokes_.mesh();
-  CellView<double> pressure = stokes_.layout().pressure(state);
   null_spaces_.remove_from(state);
-  // Cells that a solid cuts have a pressure, but no part in the mean.
-  if (!mesh.solids().empty())
-    FlowProbes<B>::shift(mesh.domain(), pressure, FlowProbes<B>::mean(mesh.geometry(), pressure),
-                         pressure);
   stokes_.apply_boundaries(state);
+}
+
+template <class B>
+std::vector<SolidLoad> StokesSolver<B>::loads(const double* state) {
+  std::vector<SolidLoad> all(stokes_.mesh().solids().size());
+  if (!all.empty()) force_.store(time_, correction_.data());
+  for (int solid = 0; solid < std::ssize(all); ++solid)
+    all[solid] = stokes_.load_on_solid(solid, state, stokes_.layout().view(correction_.data()));
+  return all;
 }
 
 template <class B>

@@ -15,13 +15,16 @@ class StokesSolver final : private Operator<B> {
   static constexpr int restart = 30;
 
   /// Keeps all three references. Refuses data that no flow can balance.
-  StokesSolver(const Mesh<B>& mesh, const Problem& problem, const Variables& scalars);
+  StokesSolver(Mesh<B>& mesh, const Problem& problem, const Variables& scalars);
 
   const StokesOperator<B>& stokes() const { return stokes_; }
   /// False if one solve serves for all times.
   bool varies() const { return stokes_.varies() || force_.varies(); }
   /// Improves the guess in `state`, a block vector, and fills its halos. Throws NumericalError.
   void solve(double time, double tolerance, double* state);
+  void freeze(CellView<const double> liquid) { stokes_.freeze(liquid); }
+  /// On each solid, at the time of the last solve.
+  std::vector<SolidLoad> loads(const double* state);
   /// "p" for the whole solves, and "velocity" for the iterations that they spent on that block.
   Named<SolveRecord> records() const;
   void archive(const ArchiveGroup& state);

@@ -2,37 +2,27 @@
 // Viscous stresses on the staggered grid. Normal stresses lie at the cell centres, and shear
 // stresses on the edges; an edge is stored with the cell above it along both axes that it shears.
 
-#include "solver/finite_volume/staggered/staggered.hpp"
+#include "solver/finite_volume/staggered/wall_view.hpp"
 
 namespace septa {
 
 struct StressView {
-  Geometry geometry;                   ///< of the cells that hold fluid
+  Geometry geometry;                   ///< uncut
   CellView<const double> viscosity{};  ///< at the centres, and 0 where there is no fluid
   std::array<const double*, 3> edges;  ///< the viscosity on the edges along each axis
-  VelocityView drag;                   ///< of the Obstacles at unit viscosity, or null
 
-  /// False on the sides and in obstacles, where the velocity is given.
-  SEPTA_HD bool is_free(Cell node, int a) const {
-    return geometry.domain.is_cell(a, node.along(a) - 1) &&
-           (drag[a] == nullptr || drag[a][node] >= 0);
-  }
   /// Of a node's control volume.
-  SEPTA_HD double volume(Cell node, int a) const {
-    return geometry.area(node, a) * geometry.axis(a).spacing[node.along(a)];
-  }
+  SEPTA_HD double volume(Cell node, int a) const { return node_volume(geometry, node, a); }
   /// On one side of the control volume of a node of component a.
   SEPTA_HD double side_viscosity(Cell node, int a, int axis, bool high) const {
     const Index above = node + (high ? geometry.domain.step(axis) : 0);
     return a == axis ? viscosity[above - geometry.domain.step(a)] : edges[3 - a - axis][above];
   }
-  /// The viscosity that multiplies a free node's drag.
+  /// The viscosity that multiplies an open node's drag.
   SEPTA_HD double wall_viscosity(Cell node, int a) const {
-    return 2 / (1 / viscosity[node] + 1 / viscosity[node - geometry.domain.step(a)]);
-  }
-  /// The extra force per volume and velocity that a wall nearer than the next node exerts.
-  SEPTA_HD double friction(Cell node, int a) const {
-    return drag[a] != nullptr && drag[a][node] > 0 ? drag[a][node] * wall_viscosity(node, a) : 0;
+    const double above = viscosity[node];
+    const double below = viscosity[node - geometry.domain.step(a)];
+    return above > 0 && below > 0 ? 2 / (1 / above + 1 / below) : above + below;
   }
 
   /// ∂u_a/∂axis + ∂u_axis/∂a on one side of a node of component a.
@@ -51,6 +41,59 @@ struct StressView {
     if (geometry.domain.periodic[axis] && geometry.domain.global_cells[axis] == 1) return 0;
     return (a == axis ? 2 : 1) * side_viscosity(node, a, axis, high) * volume(node, a) *
            inverse_extent(geometry, node, a, axis) * inverse_gap(geometry, node, a, axis, high);
+  }
+};
+
+/// What walls change in those stresses; see wall_view.hpp.
+struct WallStress {
+  StressView plain;
+  WallView walls;
+
+  /// False on the sides and in obstacles.
+  SEPTA_HD bool is_inner(Cell node, int a) const {
+    return plain.geometry.domain.is_cell(a, node.along(a) - 1) && walls.node(node, a).open > 0;
+  }
+  /// The extra force per velocity that a wall nearer than the next node exerts.
+  SEPTA_HD double friction(Cell node, int a) const {
+    const double extra = walls.node(node, a).extra;
+    return extra > 0 ? extra * plain.wall_viscosity(node, a) * plain.volume(node, a) : 0;
+  }
+  SEPTA_HD double diagonal(Cell node, int a) const {
+    double sum = friction(node, a);
+    for (int side = 0; side < 2 * plain.geometry.domain.dimensions; ++side)
+      sum += plain.coupling(node, a, axis_of(side), is_high(side));
+    return sum;
+  }
+
+  /// The transposed half of the stress is the gradient of the plain divergence, which a cut cell
+  /// does not hold at zero. This takes it out again, at a viscosity that keeps the operator
+  /// definite.
+  SEPTA_HD double false_stress(const VelocityView& u, Cell cell) const {
+    const Geometry& geometry = plain.geometry;
+    if (walls.cut.slot(cell) <= 0 || !geometry.domain.is_cell(cell.ijk())) return 0;
+    double least = plain.viscosity[cell];
+    double spreading = 0;
+    for (int side = 0; side < 2 * geometry.domain.dimensions; ++side) {
+      if (const double next = plain.viscosity[geometry.neighbour(cell, side)]; next > 0)
+        least = std::fmin(least, next);
+      spreading += outward(side) * u[axis_of(side)][geometry.face(cell, side)] /
+                   geometry.width(cell, axis_of(side));
+    }
+    return least * spreading;
+  }
+
+  /// The force that the wall takes from an open node, beyond what the plain stresses carry to it.
+  /// Without `u`, the part that the wall's own velocity brings.
+  SEPTA_HD double wall_force(const VelocityView* u, Cell node, int a, const WallNode& own) const {
+    const NodeMotion wall = u == nullptr ? walls.motion_of(node, a) : NodeMotion{};
+    double force = friction(node, a) * (u == nullptr ? -wall.velocity : (*u)[a][node]) +
+                   plain.wall_viscosity(node, a) * plain.volume(node, a) * wall.curvature;
+    for (int side = 0; side < 2 * plain.geometry.domain.dimensions; ++side)
+      if ((own.broken >> side & 1U) != 0)
+        force += plain.coupling(node, a, axis_of(side), is_high(side)) /
+                 (axis_of(side) == a ? 2 : 1) *
+                 (u == nullptr ? -wall.velocity : (*u)[a][plain.geometry.neighbour(node, side)]);
+    return force;
   }
 };
 

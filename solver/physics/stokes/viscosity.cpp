@@ -20,40 +20,17 @@ struct HarmonicMean {
   SEPTA_HD double value() const { return volume > 0 ? volume / fluidity : 0; }
 };
 
-/// Copies the samples of the active cells, and says whether any differs from what it replaces.
+/// Copies the samples, and says whether any differs from what it replaces.
 template <class B>
 bool take_samples(B backend, const Geometry& geometry, CellView<const double> samples,
                   CellView<double> centres) {
   const Sum changes =
       global_total(backend, "take_viscosity", geometry.domain, [=] SEPTA_HD(Cell cell) {
-        const bool changed = geometry.is_unmasked(cell) && centres[cell] != samples[cell];
+        const bool changed = centres[cell] != samples[cell];
         centres[cell] = changed ? samples[cell] : centres[cell];
         return Sum{{changed ? 1.0 : 0.0}};
       });
   return changes.sum() > 0;
-}
-
-/// A crack too narrow to hold any centre has no fluid beside it, and takes the mean of all.
-template <class B>
-void fill_cut_cells(B backend, const Geometry& geometry, CellView<const double> wet,
-                    CellView<const double> samples, CellView<double> centres) {
-  const auto sums =
-      global_total(backend, "mean_viscosity", geometry.domain, [=] SEPTA_HD(Cell cell) {
-        HarmonicMean mean;
-        mean.add(geometry, samples, cell);
-        return Totals<2>{{mean.volume, mean.fluidity}};
-      });
-  const double overall = sums.sum(0) / sums.sum(1);
-  for_each_cell(backend, "cut_cell_viscosity", geometry.domain, [=] SEPTA_HD(Cell cell) {
-    if (wet[cell] == 0 || geometry.is_unmasked(cell)) return;
-    const int depth = geometry.domain.dimensions - 2;
-    HarmonicMean mean;
-    for (int k = cell.k - depth; k <= cell.k + depth; ++k)
-      for (int j = cell.j - 1; j <= cell.j + 1; ++j)
-        for (int i = cell.i - 1; i <= cell.i + 1; ++i)
-          mean.add(geometry, samples, geometry.domain.cell(i, j, k));
-    centres[cell] = mean.volume > 0 ? mean.value() : overall;
-  });
 }
 
 template <class B>
@@ -76,10 +53,8 @@ void average_to_edges(B backend, const Geometry& geometry, int along,
 }  // namespace
 
 template <class B>
-Viscosity<B>::Viscosity(const Mesh<B>& mesh, const Geometry& wet, const FieldValue& value,
-                        const Variables& scalars)
+Viscosity<B>::Viscosity(const Mesh<B>& mesh, const FieldValue& value, const Variables& scalars)
     : mesh_(mesh),
-      wet_(wet),
       sampler_(mesh.geometry(), value, Rule::positive, &scalars),
       samples_(mesh.new_field()),
       centres_(mesh.new_field()) {
@@ -93,13 +68,9 @@ Viscosity<B>::Viscosity(const Mesh<B>& mesh, const Geometry& wet, const FieldVal
 template <class B>
 bool Viscosity<B>::update(double time) {
   if (std::exchange(is_sampled_, true) && !varies()) return false;
-  const Geometry& geometry = mesh_.geometry();
+  const Geometry geometry = mesh_.geometry().uncut();
   sampler_.at_cells(time, samples_.data());
   if (!take_samples(B{}, geometry, samples_.data(), centres_.data())) return false;
-  if (!mesh_.solids().empty()) {
-    fill_halo(B{}, geometry.domain, samples_.data());
-    fill_cut_cells(B{}, geometry, wet_.mask, samples_.data(), centres_.data());
-  }
   fill_halo(B{}, geometry.domain, centres_.data());
   for (int along = 0; along < 3; ++along)
     if (!edges_[along].empty())

@@ -9,12 +9,12 @@ namespace septa {
 template <class B>
 class Viscosity {
  public:
-  /// `wet` also has the masked cells that a solid fills only in part. They take the viscosity of
-  /// the fluid beside them. Keeps all references but `value`.
-  Viscosity(const Mesh<B>& mesh, const Geometry& wet, const FieldValue& value,
-            const Variables& scalars);
+  /// Keeps all references but `value`.
+  Viscosity(const Mesh<B>& mesh, const FieldValue& value, const Variables& scalars);
 
-  bool varies() const { return sampler_.varies_in_time() || sampler_.value().follows_scalars(); }
+  bool varies() const {
+    return mesh_.moves() || sampler_.varies_in_time() || sampler_.value().follows_scalars();
+  }
   /// Samples it if it may have changed, and says whether it has.
   bool update(double time);
 
@@ -25,7 +25,6 @@ class Viscosity {
 
  private:
   const Mesh<B>& mesh_;
-  const Geometry& wet_;
   Sampler<B> sampler_;
   Buffer<B> samples_;
   Buffer<B> centres_;

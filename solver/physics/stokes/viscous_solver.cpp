@@ -22,19 +22,23 @@ void mark_unknowns(B backend, const Range& entries, const double* weights, doubl
 /// `marks` is 1 at the free nodes, with its mirror image beyond the sides. `pinned` ties one node
 /// down, which changes only the constant in the answer to a balanced force.
 template <class B>
-void assemble_component(B backend, const StressView& view, int a, const double* marks, bool pinned,
+void assemble_component(B backend, const WallStress& near, int a, const double* marks, bool pinned,
                         double screening, const StencilView& matrix) {
-  for_each_cell(backend, "viscous_block", view.geometry.domain, [=] SEPTA_HD(Cell node) {
+  for_each_cell(backend, "viscous_block", near.plain.geometry.domain, [=] SEPTA_HD(Cell node) {
+    const StressView& view = near.plain;
+    const unsigned broken = near.walls.node(node, a).broken;
     const Subdomain& domain = view.geometry.domain;
     const bool is_free = marks[node] != 0;
-    double centre = view.friction(node, a) * view.volume(node, a);
+    double centre = near.friction(node, a);
     for (int side = 0; side < 2 * domain.dimensions; ++side) {
       const int axis = axis_of(side);
       const Cell next = view.geometry.neighbour(node, side);
       const bool is_inside = domain.is_cell(next.ijk());
       const double coupling = is_free ? view.coupling(node, a, axis, is_high(side)) : 0;
       centre += is_inside ? coupling : coupling * (1 - marks[next]);
-      if (!is_high(side)) matrix.lower[axis][node] = is_inside ? -coupling * marks[next] : 0;
+      if (!is_high(side))
+        matrix.lower[axis][node] =
+            is_inside && (broken >> side & 1U) == 0 ? -coupling * marks[next] : 0;
     }
     if (is_free) centre += screening * view.wall_viscosity(node, a) * view.volume(node, a);
     const Int3 place = domain.global(node.ijk());
@@ -44,10 +48,11 @@ void assemble_component(B backend, const StressView& view, int a, const double* 
 }
 
 template <class B>
-void store_unit_force(B backend, const StressView& view, int a, const double* weights,
+void store_unit_force(B backend, const WallStress& view, int a, const double* weights,
                       double* force) {
-  for_each_cell(backend, "unit_force", view.geometry.domain, [=] SEPTA_HD(Cell node) {
-    force[node] = weights[node] == 0 ? 0 : view.volume(node, a);
+  for_each_cell(backend, "unit_force", view.plain.geometry.domain, [=] SEPTA_HD(Cell node) {
+    force[node] =
+        weights[node] == 0 ? 0 : view.walls.node(node, a).open * view.plain.volume(node, a);
   });
 }
 
@@ -91,15 +96,15 @@ void ViscousSolver<B>::set_up(double screening) {
   mark_unknowns(B{}, entries_, stokes_.weights(), marks);
   stokes_.fill_halos_of_change(marks);
   for (int a = 0; a < layout_.dimensions; ++a) {
-    assemble_component(B{}, stokes_.view(), a, layout_.field(marks, a), null_spaces_.drifts(a),
-                       screening, components_[a].matrix.view());
+    assemble_component(B{}, stokes_.wall_stress(), a, layout_.field(marks, a),
+                       null_spaces_.drifts(a), screening, components_[a].matrix.view());
     components_[a].refresh();
   }
 }
 
 template <class B>
 const double* ViscousSolver<B>::mobility(int a) {
-  store_unit_force(B{}, stokes_.view(), a, layout_.field(stokes_.weights(), a), rhs_.data());
+  store_unit_force(B{}, stokes_.wall_stress(), a, layout_.field(stokes_.weights(), a), rhs_.data());
   components_[a].cycle->apply(rhs_.data(), change_.data(), nullptr);
   return change_.data();
 }
@@ -127,7 +132,10 @@ void ViscousSolver<B>::apply(double* r, double* z, double* dot) {
       stokes_.fill_halos_of_change(z);
       stokes_.net_force(a, layout_.view(z), nullptr, layout_.field(r, a), rhs_.data());
     }
+    stokes_.open_sides().hand_down(a, rhs_.data());
     components_[a].cycle->apply(rhs_.data(), change_.data(), nullptr);
+    stokes_.open_sides().hand_up(a, layout_.field(stokes_.weights(), a), rhs_.data(),
+                                 change_.data(), layout_.field(z, a));
     BlockVectors<B>::add_where(stokes_.mesh().domain(), layout_.field(stokes_.weights(), a),
                                change_.data(), layout_.field(z, a));
   }

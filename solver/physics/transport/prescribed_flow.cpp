@@ -21,14 +21,16 @@ PrescribedFlow<B>::PrescribedFlow(const Mesh<B>& mesh, const Problem& problem)
   add_slipping_velocity(
       mesh, [this](int axis) { return velocity_.view()[axis]; }, fields_);
   add_rotation(
-      mesh, [this] { return velocity_.fields(); }, {}, fields_);
+      B{}, [this] { return velocity_.fields(); }, [&mesh] { return WallView{{mesh.geometry()}}; },
+      fields_);
 }
 
 template <class B>
-std::array<double, 2> PrescribedFlow<B>::store_net_inflow(CellView<double> inflow) const {
-  const Subdomain domain = mesh_.domain();
+std::array<double, 3> PrescribedFlow<B>::store_net_inflow(CellView<double> inflow) const {
+  const Geometry geometry = mesh_.geometry().uncut();
   const VelocityView through = flows_.view();
   const auto store = [=] SEPTA_HD(Cell cell) {
+    const Subdomain& domain = geometry.domain;
     double net = 0;
     double gross = 0;
     for (int axis = 0; axis < domain.dimensions; ++axis) {
@@ -36,9 +38,9 @@ std::array<double, 2> PrescribedFlow<B>::store_net_inflow(CellView<double> inflo
       gross += std::fabs(through[axis][cell]) + std::fabs(through[axis][cell + domain.step(axis)]);
     }
     if (inflow != nullptr) inflow[cell] = net;
-    return Totals<2>{{std::fabs(net), gross / 2}};
+    return Totals<2, 1>{{std::fabs(net), gross / 2, std::fabs(net) / geometry.volume(cell)}};
   };
-  return global_total(B{}, "prescribed_divergence", domain, seldom(store)).values;
+  return global_total(B{}, "prescribed_divergence", geometry.domain, seldom(store)).values;
 }
 
 /// The flows through the sides are scaled to balance, and the gradient of a potential mends the
@@ -106,7 +108,7 @@ void PrescribedFlow<B>::sample(double time) {
     DiffusionOutput<B>::multiply_by_area(geometry, axis, velocity_.view()[axis],
                                          flows_.fields()[axis]);
   }
-  const auto [net, gross] = store_net_inflow(nullptr);
+  const auto [net, gross, largest] = store_net_inflow(nullptr);
   if (net > 1e-11 * gross && std::ranges::any_of(problem_.scalars, &Scalar::is_carried))
     project(gross);
   FlowProbes<B>::extrapolate(geometry, velocity_.fields());
@@ -117,7 +119,7 @@ template <class B>
 void PrescribedFlow<B>::measure() {
   sides_ = volume_flows(mesh_, velocity_.view());
   if (mesh_.dimensions() > 1)
-    measures_ = FlowProbes<B>::measure(mesh_.geometry(), velocity_.view(), 0, {});
+    measures_ = FlowProbes<B>::measure(mesh_.geometry(), velocity_.view(), 0);
 }
 
 template <class B>
@@ -142,7 +144,7 @@ template <class B>
 Stiffness PrescribedFlow<B>::stiffness(const Step& ahead) {
   if (!varies_) return {measures_.advection_rate};
   const double then =
-      FlowProbes<B>::measure(mesh_.geometry(), preview(ahead.at(1)), 0, {}).advection_rate;
+      FlowProbes<B>::measure(mesh_.geometry(), preview(ahead.at(1)), 0).advection_rate;
   return {std::max(measures_.advection_rate, then)};
 }
 
@@ -173,7 +175,9 @@ void PrescribedFlow<B>::report(Diagnostics& diagnostics) {
   diagnostics.totals.emplace_back(
       "kinetic_energy",
       is_plain ? measures_.kinetic_energy : DiffusionOutput<B>::kinetic_energy(geometry, centred));
-  if (is_plain) diagnostics.totals.emplace_back("max_divergence", measures_.max_divergence);
+  if (mesh_.dimensions() > 1 && !problem_.thickness.varies_in_space())
+    diagnostics.totals.emplace_back(
+        "max_divergence", is_plain ? measures_.max_divergence : store_net_inflow(nullptr)[2]);
   report_volume_flows(mesh_, sides_, budget_, diagnostics);
 }
 

@@ -33,7 +33,7 @@ class PrescribedFlow final : public QuasiStaticFlow, public StagedFlow {
   const FlowMeasures& measures() const override { return measures_; }
 
   /// What the flows bring each cell. Returns the sum of its sizes, and that of the flows'.
-  std::array<double, 2> store_net_inflow(CellView<double> inflow) const;
+  std::array<double, 3> store_net_inflow(CellView<double> inflow) const;
   void project(double gross);
 
  private:

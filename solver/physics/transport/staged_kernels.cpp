@@ -16,18 +16,19 @@ void advance_explicitly(B backend, const Range& cells, const StagedView& view,
   const double keep = data.as_increment ? 0 : 1;
   const double step = data.step;
   CellView<const double> start = data.start;
+  CellView<const double> at_walls = data.at_walls;
   CellView<const double> values = data.current;
   CellView<double> next = data.next;
   for_each_cell(backend, "transport", cells, [=] SEPTA_HD(Cell cell) {
     double gain = supply == nullptr ? 0 : supply[cell];
-    if (!IsPlain && view.diffusion.leak != nullptr)
-      gain -= view.diffusion.leak[cell] * values[cell];
+    if (!IsPlain && view.leak != nullptr) gain -= view.leak[cell] * at_walls[cell];
     SEPTA_UNROLL
     for (int axis = 0; axis < Dimensions; ++axis)
       gain += view.conducted_in([&](Index at) { return values[at]; }, cell, axis) +
               carried_in<IsLimited, IsPlain>(view, u[axis], values, cell, axis);
     const double rate = gain * view.inverse_storage[cell];
-    next[cell] = keep * start[cell] + weight * (values[cell] - start[cell] + step * rate);
+    next[cell] = keep * start[cell] + (IsPlain ? weight : weight * view.kept(cell)) *
+                                          (values[cell] - start[cell] + step * rate);
   });
 }
 
@@ -43,12 +44,11 @@ auto explicit_kernel(bool limited, bool plain) {
 template <int Axis, class B>
 void add_conduction_of_change(B backend, const StagedView& view, const ScalarStage& data) {
   const double factor = data.stage.carried() * data.step;
-  for_each_cell(backend, "carried_conduction", view.diffusion.geometry.domain,
-                [=] SEPTA_HD(Cell cell) {
-                  const auto change = [&](Index at) { return data.current[at] - data.start[at]; };
-                  data.next[cell] +=
-                      factor * view.conducted_in(change, cell, Axis) * view.inverse_storage[cell];
-                });
+  for_each_cell(
+      backend, "carried_conduction", view.diffusion.geometry.domain, [=] SEPTA_HD(Cell cell) {
+        const auto change = [&](Index at) { return data.current[at] - data.start[at]; };
+        data.next[cell] += factor * view.conducted_in(change, cell, Axis) * view.response(cell);
+      });
 }
 
 template <int Axis, class B>
@@ -60,7 +60,7 @@ void sweep(B backend, const StagedView& view, const ScalarStage& data, bool last
   solve_whole_lines<Axis>(
       backend, "conduction_lines", domain, domain,
       [=] SEPTA_HD(Cell cell) {
-        const double scale = -factor * view.inverse_storage[cell];
+        const double scale = -factor * view.response(cell);
         const double lower = scale * conductance[cell];
         const double upper = scale * conductance[cell + stride];
         return TridiagonalRow{lower, 1 - lower - upper, upper, data.next[cell]};
@@ -98,45 +98,83 @@ struct InflowWithoutValue {
 }  // namespace
 
 template <class B>
-void StagedKernels<B>::invert_storage(double step, CellView<double> inverse) const {
+void StagedKernels<B>::invert_storage(CellView<double> inverse) const {
   const DiffusionView on = view.diffusion;
   for_each_cell(B{}, "invert_storage", mesh.domain(), [=] SEPTA_HD(Cell cell) {
     const double storage = on.storage(cell);
-    inverse[cell] =
-        storage > 0 ? 1 / (storage + (on.leak == nullptr ? 0 : step * on.leak[cell])) : 0;
+    inverse[cell] = storage > 0 ? 1 / storage : 0;
   });
 }
 
-/// In a dead end or a fluid at rest, the velocities are only the solver's error, and their signs
-/// must not choose the value. A cell that hardly any fluid passes takes its open neighbours' mean.
 template <class B>
-void StagedKernels<B>::mix_cut_cells(const VelocityView& u, double step,
-                                     CellView<const double> values, CellView<double> mixed) const {
+void StagedKernels<B>::mark_smooth(CellView<double> smooth) const {
   const Geometry geometry = mesh.geometry();
-  for_each_cell(B{}, "mix_cut_cells", mesh.domain(), [=] SEPTA_HD(Cell cell) {
-    double entering = 0;
-    double leaving = 0;
-    double brought = 0;
-    double open = 0;
-    double around = 0;
-    for (int side = 0; side < 2 * geometry.domain.dimensions && geometry.mask[cell] == 0; ++side) {
-      const int axis = axis_of(side);
-      const Cell next = geometry.neighbour(cell, side);
-      const double inward =
-          (is_high(side) ? -1 : 1) * geometry.area(cell, axis) * u[axis][geometry.face(cell, side)];
-      entering += std::fmax(inward, 0.0);
-      leaving += std::fmax(-inward, 0.0);
-      brought += std::fmax(inward, 0.0) * (values[next] - values[cell]);
-      open += geometry.mask[next];
-      around += geometry.mask[next] * (values[next] - values[cell]);
-    }
-    constexpr double least_courant = 1e-9;
-    const double courant = std::fmin(entering, leaving) * step / geometry.volume(cell);
-    const double moving = std::fmin(std::fmax(courant / least_courant - 1, 0.0) / 10, 1.0);
-    mixed[cell] = values[cell] + (moving > 0 ? moving * brought / entering : 0) +
-                  (open > 0 ? (1 - moving) * around / open : 0);
+  for_each_cell(B{}, "mark_smooth", mesh.domain(), [=] SEPTA_HD(Cell cell) {
+    smooth[cell] = geometry.is_shown(cell) && geometry.filling[cell] == no_solid ? 1 : 0;
   });
-  fill_halo(B{}, mesh.domain(), mixed);
+  fill_halo(B{}, mesh.domain(), smooth);
+}
+
+template <class B>
+void StagedKernels<B>::store_openings(const VelocityFields& open) const {
+  const CutView cut = mesh.of_fluid().cuts()->view();
+  for (int a = 0; a < mesh.dimensions(); ++a) {
+    const auto store = [=] SEPTA_HD(Cell face) { open[a][face] = cut.open(face, a); };
+    for_each_cell(B{}, "openings", mesh.domain().faces(a), seldom(store));
+  }
+}
+
+template <class B>
+double StagedKernels<B>::flushing_rate(const VelocityView& u) const {
+  const StagedView on = view;
+  const auto rate = [=] SEPTA_HD(Cell cell) {
+    const Geometry& geometry = on.diffusion.geometry;
+    double sum = 0;
+    for (int a = 0; on.inverse_storage[cell] > 0 && geometry.thickness[cell] != 1 &&
+                    a < geometry.domain.dimensions;
+         ++a) {
+      const Index next = cell + geometry.domain.step(a);
+      sum += geometry.flat_area(cell, a) * larger(on.open[a][cell] * std::fabs(u[a][cell]),
+                                                  on.open[a][next] * std::fabs(u[a][next]));
+    }
+    return Maximum{{on.fluid_capacity * sum * on.inverse_storage[cell]}};
+  };
+  const Box cells = widened(mesh.of_fluid().cuts()->window(), 1, mesh.domain().box);
+  return global_total(B{}, "flushing_rate", mesh.domain(), mesh.domain().over(cells), seldom(rate))
+      .max();
+}
+
+template <class B>
+void StagedKernels<B>::add_wall_change(const WallLaws& before, double duration,
+                                       CellView<double> next) const {
+  const StagedView on = view;
+  const FaceLaws at = laws;
+  for (const FaceGroup& group : mesh.face_groups()) {
+    if (group.boundary < 6) continue;
+    for_each_cell(B{}, "wall_change", group.range(), [=] SEPTA_HD(Cell n) {
+      const Index cell = at.faces[n].cell;
+      next[cell] += duration * before.conductance[n] * (at.ambient[n] - before.ambient[n]) *
+                    on.response(cell);
+    });
+  }
+}
+
+template <class B>
+std::vector<double> StagedKernels<B>::wall_responses(const WallLaws& before,
+                                                     CellView<const double> current,
+                                                     CellView<const double> next) const {
+  const FaceLaws at = laws;
+  std::vector<double> rates;
+  for (const FaceGroup& run : mesh.face_runs()) {
+    if (run.boundary < 6) continue;
+    const auto response = [=] SEPTA_HD(Cell n) {
+      const Index cell = at.faces[n].cell;
+      const double rise = before.ambient == nullptr ? 0 : at.ambient[n] - before.ambient[n];
+      return Sum{{before.conductance[n] * (rise - (next[cell] - current[cell]))}};
+    };
+    rates.push_back(global_total(B{}, "wall_response", mesh.domain(), run.range(), response).sum());
+  }
+  return rates;
 }
 
 template <class B>
@@ -190,7 +228,7 @@ void StagedKernels<B>::add_ambient_change(const ScalarStage& data, int axis) con
       const BoundaryFace face = at.faces[n];
       const double change =
           at.ambient[n] - data.start[ambient_place(on.diffusion.geometry.domain, face)];
-      data.next[face.cell] += factor * at.conductance[n] * change * on.inverse_storage[face.cell];
+      data.next[face.cell] += factor * at.conductance[n] * change * on.response(face.cell);
     });
   }
 }
@@ -252,7 +290,7 @@ double StagedKernels<B>::steepest_gradient(CellView<const double> values) const 
     const double* inverse_reach = view.faces[axis].inverse_reach;
     FaceView<const double> conductance = view.diffusion.conductance[axis];
     const double* share = view.faces[axis].upper_share;
-    CellView<const double> mask = mesh.geometry().mask;
+    CellView<const double> mask = view.smooth;
     const Int3 along{axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0};
     steepest.include(global_total(
         B{}, "steepest_gradient", mesh.domain(), mesh.domain().faces(axis),

@@ -17,6 +17,13 @@ struct ScalarStage {
   CellView<double> current{};
   CellView<double> next{};  ///< an increment until the last implicit axis has been solved
   bool as_increment = any(implicit);
+  CellView<const double> at_walls = start;  ///< what conduction to solids starts from
+};
+
+/// The laws of the boundary faces as a stage starts. Without `ambient`, those values do not change.
+struct WallLaws {
+  const double* conductance = nullptr;
+  const double* ambient = nullptr;
 };
 
 /// The kernels of a stage; see runge_kutta.hpp for the scheme.
@@ -26,11 +33,16 @@ struct StagedKernels {
   StagedView view;
   FaceLaws laws;
 
-  void invert_storage(double step, CellView<double> inverse) const;
-  /// The flow passes through some masked cells beside a solid. They store nothing: each takes the
-  /// mean of what flows into it. Other cells are copied.
-  void mix_cut_cells(const VelocityView& u, double step, CellView<const double> values,
-                     CellView<double> mixed) const;
+  void invert_storage(CellView<double> inverse) const;
+  void mark_smooth(CellView<double> smooth) const;
+  void store_openings(const VelocityFields& open) const;
+  /// The advection rate of the cells whose volume is not whole.
+  double flushing_rate(const VelocityView& u) const;
+  /// Adds what the change of the solids' ambient values conducts in.
+  void add_wall_change(const WallLaws& before, double duration, CellView<double> next) const;
+  /// By solid: what its implicit conduction brings beyond the rate with which the stage starts.
+  std::vector<double> wall_responses(const WallLaws& before, CellView<const double> current,
+                                     CellView<const double> next) const;
   /// Puts what crosses each side beyond it, and the ambient value beyond that.
   void set_crossing_values(const VelocityView& u, CellView<double> values) const;
   /// `supply` is any further inflow of each cell, or null. Fills the other halos as it works.

@@ -2,6 +2,7 @@
 
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/finite_volume/diffusion/contacts.hpp"
 #include "solver/linear/vectors.hpp"
 #include "solver/problem/refusals.hpp"
 
@@ -27,7 +28,16 @@ StagedScalar<B>::StagedScalar(const Mesh<B>& mesh, const Problem& problem, const
   if (!scalar_.equation.starts_steady) diffusion_.require_valid();
   if (diffusion_.storage().varies() || diffusion_.storage().melts()) gained_ = mesh.new_field();
   kernels_.view.inverse_storage = inverse_storage_.ensure(mesh.domain().size);
-  kernels_.invert_storage(0, inverse_storage_.data());
+  kernels_.invert_storage(inverse_storage_.data());
+  if (mesh.geometry().mask != nullptr) {
+    kernels_.view.smooth = smooth_.ensure(mesh.domain().size);
+    kernels_.mark_smooth(smooth_.data());
+  }
+  if (mesh.of_fluid().has_shapes()) {
+    kernels_.view.open = open_.emplace(mesh.domain()).view();
+    kernels_.store_openings(open_->fields());
+  }
+  wall_lags_.resize(mesh.solids().size());
   if (diffusion_.view().has_cross_terms() || !reactions_.empty() || carries_latent_heat_)
     supply_ = mesh.new_field();
   tabulate_faces();
@@ -45,6 +55,7 @@ void StagedScalar<B>::begin(double time) {
   if (time == 0) range_ = {};
   range_.include(kernels_.measure(values(0), values(0)));
   monitor_.forget();
+  std::ranges::fill(wall_lags_, 0);
 }
 
 template <class B>
@@ -73,7 +84,7 @@ void StagedScalar<B>::require_inlet_values(const VelocityView& u, bool only_net)
   const SideFlows all = volume_flows(mesh_, u);
   const SideFlows lacking = kernels_.inflow_without_value(u);
   // Measured against a sweep of the whole box, so that rounding in sin(pi) is no inlet.
-  const FlowMeasures flow = FlowProbes<B>::measure(mesh_.geometry(), u, 0, {});
+  const FlowMeasures flow = FlowProbes<B>::measure(mesh_.geometry(), u, 0);
   const double negligible = 1e-9 * all.gross + 1e-12 * flow.advection_rate * flow.volume;
   for (int side = 0; side < 6; ++side)
     if (lacking.inward[side] > negligible &&
@@ -85,7 +96,7 @@ template <class B>
 Stiffness StagedScalar<B>::stiffness(double advection_rate, double time) {
   if (diffusion_.matrix_varies()) diffusion_.set_time(time);
   if (std::exchange(fastest_revision_, diffusion_.revision()) != diffusion_.revision()) {
-    kernels_.invert_storage(0, inverse_storage_.data());
+    kernels_.invert_storage(inverse_storage_.data());
     fastest_ = kernels_.fastest_rates();
     source_rate_ = diffusion_.is_nonlinear() ? diffusion_.rates().of_source : 0;
   }
@@ -94,11 +105,22 @@ Stiffness StagedScalar<B>::stiffness(double advection_rate, double time) {
   // Cross terms and nonlinear storage stay explicit. A semi-definite tensor is at most `dimensions`
   // times its diagonal.
   const bool has_cross_terms = diffusion_.view().has_cross_terms();
+  const bool is_mixed =
+      !mesh_.is_plain() || scalar_.equation.capacity.varies_in_space() ||
+      std::ranges::any_of(scalar_.equation.conductivity.diagonal, &FieldValue::varies_in_space);
   const double factor = has_cross_terms ? mesh_.dimensions() : 1;
-  return {advection_rate * kernels_.view.fluid_capacity * fastest_[3] + reaction_rate_,
+  return {small_cell_factor_ * advection_rate * kernels_.view.fluid_capacity * fastest_[3] +
+              reaction_rate_,
           {factor * fastest_[0], factor * fastest_[1], factor * fastest_[2]},
           scalar_.advection == Advection::limited,
-          !has_cross_terms && gained_.empty()};
+          !has_cross_terms && gained_.empty(),
+          is_mixed ? 3 : 4};
+}
+
+template <class B>
+void StagedScalar<B>::watch_small_cells(const VelocityView& u, double advection_rate) {
+  const double plain = advection_rate * kernels_.view.fluid_capacity * fastest_[3];
+  if (open_) small_cell_factor_ = plain > 0 ? std::max(kernels_.flushing_rate(u) / plain, 1.0) : 1;
 }
 
 template <class B>
@@ -133,6 +155,11 @@ double StagedScalar<B>::accurate_step(double tolerance) const {
   return monitor_.longest_step(storage_ * (tolerance * range_.extent() + range_.noise()));
 }
 
+template <class B>
+LatentHeatLaw StagedScalar<B>::latent_law(const VelocityView& u) const {
+  return {mesh_.geometry(), u, true, kernels_.view.open};
+}
+
 /// Needs the ambient values in the halo.
 template <class B>
 CellView<const double> StagedScalar<B>::supply(CellView<const double> values, const VelocityView& u,
@@ -140,7 +167,7 @@ CellView<const double> StagedScalar<B>::supply(CellView<const double> values, co
   CellView<const double> plain = diffusion_.view().supply;
   if (supply_.empty()) return plain;
   if (carries_latent_heat_) {
-    Assembly<B, LatentHeatLaw>::store_net_inflow({mesh_.geometry(), u, true}, mesh_.domain(),
+    Assembly<B, LatentHeatLaw>::store_net_inflow(latent_law(u), mesh_.domain(),
                                                  diffusion_.storage().content(), supply_.data());
     if (plain != nullptr) Vectors<B>::combine(mesh_.domain(), 1, plain, 1, supply_.data());
   } else {
@@ -163,7 +190,7 @@ Budget StagedScalar<B>::inflow(CellView<const double> values, const VelocityView
   total.add(diffusion_.inflows(values, !cross_limiter_).total);
   total.add(kernels_.carried_flows(u, values).budget());
   if (carries_latent_heat_)
-    total.add(diffusion_.storage().carry_in({mesh_.geometry(), u, true}, kernels_.laws).total);
+    total.add(diffusion_.storage().carry_in(latent_law(u), kernels_.laws).total);
   return total;
 }
 
@@ -178,38 +205,73 @@ void StagedScalar<B>::advance(const Step& step, int number, const ImplicitAxes& 
 
   diffusion_.set_time(step.at(stage.from));
   reactions_.set_time(step.at(stage.from));
-  if (stage.is_first() && diffusion_.view().leak != nullptr)
-    kernels_.invert_storage(step.length, inverse_storage_.data());
-  // A few sweeps, as such cells can feed each other.
-  for (int sweep = 0; sweep < 2 && !mesh_.solids().empty(); ++sweep) {
-    if (sweep == 0) fill_halo(B{}, mesh_.domain(), current);
-    kernels_.mix_cut_cells(u, step.length, current, data.next);
-    kernels_.mix_cut_cells(u, step.length, data.next, current);
-  }
   if (!supply_.empty()) diffusion_.apply_boundaries(current);
   if (stage.is_first()) entered_ = {};
   entered_.add(inflow(current, u, all), kept * stage.weight);
   CellView<const double> further = supply(current, u, all);
   kernels_.set_crossing_values(u, current);
   const bool is_limited = scalar_.advection == Advection::limited;
-  if (!gained_.empty()) {
+  const WallLaws walls = hold_wall_laws();
+  const auto follow_walls = [&](double duration) {
+    if (walls.ambient == nullptr) return;
+    diffusion_.set_time(step.at(stage.to));
+    kernels_.add_wall_change(walls, duration, data.next);
+  };
+  if (gained_.empty()) {
+    kernels_.view.wall_time = stage.weight * step.length;
+    kernels_.explicit_part(data, u, is_limited, further);
+    follow_walls(kernels_.view.wall_time);
+    if (any(implicit)) solve_lines(data, step.at(stage.to));
+  } else {
     // The stages then combine amounts, from which the values follow.
-    kernels_.explicit_part({stages[0], step.length, {}, current, current, data.next, true}, u,
-                           is_limited, further);
+    kernels_.view.wall_time = 0;
+    kernels_.explicit_part(
+        {stages[0], step.length, {}, current, current, data.next, true, data.start}, u, is_limited,
+        further);
+    follow_walls(step.length);
     kernels_.accumulate(stage.weight, stage.is_first() ? 0 : 1, data.next, gained_.data());
-    return diffusion_.storage().invert(data.start, gained_.data(), diffusion_.view().leak,
-                                       step.length, data.next);
+    diffusion_.storage().invert(data.start, gained_.data(), kernels_.view.leak,
+                                stage.weight * step.length, data.next);
   }
-  kernels_.explicit_part(data, u, is_limited, further);
-  if (!any(implicit)) return;
+  if (stage.is_first()) std::ranges::fill(wall_lags_, 0);
+  for (std::size_t solid = 0;
+       const double rate : kernels_.wall_responses(walls, current, data.next)) {
+    wall_lags_[solid++] += stage.share * stage.weight * rate;
+    entered_.net += kept * stage.weight * rate;
+  }
+}
 
+/// The operator moves on to the end of the stage, and its laws with it.
+template <class B>
+WallLaws StagedScalar<B>::hold_wall_laws() {
+  kernels_.view.leak = diffusion_.view().leak;
+  const FaceLaws& laws = kernels_.laws;
+  if (kernels_.view.leak == nullptr || !diffusion_.data_varies()) return {laws.conductance};
+  const auto hold = [](Buffer<B>& copy, const double* values, Index count) {
+    copy.ensure(count + 1);
+    if (count > 0) B::copy(copy.data(), values, count * sizeof(double));
+    return copy.data();
+  };
+  if (diffusion_.matrix_varies())
+    kernels_.view.leak = hold(held_[0], diffusion_.view().leak, mesh_.domain().size);
+  const bool changes = diffusion_.boundaries().varies() && !diffusion_.is_nonlinear();
+  return {hold(held_[1], laws.conductance, mesh_.face_count()),
+          changes ? hold(held_[2], laws.ambient, mesh_.face_count()) : nullptr};
+}
+
+template <class B>
+void StagedScalar<B>::solve_lines(const ScalarStage& data, double end_time) {
+  const Stage& stage = data.stage;
+  const ImplicitAxes& implicit = data.implicit;
+  CellView<const double> current = data.current;
+  const double kept = stage.share * data.step;
   for (int axis = 0; axis < 3 && !stage.is_first(); ++axis) {
     if (!implicit[axis]) continue;
     kernels_.add_carried_conduction(data, axis);
     entered_.net +=
         kept * stage.carried() * kernels_.side_response(data.start, current, data.start, axis);
   }
-  diffusion_.set_time(step.at(stage.to));
+  diffusion_.set_time(end_time);
   for (int axis = 0; axis < 3; ++axis) {
     if (!implicit[axis]) continue;
     const bool last = axis == last_of(implicit);
@@ -265,9 +327,7 @@ bool StagedScalar<B>::limit_cross_terms() {
 
 template <class B>
 void StagedScalar<B>::finish_step(const Step& step) {
-  if (!gained_.empty())
-    kernels_.invert_storage(diffusion_.view().leak == nullptr ? 0 : step.length,
-                            inverse_storage_.data());
+  if (!gained_.empty()) kernels_.invert_storage(inverse_storage_.data());
   diffusion_.require_valid();
   diffusion_.apply_boundaries(states_.start.data());
   FieldChange change = kernels_.measure(states_.first.data(), values(0));
@@ -295,12 +355,15 @@ template <class B>
 void StagedScalar<B>::report(Diagnostics& diagnostics, const VelocityView& u) {
   SideFlows carried = kernels_.carried_flows(u, values(0));
   if (carries_latent_heat_) {
-    const Inflows latent =
-        diffusion_.storage().carry_in({mesh_.geometry(), u, true}, kernels_.laws);
+    const Inflows latent = diffusion_.storage().carry_in(latent_law(u), kernels_.laws);
     for (int side = 0; side < 6; ++side) carried.inward[side] += latent.through[side];
   }
-  add_boundary_fluxes(mesh_, scalar_.name, diffusion_.inflows(values(0), !cross_limiter_),
-                      carried.inward, diagnostics);
+  Inflows conducted = diffusion_.inflows(values(0), !cross_limiter_);
+  for (std::size_t solid = 0; solid < wall_lags_.size(); ++solid)
+    conducted.through[6 + solid] += wall_lags_[solid];
+  Contacts<B>::add_inflows(diffusion_, values(0),
+                           {u, kernels_.view.open, kernels_.view.fluid_capacity}, conducted);
+  add_boundary_fluxes(mesh_, scalar_.name, conducted, carried.inward, diagnostics);
   diagnostics.balance.emplace_back(scalar_.name, budget_.imbalance());
 }
 
@@ -311,6 +374,8 @@ void StagedScalar<B>::archive(const ArchiveGroup& state) {
   state["content"].keep("gained", heat_);
   monitor_.archive(state["content"]);
   state.keep("source_step", source_step_);
+  state.keep("wall_lags", wall_lags_);
+  wall_lags_.resize(mesh_.solids().size());
   bool limits = cross_limiter_.has_value();
   state.keep("limits_cross_terms", limits);
   if (!state.is_loading()) return;

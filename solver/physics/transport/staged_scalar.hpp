@@ -30,6 +30,8 @@ class StagedScalar {
   /// Call when the values have been set, with the operator brought up to date.
   void begin(double time);
 
+  /// Finds by how much small cells outrun the advection rate of this velocity.
+  void watch_small_cells(const VelocityView& u, double advection_rate);
   /// For a flow with this advection rate.
   Stiffness stiffness(double advection_rate, double time);
   /// The square of the fastest oscillation that this scalar's buoyancy can drive.
@@ -72,6 +74,9 @@ class StagedScalar {
  private:
   void tabulate_faces();
   FieldRange bounds();
+  LatentHeatLaw latent_law(const VelocityView& u) const;
+  WallLaws hold_wall_laws();
+  void solve_lines(const ScalarStage& data, double end_time);
   CellView<const double> supply(CellView<const double> values, const VelocityView& u,
                                 const ScalarFields& all);
   double buoyancy_strength() const;
@@ -86,6 +91,12 @@ class StagedScalar {
 
   Buffer<B> inverse_storage_;
   Buffer<B> supply_;
+  Buffer<B> smooth_;
+  std::optional<Velocity<B>> open_;
+  std::array<Buffer<B>, 3> held_;  ///< the leak, and the faces' conductances and ambient values
+  /// By solid: what its implicit conduction brought in the last step, beyond the explicit rate.
+  std::vector<double> wall_lags_;
+  double small_cell_factor_ = 1;
   std::optional<CrossLimiter<B>> cross_limiter_;
   FaceFields<B> cross_flows_;
   Buffer<B> gained_;  ///< since the start of the step, if the storage is nonlinear

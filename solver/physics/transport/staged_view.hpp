@@ -21,9 +21,20 @@ struct StagedView {
   DiffusionView diffusion;
   std::array<FaceWeights, 3> faces;
   double fluid_capacity = 0;
-  /// 0 in masked cells. Conduction to a solid, which may be very near, is implicit within the step,
-  /// and that acts as extra storage.
-  CellView<const double> inverse_storage{};
+  CellView<const double> inverse_storage{};  ///< 0 in masked cells
+  /// Conduction to a solid, which may be very near, is by backward Euler over this time in each
+  /// stage. `leak` is its conductance as the stage starts; optional.
+  CellView<const double> leak{};
+  double wall_time = 0;
+  CellView<const double>
+      smooth{};         ///< 1 in the shown cells of the fluid, else 0; null without masks
+  VelocityView open{};  ///< the open share of each face; optional
+
+  /// The share of a change that is left after the walls have taken theirs.
+  SEPTA_HD double kept(Index cell) const {
+    return leak == nullptr ? 1 : 1 / (1 + wall_time * leak[cell] * inverse_storage[cell]);
+  }
+  SEPTA_HD double response(Index cell) const { return kept(cell) * inverse_storage[cell]; }
 
   /// Heat [W] conducted into a cell along one axis; `value(place)` reads the field.
   template <class Value>
@@ -70,8 +81,9 @@ SEPTA_HD double carried_value(const StagedView& view, CellView<const double> val
   const double rising = 0.5 + std::copysign(0.5, velocity);
   const double upwind = either(rising, below, above);
   const double share = view.faces[axis].upper_share[face];
-  // Faces of masked cells are upwind, so that all that enters such a cell leaves it again.
-  CellView<const double> mask = geometry.mask;
+  // A hidden cell's value belongs to the wall, and a solid's to another material, so their faces
+  // are upwind.
+  CellView<const double> mask = view.smooth;
   const double open = IsPlain ? 1 : mask[cell] * mask[cell - stride];
   if (!IsLimited) {
     const double central = below + share * (above - below);
@@ -100,7 +112,7 @@ SEPTA_HD double carried_in(const StagedView& view, FaceView<const double> veloci
   const Geometry& geometry = view.diffusion.geometry;
   const Cell next = geometry.domain.shifted(cell, axis, 1);
   const auto through = [&](Cell face) {
-    return velocity[face] *
+    return velocity[face] * (IsPlain || view.open[0] == nullptr ? 1 : view.open[axis][face]) *
            (carried_value<IsLimited, IsPlain>(view, values, face, axis, velocity[face]) -
             values[cell]);
   };

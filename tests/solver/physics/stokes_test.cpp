@@ -273,7 +273,7 @@ flow:
 time: {end: 2})yaml",
                                      "test.yaml", {})
                               .problem;
-  const Mesh<B> mesh({.grid = problem.grid, .thickness = problem.thickness, .solids = {}});
+  Mesh<B> mesh({.grid = problem.grid, .thickness = problem.thickness, .solids = {}});
   const Variables no_scalars(1);
   const auto flow = make_stokes_flow(mesh, problem, no_scalars);
   Index revision = 0;

@@ -1,0 +1,63 @@
+#pragma once
+// The force and the torque on a solid, for files with kernels.
+//
+// They are the momentum that the scheme hands to its wall. The nodes' shares of the fluid miss its
+// true volume at first order, so what acts on the difference is added. That makes Archimedes'
+// force exact.
+
+#include "kernels/global_sum.hpp"
+#include "solver/finite_volume/staggered/obstacles.hpp"
+#include "solver/problem/diagnostics.hpp"
+
+namespace septa {
+
+/// A force, then a torque.
+using Load = Totals<6>;
+
+SEPTA_HD inline Load load_of(const Point& force, const Point& arm) {
+  const Point torque = cross(arm, force);
+  return {{force[0], force[1], force[2], torque[0], torque[1], torque[2]}};
+}
+
+/// A `model` has
+///   at_node(node, a, WallNode, arm)   the Load that friction and advection bring to the wall
+///   in_cell(cell, a, solid)           the body force, less the wall's acceleration
+template <class B, class Model>
+Load load_on_solid(B backend, const Obstacles<B>& obstacles, const WallView& walls, int solid,
+                   CellView<const double> pressure, double level, const Model& model) {
+  const auto gather = [=] SEPTA_HD(Cell cell) {
+    Load load;
+    if (walls.band[cell] <= 0 || walls.cut.fluid(cell) == 0) return load;
+    const Geometry& geometry = walls.geometry();
+    std::array<int, 3> owners{no_solid, no_solid, no_solid};
+    int main_owner = no_solid;
+    double widest = 0;
+    Point force{};
+    for (int side = 0; side < 2 * geometry.domain.dimensions; ++side) {
+      const Facet facet = walls.cut.facet(cell, side);
+      if (facet.area == 0) continue;
+      const int a = axis_of(side);
+      owners[a] = facet.solid;
+      if (facet.area > widest) main_owner = facet.solid;
+      widest = std::fmax(widest, facet.area);
+      if (facet.solid == solid)
+        force[a] +=
+            outward(side) * facet.area * geometry.flat_area(cell, a) * (pressure[cell] - level);
+    }
+    for (int a = 0; a < geometry.domain.dimensions; ++a) {
+      const WallNode own = walls.node(cell, a);
+      const double high = walls.cut.open(geometry.domain.shifted(cell, a, 1), a);
+      if ((owners[a] == no_solid ? main_owner : owners[a]) == solid)
+        force[a] += (walls.cut.fluid(cell) - (own.open + high) / 2) * geometry.volume(cell) *
+                    model.in_cell(cell, a, solid);
+      if (own.open > 0 && own.solid == solid && geometry.domain.is_cell(a, cell.along(a) - 1))
+        load.include(model.at_node(cell, a, own, walls.arm(solid, geometry.face_centre(cell, a))));
+    }
+    load.include(load_of(force, walls.arm(solid, geometry.centre(cell))));
+    return load;
+  };
+  return global_total(backend, "solid_load", walls.geometry().domain, obstacles.window(),
+                      seldom(gather));
+}
+
+}  // namespace septa
