@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <cstdio>
-
 #include <set>
 #include <sstream>
+
 #include "app/console.hpp"
 #include "app/results.hpp"
 #include "kernels/error.hpp"
+#include "outputs/output_file.hpp"
 
 namespace septa {
 namespace {
@@ -24,6 +25,14 @@ std::string template_list() {
   for (const ShippedCase& shipped : shipped_cases())
     list += fmt::format("{:{}}  {}\n", shipped.name, width, shipped.summary);
   return list;
+}
+
+void write_part(const ShippedCase& shipped) {
+  const std::string file = shipped.name + ".stl";
+  if (std::filesystem::exists(std::filesystem::symlink_status(file)))
+    return tell(file + " is here already, and stays as it is.");
+  write_text(file, shipped.part);
+  tell("Wrote " + file + ". Keep it beside the case.");
 }
 
 /// The lines of `text` that `other` lacks, the first few of them.
@@ -82,8 +91,11 @@ void print_template(const std::string& name) {
     tell("\nStart from one with: septa new NAME > case.yaml");
     return;
   }
-  for (const ShippedCase& shipped : shipped_cases())
-    if (name == shipped.name || name == shipped.name + ".yaml") return print(shipped.text);
+  for (const ShippedCase& shipped : shipped_cases()) {
+    if (name != shipped.name && name != shipped.name + ".yaml") continue;
+    if (!shipped.part.empty()) write_part(shipped);
+    return print(shipped.text);
+  }
   throw InputError(fmt::format("there is no template \"{}\". Choose one of these:\n\n{}", name,
                                template_list()));
 }

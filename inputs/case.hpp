@@ -67,6 +67,7 @@ struct ShippedCase {
   std::string name;     ///< the file's name without .yaml
   std::string summary;  ///< its first comment line
   std::string text;
+  std::string part;  ///< NAME.stl, if the case has one
 };
 
 /// Sorted by name.

@@ -27,7 +27,7 @@ septa_portable_sources(septa_physics UNIT diffusion
   finite_volume/diffusion/adi_stepper.cpp finite_volume/diffusion/cross_limiter.cpp
   finite_volume/diffusion/cross_terms.cpp finite_volume/diffusion/diffusion_output.cpp
   finite_volume/diffusion/explicit_stepper.cpp finite_volume/diffusion/floating_regions.cpp
-  finite_volume/reactions.cpp finite_volume/wells/connections.cpp)
+  finite_volume/field_output.cpp finite_volume/reactions.cpp finite_volume/wells/connections.cpp)
 septa_portable_sources(septa_physics UNIT coefficients
   finite_volume/diffusion/contacts.cpp finite_volume/initial_values.cpp
   finite_volume/diffusion/diffusion_operator.cpp finite_volume/diffusion/kirchhoff.cpp
@@ -48,6 +48,6 @@ septa_portable_sources(septa_physics UNIT walls
   physics/navier_stokes/wall_momentum.cpp)
 septa_portable_sources(septa_physics UNIT stokes
   physics/stokes/block_preconditioner.cpp physics/stokes/block_vector.cpp physics/stokes/body_force.cpp
-  physics/stokes/null_spaces.cpp physics/stokes/open_sides.cpp physics/stokes/stokes_operator.cpp physics/stokes/viscosity.cpp
-  physics/stokes/viscous_solver.cpp)
+  physics/stokes/null_spaces.cpp physics/stokes/open_sides.cpp physics/stokes/stokes_operator.cpp
+  physics/stokes/viscosity.cpp physics/stokes/viscous_solver.cpp)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

@@ -69,6 +69,8 @@ Benchmarks exact_flow_benchmarks();
 Benchmarks lid_cavity_benchmarks();
 Benchmarks convection_benchmarks();
 Benchmarks cylinder_benchmarks();
+Benchmarks solid_benchmarks();
+Benchmarks sphere_benchmarks();
 Benchmarks turbulence_benchmarks();
 Benchmarks groundwater_benchmarks();
 Benchmarks transport_benchmarks();

@@ -49,6 +49,12 @@ std::vector<double> Curve::rises_through(double level) const {
   return crossings;
 }
 
+double Curve::frequency() const {
+  const std::vector<double> starts = rises_through(mean());
+  if (starts.size() < 2) return NAN;
+  return static_cast<double>(starts.size() - 1) / (starts.back() - starts.front());
+}
+
 Curve tabulate(const std::function<double(double)>& value, double from, double to, int count) {
   Curve curve;
   for (int n = 0; n < count; ++n) {

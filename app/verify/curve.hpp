@@ -23,6 +23,8 @@ struct Curve {
   double largest() const;
   /// Where the values pass upward through `level`.
   std::vector<double> rises_through(double level) const;
+  /// Of the rises through the mean; NaN with fewer than two.
+  double frequency() const;
 };
 
 /// `value` at `count` evenly spaced places, both ends included.

@@ -29,6 +29,8 @@ Solution::Solution(const std::string& shipped_case, const Overrides& overrides, 
       simulation_(make_simulation(problem_, device)) {
   if (!problem_.time) {
     simulation_->solve_steady();
+    times_.push_back(0);
+    diagnostics_.push_back(simulation_->diagnostics());
     return;
   }
   const TimeSettings& time = *problem_.time;
@@ -130,6 +132,10 @@ Curve Solution::force(const std::string& solid, int axis) const {
       [&](const Diagnostics& diagnostics) { return named(diagnostics.forces, solid).at(axis); });
 }
 
+double Solution::torque(const std::string& solid) const {
+  return named(diagnostics_.back().torques, solid).at(0);
+}
+
 Curve Solution::profile(const std::string& name, const std::string& column) const {
   const Table table = named(simulation_->profiles(), name);
   return {table.front().second, named(table, column)};
@@ -152,6 +158,12 @@ ErrorNorms Solution::deviation(const std::string& field,
     for (int j = 0; j < box.end[1]; ++j)
       for (int i = 0; i < box.end[0]; ++i) {
         const Int3 cell{i, j, k};
+        const auto holds_centre = [&](const Solid& solid) {
+          return solid.inside.at(grid().centre(cell), 0) != 0;
+        };
+        if (std::isnan(computed.values[box.packed_index(cell)]) &&
+            std::ranges::any_of(problem_.solids, holds_centre))
+          continue;
         const double error = computed.values[box.packed_index(cell)] - expected(cell);
         squares += square(error) * x.width(i) * y.width(j) * z.width(k);
         largest = std::max(largest, std::abs(error));

@@ -14,7 +14,10 @@ namespace septa::verification {
 using Overrides = std::vector<std::string>;
 using ExactField = std::function<double(Point)>;
 
-/// Over the cell centres. Both are NaN if any cell is.
+/// For a case that has the parameter n.
+inline std::string with_cells(int count) { return "parameters.n=" + std::to_string(count); }
+
+/// Over the centres of the cells outside solids. Both are NaN if any of those is.
 struct ErrorNorms {
   double rms = 0;  ///< weighted by volume
   double largest = 0;
@@ -57,6 +60,8 @@ class Solution {
   Curve total(const std::string& name) const;
   /// The force on a solid against time.
   Curve force(const std::string& solid, int axis) const;
+  /// At the end, in 2-D.
+  double torque(const std::string& solid) const;
   /// A column of one of the case's profiles against its coordinate.
   Curve profile(const std::string& name, const std::string& column) const;
 

@@ -12,8 +12,6 @@ namespace {
 
 using std::numbers::pi;
 
-std::string cells_along(int cells) { return fmt::format("parameters.n={}", cells); }
-
 Checks manufactured_flow(Device device) {
   const double k = 4 * std::numbers::ln10;
   const double m = 2 * std::numbers::ln10;
@@ -26,9 +24,9 @@ Checks manufactured_flow(Device device) {
   Checks checks;
   for (const auto& [name, stretch] : Named<std::string>{
            {"uniform", "{}"}, {"stretched", "{x: {tanh: 1}, y: {ratio: 3^(-1/n)}}"}}) {
-    const Solution coarse("stokes-manufactured", {cells_along(67), "grid.stretch=" + stretch},
+    const Solution coarse("stokes-manufactured", {with_cells(67), "grid.stretch=" + stretch},
                           device);
-    const Solution fine("stokes-manufactured", {cells_along(134), "grid.stretch=" + stretch},
+    const Solution fine("stokes-manufactured", {with_cells(134), "grid.stretch=" + stretch},
                         device);
     // The viscosity varies fastest. The next term is smaller by its wavenumber times h, 0.15.
     const double truncation = square(std::hypot(k, m) * fine.widest_cell()) / 8;
@@ -46,10 +44,10 @@ Checks sinking_block(Device device) {
   constexpr Point centre{187.5e3, 343.75e3, 0};
   constexpr double arm = 40e3;
   constexpr double excess_weight = 100 * 9.81 * 125e3 * 125e3;
-  const Solution coarsest("sinking-block", {cells_along(64)}, device);
+  const Solution coarsest("sinking-block", {with_cells(64)}, device);
   Checks checks;
   for (const int cells : {128, 256}) {
-    const Solution block("sinking-block", {cells_along(cells)}, device);
+    const Solution block("sinking-block", {with_cells(cells)}, device);
     const auto name = [&](const char* what) { return fmt::format("{}^2: {}", cells, what); };
     const double iterations = block.solves("p").iterations;
     checks.push_back(within_share(name("gmres iterations, against 64^2"), iterations,

@@ -28,11 +28,10 @@ flow:
 time:
   end: 5                # the shedding is periodic from about t = 3.5 on
 
-solver:
-  tolerance: 1e-3       # each pressure solve also removes the divergence that the last one left
-
 output:
   every: 0.05
   fields: [velocity, p, vorticity]
   probes:
     wake: [0.4, 0.2]
+    front: [0.2 - D/2, 0.2]
+    back: [0.2 + D/2, 0.2]

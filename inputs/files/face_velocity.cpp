@@ -64,4 +64,21 @@ Cells face_velocity(const Cells& centres, const Cells& stored, const Grid& grid,
   });
 }
 
+Cells without_cut_cells(const Cells& centres, const std::vector<Cells>& openings) {
+  const auto read = [=](const Box& box) {
+    Values values = centres->read(box);
+    for (int axis = 0; axis < std::ssize(openings); ++axis) {
+      const Box faces = box.with(axis, box.begin[axis], box.end[axis] + 1);
+      const Values open = openings[axis]->read(faces);
+      for_each_position(box, [&](Int3 cell) {
+        for (Int3 face = cell; face[axis] <= cell[axis] + 1; ++face[axis])
+          if (const double share = open[faces.packed_index(face)]; share > 0 && share < 1)
+            values[box.packed_index(cell)] = NAN;
+      });
+    }
+    return values;
+  };
+  return make_cells(centres->shape(), read, [=](Int3 cell) { return centres->describe(cell); });
+}
+
 }  // namespace septa::inputs

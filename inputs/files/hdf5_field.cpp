@@ -154,7 +154,16 @@ Cells on_faces(const Hdf5Contents& contents, const std::string& name, const Grid
   auto stored = shaped(face_name, shape);
   if (name == face_name) return stored;
   if (!centres || (!stored && !contents.has_format_version)) return nullptr;
-  return face_velocity(centres, stored, grid, axis);
+  std::vector<Cells> openings;
+  for (int a = 0; stored && a < grid.dimensions; ++a) {
+    shape = grid.cells();
+    ++shape[a];
+    if (auto open = shaped(std::string("faces/open_") + velocity_names[a], shape))
+      openings.push_back(open);
+  }
+  return face_velocity(
+      std::ssize(openings) == grid.dimensions ? without_cut_cells(centres, openings) : centres,
+      stored, grid, axis);
 }
 
 }  // namespace

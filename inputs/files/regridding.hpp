@@ -20,5 +20,8 @@ Cells regrid(Cells data, const Grid& own_grid, const ArrayRequest& request,
 /// The velocity on the faces normal to `axis`, whose mean over each cell's two faces is `centres`.
 /// It is `stored`, to the bit, unless that is null or `centres` has been edited since.
 Cells face_velocity(const Cells& centres, const Cells& stored, const Grid& grid, int axis);
+/// NaN in the cells with a partly open face, whose velocity is not the mean of their faces'.
+/// `openings` has the shares for each axis.
+Cells without_cut_cells(const Cells& centres, const std::vector<Cells>& openings);
 
 }  // namespace septa::inputs

@@ -41,4 +41,8 @@ void write_component(B backend, CentredField field, int component, const FieldSi
 template <class B>
 void write_mask(B backend, const FieldSink& sink);
 
+/// The share of each low face that solids leave open.
+template <class B>
+void write_openings(const Mesh<B>& mesh, int axis, const FieldSink& sink);
+
 }  // namespace septa

@@ -31,7 +31,7 @@ double seconds_of_step(const Problem& problem) {
   const auto scalars = static_cast<double>(problem.scalars.size());
   if (advances_in_stages(problem)) {
     if (flow == FlowModel::prescribed) return 4e-7 * scalars;
-    return problem.solids.empty() && problem.active.is_constant() ? 1.3e-7 : 6e-7;
+    return problem.solids.empty() && problem.active.is_constant() ? 1.3e-7 : 3e-7;
   }
   const auto resting = static_cast<double>(std::ranges::count_if(
       coupled_sets(problem),

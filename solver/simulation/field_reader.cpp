@@ -78,6 +78,14 @@ HostField FieldReader<B>::fetch(const Geometry& geometry, const FieldInfo& field
 }
 
 template <class B>
+HostField FieldReader<B>::fetch_faces(const std::string& name, int axis, const Writer& write) {
+  const Subdomain& domain = mesh_.domain();
+  const bool is_last = domain.part[axis] + 1 == domain.parts[axis];
+  return fetch({domain, mesh_.geometry().axes}, {name},
+               is_last ? domain.faces(axis).box : domain.box, write);
+}
+
+template <class B>
 FieldStatistics FieldReader<B>::statistics(const Geometry& geometry, const Writer& write) {
   Totals<2, 2> all;
   const auto write_all = [&](FieldSink sink) {

@@ -20,6 +20,8 @@ class FieldReader {
   HostField fetch(const Geometry& geometry, const FieldInfo& field, const Box& own,
                   const Writer& write);
   /// Hidden cells count towards the mean alone.
+  /// The low face of each of this rank's cells, and the last ones of the grid. None is masked.
+  HostField fetch_faces(const std::string& name, int axis, const Writer& write);
   FieldStatistics statistics(const Geometry& geometry, const Writer& write);
 
   /// Host buffers that finished frames hand back: pinning memory costs more than filling it.

@@ -70,7 +70,28 @@ double diffusion_fields(const Problem& problem, const DiffusionEquation& equatio
   return fields + solver_fields(problem, bands) + (problem.time ? 4 : 1);
 }
 
-double flow_fields(const Problem& problem) {
+/// The share of the cells in a box around the solids, as far as a coarse lattice can tell.
+double share_around_solids(const Problem& problem) {
+  constexpr int points = 24;
+  constexpr int margin = 12;
+  const Int3 cells = problem.grid.cells();
+  Box found;
+  Box lattice{{}, cells};
+  for (int& count : lattice.end) count = std::min(count, points);
+  for_each_position(lattice, [&](Int3 at) {
+    for (int a = 0; a < 3; ++a) at[a] = static_cast<int>((at[a] + 0.5) * cells[a] / lattice.end[a]);
+    for (const Solid& solid : problem.solids)
+      if (!solid.has_shape() || solid.inside.at(problem.grid.centre(at), 0) != 0)
+        found = hull(found, {at, {at[0] + 1, at[1] + 1, at[2] + 1}});
+  });
+  double share = 1;
+  for (int a = 0; a < 3; ++a)
+    if (!problem.grid.axes[a].periodic)
+      share *= std::min((found.extent(a) + 2.0 * margin) / cells[a] + 1.0 / points, 1.0);
+  return share;
+}
+
+double flow_fields(const Problem& problem, int ranks) {
   const int dimensions = problem.grid.dimensions;
   const bool masked = !problem.active.is_constant() || !problem.solids.empty();
   double fields = dimensions;
@@ -80,9 +101,14 @@ double flow_fields(const Problem& problem) {
   if (problem.flow.model == FlowModel::prescribed) return fields + dimensions;
   // Two more stages, the pressure, and the direct solver's two arrays and its FFT's work area.
   fields += 2 * dimensions + 4;
-  if (masked || problem.solver.preconditioner != Preconditioning::automatic)
-    fields += 2 * dimensions + 6 + solver_fields(problem, dimensions);
-  return fields;
+  const double by_multigrid = dimensions + 3 + solver_fields(problem, dimensions);
+  if (problem.solver.preconditioner != Preconditioning::automatic ||
+      !problem.active.is_constant() || freezes(problem))
+    return fields + by_multigrid;
+  if (problem.solids.empty()) return fields;
+  const double share = ranks * share_around_solids(problem);
+  const bool moves = std::ranges::any_of(problem.solids, [](auto& one) { return !!one.motion; });
+  return fields + (moves ? 2 : 1) + (share <= 0.5 || (moves && ranks == 1) ? 12 * share : by_multigrid);
 }
 
 double darcy_fields(const Problem& problem) {
@@ -112,8 +138,8 @@ double transport_fields(const Problem& problem, const std::vector<int>& set) {
   return fields;
 }
 
-double model_fields(const Problem& problem) {
-  if (advances_in_stages(problem)) return flow_fields(problem);
+double model_fields(const Problem& problem, int ranks) {
+  if (advances_in_stages(problem)) return flow_fields(problem, ranks);
   const FlowModel model = problem.flow.model;
   double fields =
       flow_follows_scalars(problem) ? 2.0 * static_cast<double>(problem.scalars.size()) : 0;
@@ -135,9 +161,12 @@ double estimate_memory(const Problem& problem, int ranks) {
   Point own{};
   for (int axis = 0; axis < 3; ++axis)
     own[axis] = std::ceil(1.0 * split.cells[axis] / split.parts[axis]);
-  double fields = model_fields(problem);
-  if (!problem.active.is_constant() || !problem.solids.empty()) fields += 1;
-  if (problem.thickness.varies_in_space()) fields += 2 + 2 * grid.dimensions;
+  double fields = model_fields(problem, ranks);
+  if (!problem.active.is_constant() || !problem.solids.empty()) fields += 2.5;
+  const bool diffuses = !problem.scalars.empty() || problem.flow.model == FlowModel::darcy;
+  if (problem.thickness.varies_in_space() || (diffuses && !problem.solids.empty()))
+    fields += 1 + 2 * grid.dimensions;
+  if (problem.thickness.varies_in_space() || !problem.solids.empty()) fields += 1;
 
   // In floating point: the counts of an absurd grid must not overflow.
   double stored_cells = 1;

@@ -57,6 +57,8 @@ class Simulation {
   /// This rank's part of the velocity on the faces normal to an axis: the low face of each cell,
   /// and the last ones of the grid.
   virtual HostField fetch_faces(int axis) = 0;
+  /// The share of those faces that solids leave open, if any solid has a shape.
+  virtual std::optional<HostField> fetch_openings(int axis) = 0;
   /// Replaces a field that the model advances, x fastest over the whole grid, and on faces as by
   /// fetch_faces(). Throws InputError, and changes nothing, for a wrong size or a value that is not
   /// finite.

@@ -250,7 +250,7 @@ StepLimits StagedCoupling<B>::fixed_limits(const Step& ahead) {
 template <class B>
 StepLimits StagedCoupling<B>::limits(const Step& ahead) {
   if (ahead.length == 0) {
-    if (!is_starting_ && !ahead.after_switch) return {};
+    if (!is_starting_ && !ahead.after_switch) return {.wants_even_steps = mesh_.moves()};
     if (ahead.after_switch) show(0, 0, data_time_ = ahead.at(0));
     double stirring = 0;
     for (StagedScalar<B>& scalar : scalars_) {

@@ -53,15 +53,17 @@ HostField State<B>::fetch(const std::string& name, const Box& box, bool hides) {
 
 template <class B>
 HostField State<B>::fetch_faces(int axis) {
-  const Subdomain& domain = mesh_.domain();
   const std::string name = velocity_names[axis];
-  const bool is_last = domain.part[axis] + 1 == domain.parts[axis];
-  return reader_.fetch(mesh_.geometry(), info(name), is_last ? domain.faces(axis).box : domain.box,
-                       [&](FieldSink sink) {
-                         sink.mask = nullptr;
-                         sink.cutting = nullptr;
-                         write_component(B{}, {(*this)[name].centred().values}, 0, sink);
-                       });
+  return reader_.fetch_faces(name, axis, [&](const FieldSink& sink) {
+    write_component(B{}, {(*this)[name].centred().values}, 0, sink);
+  });
+}
+
+template <class B>
+std::optional<HostField> State<B>::fetch_openings(int axis) {
+  if (!mesh_.has_shapes()) return {};
+  return reader_.fetch_faces(std::string("open_") + velocity_names[axis], axis,
+                             [&](const FieldSink& sink) { write_openings(mesh_, axis, sink); });
 }
 
 template <class B>

@@ -40,6 +40,7 @@ struct StepLimits {
   bool starts_smoothly = true;   ///< at time 0: the first step cannot change a field by its range
   bool estimates_error = false;
   bool misses_data = false;  ///< some field follows changing data, and no estimate covers it
+  bool wants_even_steps = false;  ///< a jump in their length would show in the results
 
   void include(const StepLimits& other) {
     longest = std::min(longest, other.longest);
@@ -48,6 +49,7 @@ struct StepLimits {
     starts_smoothly = starts_smoothly && other.starts_smoothly;
     estimates_error = estimates_error || other.estimates_error;
     misses_data = misses_data || other.misses_data;
+    wants_even_steps = wants_even_steps || other.wants_even_steps;
   }
 };
 

@@ -88,6 +88,10 @@ Step StepController::adaptive_step(double target, const Limits& limits) {
   const bool serves_average = now.misses_data && !averages_.empty();
   double smooth =
       resolved(reach, now.estimates_error && !serves_average ? aliasing_roughness : fine);
+  for (int n = 1; now.wants_even_steps && n <= 5; ++n)
+    if (const double longer = smooth * std::exp2(std::exp2(-n));
+        longer < reach && forcing_.roughness(time_, time_ + longer) <= fine)
+      smooth = longer;
   // A power of t is not rough, and changes its shape over the time since the start.
   if (serves_average && time_ > 0 && !forcing_.is_constant(time_, time_ + reach))
     smooth = std::min(smooth, fine * time_);

@@ -135,8 +135,13 @@ def restart(dimensions, key="initial"):
     return f"flow.{key}=[{', '.join(['{file: first/final.h5}'] * dimensions)}]"
 
 
+def opening(results, name):
+    with h5py.File(results.folder / "final.h5") as file:
+        return file["faces"].get(f"open_{name}", np.ones_like(file["faces"][name]))[()]
+
+
 def divergence(results):
-    return sum(np.diff(results[f"faces/{name}"], axis=-1 - n)
+    return sum(np.diff(results[f"faces/{name}"] * opening(results, name), axis=-1 - n)
                / np.diff(results[f"{axis}_faces"]).reshape(-1, *[1] * n)
                for n, (name, axis) in enumerate(zip("uvw"[:results["u"].ndim], "xyz")))
 
@@ -152,7 +157,8 @@ def test_a_flow_starts_with_the_energy_that_it_ended_with(septa, case, changes, 
 
     assert second.history["kinetic_energy"][0] == pytest.approx(first.summary["kinetic_energy"],
                                                                 rel=1e-8)
-    fluid = ~np.isnan(first["u"])
+    u, v = opening(first, "u"), opening(first, "v")
+    fluid = u[..., 1:] * u[..., :-1] * v[..., 1:, :] * v[..., :-1, :] == 1
     means = (first["faces/u"][..., 1:] + first["faces/u"][..., :-1]) / 2
     np.testing.assert_array_equal(means[fluid], first["u"][fluid])
     assert abs(divergence(first)).max() < 1e-6

@@ -115,7 +115,6 @@ def test_a_warm_layer_stirs_at_the_rate_of_linear_theory(septa):
 
 
 @pytest.mark.parametrize("setting, words", [
-    ("flow.boundaries.xmax=outflow", ["flow.boundaries.xmax", "outflow"]),
     ("flow.boundaries.xmin={velocity: [1, 0]}", ["cannot be balanced"]),
     ("flow.viscosity=0.5 - x", ["flow.viscosity"]),
     ("solver.method=cg", ["the method cg", "auto"]),

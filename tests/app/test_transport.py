@@ -171,8 +171,6 @@ def test_a_viscosity_that_follows_heat_sets_the_flow(septa):
       "scalars.C={conductivity: 1, initial: x, boundaries: {xmin: {value: 1}}}"],
      "nothing to fix its level"),
     (["flow.boundaries={}"], "nothing to fix its level"),
-    (["grid={cells: [8, 8], size: [1, 1], solids: {rock: x + y < 0.5}}",
-      "flow={model: stokes, viscosity: 1}"], "grid.active"),
     (["flow={model: prescribed, velocity: [1]}", "solver.method=cg"], "bicgstab or gmres"),
 ])
 def test_what_cannot_work_is_refused(septa, overrides, words):

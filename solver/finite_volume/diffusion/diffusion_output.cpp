@@ -99,6 +99,22 @@ void DiffusionOutput<B>::divide_by_area(const Geometry& geometry, int axis,
     flows[cell] = area > 0 ? flows[cell] / area : 0;
   });
   fill_halo(B{}, geometry.domain, flows);
+  if (geometry.cutting == nullptr) return;
+  // A cut cell's closed face lies in the solid, and takes the velocity of the opposite one.
+  const auto extend = [=] SEPTA_HD(Cell face) {
+    const Cell below = geometry.domain.shifted(face, axis, -1);
+    const auto lends = [&](Cell cell, bool high) {
+      return geometry.cutting[cell] == Cutting::shown &&
+             geometry.face_area(cell, side_of(axis, high)) > 0;
+    };
+    if (face_area(geometry, face, axis) > 0) return;
+    if (lends(below, false))
+      flows[face] = flows[below];
+    else if (face.along(axis) < geometry.domain.cells(axis) && lends(face, true))
+      flows[face] = flows[face + geometry.domain.step(axis)];
+  };
+  for_each_cell(B{}, "velocity_in_cuts", geometry.domain.faces(axis), seldom(extend));
+  fill_halo(B{}, geometry.domain, flows);
 }
 
 template <class B>
@@ -137,25 +153,9 @@ double DiffusionOutput<B>::kinetic_energy(const Geometry& geometry,
   return sums.sum(0) / sums.sum(1);
 }
 
-template <class B>
-void write_component(B backend, CentredField field, int component, const FieldSink& sink) {
-  for_each_cell(backend, "write_field", sink.cells, [=] SEPTA_HD(Cell cell) {
-    sink.put(cell, component, field.values == nullptr ? 0 : field(cell));
-  });
-}
-
-template <class B>
-void write_mask(B backend, const FieldSink& sink) {
-  for_each_cell(backend, "write_mask", sink.cells, [=] SEPTA_HD(Cell cell) {
-    sink.values[sink.cells.box.packed_index(cell.ijk())] = sink.shows(cell) ? 1 : 0;
-  });
-}
-
-template void write_mask(CompiledBackend, const FieldSink&);
 template FieldChange measure_change(CompiledBackend, const DiffusionView&, CellView<const double>,
                                     CellView<const double>);
 template double largest_slope(CompiledBackend, const DiffusionView&, CellView<const double>);
 template struct DiffusionOutput<CompiledBackend>;
-template void write_component(CompiledBackend, CentredField, int, const FieldSink&);
 
 }  // namespace septa

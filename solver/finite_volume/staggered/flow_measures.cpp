@@ -127,7 +127,8 @@ FlowMeasures FlowProbes<B>::measure(const Geometry& geometry, const VelocityView
   if (band != nullptr) found.include(sum_near_walls(B{}, *obstacles, u, viscosity));
   geometry.domain.communicator->combine(found.values, decltype(found)::sums);
   const double volume = found.sum(2);
-  return {found.sum(0) / volume, found.sum(1) / volume, found.max(0), found.max(1), volume};
+  const double divisor = volume > 0 ? volume : 1;  // all may be frozen
+  return {found.sum(0) / divisor, found.sum(1) / divisor, found.max(0), found.max(1), volume};
 }
 
 template <class B>
@@ -170,7 +171,7 @@ double FlowProbes<B>::mean(const Geometry& geometry, const double* field) {
     const double volume = geometry.is_unmasked(cell) ? geometry.volume(cell) : 0;
     return Totals<2>{{volume * field[cell], volume}};
   });
-  return sums.sum(0) / sums.sum(1);
+  return sums.sum(1) > 0 ? sums.sum(0) / sums.sum(1) : 0;
 }
 
 template <class B>

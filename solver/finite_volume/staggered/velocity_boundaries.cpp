@@ -129,10 +129,14 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
   }
   const std::vector<Kind> kinds = kinds_of_faces();
   for (const FaceGroup& group : mesh.face_groups())
-    if (group.boundary < 6)
-      holds_fluid_[group.side] = std::any_of(&kinds[group.first], &kinds[group.first] + group.count,
-                                             [&](Kind kind) { return holds(kind, fluid); });
+    for (int n = 0; group.boundary < 6 && n < group.count; ++n) {
+      const Kind kind = kinds[group.first + n];
+      holds_fluid_[group.side] |= holds(kind, fluid);
+      for (int a = 0; a < 3; ++a)
+        outlet_spans_[a] |= kind == Kind::outflow && a != axis_of(group.side);
+    }
   for (bool& does : holds_fluid_) does = mesh.ranks().any(does);
+  for (bool& does : outlet_spans_) does = mesh.ranks().any(does);
   outlets_fix_pressure_ = count_outlets(mesh, kinds) > (has_pressure || fluid.is_creeping ? 0 : 1);
   scatter_kinds(B{}, SideFaces(mesh, obstacles.view(), views_), Buffer<B, Kind>(kinds).data(),
                 destination);
@@ -314,7 +318,9 @@ void VelocityBoundaries<B>::store_ambient() {
   const std::array<const double*, 3> weights{ambient_weights_[0].data(), ambient_weights_[1].data(),
                                              ambient_weights_[2].data()};
   Point force = ambient_force_;
-  for (int a = 0; a < 3; ++a) force[a] = mesh_.grid().axes[a].periodic ? 0 : force[a];
+  // A force across all outlets meets no column of fluid outside, and drives the flow.
+  for (int a = 0; a < 3; ++a)
+    if (mesh_.grid().axes[a].periodic || !outlet_spans_[a]) force[a] = 0;
   const Point centre = outlet_centre_;
   const auto store = [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];

@@ -99,6 +99,7 @@ class VelocityBoundaries {
   std::array<Side, 6> sides_;
   std::array<SideView, 6> views_;
   std::array<bool, 6> holds_fluid_{};
+  std::array<bool, 3> outlet_spans_{};  ///< by axis
   std::vector<Patch<B, VelocityCondition>> patches_;
   std::vector<Sampler<B>> samplers_;  ///< for each patch, three of its velocity or its traction
   bool has_traction_ = false;

@@ -58,7 +58,7 @@ void VelocityOutput<B>::write_velocity(const WallView& walls, int axis,
     bool is_cut = false;
     for (int side = 0; side < 2 * walls.geometry().domain.dimensions; ++side)
       is_cut = is_cut || walls.cut.aperture_on(cell, side).is_partial();
-    if (!is_cut && walls.cut.fluid(cell) == 1) return;
+    if (!is_cut) return;
     if (const NearWall near(walls, cell); near.has_wall())
       sink.put(cell, 0, near.velocity(velocity, axis, {}));
   };

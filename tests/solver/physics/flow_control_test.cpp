@@ -90,13 +90,13 @@ time: {end: 0.1})");
   CHECK(run.finish().total("dissipation") < 1e-20);
 }
 
-TEST_CASE_TEMPLATE("cells that a solid cuts keep no scalar of their own", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("cells that a solid cuts hold the fluid's scalar", B, SEPTA_BACKENDS) {
   Run<B> run(R"(
 grid: {cells: [24, 20], size: [1, 1], periodic: [x], solids: {rod: (x-0.5)^2 + (y-0.47)^2 < 0.05}}
 flow: {model: navier-stokes, viscosity: 0.1, force: [2, 0]}
-scalars: {T: {source: 1, initial: "(x-0.5)^2 + (y-0.47)^2 < 0.05 ? 1000 : 0"}}
+scalars: {T: {source: 1, initial: "(x-0.5)^2 + (y-0.47)^2 < 0.05 ? 0 : 7"}}
 time: {end: 2})");
-  CHECK(run.finish().error("T", [](Point) { return 2; }) < 1e-11);
+  CHECK(run.finish().error("T", [](Point) { return 9; }) < 1e-11);
 }
 
 }  // namespace septa::testing

@@ -198,8 +198,7 @@ grid:
 flow: {model: stokes, viscosity: 4, force: [3, 0]})yaml");
   CHECK(run.finish().at("u", {1, 0.525, 0}) ==
         Approx(3 * 0.63 * 0.63 / (8 * 4)).epsilon(2 / (25.0 * 25)).scale(0));
-  // The fluid's nodes are those of the 26 cells whose centres lie in the channel.
-  CHECK(named(run.simulation->diagnostics().forces, "plate")[0] == Approx(3 * 2 * 0.65 * 5));
+  CHECK(named(run.simulation->diagnostics().forces, "plate")[0] == Approx(3 * 2 * 0.63 * 5));
 }
 
 TEST_CASE_TEMPLATE("cut-off regions of Stokes flow keep to themselves", B, SEPTA_BACKENDS) {
