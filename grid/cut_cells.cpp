@@ -90,6 +90,7 @@ SEPTA_HD void measure_cell(const ShapesView& shapes, const CellBox& box, CutCell
     if (record.nearest == no_solid && found.has_sheet)
       record.nearest = shapes.first_wall(box.centre(), ray).solid;
   }
+  if (record.nearest == no_solid && found.has_sheet) record.nearest = shapes.list[0].solid;
 }
 
 /// Candidates for a point of the fluid in a box: its centre, its centroid, then near its corners.
@@ -113,9 +114,9 @@ SEPTA_HD bool joins(const CutView& cut, Cell above, int axis, const Aperture& fa
     const Cell cell = cut.geometry.domain.shifted(above, axis, -below);
     const CellBox own(cut.geometry, cell);
     const Point centre = moved(box.centre(), along_axis(axis, own.size[axis]), 0.5 - below);
+    const Point centroid = cut.slots[cell] > 0 ? cut.records[cut.slots[cell] - 1].centroid : Point{};
     for (int n = 0; n < candidates; ++n) {
-      anchors[below] =
-          moved(centre, candidate(own.size, cut.records[cut.slots[cell] - 1].centroid, n));
+      anchors[below] = moved(centre, candidate(own.size, centroid, n));
       if (shapes.solid_at(anchors[below]) == no_solid) break;
     }
   }
@@ -173,6 +174,17 @@ SEPTA_HD void finish_face(const CutView& cut, const CutCell& own, int axis, Aper
       below.nearest == no_solid || (own.nearest != no_solid && own.fluid < below.fluid);
   face.solid = is_mine ? own.nearest : below.nearest;
   if (face.solid == no_solid) face.solid = cut.shapes.list[0].solid;
+}
+
+SEPTA_HD bool is_screened(const CutView& cut, const CutCell& own, int side) {
+  const Subdomain& domain = cut.geometry.domain;
+  const int axis = axis_of(side);
+  const Cell next = cut.geometry.neighbour(own.cell, side);
+  const int place = next.along(axis);
+  return own.has_sheet && place >= -domain.halo[axis] &&
+         place < domain.cells(axis) + domain.halo[axis] && domain.is_cell(axis, place) &&
+         domain.is_cell(axis, own.cell.along(axis)) && cut.slots[next] == 0 &&
+         !joins(cut, cut.geometry.face(own.cell, side), axis, {});
 }
 
 }  // namespace
@@ -275,6 +287,8 @@ void CutCells<B>::measure(int count) {
     CutCell& record = records[task.i];
     if (record.cell.along(task.j) > -cut.geometry.domain.halo[task.j])
       finish_face(cut, record, task.j, record.faces[task.j]);
+    for (int side = 2 * task.j; side < 2 * task.j + 2; ++side)
+      record.is_screened[side] = is_screened(cut, record, side);
   };
   for_each_cell(B{}, "finish_faces", Range::packed({{}, {count, dimensions, 1}}), seldom(finish));
 }

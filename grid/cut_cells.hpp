@@ -27,7 +27,8 @@ struct CutCell {
   int at_centre = no_solid;
   int nearest = no_solid;  ///< some solid in it
   bool has_sheet = false;
-  std::array<Aperture, 3> faces{};  ///< the low ones
+  std::array<bool, 6> is_screened{};  ///< by side: a sheet hides a neighbour that is all fluid
+  std::array<Aperture, 3> faces{};  ///< the low ones, towards cells that have a record too
 };
 
 /// The part of a cell's wall that faces one of its sides.
@@ -75,14 +76,20 @@ struct CutView {
     const int above = slot(face);
     const int below = slot(geometry.domain.shifted(face, axis, -1));
     if (above < 0 || below < 0) return 0;
-    return above > 0 && below > 0 ? records[above - 1].faces[axis].open : 1;
+    if (above > 0 && below > 0) return records[above - 1].faces[axis].open;
+    return is_screened(above, below, axis) ? 0 : 1;
   }
   SEPTA_HD Aperture aperture(Cell face, int axis) const {
     const int above = slot(face);
     const int below = slot(geometry.domain.shifted(face, axis, -1));
     if (above > 0 && below > 0) return records[above - 1].faces[axis];
-    if (above >= 0 && below >= 0) return {};
-    return {.open = 0, .solid = filling_of(above < 0 ? above : below)};
+    if (above < 0 || below < 0) return {.open = 0, .solid = filling_of(above < 0 ? above : below)};
+    if (!is_screened(above, below, axis)) return {};
+    return {.open = 0, .solid = records[above + below - 1].nearest};
+  }
+  /// For the slots on both sides of a face, of which one at least is 0.
+  SEPTA_HD bool is_screened(int above, int below, int axis) const {
+    return above + below > 0 && records[above + below - 1].is_screened[side_of(axis, below > 0)];
   }
   SEPTA_HD Aperture aperture_on(Cell cell, int side) const {
     return aperture(geometry.face(cell, side), axis_of(side));

@@ -132,7 +132,7 @@ template <class B>
 bool CutMetric<B>::has_effect(const CutView& cut, int solid, CellView<const double> inside) {
   const auto look = [=] SEPTA_HD(Cell cell) {
     bool counts = inside[cell] != 0;
-    for (int a = 0; cut.slots[cell] > 0 && a < cut.geometry.domain.dimensions; ++a) {
+    for (int a = 0; cut.slots[cell] >= 0 && a < cut.geometry.domain.dimensions; ++a) {
       const Aperture face = cut.aperture(cell, a);
       counts = counts || (face.open == 0 && face.solid == solid);
     }

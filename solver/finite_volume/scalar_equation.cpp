@@ -44,7 +44,8 @@ Fluid fluid_of(const Problem& problem, const Scalar* scalar, const FluidFlows& f
           .force = {force_with_buoyancy(problem, 0), force_with_buoyancy(problem, 1),
                     force_with_buoyancy(problem, 2)},
           .flow = &problem.flow,
-          .carries_scalars = std::ranges::any_of(problem.scalars, &Scalar::is_carried)};
+          .carries_scalars = std::ranges::any_of(problem.scalars, &Scalar::is_carried),
+ .freezes = freezes(problem)};
 }
 
 const std::vector<Reaction> no_reactions;

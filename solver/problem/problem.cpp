@@ -115,7 +115,7 @@ DataList data_of(const Problem& problem) {
 }
 
 bool freezes(const Problem& problem, const Scalar& scalar) {
-  return carries_latent_heat(problem, scalar) && problem.flow.model != FlowModel::prescribed &&
+  return scalar.equation.melting && scalar.is_carried() && problem.flow.model != FlowModel::prescribed &&
          !scalar.equation.melting->latent.is_zero();
 }
 

@@ -245,7 +245,7 @@ inline bool carries_latent_heat(const Problem& problem, const Scalar& scalar) {
   return scalar.equation.melting && scalar.is_carried() && problem.flow.model != FlowModel::darcy;
 }
 
-/// Whether a scalar melts in a viscous flow, whose frozen cells then stand still.
+/// Whether a scalar melts in a flow that is solved for, whose frozen cells then stand still.
 bool freezes(const Problem& problem, const Scalar& scalar);
 bool freezes(const Problem& problem);
 

@@ -27,15 +27,14 @@ BLOCK = """
         solids: {block: {conductivity: 5, capacity: 2, source: 1}}
         boundaries: {xmin: {value: 0}}
 """
-FLOWS = ["null", "{model: navier-stokes, viscosity: 1, force: [1, 0]}",
-         "{model: stokes, viscosity: 1, force: [1, 0]}",
-         "{model: darcy, permeability: 1, force: [1, 0]}"]
+FLOWS = [[], *([f"flow={{model: {model}: 1, force: [1, 0]}}"] for model in
+               ("navier-stokes, viscosity", "stokes, viscosity", "darcy, permeability"))]
 
 
 @pytest.mark.parametrize("flow", FLOWS)
-@pytest.mark.parametrize("time", ["null", "{end: 100}"])
+@pytest.mark.parametrize("time", [[], ["time.end=100"]])
 def test_a_heated_plate_conducts_through_its_contact(septa, flow, time):
-    results = septa.run(PLATE, f"flow={flow}", f"time={time}", "scalars.T.initial=300")
+    results = septa.run(PLATE, *flow, *time, "scalars.T.initial=300")
 
     def exact(y):
         fluid = 300 + 3.13 * (1 - np.maximum(y, 0.313)) / 0.5
@@ -48,13 +47,15 @@ def test_a_heated_plate_conducts_through_its_contact(septa, flow, time):
 
 @pytest.mark.parametrize("flow", FLOWS)
 def test_a_hot_plate_shares_its_heat_by_capacity(septa, flow):
-    results = septa.run(PLATE, f"flow={flow}", "time.end=30", "scalars.T.boundaries=null",
+    results = septa.run(PLATE, *flow, "time.end=30", "scalars.T.boundaries=null",
                         "scalars.T.solids.plate={conductivity: 20, capacity: 3, initial: 1}")
 
     assert abs(results["T"] - 3 * 0.313 / (3 * 0.313 + 0.687)).max() < 1e-5
 
 
-@pytest.mark.parametrize("changes", [[], ["flow.model=stokes"], ["time.end=60"]])
+@pytest.mark.parametrize("changes", [[], ["flow.model=stokes"],
+                                     ["time.end=30", "grid.cells=[48, 16]",
+                                      "scalars.T.solids.block.capacity=0.2"]])
 def test_the_stream_takes_away_what_a_block_gives(septa, changes):
     summary = septa.run(BLOCK, *changes).summary
 
@@ -75,7 +76,7 @@ def test_ranks_and_a_resumed_run_agree_with_a_plain_one(septa):
 def test_a_sphere_conducts_on_an_axisymmetric_grid(septa):
     summary = septa.run("""
         grid:
-          coordinates: axisymmetric
+          geometry: axisymmetric
           cells: [40, 80]
           size: [1.1, 2.2]
           origin: [0, -1.1]

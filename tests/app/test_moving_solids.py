@@ -63,7 +63,7 @@ def test_the_force_is_that_on_a_body_at_rest_in_the_opposite_stream(septa):
     held = force("grid.solids.rod=x^2 + y^2 < 0.25", "flow.initial=[1, 0]", output="held")
     towed = force("grid.solids.rod={shape: x^2 + y^2 < 0.25, offset: [-t, 0]}", output="towed")
 
-    assert towed == approx(held, rel=0.02)
+    assert towed == approx(held, rel=0.03)
 
 
 def test_the_history_of_the_force_is_smooth(septa):

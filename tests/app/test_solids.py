@@ -133,15 +133,15 @@ def test_what_lies_in_a_solid_does_not_vanish(septa, key):
     assert "lies in the solid rod" in error and "scalars.T.solids" in error
 
 
-def test_a_prescribed_flow_through_a_solid_is_refused(septa):
-    error = septa.run("""
+def test_a_prescribed_flow_goes_round_a_solid(septa):
+    summary = septa.run("""
         grid: {cells: [32, 16], size: [2, 1], periodic: [x, y],
                solids: {rod: (x - 1)^2 + (y - 0.5)^2 < 0.04}}
         flow: {model: prescribed, velocity: [1, 0]}
         scalars: {c: {initial: exp(-((x - 0.4)/0.1)^2)}}
-        time: {end: 1}""", status=2).stderr
+        time: {end: 1}""").summary
 
-    assert "rod" in error
+    assert summary["fields"]["c"]["mean"] == approx(0.1 * np.pi**0.5 / (2 - 0.04 * np.pi), rel=1e-4)
 
 
 @pytest.mark.parametrize("flow", ["stokes, viscosity: 1", "navier-stokes, viscosity: 0.05"])

@@ -40,6 +40,11 @@ class DiffusionOperator {
   /// Resamples whatever varies in time, or names a variable that has been set since the last call.
   void set_time(double time);
   /// Says that the variables will not have changed by the next set_time(), but for their start.
+  /// See Medium; it takes effect at the next set_time().
+  void freeze(CellView<const double> liquid) {
+    medium_.freeze(liquid);
+    named_revision_ = -1;
+  }
   void keep_medium() { keeps_medium_ = true; }
   double time() const { return time_; }
   bool matrix_varies() const {

@@ -16,6 +16,15 @@ void divide(B backend, const Subdomain& domain, CellView<const double> viscosity
   });
 }
 
+/// A trace stays, which keeps the pressure defined in the ice and in what that shuts in.
+template <class B>
+void close_frozen(B backend, const Subdomain& domain, CellView<const double> liquid,
+                  CellView<double> conductivity) {
+  for_each_cell(backend, "close_frozen", domain,
+                [=] SEPTA_HD(Cell cell) { conductivity[cell] *= liquid[cell] < 0.5 ? 1e-9 : 1; });
+  fill_halo(backend, domain, conductivity);
+}
+
 /// `factors` may be null.
 template <class B>
 void join_half_cells(B backend, const DiffusionView& view, int axis, FaceView<const double> factors,
@@ -180,7 +189,7 @@ Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const 
     return value.varies_in_time() || value.follows_scalars();
   };
   varies_ =
-      changes(fluid.viscosity) || std::ranges::any_of(components_, [&](const Component& component) {
+      fluid.freezes || changes(fluid.viscosity) || std::ranges::any_of(components_, [&](const Component& component) {
         return changes(component.field.sampler.value());
       });
   force_varies_ = std::ranges::any_of(fluid.force, changes);
@@ -239,6 +248,8 @@ void Medium<B>::sample(double time) {
     field.sample(domain, time);
     if (viscosity_) divide(B{}, domain, viscosity(), field.values.data());
   }
+  for (Component& component : components_)
+    if (liquid_ != nullptr) close_frozen(B{}, domain, liquid_, component.field.values.data());
   if (view_.has_cross_terms())
     for (const FieldValue& cross : equation_.conductivity.off_diagonal)
       if (!cross.is_zero()) require_semi_definite(B{}, view_, cross.origin);

@@ -17,6 +17,7 @@ struct Fluid {
   VectorValue force{};
   const Flow* flow = nullptr;  ///< for its wells and exchanges
   bool carries_scalars = false;
+  bool freezes = false;
 
   /// To a scalar that it carries: dispersion, by the volume flows through the faces as they stand
   /// whenever the medium is sampled.
@@ -63,6 +64,8 @@ class Medium {
   std::vector<const Property<B>*> properties() const;
   const std::optional<Property<B>>& property(int axis) const { return diagonal_[axis]->property; }
 
+  /// From the next sample on, closes the cells that are more frozen than not. Keeps the pointer.
+  void freeze(CellView<const double> liquid) { liquid_ = liquid; }
   void sample_force(double time);
   /// The conductances of boundary faces become 0.
   void sample(double time);
@@ -103,6 +106,7 @@ class Medium {
   Buffer<B> contact_resistances_;  ///< by filling + 1
   std::array<FaceFields<B>, 2> own_slopes_;
   std::array<FaceFields<B>, 2> other_slopes_;
+  CellView<const double> liquid_{};
   bool varies_ = false;
   bool force_varies_ = false;
 };

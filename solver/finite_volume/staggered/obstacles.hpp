@@ -41,6 +41,11 @@ class Obstacles {
   void set_relaxation(double time);
   /// The volume that the walls push into the fluid, and the sum of its sizes.
   Budget displacement(int level) const { return displacements_[level]; }
+  /// The same, less what balance() takes back.
+  Budget inflow(int level) const {
+    const Budget pushed = displacements_[level];
+    return {pushed.net - suctions_[level] * pushed.gross, pushed.gross};
+  }
   /// Takes a net displacement back through the walls.
   void balance(int level);
   /// The largest Σ |velocity| / width of the walls.

@@ -112,6 +112,7 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
         samplers_.emplace_back(mesh.geometry(), patch.within(datum), Rule::any, nullptr,
                                is_amount ? Taken::as_mean : Taken::at_centre);
       varies_in_time_ = varies_in_time_ || datum.varies_in_time();
+      pressure_varies_ = pressure_varies_ || (kind == Kind::pressure && datum.varies_in_time());
     }
   }
   std::array<Kind*, 6> destination{};
@@ -168,7 +169,14 @@ auto VelocityBoundaries<B>::kinds_of_faces() const -> std::vector<Kind> {
 
 template <class B>
 void VelocityBoundaries<B>::set_time(double time) {
-  if (std::exchange(time_, time) != time && varies_in_time_) sample();
+  const bool is_new = time_ != time || (pressure_varies_ && pressure_time_ != time);
+  time_ = pressure_time_ = time;
+  if (is_new && varies_in_time_) sample();
+}
+
+template <class B>
+void VelocityBoundaries<B>::set_pressure_time(double time) {
+  if (std::exchange(pressure_time_, time) != time && pressure_varies_) sample();
 }
 
 template <class B>
@@ -193,7 +201,7 @@ void VelocityBoundaries<B>::sample() {
       const Patch<B, VelocityCondition>& patch = patches_[n];
       const Kind kind = patch.condition->kind;
       if (datum_of(*patch.condition, a, patch.boundary).is_zero() || patch.count == 0) continue;
-      samplers_[3 * n + a].at_locations(mesh_.face_locations() + patch.first, patch.count, time_,
+      samplers_[3 * n + a].at_locations(mesh_.face_locations() + patch.first, patch.count, kind == Kind::pressure ? pressure_time_ : time_,
                                         samples_.data() + patch.first);
       scatter_samples(B{}, faces, patch.range(), samples_.data(),
                       kind == Kind::pressure ? patch.shares.data() : nullptr,
@@ -266,13 +274,15 @@ void VelocityBoundaries<B>::set_ambient_weight(const VelocityView& force, const 
   double* samples = samples_.data();
   for (int a = 0; outlets_fix_pressure_ && a < mesh_.dimensions(); ++a) {
     const GridAxis& line = mesh_.grid().axes[a];
-    if (force[a] == nullptr || line.periodic) continue;
+    if (force[a] == nullptr || line.periodic || !outlet_spans_[a]) continue;
+    const bool has_side_nodes = fluid_.is_creeping;
     const auto sample = [=] SEPTA_HD(Cell n) {
       const FaceOnSide at = faces[n];
       const bool counts = at.kind == Kind::outflow && at.axis != a &&
                           faces.walls.open(at.cell, a) > 0 &&
                           faces.geometry().domain.is_cell(a, at.cell.along(a) - 1);
-      samples[n] = counts ? force[a][at.cell] : NAN;
+      const bool is_node = at.kind == Kind::outflow && at.axis == a && has_side_nodes;
+      samples[n] = counts ? force[a][at.cell] : (is_node ? force[a][at.face] : NAN);
     };
     for_each_cell(B{}, "outlet_forces", faces.range, seldom(sample));
     const std::vector<double> found = samples_.to_host();
@@ -280,19 +290,22 @@ void VelocityBoundaries<B>::set_ambient_weight(const VelocityView& force, const 
     if (!locations.empty())
       B::download(locations.data(), mesh_.face_locations(), locations.size() * sizeof(Location));
     const int cells = line.cells();
-    std::vector<double> sums(std::size_t{2} * cells);
-    for (std::size_t n = 0; n < locations.size(); ++n) {
-      if (std::isnan(found[n])) continue;
-      const int level = mesh_.domain().first[a] + locations[n].cell[a];
-      sums[level] += found[n] - beside[a];
-      sums[cells + level] += 1;
-    }
+    const int levels = cells + 1;
+    std::vector<double> sums(std::size_t{2} * levels);
+    for (const FaceGroup& group : mesh_.face_groups())
+      for (int n = group.first; group.boundary < 6 && n < group.first + group.count; ++n) {
+        if (std::isnan(found[n])) continue;
+        const int level = mesh_.domain().first[a] + locations[n].cell[a] +
+                          (group.side == side_of(a, true) ? 1 : 0);
+        sums[level] += found[n] - beside[a];
+        sums[levels + level] += 1;
+      }
     mesh_.ranks().sum(sums);
     const auto force_at = [&](int level) {
       for (int away = 0; away <= cells; ++away)
         for (const int near : {level - away, level + away})
-          if (near >= 0 && near < cells && sums[cells + near] > 0)
-            return sums[near] / sums[cells + near];
+          if (near >= 0 && near < levels && sums[levels + near] > 0)
+            return sums[near] / sums[levels + near];
       return 0.0;
     };
     std::vector<double> pressures{0};

@@ -36,6 +36,8 @@ class VelocityBoundaries {
   /// One outlet takes whatever comes. Several must share it, and stand at the pressure outside.
   bool outlets_fix_pressure() const { return outlets_fix_pressure_; }
   void set_time(double time);
+  /// The sides' pressures alone: they are forces, which a stage takes at its start.
+  void set_pressure_time(double time);
   double time() const { return time_; }
   /// Call when the obstacles have changed their shape or their velocity, at this level.
   void follow_obstacles(int level);
@@ -98,6 +100,8 @@ class VelocityBoundaries {
   std::vector<int> sides_in_use_;
   std::array<Side, 6> sides_;
   std::array<SideView, 6> views_;
+  double pressure_time_ = 0;
+  bool pressure_varies_ = false;
   std::array<bool, 6> holds_fluid_{};
   std::array<bool, 3> outlet_spans_{};  ///< by axis
   std::vector<Patch<B, VelocityCondition>> patches_;

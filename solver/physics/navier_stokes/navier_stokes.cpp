@@ -182,6 +182,7 @@ class NavierStokes final : public StagedFlow {
     momentum_.implicit_part(data);
     boundaries_.set_normal(data.start, data.next, stage.to * step.length);
     if (boundaries_.outlets_fix_pressure()) {
+      boundaries_.set_pressure_time(step.at(stage.from));
       boundaries_.set_ambient_force(uniform_force(step.at(stage.from)));
       boundaries_.open_outlets(held_pressure(), stage.weight * step.length, data.next);
     }
@@ -191,7 +192,8 @@ class NavierStokes final : public StagedFlow {
                           1 / (stage.weight * step.length)};
     if (obstacles_.move() && !is_trial_)
       update = {pressure_.data(), share_of_mean(number) / step.length};
-    for (int axis = 0; axis < 3; ++axis)
+    // No line solve damps the push on an open side, where the rotational form would overshoot.
+    for (int axis = 0; axis < 3 && !boundaries_.outlets_fix_pressure(); ++axis)
       if (implicit[axis]) update.viscous[axis] = stage.implicit() * step.length * viscosity_;
     projection_.project(data.next, obstacles_.view(level), update);
     bulk_.hold(data.next, update);
@@ -209,6 +211,7 @@ class NavierStokes final : public StagedFlow {
     starting_rate_ = 0;
     sides_ = volume_flows(mesh_, velocity());
     budget_.add(sides_.budget(), step.length);
+    budget_.add(obstacles_.inflow(1), step.length);
     budget_.gross += step.length * Budget::trace * measures_.advection_rate * measures_.volume;
     return !problem_.time || problem_.time->steady ? relative_change(step) : 0;
   }

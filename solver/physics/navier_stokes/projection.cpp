@@ -265,17 +265,19 @@ Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem,
   }
 }
 
-/// Multigrid would have to be set up again at every step for solids that move.
+/// Multigrid wins where solids spread over the grid, or where every rank would repeat a large solve.
+/// But it would have to be set up again at every step for solids that move.
 template <class B>
 bool Projection<B>::suits_capacitance(const Problem& problem) const {
   if (freezes(problem) || !problem.active.is_constant()) return false;
   const int ranks = mesh_.ranks().size();
-  if (obstacles_.move() && ranks == 1) return true;
+  const Box box = box_around(mesh_.domain(), obstacles_);
+  const auto all = static_cast<double>(mesh_.grid().cell_count());
+  if (ranks == 1) return obstacles_.move() || static_cast<double>(box.size()) <= all / 2;
   double cells = 1;
-  for (const ShortAxis& line :
-       shorten_around(axes_, box_around(mesh_.domain(), obstacles_), ladder_accuracy()))
+  for (const ShortAxis& line : shorten_around(axes_, box, ladder_accuracy()))
     cells *= line.axis.cells();
-  return cells * ranks <= 0.5 * static_cast<double>(mesh_.grid().cell_count());
+  return cells * ranks <= all / 2;
 }
 
 template <class B>

@@ -10,7 +10,7 @@ DarcyFlow<B>::DarcyFlow(const Mesh<B>& mesh, const Problem& problem, Variables& 
     : mesh_(mesh),
       problem_(problem),
       carries_scalars_(std::ranges::any_of(problem.scalars, &Scalar::is_carried)),
-      follows_scalars_(flow_follows_scalars(problem)),
+      follows_scalars_(flow_follows_scalars(problem) || freezes(problem)),
       pressure_(mesh, problem, {pressure_variable(problem)}, variables,
                 carries_scalars_ || follows_scalars_
                     ? [this](CellView<const double> p, bool last) { observe(p, last); }

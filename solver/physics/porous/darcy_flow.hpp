@@ -22,6 +22,7 @@ class DarcyFlow final : public QuasiStaticFlow {
   StepError attempt(const Step& step) override;
   double accept(const Step& step) override;
   double change_within(double length) override { return pressure_.change_within(length, {}); }
+  void freeze(CellView<const double> liquid) override { pressure_[0].diffusion().freeze(liquid); }
   FluidFlows flows() override;
 
  private:

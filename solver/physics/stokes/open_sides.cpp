@@ -67,19 +67,21 @@ void OpenSides<B>::net_force(int a, const VelocityView& u, CellView<const double
 }
 
 template <class B>
-void OpenSides<B>::hand_down(int a, double* rhs) const {
+void OpenSides<B>::hand_down(int a, const double* weights, double* rhs, double* velocity) const {
   for_each_open_face(*this, "hand_down", a, [=] SEPTA_HD(const FaceOnSide& at, const SideView&) {
-    if (at.inward < 0) rhs[at.cell] += rhs[at.face];
+    if (at.inward > 0) return;
+    constexpr double damping = 0.4;  // keeps the sweep over the components definite
+    velocity[at.face] += damping * weights[at.face] * weights[at.face] * rhs[at.face];
+    if (weights[at.cell] != 0) rhs[at.cell] += rhs[at.face];
+    rhs[at.face] = 0;
   });
 }
 
 template <class B>
-void OpenSides<B>::hand_up(int a, const double* weights, const double* rhs, const double* change,
+void OpenSides<B>::hand_up(int a, const double* weights, const double* change,
                            double* velocity) const {
   for_each_open_face(*this, "hand_up", a, [=] SEPTA_HD(const FaceOnSide& at, const SideView&) {
-    if (at.inward < 0)
-      velocity[at.face] += (weights[at.cell] == 0 ? 0 : change[at.cell]) +
-                           weights[at.face] * weights[at.face] * rhs[at.face];
+    if (at.inward < 0 && weights[at.cell] != 0) velocity[at.face] += change[at.cell];
   });
 }
 

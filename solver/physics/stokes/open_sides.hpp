@@ -23,9 +23,8 @@ struct OpenSides {
 
   /// A stencil has no rows for the last faces. These two tie each to the face below it, before and
   /// after a solve for component a.
-  void hand_down(int a, double* rhs) const;
-  void hand_up(int a, const double* weights, const double* rhs, const double* change,
-               double* velocity) const;
+  void hand_down(int a, const double* weights, double* rhs, double* velocity) const;
+  void hand_up(int a, const double* weights, const double* change, double* velocity) const;
   /// Ties the cells at open sides to zero, as firmly as each is tied to the next.
   void anchor(const StencilView& matrix) const;
 };

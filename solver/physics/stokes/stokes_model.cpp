@@ -95,7 +95,7 @@ class StokesFlow final : public QuasiStaticFlow {
     other_offset_ = -step.length;
     settle();
     if (step.start == 0 || step.is_steady()) budget_ = {};
-    budget_.add(sides_.budget(), step.is_steady() ? 1 : step.length);
+    budget_.add(inflow(), step.is_steady() ? 1 : step.length);
     const auto [speed, change] =
         FlowProbes<B>::speed_and_change(mesh_.geometry(), velocity(), layout_.view(other_.data()));
     top_speed_ = std::max({top_speed_, speed, change});
@@ -139,11 +139,17 @@ class StokesFlow final : public QuasiStaticFlow {
  private:
   VelocityView velocity() const { return layout_.view(present_.data()); }
 
+  Budget inflow() const {
+    Budget all = sides_.budget();
+    all.add(solver_.stokes().obstacles().inflow(0));
+    return all;
+  }
+
   void solve_present(double time) {
     solver_.solve(time, problem_.solver.tolerance, present_.data());
     is_solved_ = true;
     settle();
-    if (time == 0) budget_ = sides_.budget();
+    if (time == 0) budget_ = inflow();
   }
 
   /// Call when the present state has changed.

@@ -29,16 +29,21 @@ void assemble_component(B backend, const WallStress& near, int a, const double* 
     const unsigned broken = near.walls.node(node, a).broken;
     const Subdomain& domain = view.geometry.domain;
     const bool is_free = marks[node] != 0;
+    // The last node of a line takes along the half volume of an open side's; see OpenSides.
+    const auto takes_side = [&](Cell at) {
+      return !domain.is_cell(a, at.along(a) + 1) && marks[at + domain.step(a)] != 0;
+    };
     double centre = near.friction(node, a);
     for (int side = 0; side < 2 * domain.dimensions; ++side) {
       const int axis = axis_of(side);
       const Cell next = view.geometry.neighbour(node, side);
       const bool is_inside = domain.is_cell(next.ijk());
       const double coupling = is_free ? view.coupling(node, a, axis, is_high(side)) : 0;
-      centre += is_inside ? coupling : coupling * (1 - marks[next]);
-      if (!is_high(side))
-        matrix.lower[axis][node] =
-            is_inside && (broken >> side & 1U) == 0 ? -coupling * marks[next] : 0;
+      const double extra = axis != a && takes_side(node) ? coupling / 2 : 0;
+      centre += (coupling + extra) * (is_inside ? 1 : 1 - marks[next]);
+      if (is_high(side)) continue;
+      const double link = coupling + (extra > 0 && takes_side(next) ? extra : 0);
+      matrix.lower[axis][node] = is_inside && (broken >> side & 1U) == 0 ? -link * marks[next] : 0;
     }
     if (is_free) centre += screening * view.wall_viscosity(node, a) * view.volume(node, a);
     const Int3 place = domain.global(node.ijk());
@@ -132,12 +137,12 @@ void ViscousSolver<B>::apply(double* r, double* z, double* dot) {
       stokes_.fill_halos_of_change(z);
       stokes_.net_force(a, layout_.view(z), nullptr, layout_.field(r, a), rhs_.data());
     }
-    stokes_.open_sides().hand_down(a, rhs_.data());
+    const double* weights = layout_.field(stokes_.weights(), a);
+    stokes_.open_sides().hand_down(a, weights, rhs_.data(), layout_.field(z, a));
     components_[a].cycle->apply(rhs_.data(), change_.data(), nullptr);
-    stokes_.open_sides().hand_up(a, layout_.field(stokes_.weights(), a), rhs_.data(),
-                                 change_.data(), layout_.field(z, a));
-    BlockVectors<B>::add_where(stokes_.mesh().domain(), layout_.field(stokes_.weights(), a),
-                               change_.data(), layout_.field(z, a));
+    stokes_.open_sides().hand_up(a, weights, change_.data(), layout_.field(z, a));
+    BlockVectors<B>::add_where(stokes_.mesh().domain(), weights, change_.data(),
+                               layout_.field(z, a));
   }
   add_slow_modes(r, z);
   Vectors<B>::dot(entries_, r, z, dot);

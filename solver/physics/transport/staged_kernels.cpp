@@ -276,8 +276,9 @@ FieldChange StagedKernels<B>::measure(CellView<const double> before,
     const double change = (value - before[cell]) * (inverse > 0 ? 1 : 0);
     const double stored = change / (inverse > 0 ? inverse : 1);
     const double ignored = inverse > 0 ? 0 : HUGE_VAL;
+    const double trace = inverse > 0 ? Budget::trace * std::fabs(value) / inverse : 0;
     return Totals<2, 3>{
-        {stored, std::fabs(stored), -value - ignored, value - ignored, std::fabs(change)}};
+        {stored, std::fabs(stored) + trace, -value - ignored, value - ignored, std::fabs(change)}};
   });
   return {-found.max(0), found.max(1), found.max(2), {found.sum(0), found.sum(1)}};
 }
