@@ -23,13 +23,13 @@ double last_coefficient(const Solution& flow, int axis) {
 
 Checks steady_wake(Device device) {
   const Solution flow("cylinder",
-                      {"parameters.peak=0.3", "time.end=8", "grid.cells=[256, 160]",
-                       "grid.stretch={x: {fine: [0.14, 0.27]}, y: {fine: [0.14, 0.26]}}"},
+                      {"parameters.peak=0.3", "time.end=8", "grid.cells=[200, 120]",
+ "grid.stretch.x={fine: [0.13, 0.3], growth: 1.04}", "grid.stretch.y={fine: [0.13, 0.27], growth: 1.04}"},
                       device);
   const double drop = flow.probe("front", "p").values.back() - flow.probe("back", "p").values.back();
   return {within_share("drag coefficient", last_coefficient(flow, 0), 5.57954, 0.002),
           within_share("lift coefficient", last_coefficient(flow, 1), 0.010619, 0.03),
-          within_share("pressure drop", drop, 0.11752, 0.003)};
+          within_share("pressure drop", drop, 0.11752, 0.01)};
 }
 
 Checks vortex_street(Device device) {

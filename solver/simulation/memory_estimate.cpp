@@ -71,9 +71,8 @@ double diffusion_fields(const Problem& problem, const DiffusionEquation& equatio
 }
 
 /// The share of the cells in a box around the solids, as far as a coarse lattice can tell.
-double share_around_solids(const Problem& problem) {
+double share_around_solids(const Problem& problem, int margin) {
   constexpr int points = 24;
-  constexpr int margin = 12;
   const Int3 cells = problem.grid.cells();
   Box found;
   Box lattice{{}, cells};
@@ -106,9 +105,10 @@ double flow_fields(const Problem& problem, int ranks) {
       !problem.active.is_constant() || freezes(problem))
     return fields + by_multigrid;
   if (problem.solids.empty()) return fields;
-  const double share = ranks * share_around_solids(problem);
+  const double share = ranks * share_around_solids(problem, 12);
+  const bool is_compact = (ranks == 1 ? share_around_solids(problem, 2) : share) <= 0.5;
   const bool moves = std::ranges::any_of(problem.solids, [](auto& one) { return !!one.motion; });
-  return fields + (moves ? 2 : 1) + (share <= 0.5 || (moves && ranks == 1) ? 12 * share : by_multigrid);
+  return fields + (moves ? 2 : 1) + (is_compact || (moves && ranks == 1) ? 12 * share : by_multigrid);
 }
 
 double darcy_fields(const Problem& problem) {

@@ -66,8 +66,10 @@ def test_the_force_is_that_on_a_body_at_rest_in_the_opposite_stream(septa):
     assert towed == approx(held, rel=0.03)
 
 
-def test_the_history_of_the_force_is_smooth(septa):
-    history = septa.run(SHAKEN, "grid.cells=[144, 96]", "time.end=2.5").history
+@pytest.mark.parametrize("viscosity", [0.01, 0.05, 0.5])
+def test_the_history_of_the_force_is_smooth(septa, viscosity):
+    history = septa.run(SHAKEN, "grid.cells=[144, 96]", "time.end=2.5",
+                        f"flow.viscosity={viscosity}").history
 
     late = history["time"] > 0.3
     time, force = history["time"][late], history["forces.rod.x"][late]
@@ -82,7 +84,7 @@ def test_a_piston_pushes_out_what_it_displaces(septa):
         time: {end: 0.8}""").summary
 
     assert summary["boundary_flux"]["flow"]["xmax"] == approx(-1.6, rel=1e-6)
-    assert summary["forces"]["piston"][0] == approx(-2 * (2 - 0.95), rel=0.02)
+    assert summary["forces"]["piston"][0] == approx(-2 * (2 - 0.95), rel=2e-3)
     assert summary["balance"]["flow"] < 1e-6
 
 

@@ -29,7 +29,7 @@ def test_a_pressure_that_oscillates_moves_a_plug(septa):
     results = septa.run(CHANNEL, "flow.boundaries={xmin: {pressure: 3*cos(t)}, "
                         "xmax: {pressure: 0}, default: slip}", "time.end=4")
 
-    assert abs(results["u"] - np.sin(4)).max() < 1e-3
+    assert abs(results["u"] - np.sin(4)).max() < 1e-6
 
 
 @VISCOUS

@@ -49,13 +49,27 @@ def test_a_version_1_checkpoint_resumes(septa, model):
     resumed = septa.run(case, f"scalars.{scalar}.initial=0.5", flags=RESUME)  # which must not count
 
     assert resumed.history["step"][0] == 10
-    # A later release may choose other steps, and so differ by their error.
-    assert_close_fields(resumed, whole, 5e-3)
+    # A later release may choose other steps, and so differ by their error. The channel's first
+    # steps also saw its rib, of two cells by three, as whole cells.
+    assert_close_fields(resumed, whole, 3e-2 if model == "channel" else 5e-3)
     assert max(resumed.summary["balance"].values()) < 1e-6
     if model == "plate":
         x, y = np.meshgrid(resumed["x"], resumed["y"])
         exact = np.sin(np.pi * x) * np.cos(2 * np.pi * y) * np.exp(-5 * np.pi**2 * 0.02)
         np.testing.assert_allclose(resumed["T"], exact, atol=5e-3)  # second order, at 16 cells
+
+
+def test_a_version_1_flow_past_a_solid_is_read_whole(septa):
+    (septa.folder / "out").mkdir()
+    checkpoint = shutil.copy(FIXTURES / "version-1/channel.h5", septa.folder / "out/checkpoint.h5")
+    stored = {name: values for name, (values, _) in entries(checkpoint).items()}
+
+    resumed = septa.run(FIXTURES / "channel.yaml", "time.max_steps=10", flags=RESUME)
+
+    fluid = ~np.isnan(resumed["T"])
+    np.testing.assert_array_equal(resumed["T"][fluid], stored["scalars/T/values"][fluid])
+    np.testing.assert_array_equal(resumed["faces/u"][:, :-1], stored["flow/u"])
+    np.testing.assert_array_equal(resumed["faces/v"], stored["flow/v"])
 
 
 @pytest.mark.skipif(DEVICE != "gpu", reason="needs both devices")

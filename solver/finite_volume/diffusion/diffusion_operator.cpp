@@ -325,8 +325,9 @@ Inflows DiffusionOperator<B>::inflows(CellView<const double> temperature, bool w
           const double unseen = view.remainder == nullptr ? 0 : view.remainder[face.cell];
           const double inflow =
               laws.inflow(n, temperature[face.cell]) + driven - laws.conductance[n] * unseen;
-          // Counting the drive keeps the balance meaningful for a fluid at rest.
-          return on_side(face.side, inflow, std::fabs(inflow) + std::fabs(driven));
+          // Counting the drive and the rounding keeps the balance meaningful for a fluid at rest.
+          const double rounding = 1e-16 * std::fabs(laws.conductance[n] * laws.ambient[n]);
+          return on_side(face.side, inflow, std::fabs(inflow) + std::fabs(driven) + rounding);
         });
     add_totals(result, run.boundary, totals);
   }

@@ -329,18 +329,24 @@ void Obstacles<B>::impose(const VelocityFields& u, int level) const {
 template <class B>
 void Obstacles<B>::extend(double* field, int axis) const {
   const WallView walls = view();
+  // A sliver's pressure is wild, and would push a whole cell once the wall has moved on.
+  const double trusted = axis < 0 ? 0.5 : 0;
   const auto spread = [=] SEPTA_HD(Cell cell) {
     const auto share = [&](Cell at) {
       return axis < 0 ? walls.cut.fluid(at) : walls.cut.open(at, axis);
     };
-    if (walls.band[cell] <= 0 || share(cell) > 0) return;
+    const Subdomain& domain = walls.geometry().domain;
+    if (walls.band[cell] <= 0 || share(cell) > trusted) return;
     double sum = 0;
     double weights = 0;
-    for_each_neighbour(walls.geometry().domain, cell, [&](Cell next, Int3 /*by*/) {
-      if (!walls.geometry().domain.is_cell(next.ijk()) || share(next) == 0) return;
-      sum += share(next) * field[next];
-      weights += share(next);
-    });
+    for (int reach = 1; reach <= 2 && weights == 0; ++reach)
+      for_each_neighbour(domain, cell, [&](Cell /*next*/, Int3 by) {
+        const Cell next =
+            domain.cell(cell.i + reach * by[0], cell.j + reach * by[1], cell.k + reach * by[2]);
+        if (!domain.is_cell(next.ijk()) || share(next) <= trusted) return;
+        sum += share(next) * field[next];
+        weights += share(next);
+      });
     if (weights > 0) field[cell] = sum / weights;
   };
   for_each_cell(B{}, "extend_into_walls", window(), seldom(spread));

@@ -53,7 +53,7 @@ class Obstacles {
 
   /// Gives the blocked nodes their wall's velocity.
   void impose(const VelocityFields& u, int level) const;
-  /// For the places that a move may uncover: dry cells take the mean of the wet ones around them
+  /// For the places that a move may uncover: mostly dry cells take the mean of the wet ones nearby
   /// or, with an axis, blocked nodes that of the open ones. The halo must be filled.
   void extend(double* field, int axis = -1) const;
 

@@ -133,10 +133,12 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
     for (int n = 0; group.boundary < 6 && n < group.count; ++n) {
       const Kind kind = kinds[group.first + n];
       holds_fluid_[group.side] |= holds(kind, fluid);
+      is_closed_somewhere_[group.side] |= !is_open(kind);
       for (int a = 0; a < 3; ++a)
         outlet_spans_[a] |= kind == Kind::outflow && a != axis_of(group.side);
     }
   for (bool& does : holds_fluid_) does = mesh.ranks().any(does);
+  for (bool& does : is_closed_somewhere_) does = mesh.ranks().any(does);
   for (bool& does : outlet_spans_) does = mesh.ranks().any(does);
   outlets_fix_pressure_ = count_outlets(mesh, kinds) > (has_pressure || fluid.is_creeping ? 0 : 1);
   scatter_kinds(B{}, SideFaces(mesh, obstacles.view(), views_), Buffer<B, Kind>(kinds).data(),
@@ -500,6 +502,8 @@ void VelocityBoundaries<B>::add_change(int side, int component, FaceView<const d
   const int position = high ? geometry.domain.cells(axis) - 1 : (component == axis ? 1 : 0);
   const SideFluid fluid = fluid_;
   const Range entries = geometry.domain.over(view.entries.box);
+  const double speeding_up =
+      has_outlet() && !outlets_fix_pressure_ ? (net_inflow_ - starting_inflow_) / outlet_area_ : 0;
   for_each_cell(B{}, "wall_change", entries, [=] SEPTA_HD(Cell entry) {
     const Cell node = geometry.domain.shifted(entry, axis, position);
     const Cell outside = geometry.neighbour(node, side);
@@ -509,6 +513,8 @@ void VelocityBoundaries<B>::add_change(int side, int component, FaceView<const d
                start[outside];
     } else if (const Index at = view.entries.cell(entry.ijk()); view.kind[at] == Kind::velocity) {
       change = view.velocity[axis][at] - start[outside];
+    } else if (is_open(view.kind[at])) {
+      change = outward(side) * speeding_up;
     }
     rows[node] += factor * change * (mobility == nullptr ? 1 : mobility[node]) *
                   inverse_gap(geometry, node, component, axis, high) *

@@ -32,6 +32,7 @@ class VelocityBoundaries {
                      const SideFluid& fluid);
 
   bool varies_in_time() const { return varies_in_time_; }
+  bool flow_varies() const { return varies_in_time_ || (has_outlet() && obstacles_.move()); }
   bool has_outlet() const { return outlet_area_ > 0; }
   /// One outlet takes whatever comes. Several must share it, and stand at the pressure outside.
   bool outlets_fix_pressure() const { return outlets_fix_pressure_; }
@@ -49,8 +50,10 @@ class VelocityBoundaries {
   const std::array<SideView, 6>& views() const { return views_; }
   /// The largest Σ |velocity| / cell width that the conditions prescribe.
   double advection_rate() const { return advection_rate_; }
-  /// True unless the whole side lets the fluid slide.
-  bool holds_fluid(int side) const { return holds_fluid_[side]; }
+  /// True unless the whole side lets the fluid slide or, `across` it, pass as it will.
+  bool holds_fluid(int side, bool across = false) const {
+    return across ? !outlets_fix_pressure_ || is_closed_somewhere_[side] : holds_fluid_[side];
+  }
   const std::string& remark() const { return remark_; }
 
   /// Sets the normal components of `next`, `elapsed` after `start`. Outlets carry the flow inside
@@ -70,6 +73,8 @@ class VelocityBoundaries {
   void mirror(const VelocityFields& u, bool is_change = false) const;
   /// The same, and fills the other halos with neighbours.
   void fill_halos(const VelocityFields& u, bool is_change = false) const;
+  /// Says that the conditions now stand as the next step's `start` has them.
+  void mark_start() { starting_inflow_ = net_inflow_; }
   /// Adds to the rows beside a side what the change in its velocity since `start` drives by
   /// viscosity; `factor` multiplies the second derivative.
   void add_change(int side, int component, FaceView<const double> start, double factor,
@@ -103,6 +108,7 @@ class VelocityBoundaries {
   double pressure_time_ = 0;
   bool pressure_varies_ = false;
   std::array<bool, 6> holds_fluid_{};
+  std::array<bool, 6> is_closed_somewhere_{};
   std::array<bool, 3> outlet_spans_{};  ///< by axis
   std::vector<Patch<B, VelocityCondition>> patches_;
   std::vector<Sampler<B>> samplers_;  ///< for each patch, three of its velocity or its traction
@@ -119,6 +125,7 @@ class VelocityBoundaries {
   double time_ = 0;
   double outlet_area_ = 0;
   double net_inflow_ = 0;
+  double starting_inflow_ = 0;
   double correction_ = 0;  ///< the share by which inlets shrink and outlets grow
   double advection_rate_ = 0;
   std::string remark_;

@@ -70,13 +70,13 @@ std::vector<double> tabulate(const GridAxis& line, bool normal, std::array<bool,
   for (int i = 0; i < cells; ++i) {
     const double below = normal ? 1 / (width(i - 1) * spacing(i)) : 1 / (spacing(i) * width(i));
     const double above = normal ? 1 / (width(i) * spacing(i)) : 1 / (spacing(i + 1) * width(i));
-    // A mirror image doubles the pull of a wall, or cancels it if the fluid may slide.
+    // A mirror image doubles the pull of a wall. A side that follows the fluid has none.
     const auto pull = [&](bool at_end, bool holds) {
-      return at_end && !line.periodic && !normal ? (holds ? 2 : 0) : 1;
+      return at_end && !line.periodic ? (holds ? (normal ? 1 : 2) : 0) : 1;
     };
     table[i] = -below;
     table[cells + i] =
-        below * pull(i == 0, holds_fluid[0]) + above * pull(i == cells - 1, holds_fluid[1]);
+        below * pull(i == (normal ? 1 : 0), holds_fluid[0]) + above * pull(i == cells - 1, holds_fluid[1]);
     table[2 * cells + i] = -above;
   }
   return table;
@@ -92,8 +92,8 @@ Momentum<B>::Momentum(const Mesh<B>& mesh, const VelocityBoundaries<B>& boundari
     for (const int normal : {0, 1})
       second_differences_[axis][normal] =
           Buffer<B>(tabulate(mesh.grid().axes[axis], normal == 1,
-                             {boundaries.holds_fluid(side_of(axis, false)),
-                              boundaries.holds_fluid(side_of(axis, true))}));
+                             {boundaries.holds_fluid(side_of(axis, false), normal == 1),
+                              boundaries.holds_fluid(side_of(axis, true), normal == 1)}));
 }
 
 template <class B>
@@ -182,7 +182,7 @@ void Momentum<B>::solve_axis(const MomentumStage& stage, int a, int axis, bool l
   const Subdomain& domain = mesh_.domain();
   const double factor = stage.stage.implicit() * stage.step * viscosity_;
   for (const int side : {side_of(axis, false), side_of(axis, true)})
-    if (boundaries_.varies_in_time() && domain.is_boundary(side) && !free_nodes(a).box.empty())
+    if (boundaries_.flow_varies() && domain.is_boundary(side) && !free_nodes(a).box.empty())
       boundaries_.add_change(side, a, stage.start[a], factor, mobility_[a], stage.next[a]);
   const ViscousRows<0> rows{
       second_differences_[axis][a == axis ? 1 : 0].data() + domain.first[axis],

@@ -90,7 +90,7 @@ class NavierStokes final : public StagedFlow {
     bulk_.hold(start, {});
     boundaries_.fill_halos(start);
     measure();
-    sides_ = volume_flows(mesh_, velocity());
+    measure_sides();
     mean_loads_ = {};
   }
 
@@ -122,10 +122,12 @@ class NavierStokes final : public StagedFlow {
 
   void freeze(CellView<const double> liquid, bool stops) override {
     const Index before = obstacles_.revision();
+    if (stops) obstacles_.extend(pressure_.data());
     obstacles_.freeze(liquid);
     if (obstacles_.revision() == before) return;
     boundaries_.follow_obstacles(1);
     if (!stops) return;
+    fill_halo(B{}, mesh_.domain(), pressure_.data());
     follow_jump(boundaries_.time(), true);
     measure();
   }
@@ -209,7 +211,7 @@ class NavierStokes final : public StagedFlow {
     if (obstacles_.move()) finish_loads(step);
     speeding_up_ = std::max(measures_.advection_rate - before, 0.0);
     starting_rate_ = 0;
-    sides_ = volume_flows(mesh_, velocity());
+    measure_sides();
     budget_.add(sides_.budget(), step.length);
     budget_.add(obstacles_.inflow(1), step.length);
     budget_.gross += step.length * Budget::trace * measures_.advection_rate * measures_.volume;
@@ -272,7 +274,7 @@ class NavierStokes final : public StagedFlow {
     fill_halo(B{}, mesh_.domain(), pressure_.data());
     levelled_pressure_ = nullptr;
     measure();
-    sides_ = volume_flows(mesh_, velocity());
+    measure_sides();
   }
 
  private:
@@ -291,6 +293,7 @@ class NavierStokes final : public StagedFlow {
     obstacles_.impose(start, 1);
     projection_.project(start, obstacles_.view(), {});
     boundaries_.fill_halos(start);
+    boundaries_.mark_start();
   }
 
   /// The walls' velocities at some other time, and at the present.
@@ -446,6 +449,11 @@ class NavierStokes final : public StagedFlow {
   void measure() {
     measures_ = FlowProbes<B>::measure(mesh_.geometry(), velocity(), viscosity_, &obstacles_,
                                        std::exchange(stale_, {}));
+  }
+
+  void measure_sides() {
+    sides_ = volume_flows(mesh_, velocity());
+    boundaries_.mark_start();
   }
 
   double relative_change(const Step& step) {

@@ -75,14 +75,14 @@ struct ConductionJacobian {
   }
 
   /// Solves for a chosen answer, which is smooth in part so that coarse levels matter.
-  SolveRecord solve(Method method = Method::automatic) const {
+  SolveRecord solve(Method method = Method::automatic, double tolerance = 1e-10) const {
     const Subdomain& domain = matrix.domain();
     Vector expected = random_vector(domain.box.size(), 5, 0, 0.01);
     const auto count = static_cast<double>(expected.size());
     for (std::size_t n = 0; n < expected.size(); ++n) expected[n] += static_cast<double>(n) / count;
     Vector b(expected.size());
     for (const Entry& entry : entries) b[entry.row] += entry.value * expected[entry.column];
-    StencilSolver<B> solver(matrix, {.tolerance = 1e-10, .method = method}, nullptr,
+    StencilSolver<B> solver(matrix, {.tolerance = tolerance, .method = method}, nullptr,
                             Separability::none, nullptr, true);
     Buffer<B> x(domain.size);
     solver.solve(to_field<B>(domain, b).data(), x.data());
@@ -121,7 +121,7 @@ TEST_CASE_TEMPLATE("a Jacobian of conduction along a line is solved directly", B
                                                         {{1, 1, 67}, 3},
                                                         {{1, 4, 1}, 2}})
     for (const Slope& slope : {Slope{smooth_slope}, Slope{melting_slope}, only_at_an_end}) {
-      const SolveRecord record = ConductionJacobian<B>(domain, slope).solve();
+      const SolveRecord record = ConductionJacobian<B>(domain, slope).solve(Method::automatic, 1e-12);
       CHECK(record.method == "direct");
       CHECK(record.residual < 1e-12);
     }
