@@ -114,7 +114,8 @@ SEPTA_HD bool joins(const CutView& cut, Cell above, int axis, const Aperture& fa
     const Cell cell = cut.geometry.domain.shifted(above, axis, -below);
     const CellBox own(cut.geometry, cell);
     const Point centre = moved(box.centre(), along_axis(axis, own.size[axis]), 0.5 - below);
-    const Point centroid = cut.slots[cell] > 0 ? cut.records[cut.slots[cell] - 1].centroid : Point{};
+    const Point centroid =
+        cut.slots[cell] > 0 ? cut.records[cut.slots[cell] - 1].centroid : Point{};
     for (int n = 0; n < candidates; ++n) {
       anchors[below] = moved(centre, candidate(own.size, centroid, n));
       if (shapes.solid_at(anchors[below]) == no_solid) break;

@@ -28,7 +28,7 @@ struct CutCell {
   int nearest = no_solid;  ///< some solid in it
   bool has_sheet = false;
   std::array<bool, 6> is_screened{};  ///< by side: a sheet hides a neighbour that is all fluid
-  std::array<Aperture, 3> faces{};  ///< the low ones, towards cells that have a record too
+  std::array<Aperture, 3> faces{};    ///< the low ones, towards cells that have a record too
 };
 
 /// The part of a cell's wall that faces one of its sides.

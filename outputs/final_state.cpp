@@ -25,7 +25,8 @@ void write_face_velocities(hdf5::Writer& output, const Grid& grid, Simulation& s
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     Int3 shape = grid.cells();
     ++shape[axis];
-    for (const auto& own : {std::optional(simulation.fetch_faces(axis)), simulation.fetch_openings(axis)})
+    for (const auto& own :
+         {std::optional(simulation.fetch_faces(axis)), simulation.fetch_openings(axis)})
       if (own)
         output.array("faces/" + own->name, {grid.dimensions, shape, own->box}, own->values.get());
   }

@@ -24,9 +24,11 @@ double last_coefficient(const Solution& flow, int axis) {
 Checks steady_wake(Device device) {
   const Solution flow("cylinder",
                       {"parameters.peak=0.3", "time.end=8", "grid.cells=[200, 120]",
- "grid.stretch.x={fine: [0.13, 0.3], growth: 1.04}", "grid.stretch.y={fine: [0.13, 0.27], growth: 1.04}"},
+                       "grid.stretch.x={fine: [0.13, 0.3], growth: 1.04}",
+                       "grid.stretch.y={fine: [0.13, 0.27], growth: 1.04}"},
                       device);
-  const double drop = flow.probe("front", "p").values.back() - flow.probe("back", "p").values.back();
+  const double drop =
+      flow.probe("front", "p").values.back() - flow.probe("back", "p").values.back();
   return {within_share("drag coefficient", last_coefficient(flow, 0), 5.57954, 0.002),
           within_share("lift coefficient", last_coefficient(flow, 1), 0.010619, 0.03),
           within_share("pressure drop", drop, 0.11752, 0.01)};
@@ -38,11 +40,12 @@ Checks vortex_street(Device device) {
   const Solution flow("cylinder", {}, device);
   const double drag = flow.force("cylinder", 0).from(developed).largest();
   const Curve lift = flow.force("cylinder", 1).from(developed);
-  return {within_share("largest drag coefficient", coefficient(drag, mean_inflow), 3.23,
-                       cylinder_agreement),
-          within_share("largest lift coefficient", coefficient(lift.largest(), mean_inflow), 1, 0.03),
-          within_share("Strouhal number", lift.frequency() * diameter / mean_inflow, 0.3,
-                       cylinder_agreement)};
+  return {
+      within_share("largest drag coefficient", coefficient(drag, mean_inflow), 3.23,
+                   cylinder_agreement),
+      within_share("largest lift coefficient", coefficient(lift.largest(), mean_inflow), 1, 0.03),
+      within_share("Strouhal number", lift.frequency() * diameter / mean_inflow, 0.3,
+                   cylinder_agreement)};
 }
 
 Checks across_a_duct(Device device) {

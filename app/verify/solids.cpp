@@ -19,15 +19,19 @@ Check order_over_two_doublings(std::string quantity, double coarse, double fine)
 
 Checks couette_flow(Device device) {
   constexpr double torque = -4 * pi / 3;
-  const ExactField exact = [](Point at) { return -at[1] * (1 / (square(at[0]) + square(at[1])) - 1) / 3; };
+  const ExactField exact = [](Point at) {
+    return -at[1] * (1 / (square(at[0]) + square(at[1])) - 1) / 3;
+  };
   const Solution coarse("couette", {with_cells(32)}, device);
   const Solution usual("couette", {}, device);
   const Solution fine("couette", {with_cells(128)}, device);
   const Solution inertial("couette", {"flow.model=navier-stokes"}, device);
   return {within_share("torque at 64^2, Stokes", usual.torque("rod"), torque, 0.01),
           within_share("torque at 64^2, Navier-Stokes", inertial.torque("rod"), torque, 0.01),
-          order_over_two_doublings("order of the torque", coarse.torque("rod") - torque, fine.torque("rod") - torque),
-          order_over_two_doublings("order of u", coarse.error("u", exact).rms, fine.error("u", exact).rms)};
+          order_over_two_doublings("order of the torque", coarse.torque("rod") - torque,
+                                   fine.torque("rod") - torque),
+          order_over_two_doublings("order of u", coarse.error("u", exact).rms,
+                                   fine.error("u", exact).rms)};
 }
 
 Checks heated_core(Device device) {
@@ -43,7 +47,8 @@ Checks heated_core(Device device) {
   return {illustrated(within_share("T at the centre, 64^2", coarse.at("T", {}), exact({}), 0.01),
                       coarse.beside("T", exact)),
           within_share("heat into the fluid", coarse.flux("T", "core"), pi * square(radius), 1e-4),
-          order_over_two_doublings("order of T", coarse.error("T", exact).rms, fine.error("T", exact).rms)};
+          order_over_two_doublings("order of T", coarse.error("T", exact).rms,
+                                   fine.error("T", exact).rms)};
 }
 
 Checks pipe_friction(Device device) {

@@ -45,7 +45,7 @@ Fluid fluid_of(const Problem& problem, const Scalar* scalar, const FluidFlows& f
                     force_with_buoyancy(problem, 2)},
           .flow = &problem.flow,
           .carries_scalars = std::ranges::any_of(problem.scalars, &Scalar::is_carried),
- .freezes = freezes(problem)};
+          .freezes = freezes(problem)};
 }
 
 const std::vector<Reaction> no_reactions;

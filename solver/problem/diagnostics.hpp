@@ -17,16 +17,16 @@ using Named = std::vector<std::pair<std::string, T>>;
 
 /// One row of the history. The names and their order stay the same throughout a run.
 struct Diagnostics {
-  Named<Named<double>> probes;          ///< probe, then field
-  Named<double> totals;                 ///< kinetic_energy, dissipation, max_divergence
-  Named<Named<double>> boundary_flux;   ///< scalar or "flow", then side or solid; inward
-  Named<Named<double>> diffusive_flux;  ///< the same without advection
-  Named<std::vector<double>> forces;    ///< on each solid, one entry per axis
-  Named<std::vector<double>> torques{};   ///< one entry in 2-D, and three in 3-D
-  Named<Named<double>> solids{};          ///< name, then volume; not in the history
-  Named<Named<double>> wells;           ///< name, then rate, pressure and each carried scalar
-  Named<Named<double>> exchanges;       ///< name, then rate
-  Named<double> balance;                ///< scalar or "flow"
+  Named<Named<double>> probes;           ///< probe, then field
+  Named<double> totals;                  ///< kinetic_energy, dissipation, max_divergence
+  Named<Named<double>> boundary_flux;    ///< scalar or "flow", then side or solid; inward
+  Named<Named<double>> diffusive_flux;   ///< the same without advection
+  Named<std::vector<double>> forces;     ///< on each solid, one entry per axis
+  Named<std::vector<double>> torques{};  ///< one entry in 2-D, and three in 3-D
+  Named<Named<double>> solids{};         ///< name, then volume; not in the history
+  Named<Named<double>> wells;            ///< name, then rate, pressure and each carried scalar
+  Named<Named<double>> exchanges;        ///< name, then rate
+  Named<double> balance;                 ///< scalar or "flow"
 };
 
 /// A force, then a torque.

@@ -115,8 +115,8 @@ DataList data_of(const Problem& problem) {
 }
 
 bool freezes(const Problem& problem, const Scalar& scalar) {
-  return scalar.equation.melting && scalar.is_carried() && problem.flow.model != FlowModel::prescribed &&
-         !scalar.equation.melting->latent.is_zero();
+  return scalar.equation.melting && scalar.is_carried() &&
+         problem.flow.model != FlowModel::prescribed && !scalar.equation.melting->latent.is_zero();
 }
 
 bool freezes(const Problem& problem) {

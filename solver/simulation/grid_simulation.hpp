@@ -32,7 +32,9 @@ class GridSimulation final : public Simulation {
     return state().fetch(field, box);
   }
   HostField fetch_faces(int axis) override { return state().fetch_faces(axis); }
-  std::optional<HostField> fetch_openings(int axis) override { return state().fetch_openings(axis); }
+  std::optional<HostField> fetch_openings(int axis) override {
+    return state().fetch_openings(axis);
+  }
   FieldStatistics statistics(const std::string& field) override {
     return state().statistics(field);
   }

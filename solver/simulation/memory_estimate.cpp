@@ -108,7 +108,8 @@ double flow_fields(const Problem& problem, int ranks) {
   const double share = ranks * share_around_solids(problem, 12);
   const bool is_compact = (ranks == 1 ? share_around_solids(problem, 2) : share) <= 0.5;
   const bool moves = std::ranges::any_of(problem.solids, [](auto& one) { return !!one.motion; });
-  return fields + (moves ? 2 : 1) + (is_compact || (moves && ranks == 1) ? 12 * share : by_multigrid);
+  return fields + (moves ? 2 : 1) +
+         (is_compact || (moves && ranks == 1) ? 12 * share : by_multigrid);
 }
 
 double darcy_fields(const Problem& problem) {

@@ -258,7 +258,8 @@ StepLimits StagedCoupling<B>::limits(const Step& ahead) {
       stirring = std::max(stirring, scalar.stirring_rate());
     }
     gather_stiffness(ahead);
-    return {.time_scale = std::min(explicit_limit(), 1 / stirring), .wants_even_steps = mesh_.moves()};
+    return {.time_scale = std::min(explicit_limit(), 1 / stirring),
+            .wants_even_steps = mesh_.moves()};
   }
   gather_stiffness(ahead);
   if (settings_.step) return fixed_limits(ahead);

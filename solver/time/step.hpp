@@ -39,7 +39,7 @@ struct StepLimits {
   double ring_free = HUGE_VAL;   ///< no mode changes its sign over a step this long
   bool starts_smoothly = true;   ///< at time 0: the first step cannot change a field by its range
   bool estimates_error = false;
-  bool misses_data = false;  ///< some field follows changing data, and no estimate covers it
+  bool misses_data = false;       ///< some field follows changing data, and no estimate covers it
   bool wants_even_steps = false;  ///< a jump in their length would show in the results
 
   void include(const StepLimits& other) {

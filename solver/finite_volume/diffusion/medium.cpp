@@ -188,10 +188,10 @@ Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const 
   const auto changes = [](const FieldValue& value) {
     return value.varies_in_time() || value.follows_scalars();
   };
-  varies_ =
-      fluid.freezes || changes(fluid.viscosity) || std::ranges::any_of(components_, [&](const Component& component) {
-        return changes(component.field.sampler.value());
-      });
+  varies_ = fluid.freezes || changes(fluid.viscosity) ||
+            std::ranges::any_of(components_, [&](const Component& component) {
+              return changes(component.field.sampler.value());
+            });
   force_varies_ = std::ranges::any_of(fluid.force, changes);
   sample_force(0);
 }

@@ -203,7 +203,8 @@ void VelocityBoundaries<B>::sample() {
       const Patch<B, VelocityCondition>& patch = patches_[n];
       const Kind kind = patch.condition->kind;
       if (datum_of(*patch.condition, a, patch.boundary).is_zero() || patch.count == 0) continue;
-      samplers_[3 * n + a].at_locations(mesh_.face_locations() + patch.first, patch.count, kind == Kind::pressure ? pressure_time_ : time_,
+      samplers_[3 * n + a].at_locations(mesh_.face_locations() + patch.first, patch.count,
+                                        kind == Kind::pressure ? pressure_time_ : time_,
                                         samples_.data() + patch.first);
       scatter_samples(B{}, faces, patch.range(), samples_.data(),
                       kind == Kind::pressure ? patch.shares.data() : nullptr,

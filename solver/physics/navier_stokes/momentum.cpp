@@ -75,8 +75,8 @@ std::vector<double> tabulate(const GridAxis& line, bool normal, std::array<bool,
       return at_end && !line.periodic ? (holds ? (normal ? 1 : 2) : 0) : 1;
     };
     table[i] = -below;
-    table[cells + i] =
-        below * pull(i == (normal ? 1 : 0), holds_fluid[0]) + above * pull(i == cells - 1, holds_fluid[1]);
+    table[cells + i] = below * pull(i == (normal ? 1 : 0), holds_fluid[0]) +
+                       above * pull(i == cells - 1, holds_fluid[1]);
     table[2 * cells + i] = -above;
   }
   return table;

@@ -265,8 +265,8 @@ Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem,
   }
 }
 
-/// Multigrid wins where solids spread over the grid, or where every rank would repeat a large solve.
-/// But it would have to be set up again at every step for solids that move.
+/// Multigrid wins where solids spread over the grid, or where every rank would repeat a large
+/// solve. But it would have to be set up again at every step for solids that move.
 template <class B>
 bool Projection<B>::suits_capacitance(const Problem& problem) const {
   if (freezes(problem) || !problem.active.is_constant()) return false;

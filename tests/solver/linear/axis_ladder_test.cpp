@@ -30,7 +30,8 @@ TEST_CASE("a ladder has the impedance of the cells that it stands for") {
     for (int i = 0; i < rungs; ++i)
       admittance = 1 / (1 / (admittance + shift * shortened.axis.widths[i]) +
                         1 / shortened.axis.conductance[i + 1]);
-    const double exact = 1 - std::cosh((outside - 0.5) * theta) / std::cosh((outside + 0.5) * theta);
+    const double exact =
+        1 - std::cosh((outside - 0.5) * theta) / std::cosh((outside + 0.5) * theta);
     CHECK(std::abs(admittance / exact - 1) < 1e-7);
   }
 }

@@ -121,7 +121,8 @@ TEST_CASE_TEMPLATE("a Jacobian of conduction along a line is solved directly", B
                                                         {{1, 1, 67}, 3},
                                                         {{1, 4, 1}, 2}})
     for (const Slope& slope : {Slope{smooth_slope}, Slope{melting_slope}, only_at_an_end}) {
-      const SolveRecord record = ConductionJacobian<B>(domain, slope).solve(Method::automatic, 1e-12);
+      const SolveRecord record =
+          ConductionJacobian<B>(domain, slope).solve(Method::automatic, 1e-12);
       CHECK(record.method == "direct");
       CHECK(record.residual < 1e-12);
     }

@@ -118,7 +118,8 @@ scalars:
   for (const std::vector<std::string>& flow :
        {std::vector<std::string>{},
         {"flow={model: darcy, permeability: 1, force: [1, 0]}"},
-        {"flow={model: navier-stokes, viscosity: 1, force: [1, 0]}", "time={end: 1, step: 0.02}"}}) {
+        {"flow={model: navier-stokes, viscosity: 1, force: [1, 0]}",
+         "time={end: 1, step: 0.02}"}}) {
     Run<B> run(text, flow);
     CHECK(run.finish().flux("T", "plate") == Approx(3.13).epsilon(1e-3));
     CHECK(run.at("T", {0.5, 0.5}) == Approx(3.13 * 0.5 / 5).epsilon(1e-3));
