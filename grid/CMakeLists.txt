@@ -7,7 +7,7 @@ target_link_libraries(septa_grid_description PUBLIC septa_options)
 
 add_library(septa_grid)
 septa_host_sources(septa_grid UNIT host bad_values.cpp mesh.cpp)
-septa_sources(septa_grid UNIT walls conductors.cpp walls.cpp)
+septa_sources(septa_grid UNIT walls conductors.cpp fins.cpp walls.cpp)
 septa_portable_sources(septa_grid sampler.cpp)
 septa_portable_sources(septa_grid UNIT cuts cut_cells.cpp cut_metric.cpp)
 target_link_libraries(septa_grid PUBLIC septa_grid_description septa_kernels)

@@ -154,6 +154,26 @@ double CutMetric<B>::volume_of(const CutView& cut, const Box& window, const Geom
 }
 
 template <class B>
+double CutMetric<B>::sheet_share(const CutView& cut, const Box& window, int solid) {
+  const Subdomain& domain = cut.geometry.domain;
+  const auto count = [=] SEPTA_HD(Cell cell) {
+    const int slot = cut.slots[cell];
+    const bool is_cut = slot > 0 && cut.fluid(cell) > 0 && cut.records[slot - 1].nearest == solid;
+    Totals<2> counts{{0, is_cut ? 1.0 : 0.0}};
+    for (int a = 0; cut.at_centre(cell) == no_solid && a < cut.geometry.domain.dimensions; ++a) {
+      const Aperture face = cut.aperture(cell, a);
+      if (face.open == 0 && face.solid == solid &&
+          cut.at_centre(cut.geometry.domain.shifted(cell, a, -1)) == no_solid)
+        ++counts.values[0];
+    }
+    return counts;
+  };
+  const auto counts = global_total(B{}, "sheet_share", domain,
+                                   domain.over(widened(window, 1, domain.box)), seldom(count));
+  return counts.sum(0) / std::fmax(counts.sum(1), 1.0);
+}
+
+template <class B>
 void CutMetric<B>::mark_shown(const Geometry& geometry, CellView<double> shown) {
   for_each_cell(B{}, "mark_shown", geometry.domain,
                 [=] SEPTA_HD(Cell cell) { shown[cell] = geometry.is_shown(cell) ? 1 : 0; });

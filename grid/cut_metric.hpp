@@ -22,6 +22,8 @@ struct CutMetric {
   static bool has_effect(const CutView& cut, int solid, CellView<const double> inside);
   static double volume_of(const CutView& cut, const Box& window, const Geometry& geometry,
                           int solid);
+  /// The faces that a solid closes between two centres in the fluid, over the cells that it cuts.
+  static double sheet_share(const CutView& cut, const Box& window, int solid);
   static void mark_shown(const Geometry& geometry, CellView<double> shown);
   static void fill_hidden(const Geometry& geometry, CellView<double> field,
                           CellView<const double> before);

@@ -5,6 +5,7 @@
 
 #include "grid/conductors.hpp"
 #include "grid/cut_metric.hpp"
+#include "grid/fins.hpp"
 #include "grid/program.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/split.hpp"
@@ -237,6 +238,8 @@ void Mesh<B>::weigh_cells() {
     contacts_ = Buffer<B, Contact>(share_with_conductors(all->view, whole_->cuts_->window(), host_,
                                                          cuts_->on_host(host_)->view, solids(),
                                                          conductors_, weights));
+    widenings_ =
+        Buffer<B, Widening>(widen_fins(all->view, whole_->cuts_->window(), host_, solids()));
     B::upload(thickness_.data(), weights.data(), thickness_.bytes());
     for (int n = 0; n <= sides; ++n)
       fill_halo(B{}, domain(), thickness_.data() + n * domain().size);

@@ -104,6 +104,7 @@ class Mesh {
   /// The same face's number in of_fluid(), or -1. Null if that is this mesh.
   const int* faces_of_fluid() const { return faces_of_fluid_.data(); }
   const Buffer<B, Contact>& contacts() const { return contacts_; }
+  const Buffer<B, Widening>& widenings() const { return widenings_; }
 
   /// Null without masks.
   const CutCells<B>* cuts() const { return cuts_.get(); }
@@ -166,6 +167,7 @@ class Mesh {
   Buffer<B, WallShape> walls_;
   Buffer<B, int> faces_of_fluid_;
   Buffer<B, Contact> contacts_;
+  Buffer<B, Widening> widenings_;
 };
 
 }  // namespace septa

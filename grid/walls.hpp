@@ -42,6 +42,14 @@ struct Contact {
   double area = 0;  ///< of the true wall
 };
 
+/// A low face within a slender solid, which an oblique wall leaves too narrow or too wide.
+struct Widening {
+  Cell face;
+  int axis = 0;
+  Cell beyond;  ///< on the other side of that wall
+  double share = 0;
+};
+
 struct Wall {
   BoundaryFace face;
   Location location;

@@ -13,6 +13,7 @@ septa_host_sources(septa_physics UNIT equations
   finite_volume/implicit_integrator.cpp
   OPTIONS ${septa_cold})
 septa_host_sources(septa_physics UNIT models
+  physics/navier_stokes/mean_loads.cpp
   physics/navier_stokes/navier_stokes.cpp physics/porous/darcy_flow.cpp
   physics/stokes/stokes_model.cpp physics/stokes/stokes_solver.cpp physics/transport/staged_scalar.cpp
   simulation/device_choice.cpp simulation/grid_simulation.cpp simulation/implicit_coupling.cpp

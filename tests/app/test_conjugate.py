@@ -73,6 +73,26 @@ def test_ranks_and_a_resumed_run_agree_with_a_plain_one(septa):
     assert_same_results(septa.run(BLOCK, "time.end=0.3", flags=["--resume"]), whole)
 
 
+@pytest.mark.parametrize("angle", [0.05, 0.5])
+@pytest.mark.parametrize("thickness", [0.001, 0.0015, 0.003])
+def test_an_oblique_fin_carries_its_heat_or_is_refused(septa, angle, thickness):
+    case = f"""
+        grid:
+          cells: [100, 100]
+          size: [0.1, 0.1]
+          solids:
+            fin: abs((y - 0.02)*cos({angle}) - x*sin({angle})) < {thickness / 2}
+        scalars:
+          T: {{conductivity: 1e-4, solids: {{fin: {{conductivity: 200}}}},
+              boundaries: {{xmin: {{value: 1}}, xmax: {{value: 0}}}}}}"""
+
+    if thickness == 0.001:
+        assert "touch only at their corners" in septa.run(case, status=2).stderr
+    else:
+        assert septa.run(case).summary["boundary_flux"]["T"]["xmin"] == approx(
+            200 * thickness * np.cos(angle) / 0.1, rel=0.01)
+
+
 def test_a_sphere_conducts_on_an_axisymmetric_grid(septa):
     summary = septa.run("""
         grid:
@@ -102,6 +122,19 @@ def test_a_frozen_layer_narrows_a_channel(septa, model):
     y = results["y"][:, None]
     assert not np.nan_to_num(results["u"][:8]).any()
     assert abs(results["u"] - 4 * (y - 0.25) * (1 - y))[8:].max() < 2e-3
+
+
+def test_ice_grows_under_a_sheared_fluid(septa):
+    results = septa.run("""
+        grid: {cells: [4, 20], size: [0.01, 0.01], periodic: [x], solids: {cold: y < 0.00113}}
+        flow: {model: navier-stokes, viscosity: 1.5e-6, boundaries: {ymax: {velocity: [0.001, 0]}}}
+        scalars:
+          T: {conductivity: 1, capacity: 4e6, fluid_capacity: 4e6, initial: 10,
+              melting: {at: 0, latent: 1e7}, boundaries: {cold: {value: -4}, ymax: {value: 10}}}
+        time: {end: 600}""")
+
+    ice = 0.0035  # the face nearest to T = 0, at 0.00366
+    assert abs(results["u"] - (results["y"][:, None] - ice) / 6.5)[7:].max() < 1e-7
 
 
 def test_frozen_ground_passes_no_water(septa):

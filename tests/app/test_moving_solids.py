@@ -77,6 +77,25 @@ def test_the_history_of_the_force_is_smooth(septa, viscosity):
     assert noise.std() < 0.01 * abs(force).max()
 
 
+def test_short_steps_show_no_spike_as_a_wall_crosses_the_cells(septa):
+    history = septa.run("""
+        grid: {cells: [64, 32], size: [2, 1], periodic: [x],
+               solids: {rod: {shape: x^2 + y^2 < 0.04, offset: [1.5 + t, 0.5]}}}
+        flow: {model: navier-stokes, viscosity: 0.05}
+        time: {end: 1, step: 0.005}""").history
+
+    force = history["forces.rod.x"][100:]
+    assert abs(np.diff(force) / force[1:]).max() < 0.01
+
+
+def test_a_body_drifts_out_through_an_outlet_without_a_force(septa):
+    history = septa.run(SHAKEN, "grid.solids.rod={shape: x^2 + y^2 < 0.3, offset: [2 + t, 0]}",
+                        "flow.boundaries={xmin: {velocity: [1, 0]}, xmax: outflow, default: slip}",
+                        "flow.initial=[1, 0]", "time.end=2").history
+
+    assert abs(history["forces.rod.x"]).max() < 1e-5
+
+
 def test_a_piston_pushes_out_what_it_displaces(septa):
     summary = septa.run("""
         grid: {cells: [40, 8], size: [2, 1], solids: {piston: {shape: x < 0.31, offset: [t^2, 0]}}}
@@ -97,6 +116,8 @@ def test_ranks_and_a_resumed_run_agree_with_a_plain_one(septa):
 
 
 @pytest.mark.parametrize("change, words", [("scalars.T={conductivity: 1}", "move"),
-                                           ("time=null", "time")])
+                                           ("time=null", "time"),
+                                           ("grid.solids.rod.shape=abs(x) < 1 && abs(y) < 0.01",
+                                            "thinner than the cells")])
 def test_what_cannot_follow_a_motion_is_refused(septa, change, words):
     assert words in septa.run(SHAKEN, change, status=2).stderr

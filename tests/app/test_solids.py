@@ -114,6 +114,16 @@ def test_a_wall_thinner_than_a_cell_blocks_the_flow(septa, flow, wall):
         assert summary["forces"]["wall"][0] == approx(1, rel=1e-3)
 
 
+@VISCOUS
+def test_a_plate_between_open_sides_bears_half_of_the_drop(septa, model):
+    summary = septa.run(f"""
+        grid: {{cells: [8, 40], size: [2, 1], solids: {{plate: abs(y - 0.41) < 0.03}}}}
+        flow: {{model: {model}, viscosity: 0.1,
+               boundaries: {{xmin: {{pressure: 2}}, xmax: {{pressure: 0}}}}}}""").summary
+
+    assert summary["forces"]["plate"][0] == approx(0.94, rel=2e-3)
+
+
 @pytest.mark.parametrize("edge", [0.25, 0.263])
 def test_a_warming_wall_gives_what_the_fluid_stores(septa, edge):
     summary = septa.run(f"""

@@ -99,6 +99,23 @@ void add_contact_resistance(B backend, const Mesh<B>& mesh, const double* of_sol
   fill_halos(backend, geometry.domain, {conductance, by_below, by_above});
 }
 
+/// The room that a face gains is taken from the material beyond. Likewise for the slopes.
+template <class B>
+void widen_faces(B backend, const Mesh<B>& mesh, CellView<const double> conductivity, int axis,
+                 std::array<FaceView<double>, 3> fields) {
+  const Widening* widenings = mesh.widenings().data();
+  const auto widen = [=] SEPTA_HD(Cell n) {
+    const Widening own = widenings[n];
+    const double contrast = conductivity[own.face] - conductivity[own.beyond];
+    for (const FaceView<double>& field : fields)
+      if (own.axis == axis && contrast > 0 && field != nullptr)
+        field[own.face] *= std::fmax(1 + own.share * contrast / conductivity[own.face], 0.1);
+  };
+  for_each_cell(backend, "widen_faces", Range::flat(static_cast<int>(mesh.widenings().size())),
+                seldom(widen));
+  fill_halos(backend, mesh.domain(), {fields[0], fields[1], fields[2]});
+}
+
 /// A tensor with a negative principal minor would conduct heat uphill.
 template <class B>
 void require_semi_definite(B backend, const DiffusionView& view, const Origin& origin) {
@@ -268,10 +285,14 @@ void Medium<B>::sample(double time) {
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     store_conductances(axis, time);
     const bool has_slopes = nonlinear(axis).samples != nullptr;
+    const FaceView<double> by_below = has_slopes ? own_slopes_[0][axis] : nullptr;
+    const FaceView<double> by_above = has_slopes ? own_slopes_[1][axis] : nullptr;
+    if (!equation_.conductors.empty())
+      widen_faces(B{}, mesh_, view_.conductivity[axis], axis,
+                  {conductance(axis), by_below, by_above});
     if (!contact_resistances_.empty())
       add_contact_resistance(B{}, mesh_, contact_resistances_.data(), axis, conductance(axis),
-                             has_slopes ? own_slopes_[0][axis] : nullptr,
-                             has_slopes ? own_slopes_[1][axis] : nullptr);
+                             by_below, by_above);
   }
 }
 

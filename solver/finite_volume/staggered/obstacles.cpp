@@ -1,5 +1,6 @@
 #include "solver/finite_volume/staggered/obstacles.hpp"
 
+#include "grid/cut_metric.hpp"
 #include "grid/program.hpp"
 #include "kernels/counter.hpp"
 #include "kernels/global_sum.hpp"
@@ -113,6 +114,21 @@ SEPTA_HD NodeMotion find_motion(const WallView& walls, Cell node, int a, const W
   return motion;
 }
 
+/// A sheet is a staircase, which would move by jumps. Sharp edges are too short to matter.
+template <class B>
+void require_thickness(Mesh<B>& mesh, double end) {
+  for (const double share : {0.83, 0.47, 0.11, 0.0}) {
+    mesh.move_to(share * end);
+    for (int number = 0; number < std::ssize(mesh.solids()); ++number)
+      if (const Solid& solid = mesh.solids()[number];
+          solid.motion &&
+          CutMetric<B>::sheet_share(mesh.cuts()->view(), mesh.cuts()->window(), number) > 0.12)
+        refuse(solid.inside.origin, "moves, but much of it is thinner than the cells at time " +
+                                        to_text(share * end) +
+                                        ". Make it at least a cell thick, or use finer cells.");
+  }
+}
+
 }  // namespace
 
 template <class B>
@@ -138,6 +154,7 @@ Obstacles<B>::Obstacles(Mesh<B>& mesh, const Problem& problem, double viscosity)
       samplers.emplace_back(view_.cut.geometry, component);
     }
   }
+  if (move() && problem.time) require_thickness(mesh, problem.time->end);
   view_.band = band_.ensure(mesh.domain().size);
   build();
   constexpr int trials = 7;

@@ -19,7 +19,27 @@ SEPTA_HD inline Load load_of(const Point& force, const Point& arm) {
   return {{force[0], force[1], force[2], torque[0], torque[1], torque[2]}};
 }
 
+/// A node on a side has no equation. Its neighbour stands in for its half cell, as far as the fluid
+/// slips past the wall there too.
+SEPTA_HD inline double reach_to_sides(const WallView& walls, FaceView<const double> u, Cell node,
+                                      int a) {
+  const Geometry& geometry = walls.geometry();
+  const double wall = walls.motion_of(node, a).velocity;
+  double reach = 1;
+  for (int by = -1; by <= 1 && u[node] != wall; by += 2) {
+    const Cell next = geometry.domain.shifted(node, a, by);
+    if (geometry.domain.is_cell(a, next.along(a) - (by < 0 ? 1 : 0)) ||
+        walls.cut.open(next, a) == 0)
+      continue;
+    reach += std::fmin(std::fmax((u[next] - wall) / (u[node] - wall), 0.0), 1.0) *
+             geometry.width(by < 0 ? next : node, a) / 2 *
+             geometry.axis(a).inverse_spacing[node.along(a)];
+  }
+  return reach;
+}
+
 /// A `model` has
+///   velocity(a)
 ///   at_node(node, a, WallNode, arm)   the Load that friction and advection bring to the wall
 ///   in_cell(cell, a, solid)           the body force, less the wall's acceleration
 template <class B, class Model>
@@ -50,8 +70,12 @@ Load load_on_solid(B backend, const Obstacles<B>& obstacles, const WallView& wal
       if ((owners[a] == no_solid ? main_owner : owners[a]) == solid)
         force[a] += (walls.cut.fluid(cell) - (own.open + high) / 2) * geometry.volume(cell) *
                     model.in_cell(cell, a, solid);
-      if (own.open > 0 && own.solid == solid && geometry.domain.is_cell(a, cell.along(a) - 1))
-        load.include(model.at_node(cell, a, own, walls.arm(solid, geometry.face_centre(cell, a))));
+      if (own.open == 0 || own.solid != solid || !geometry.domain.is_cell(a, cell.along(a) - 1))
+        continue;
+      Load at_node = model.at_node(cell, a, own, walls.arm(solid, geometry.face_centre(cell, a)));
+      const double reach = reach_to_sides(walls, model.velocity(a), cell, a);
+      for (double& value : at_node.values) value *= reach;
+      load.include(at_node);
     }
     load.include(load_of(force, walls.arm(solid, geometry.centre(cell))));
     return load;

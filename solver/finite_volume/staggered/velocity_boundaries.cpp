@@ -372,7 +372,7 @@ void VelocityBoundaries<B>::set_normal(const VelocityView& start, const Velocity
   if (!has_outlet()) return;
   if (outlets_fix_pressure_) return open_outlets(nullptr, 0, next);
   const SideFaces faces(mesh_, obstacles_.view(), views_);
-  const double mean_speed = net_inflow_ / outlet_area_;
+  const double mean_speed = outlet_speed();
   const auto set_face = [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
     if (!is_open(at.kind)) return Sum{};
@@ -503,8 +503,7 @@ void VelocityBoundaries<B>::add_change(int side, int component, FaceView<const d
   const int position = high ? geometry.domain.cells(axis) - 1 : (component == axis ? 1 : 0);
   const SideFluid fluid = fluid_;
   const Range entries = geometry.domain.over(view.entries.box);
-  const double speeding_up =
-      has_outlet() && !outlets_fix_pressure_ ? (net_inflow_ - starting_inflow_) / outlet_area_ : 0;
+  const double speeding_up = outlets_fix_pressure_ ? 0 : outlet_speed() - starting_speed_;
   for_each_cell(B{}, "wall_change", entries, [=] SEPTA_HD(Cell entry) {
     const Cell node = geometry.domain.shifted(entry, axis, position);
     const Cell outside = geometry.neighbour(node, side);

@@ -74,7 +74,7 @@ class VelocityBoundaries {
   /// The same, and fills the other halos with neighbours.
   void fill_halos(const VelocityFields& u, bool is_change = false) const;
   /// Says that the conditions now stand as the next step's `start` has them.
-  void mark_start() { starting_inflow_ = net_inflow_; }
+  void mark_start() { starting_speed_ = outlet_speed(); }
   /// Adds to the rows beside a side what the change in its velocity since `start` drives by
   /// viscosity; `factor` multiplies the second derivative.
   void add_change(int side, int component, FaceView<const double> start, double factor,
@@ -94,6 +94,7 @@ class VelocityBoundaries {
   };
 
   std::vector<Kind> kinds_of_faces() const;
+  double outlet_speed() const { return has_outlet() ? net_inflow_ / outlet_area_ : 0; }
   void sample();
   void balance(double net, double gross);
 
@@ -125,7 +126,7 @@ class VelocityBoundaries {
   double time_ = 0;
   double outlet_area_ = 0;
   double net_inflow_ = 0;
-  double starting_inflow_ = 0;
+  double starting_speed_ = 0;
   double correction_ = 0;  ///< the share by which inlets shrink and outlets grow
   double advection_rate_ = 0;
   std::string remark_;

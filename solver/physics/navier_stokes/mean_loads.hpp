@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "solver/problem/archive.hpp"
 #include "solver/problem/diagnostics.hpp"
 #include "solver/time/step.hpp"
@@ -12,36 +14,29 @@ inline void add_loads(std::vector<SolidLoad>& sums, double weight,
     for (std::size_t n = 0; n < sums[solid].size(); ++n) sums[solid][n] += weight * more[solid][n];
 }
 
-/// The mean loads over the last two steps, each of which belongs to its step's middle.
-struct MeanLoads {
-  std::vector<SolidLoad> latest;
-  std::vector<SolidLoad> earlier;
-  std::array<double, 2> lengths{};  ///< in that order; 0 for a step that does not count
+/// The loads on moving solids, from their means over recent steps. A wall gives a small impulse
+/// whenever it crosses a face, which a short step would show as a spike. So a line is fitted over
+/// the time in which the fluid crosses a few cells, and over two steps at least.
+class MeanLoads {
+ public:
+  bool is_empty() const { return steps_.empty(); }
+  /// The rates are the largest Σ |velocity| / width, of the fluid and of the walls.
+  void add(const Step& step, const std::vector<SolidLoad>& loads, double fluid_rate,
+           double wall_rate);
+  std::vector<SolidLoad> at_end() const;
+  void archive(const ArchiveGroup& state, std::size_t solids);
 
-  void add(const Step& step, const std::vector<SolidLoad>& loads) {
-    lengths = {step.length, step.after_switch ? 0 : lengths[0]};
-    earlier = std::exchange(latest, loads);
-  }
+ private:
+  struct Mean {
+    double length = 0;
+    std::vector<SolidLoad> loads;
+  };
 
-  std::vector<SolidLoad> at_end() const {
-    std::vector<SolidLoad> loads = latest;
-    if (lengths[1] == 0) return loads;
-    const double reach = lengths[0] / (lengths[0] + lengths[1]);
-    add_loads(loads, reach, latest);
-    add_loads(loads, -reach, earlier);
-    return loads;
-  }
-
-  void archive(const ArchiveGroup& state) {
-    state.keep("lengths", std::span(lengths));
-    for (const auto& [name, loads] : {std::pair("latest", &latest), {"earlier", &earlier}}) {
-      std::vector<double> numbers;
-      for (const SolidLoad& load : *loads) numbers.insert(numbers.end(), load.begin(), load.end());
-      state.keep(name, numbers);
-      loads->resize(numbers.size() / 6);
-      for (std::size_t n = 0; n < numbers.size(); ++n) (*loads)[n / 6][n % 6] = numbers[n];
-    }
-  }
+  std::deque<Mean> steps_;  ///< the latest first
+  double start_ = 0;
+  double wall_rate_ = 0;
+  double top_rate_ = 0;
+  double top_growth_ = 0;
 };
 
 }  // namespace septa

@@ -231,10 +231,9 @@ class NavierStokes final : public StagedFlow {
     report_volume_flows(mesh_, sides_, budget_, diagnostics);
   }
 
-  /// Those of solids that move are extrapolated from their means over the last two steps.
   void report_loads(Diagnostics& diagnostics, Buoyancy buoyancy) override {
     if (mesh_.solids().empty()) return;
-    const std::vector<SolidLoad> loads = mean_loads_.latest.empty()
+    const std::vector<SolidLoad> loads = mean_loads_.is_empty()
                                              ? present_loads(node_forces(wall_times_[1], buoyancy),
                                                              pressure_.data(), pressure_level())
                                              : mean_loads_.at_end();
@@ -262,7 +261,7 @@ class NavierStokes final : public StagedFlow {
     state.keep("relaxation_and_shape_time", std::span(walls));
     if (state.is_loading()) wall_times_ = {time, time};
     state.keep("wall_times", std::span(wall_times_));
-    mean_loads_.archive(state["mean_loads"]);
+    mean_loads_.archive(state["mean_loads"], mesh_.solids().size());
     if (!state.is_loading()) return;
     is_unprojected_ = mesh_.has_shapes() && !state.takes("wall_times");  // it knew no cut cells
 
@@ -358,7 +357,7 @@ class NavierStokes final : public StagedFlow {
     const NodeForces forces = node_forces(step.at(0.5), {});
     add_loads(stage_loads_, 1, present_loads(forces, pressure_.data(), pressure_level()));
     add_loads(stage_loads_, -1, present_loads(forces, earlier_pressure_.data(), 0));
-    mean_loads_.add(step, stage_loads_);
+    mean_loads_.add(step, stage_loads_, measures_.advection_rate, obstacles_.advection_rate());
   }
 
   /// A stage of weight 1/2 that stays where it is has the walls' mean acceleration.

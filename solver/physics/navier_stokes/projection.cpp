@@ -95,16 +95,23 @@ void correct(B backend, const Geometry& geometry, const Subdomain& layout, doubl
                    });
 }
 
+/// Sums the squares of the inflows, and of what passes the cells.
 template <class B>
-void store_inflow(B backend, const Geometry& geometry, VelocityFields u, CellView<double> inflow) {
+Totals<2> store_inflow(B backend, const Geometry& geometry, VelocityFields u,
+                       CellView<const int> band, CellView<double> inflow) {
   const auto store = [=] SEPTA_HD(Cell cell) {
     const double per_volume = geometry.domain.dimensions == 2 ? convergence<2>(geometry, u, cell)
                                                               : convergence<3>(geometry, u, cell);
-    inflow[cell] = per_volume * geometry.volume(cell);
+    const double own = inflow[cell] = per_volume * geometry.volume(cell);
+    const double passing = u[0][cell] * geometry.flat_area(cell, 0);
+    const double counts = band == nullptr || band[cell] == 0 ? 1 : 0;
+    return Totals<2>{{counts * own * own, passing * passing}};
   };
+  Totals<2> sums;
   with_upper_faces<B>(geometry.domain, u, [&](const Range& cells) {
-    for_each_cell(backend, "net_inflow", cells, store);
+    sums.include(total(backend, "net_inflow", cells, store));
   });
+  return sums;
 }
 
 /// As store_convergence(), and sums the squares of what enters the cells outside the band, and of
@@ -326,11 +333,13 @@ void Projection<B>::archive(const ArchiveGroup& state) {
 }
 
 template <class B>
-void Projection<B>::store_rhs(const VelocityFields& u, const WallView& walls) {
-  store_inflow(B{}, geometry_, u, system_->rhs());
+double Projection<B>::store_rhs(const VelocityFields& u, const WallView& walls) {
+  Totals<2> sums = store_inflow(B{}, geometry_, u, walls.band, system_->rhs());
   if (obstacles_.exist())
-    store_near_walls(B{}, obstacles_.window(), walls, u, false, {},
-                     {mesh_.domain(), system_->rhs()});
+    sums.include(store_near_walls(B{}, obstacles_.window(), walls, u, false, {},
+                                  {mesh_.domain(), system_->rhs()}));
+  mesh_.ranks().sum(sums.values);
+  return sums.sum(0) > 0 ? 1e-15 * std::sqrt(sums.sum(1) / sums.sum(0)) : 0;
 }
 
 template <class B>
@@ -354,8 +363,10 @@ void Projection<B>::project(const VelocityFields& u, const WallView& walls,
   follow_obstacles();
   if (capacitance_) return project_by_capacitance(u, walls, update);
   if (direct_) return project_directly(u, update);
-  store_rhs(u, walls);
-  naming("p", [&] { system_->solve(0, potential_.data(), settings_.tolerance); });
+  const double rounding = store_rhs(u, walls);
+  if (rounding >= 1) return;
+  naming("p",
+         [&] { system_->solve(0, potential_.data(), std::fmax(settings_.tolerance, rounding)); });
   correct(B{}, geometry_, mesh_.domain(), potential_.data(), u, update);
   if (obstacles_.exist())
     correct_near_walls(B{}, obstacles_.window(), walls,

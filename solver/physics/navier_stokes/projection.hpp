@@ -37,7 +37,8 @@ class Projection {
   double ladder_accuracy() const { return std::max(settings_.tolerance / 10, 1e-12); }
   bool suits_capacitance(const Problem& problem) const;
   void follow_obstacles();
-  void store_rhs(const VelocityFields& u, const WallView& walls);
+  /// Returns the share of its norm that is the rounding of the velocity.
+  double store_rhs(const VelocityFields& u, const WallView& walls);
   void project_by_capacitance(const VelocityFields& u, const WallView& walls,
                               const PressureUpdate& update);
   void project_directly(const VelocityFields& u, const PressureUpdate& update);

@@ -92,6 +92,8 @@ struct WallExchange {
   CellView<const double> pressure;
   NodeForces forces;
 
+  SEPTA_HD FaceView<const double> velocity(int a) const { return data.current[a]; }
+
   SEPTA_HD Load at_node(Cell node, int a, const WallNode& own, const Point& arm) const {
     const WallView& now = walls.from;
     const Geometry& geometry = now.geometry();

@@ -75,6 +75,8 @@ struct StokesExchange {
   VelocityView u;
   VelocityView force;
 
+  SEPTA_HD FaceView<const double> velocity(int a) const { return u[a]; }
+
   SEPTA_HD Load at_node(Cell node, int a, const WallNode& own, const Point& arm) const {
     const Geometry& geometry = view.plain.geometry;
     Load load = load_of(

@@ -126,6 +126,15 @@ scalars:
   }
 }
 
+TEST_CASE_TEMPLATE("solids: an oblique fin conducts along its length", B, SEPTA_BACKENDS) {
+  Run<B> run(R"(
+grid: {cells: [30, 20], size: [3, 2], solids: {fin: abs(y - 0.5 - 0.3*x) < 0.1}}
+scalars:
+  T: {conductivity: 1e-6, solids: {fin: {conductivity: 15}},
+      boundaries: {xmin: {value: 1}, xmax: {value: 0}}})");
+  CHECK(run.finish().flux("T", "xmin") == Approx(1 / 1.09).epsilon(0.01));
+}
+
 TEST_CASE_TEMPLATE("solids: frozen cells do not flow", B, SEPTA_BACKENDS) {
   for (const std::string flow :
        {"stokes, viscosity", "navier-stokes, viscosity", "darcy, permeability"}) {
