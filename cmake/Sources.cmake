@@ -70,7 +70,7 @@ function(septa_cuda_sources)
   endif()
 endfunction()
 
-# septa_library_subdirectory(FOLDER) adds code that also goes into the shared library, unexported.
+# septa_library_subdirectory(FOLDER) adds code that also goes into a shared library, unexported.
 function(septa_library_subdirectory folder)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   set(CMAKE_CXX_VISIBILITY_PRESET hidden)

@@ -1,0 +1,5 @@
+"""Flow and heat on structured grids."""
+
+from ._errors import Error
+
+__all__ = ["Error"]
