@@ -8,14 +8,19 @@ septa_sources(septa_driver UNIT driver
   OPTIONS ${septa_cold})
 target_link_libraries(septa_driver PUBLIC septa_options PRIVATE fmt::fmt)
 
-add_executable(septa)
-septa_sources(septa UNIT commands
-  case_commands.cpp failure.cpp failure_meeting.cpp launch.cpp main.cpp results.cpp run.cpp
-  solve.cpp
+# Runs cases, for the program and for Python.
+add_library(septa_runs)
+septa_sources(septa_runs UNIT runs
+  case_commands.cpp converge.cpp failure.cpp failure_meeting.cpp gradient_request.cpp launch.cpp
+  results.cpp richardson.cpp run.cpp session.cpp stocktaking.cpp
   OPTIONS ${septa_cold})
+septa_host_sources(septa_runs gpu_choice.cpp)
+target_link_libraries(septa_runs
+  PUBLIC septa_driver septa_inputs septa_outputs septa_physics septa_mpi fmt::fmt)
+target_compile_definitions(septa_runs PUBLIC SEPTA_VERSION="${PROJECT_VERSION}")
+
+add_executable(septa)
+septa_sources(septa UNIT commands main.cpp solve.cpp OPTIONS ${septa_cold})
 # CLI11 runs once, and takes four times as long to compile when optimised.
 septa_sources(septa command_line.cpp OPTIONS ${septa_unoptimised})
-septa_host_sources(septa gpu_choice.cpp)
-target_link_libraries(septa PRIVATE septa_driver septa_verify septa_inputs septa_outputs
-                                    septa_physics septa_mpi CLI11::CLI11 fmt::fmt)
-target_compile_definitions(septa PRIVATE SEPTA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(septa PRIVATE septa_runs septa_verify CLI11::CLI11)

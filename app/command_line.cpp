@@ -111,6 +111,16 @@ CommandLine parse_command_line(int argc, const char* const* argv, bool answers) 
   add_case(add_command("check", Command::check, "Validate a case; print its plan and memory"),
            line.input);
 
+  CLI::App& converge =
+      add_command("converge", Command::converge, "Estimate a case's errors from coarser grids");
+  add_case(converge, line.input);
+  converge
+      .add_option("-o,--output", line.run.folder,
+                  "The folder for convergence.json; default: results/<name>")
+      ->type_name("DIR");
+  add_hardware(converge, line.run.device, line.threads);
+  converge.add_flag("--quiet", line.run.quiet, "Print only errors and the table");
+
   add_command("new", Command::new_case, "Print a case to start from, or list them")
       .add_option("TEMPLATE", line.template_name, "A name from the list")
       ->type_name("");

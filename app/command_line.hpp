@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <optional>
+#include "app/progress.hpp"
 #include "app/solve.hpp"
 #include "app/verify/verify.hpp"
 #include "solver/simulation/simulation.hpp"
@@ -25,11 +26,12 @@ struct RunOptions {
   bool export_matrix = false;
   std::optional<double> wall_time;    ///< seconds
   double checkpoint_interval = 3600;  ///< wall seconds
+  Watch watch;  ///< optional; it stops the run as SIGINT does
 };
 
 struct CommandLine {
   /// `none` follows --help and --version, which are answered while parsing.
-  enum class Command { none, run, check, new_case, verify, solve };
+  enum class Command { none, run, check, converge, new_case, verify, solve };
   Command command = Command::none;
   int threads = 0;  ///< 0 leaves it to OpenMP
   CaseOptions input;

@@ -1,8 +1,11 @@
 #include "app/failure.hpp"
 
+#include <csignal>
 #include <new>
 
+#include "app/stop_signal.hpp"
 #include "kernels/error.hpp"
+#include "kernels/interruption.hpp"
 #include "outputs/shared_folder.hpp"
 
 namespace septa {
@@ -27,6 +30,8 @@ Failure current_failure() {
     return {not_converged, error.what()};
   } catch (const ResourceError& error) {
     return {out_of_resources, error.what()};
+  } catch (const Interrupted& error) {
+    return {status_for_signal(SIGINT), error.what()};
   } catch (const std::bad_alloc&) {
     return {out_of_resources, "out of memory. Use fewer cells, or a larger machine."};
   } catch (const std::exception& error) {

@@ -86,6 +86,8 @@ Launch::Launch() {
         first_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"}).value_or(0);
 }
 
+Launch::Launch(Embedded /*tag*/) : is_embedded_(true) {}
+
 Launch::~Launch() {
   if (!mpi_) return;
   mpi_.reset();
@@ -136,6 +138,10 @@ const Communicator& Launch::ranks() const {
 
 int Launch::fail(const Recorder& record) const {
   const Failure failure = current_failure();
+  if (is_embedded_) {
+    if (record) record(failure);
+    throw;
+  }
   if (ranks().size() > 1)
     mpi_->meeting.end_all(failure, [&](const Failure& agreed) { say_why(agreed, record); });
   // A launcher ends all processes when one fails, perhaps before the first has had its say.

@@ -16,7 +16,11 @@ class Launch {
   /// Saves what a failed run can. It must not communicate.
   using Recorder = std::function<void(const Failure&)>;
 
+  /// For a run within another program: one rank, whatever started it, and fail() throws.
+  struct Embedded {};
+
   Launch();
+  explicit Launch(Embedded /*tag*/);
   ~Launch();
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
@@ -43,6 +47,7 @@ class Launch {
   int rank_ = 0;
   int size_ = 0;  ///< as the launcher says, if it does
   bool has_company_ = false;
+  bool is_embedded_ = false;
   int place_on_machine_ = 0;
   std::unique_ptr<Mpi> mpi_;
 };

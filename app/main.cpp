@@ -7,6 +7,7 @@
 #include "app/case_commands.hpp"
 #include "app/command_line.hpp"
 #include "app/console.hpp"
+#include "app/converge.hpp"
 #include "app/launch.hpp"
 #include "app/run.hpp"
 #include "app/stop_signal.hpp"
@@ -31,7 +32,8 @@ int carry_out(const CommandLine& line, Launch& launch) {
   } else if (!launch.is_first()) {
     return 0;
   } else if (launch.has_company() &&
-             (line.command == Command::verify || line.command == Command::solve)) {
+             (line.command == Command::verify || line.command == Command::solve ||
+              line.command == Command::converge)) {
     tell("note: this command uses one rank; the others have nothing to do.");
   }
 
@@ -39,6 +41,7 @@ int carry_out(const CommandLine& line, Launch& launch) {
     case Command::run: return run_case(line.input, line.run, launch);
     case Command::verify: return verify(line.verify);
     case Command::check: check_case(line.input, launch.ranks()); break;
+    case Command::converge: converge_case(line.input, line.run); break;
     case Command::new_case: print_template(line.template_name); break;
     case Command::solve: solve_matrix(line.solve); break;
     case Command::none: break;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "kernels/box.hpp"
@@ -15,6 +16,9 @@ struct RunState {
   double last_fraction = 0;  ///< of the run that the last step covered
   double elapsed = 0;        ///< wall seconds
 };
+
+/// Hears often how far a run has come, and returns false to stop it.
+using Watch = std::function<bool(const RunState&)>;
 
 /// " 25%  step 120  t 0.25  dt 0.002  30 s left"
 std::string progress_line(const RunState& state);

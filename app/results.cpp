@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 #include "app/console.hpp"
+#include "app/stocktaking.hpp"
 #include "outputs/csv.hpp"
 #include "outputs/final_state.hpp"
 #include "outputs/report/field_views.hpp"
@@ -89,6 +90,11 @@ std::vector<std::string> planned_files(const Case& input) {
   for (const Line& line : input.output.lines) files.push_back(line_file(line.name));
   for (const Profile& profile : input.problem.profiles) files.push_back(profile_file(profile.name));
   return files;
+}
+
+std::filesystem::path results_folder(const Case& input, const std::string& chosen) {
+  if (!chosen.empty()) return chosen;
+  return std::filesystem::path("results") / plain_file_name(input.name);
 }
 
 RunInputs inputs_of(const Case& input) {
@@ -178,24 +184,6 @@ void Results::settle() {
   frames_->wait();
 }
 
-Table Results::sample(const Line& line) const {
-  std::vector<Point> points(line.points);
-  Table table;
-  for (int axis = 0; axis < input_.problem.grid.dimensions; ++axis) {
-    std::vector<double> coordinates(line.points);
-    for (int n = 0; n < line.points; ++n) {
-      // std::lerp is exact at both ends, which often lie on the boundary.
-      coordinates[n] = std::lerp(line.from[axis], line.to[axis], n / (line.points - 1.0));
-      points[n][axis] = coordinates[n];
-    }
-    table.emplace_back(axis_names[axis], std::move(coordinates));
-  }
-  for (const FieldInfo& field : simulation_.fields())
-    if (field.role == FieldInfo::Role::solution)
-      table.emplace_back(field.name, simulation_.sample(field.name, points));
-  return table;
-}
-
 void Results::add_final_state() {
   flush();
   folder_.publish_together(final_file, [&](const std::filesystem::path& file) {
@@ -205,7 +193,7 @@ void Results::add_final_state() {
 }
 
 void Results::add_lines_and_profiles() {
-  for (const Line& line : input_.output.lines) record_.lines.emplace_back(line.name, sample(line));
+  for (const Line& line : input_.output.lines) record_.lines.emplace_back(line.name, sample_line(simulation_, line));
   record_.profiles = simulation_.profiles();
   folder_.on_first([&](ResultFolder& folder) {
     for (const auto& [name, table] : record_.lines)

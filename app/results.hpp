@@ -17,6 +17,8 @@ namespace septa {
 /// The files that a case writes, of its frames only the first, and without the checkpoints. Throws
 /// InputError for a name that cannot be a file's.
 std::vector<std::string> planned_files(const Case& input);
+/// The `chosen` one, or if that is empty results/<name>.
+std::filesystem::path results_folder(const Case& input, const std::string& chosen);
 /// The case file and its data files.
 RunInputs inputs_of(const Case& input);
 
@@ -64,7 +66,6 @@ class Results {
 
  private:
   void follow_solvers();
-  Table sample(const Line& line) const;
 
   const Case& input_;
   Simulation& simulation_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <optional>
 #include <set>
 
@@ -13,6 +14,7 @@
 #include "app/progress.hpp"
 #include "app/results.hpp"
 #include "app/schedule.hpp"
+#include "app/stocktaking.hpp"
 #include "app/stop_signal.hpp"
 #include "inputs/case_edits.hpp"
 #include "inputs/words.hpp"
@@ -27,11 +29,6 @@ namespace {
 
 using Status = Summary::Status;
 using Earlier = ResultFolder::Earlier;
-
-std::filesystem::path results_folder(const Case& input, const RunOptions& options) {
-  if (!options.folder.empty()) return options.folder;
-  return std::filesystem::path("results") / plain_file_name(input.name);
-}
 
 Earlier earlier_results(const RunOptions& options) {
   if (options.overwrite) return Earlier::remove;
@@ -57,7 +54,7 @@ class Run {
         launch_(launch),
         quiet_(options.quiet || !launch.is_first()),
         clock_(clock),
-        folder_(launch.ranks(), results_folder(input, options), files_to_come(input, options),
+        folder_(launch.ranks(), results_folder(input, options.folder), files_to_come(input, options),
                 options.resume ? Earlier::keep : earlier_results(options), inputs_of(input)),
         checkpoints_(folder_),
         results_(input, simulation, folder_),
@@ -221,7 +218,7 @@ class Run {
 
   Status take_steps(const TimeSettings& time, const Timer& loop_clock) {
     // A run may be resumed at its end. What was steady need not be so with other physics.
-    std::optional<Status> status = has_new_physics_ ? std::nullopt : reason_to_end();
+    std::optional<Status> status = has_new_physics_ ? std::nullopt : reason_to_end(simulation_);
     const Schedule schedule = frame_schedule(time.end);
     Pacer pacer(launch_.ranks(), clock_, options_.wall_time, options_.checkpoint_interval);
     while (!status) {
@@ -242,16 +239,18 @@ class Run {
     summary_.steps = simulation_.steps();
     summary_.time = simulation_.time();
     results_.add_history_row();
-    progress_.update(state_of(time));
+    const RunState state =
+        progress_of(simulation_, time.end, earlier_seconds_.stepping + seconds_.stepping);
+    progress_.update(state);
     frame_is_due_ = summary_.time >= next_frame;
-    if (const auto status = reason_to_end()) return status;  // finish() adds the last frame
+    if (const auto status = reason_to_end(simulation_)) return status;  // finish() adds the last frame
     if (frame_is_due_) {
       const Stopwatch timed(seconds_.frames);
       results_.add_frame();
     }
 
     const Pacer::Due due = pacer.after_step();
-    signal_ = due.signal;
+    signal_ = options_.watch && !options_.watch(state) ? SIGINT : due.signal;
     if (signal_ != 0) return Status::interrupted;
     if (due.out_of_time) return Status::wall_time;
     if (due.checkpoint || passes_a_checkpoint_time(start, summary_.time)) {
@@ -267,38 +266,6 @@ class Run {
     return std::nullopt;
   }
 
-  RunState state_of(const TimeSettings& time) const {
-    RunState state{.step = summary_.steps,
-                   .time = summary_.time,
-                   .step_size = simulation_.step_size(),
-                   .fraction = summary_.time / time.end,
-                   .last_fraction = simulation_.step_size() / time.end,
-                   .elapsed = earlier_seconds_.stepping + seconds_.stepping};
-    if (time.max_steps)
-      state.fraction = std::max(
-          state.fraction, static_cast<double>(state.step) / static_cast<double>(*time.max_steps));
-    return state;
-  }
-
-  std::optional<Status> reason_to_end() const {
-    constexpr std::array statuses{Status::finished, Status::steady, Status::max_steps};
-    const std::optional<Simulation::Ending> ending = simulation_.ending();
-    return ending ? std::optional(statuses.at(static_cast<int>(*ending))) : std::nullopt;
-  }
-
-  /// A budget that does not close is the surest sign of an answer not to be trusted.
-  void check_budgets() {
-    constexpr double loose_balance = 1e-4;
-    for (const auto& [name, balance] : summary_.diagnostics.balance) {
-      if (!(balance > loose_balance)) continue;
-      const std::string fault =
-          fmt::format("{}: its budget is out by {:.2g} of all that moved", name, balance);
-      if (input_.problem.solver.tolerance <= SolverSettings{}.tolerance && !is_paused())
-        throw NumericalError(fault + ", so the results that were written cannot be trusted");
-      note(fault + "; see `balance`");
-    }
-  }
-
   void save_checkpoint() {
     if (saved_step_ == simulation_.steps()) return;
     results_.settle();
@@ -309,12 +276,7 @@ class Run {
 
   /// Collective, so after a failure on several ranks the summary has what this last saw.
   void look_at_simulation() {
-    summary_.device = simulation_.device();
-    summary_.steps = simulation_.steps();
-    summary_.time = simulation_.time();
-    summary_.solves = simulation_.solves();
-    summary_.peak_bytes = static_cast<double>(peak_device_bytes());
-    launch_.ranks().sum({&summary_.peak_bytes, 1});
+    note_course(simulation_, launch_.ranks(), summary_);
     for (const auto& [field, solve] : summary_.solves)
       for (const std::string& text : solve.notes)
         if (const std::string line = fmt::format("{}: {}", field, text); told_.insert(line).second)
@@ -333,15 +295,14 @@ class Run {
     {
       const Stopwatch timed(seconds_.output);
       save_last_state();
-      summary_.diagnostics = simulation_.diagnostics();
-      for (const FieldInfo& field : simulation_.fields())
-        if (field.role == FieldInfo::Role::solution)
-          summary_.fields.emplace_back(field.name, simulation_.statistics(field.name));
+      note_results(simulation_, summary_);
       results_.close();
       results_.add_pictures();
     }
     look_at_simulation();
-    check_budgets();
+    for (const std::string& remark :
+         check_budgets(input_.problem, summary_.diagnostics, is_paused()))
+      note(remark);
     complete_summary();
     folder_.on_first([&](ResultFolder& /*folder*/) {
       results_.add_report(summary_);
@@ -384,11 +345,7 @@ class Run {
   }
 
   void complete_summary() {
-    summary_.name = input_.name;
-    summary_.version = SEPTA_VERSION;
-    summary_.ranks = launch_.ranks().size();
-    summary_.threads = cpu::thread_limit();
-    summary_.cells = input_.problem.grid.cell_count();
+    note_case(input_, launch_.ranks().size(), summary_);
     seconds_.total = clock_.seconds();
     summary_.seconds = earlier_seconds_ + seconds_;
   }
@@ -452,7 +409,11 @@ class Run {
 int run_case(const CaseOptions& case_options, const RunOptions& options, const Launch& launch) {
   const Timer clock;
   // All input is checked before the folder is touched.
-  const Case input = read_case(case_options.file, case_options.overrides, launch.ranks().size());
+  return run_case(read_case(case_options.file, case_options.overrides, launch.ranks().size()),
+                  options, launch, clock);
+}
+
+int run_case(const Case& input, const RunOptions& options, const Launch& launch, Timer clock) {
   std::optional<MatrixExport> matrices;
   if (options.export_matrix) matrices.emplace(launch.ranks());
   const DeviceChoice choice = launch.choose(options.device, input.problem);

@@ -114,6 +114,19 @@ GridAxis GridAxis::from_widths(double origin, const std::vector<double>& widths)
   return axis;
 }
 
+GridAxis GridAxis::coarsened(int factor) const {
+  if (cells() < 8) return *this;
+  const int count = std::max((cells() + factor / 2) / factor, 1);
+  GridAxis coarse{{faces.front()}, periodic};
+  for (int n = 1; n < count; ++n) {
+    const Index place = Index{n} * cells();
+    const double fraction = static_cast<double>(place % count) / count;
+    coarse.faces.push_back(std::lerp(faces[place / count], faces[place / count + 1], fraction));
+  }
+  coarse.faces.push_back(faces.back());
+  return coarse;
+}
+
 bool GridAxis::is_uniform() const {
   const double mean = length() / cells();
   const double slack = rounding_of(*this);

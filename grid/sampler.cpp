@@ -2,6 +2,7 @@
 
 #include "grid/cell_window.hpp"
 #include "grid/quadrature.hpp"
+#include "grid/resident_data.hpp"
 #include "grid/surface.hpp"
 #include "kernels/global_sum.hpp"
 
@@ -170,6 +171,10 @@ Sampler<B>::Sampler(const Geometry& geometry, FieldValue value, Rule rule,
   std::vector<CellDataView> data;
   const Subdomain& domain = geometry.domain;
   for (const auto& source : value_.data) {
+    if (const auto* resident = dynamic_cast<const ResidentData*>(source.get())) {
+      data.push_back({resident->values(), {{}, resident->shape()}, false});
+      continue;
+    }
     const Box box = cells_to_read(domain, source->shape());
     Int3 period = source->shape();
     bool on_faces = false;

@@ -50,7 +50,15 @@ void refuse_unsteady_start(const Problem& problem) {
              "steady under flow too.");
 }
 
-Case read_document(Node& document, const std::filesystem::path& file, Keep keep) {
+/// The schemes are of second order, so the error of a step goes with the cube of its length.
+void lengthen_steps(TimeSettings& time, int factor) {
+  if (time.step) *time.step *= factor;
+  time.tolerance *= factor * factor * factor;
+}
+
+Case read_document(Node& document, const std::filesystem::path& file,
+                   const std::filesystem::path& folder, FieldFiles files,
+                   const Alterations& alterations) {
   const Section root(Entry(document, ""), {"name", "parameters", "fields", "grid", "flow",
                                            "scalars", "time", "solver", "output"});
   const Entry grid = root.require("grid", "{cells: [64, 64], size: [1, 1]}");
@@ -60,12 +68,15 @@ Case read_document(Node& document, const std::filesystem::path& file, Keep keep)
   result.name = read_name(root, file);
   Problem& problem = result.problem;
 
-  ValueReader values(file.parent_path().string(), time.has_value(), keep);
+  ValueReader values(folder.string(), time.has_value(), std::move(files), alterations);
   ExpressionCompiler& expressions = values.expressions();
   const Entry parameters = root.get("parameters", "{}");
   for (const Entry& parameter : parameters.members()) {
     const std::string& name = read_parameter_name(parameter);
-    expressions.define_parameter(name, values.number(parameter));
+    const double written = values.number(parameter);
+    result.parameters[name] =
+        alterations.parameters.contains(name) ? alterations.parameters.at(name) : written;
+    expressions.define_parameter(name, result.parameters[name]);
   }
   const Entry scalars = root.get("scalars", "{}");
   const Words scalar_names = read_scalar_names(scalars, expressions.parameter_names());
@@ -75,7 +86,7 @@ Case read_document(Node& document, const std::filesystem::path& file, Keep keep)
   read_grid(grid, root.get("fields", "{}"), values, problem);
   if (!flow && scalar_names.empty())
     root.entry().refuse("has nothing to solve. Add a flow, or scalars: {T: {conductivity: 1}}.");
-  if (time) problem.time = read_time(*time, values);
+  if (time) lengthen_steps(problem.time.emplace(read_time(*time, values)), alterations.coarsening);
   const Entry solver = root.get("solver", "{}");
   problem.solver_origin = solver.origin();
   problem.solver = read_solver(solver, values);
@@ -86,6 +97,7 @@ Case read_document(Node& document, const std::filesystem::path& file, Keep keep)
   refuse_injectors_without_values(problem);
   refuse_unsteady_start(problem);
   refuse_unfit_solids(problem);
+  choose_singular_sources(problem);
   result.output = read_output(root.get("output", "{}"), values, problem);
 
   refuse_idle_overrides(parameters, expressions);
@@ -93,26 +105,66 @@ Case read_document(Node& document, const std::filesystem::path& file, Keep keep)
   result.document = std::make_shared<Node>(std::move(document));
   result.file = file;
   result.data_files = values.data_files();
+  result.fields = expressions.fields();
+  result.uses = expressions.uses();
   return result;
 }
 
 }  // namespace
 }  // namespace inputs
 
+CaseDraft::CaseDraft(const std::filesystem::path& file)
+    : CaseDraft(inputs::unpacked_bytes({file.string(), {"", "The case", ""}}, inputs::max_case_bytes)
+                    .open()
+                    ->take(),
+                file) {}
+
+CaseDraft::CaseDraft(const std::string& text, std::filesystem::path file, bool is_generated)
+    : file_(std::move(file)) {
+  std::error_code ignored;
+  folder_ = std::filesystem::absolute(file_, ignored).parent_path();
+  const std::string decoded = inputs::decode_text(text);
+  document_ = std::make_shared<inputs::Node>(
+      is_generated
+          ? inputs::parse_fragment(decoded, {std::make_shared<std::string>(file_.string())})
+          : inputs::parse_document(decoded, file_.string()));
+}
+
+void CaseDraft::set(const std::string& assignment) {
+  const auto edited = std::make_shared<inputs::Node>(*document_);
+  inputs::apply_override(*edited, inputs::decode_text(assignment));
+  document_ = edited;
+}
+
+void CaseDraft::hold_array(const std::string& name, std::string npy) {
+  arrays_[name] =
+      std::make_shared<inputs::ByteSource>(inputs::bytes_in_memory(std::move(npy), name));
+}
+
+Case CaseDraft::read(const Alterations& alterations, int ranks) const {
+  inputs::FieldFiles files(ranks == 1 ? inputs::Keep::everything : inputs::Keep::nothing);
+  for (const auto& [name, bytes] : arrays_) files.hold(*bytes);
+  inputs::Node document = *document_;
+  return inputs::read_document(document, file_, folder_, std::move(files), alterations);
+}
+
+namespace {
+
+Case read_with(CaseDraft draft, const std::vector<std::string>& overrides, int ranks) {
+  for (const std::string& assignment : overrides) draft.set(assignment);
+  return draft.read({}, ranks);
+}
+
+}  // namespace
+
 Case parse_case(const std::string& text, const std::filesystem::path& file,
                 const std::vector<std::string>& overrides, int ranks) {
-  inputs::Node document = inputs::parse_document(inputs::decode_text(text), file.string());
-  for (const std::string& assignment : overrides)
-    inputs::apply_override(document, inputs::decode_text(assignment));
-  return inputs::read_document(document, file,
-                               ranks == 1 ? inputs::Keep::everything : inputs::Keep::nothing);
+  return read_with({text, file}, overrides, ranks);
 }
 
 Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides,
                int ranks) {
-  const Origin origin{"", "The case", ""};
-  const auto bytes = inputs::unpacked_bytes({file.string(), origin}, inputs::max_case_bytes);
-  return parse_case(bytes.open()->take(), file, overrides, ranks);
+  return read_with(CaseDraft(file), overrides, ranks);
 }
 
 }  // namespace septa

@@ -12,8 +12,9 @@
 namespace septa {
 
 namespace inputs {
+struct ByteSource;
 struct Node;
-}
+}  // namespace inputs
 
 struct Line {
   std::string name;
@@ -40,6 +41,12 @@ struct OutputSettings {
   bool report = true;  ///< report.html and the pictures
 };
 
+/// A key whose expression names a parameter or a field.
+struct NameUse {
+  std::string key;
+  bool jumps = false;  ///< the name stands in a comparison, a floor or the like
+};
+
 struct Case {
   std::string name;
   Problem problem;
@@ -51,10 +58,43 @@ struct Case {
   std::filesystem::path file;
   /// By each path in the resolved case: that file, and then those that it includes.
   std::map<std::string, std::vector<std::string>> data_files;
+
+  std::map<std::string, double> parameters;
+  std::map<std::string, FieldValue> fields;
+  std::map<std::string, std::vector<NameUse>> uses;  ///< by parameter or field
+};
+
+/// Departures from a case as it is written, for derivatives and for studies of convergence.
+struct Alterations {
+  std::map<std::string, double> parameters{};
+  std::map<std::string, FieldValue> added_to_fields{};
+  /// Cells and steps become this many times as long. Arrays are resampled.
+  int coarsening = 1;
+};
+
+/// A case that has been parsed, but not yet checked. Its methods throw InputError.
+class CaseDraft {
+ public:
+  explicit CaseDraft(const std::filesystem::path& file);
+  /// `file` names the text in messages and anchors its relative paths. Messages give no lines in a
+  /// text that `is_generated`.
+  CaseDraft(const std::string& text, std::filesystem::path file, bool is_generated = false);
+
+  /// Applies KEY=VALUE.
+  void set(const std::string& assignment);
+  /// Lets {file: NAME} stand for these bytes of a .npy file.
+  void hold_array(const std::string& name, std::string npy);
+  /// With several `ranks`, no field file is held in memory beyond the box that is read from it.
+  Case read(const Alterations& alterations = {}, int ranks = 1) const;
+
+ private:
+  std::shared_ptr<const inputs::Node> document_;
+  std::filesystem::path file_;
+  std::filesystem::path folder_;
+  std::map<std::string, std::shared_ptr<const inputs::ByteSource>> arrays_;
 };
 
 /// Reads and checks a case file; `overrides` are KEY=VALUE pairs. Throws InputError.
-/// With several `ranks`, no field file is held in memory beyond the box that is read from it.
 Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides = {},
                int ranks = 1);
 

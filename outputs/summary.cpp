@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "grid/grid.hpp"
+
 namespace septa {
 namespace {
 
@@ -9,7 +11,7 @@ using Json = nlohmann::ordered_json;
 
 /// In the order of Summary::Status.
 constexpr std::array status_names{"finished",  "finished",    "finished",
-                                  "wall_time", "interrupted", "failed"};
+                                  "wall_time", "interrupted", "failed", "unfinished"};
 /// For the first three, the key of `time` that ended the run.
 constexpr std::array finish_names{"end", "steady", "max_steps"};
 
@@ -39,6 +41,14 @@ Json json_of(const RunSeconds& seconds) {
           {"output", seconds.output}};
 }
 
+Json json_of(const Estimate& estimate) {
+  return {{"value", estimate.value},
+          {"extrapolated", estimate.extrapolated},
+          {"error", estimate.error},
+          {"order", estimate.order},
+          {"status", estimate.status}};
+}
+
 template <class T>
 Json json_of(const Named<T>& values) {
   Json object = Json::object();
@@ -66,7 +76,9 @@ void RunSeconds::archive(const ArchiveGroup& state) {
   total = setup + stepping + output;
 }
 
-std::string to_json(const Summary& summary) {
+namespace {
+
+Json json_of(const Summary& summary) {
   Json json;
   const auto status = static_cast<std::size_t>(summary.status);
   json["status"] = status_names.at(status);
@@ -99,8 +111,34 @@ std::string to_json(const Summary& summary) {
   json["peak_bytes"] = static_cast<Index>(summary.peak_bytes);
   json["bytes_per_cell"] = summary.peak_bytes / static_cast<double>(summary.cells);
   json["seconds"] = json_of(summary.seconds);
-  // A message may quote bytes of a file that are not UTF-8.
+  return json;
+}
+
+/// A message may quote bytes of a file that are not UTF-8.
+std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+void add_numbers(const std::string& name, const Json& json, Named<double>& numbers) {
+  if (json.is_number()) return static_cast<void>(numbers.emplace_back(name, json.get<double>()));
+  if (!json.is_structured()) return;
+  std::size_t axis = 0;
+  for (const auto& [key, value] : json.items())
+    add_numbers(name + '.' + (json.is_array() ? axis_names.at(axis++) : key), value, numbers);
+}
+
+}  // namespace
+
+std::string to_json(const Summary& summary) { return text_of(json_of(summary)); }
+std::string to_json(const Named<Estimate>& estimates) { return text_of(json_of(estimates)); }
+
+Named<double> results_in(const Summary& summary) {
+  const Json json = json_of(summary);
+  Named<double> numbers;
+  for (auto entry = json.find("probes"); entry.key() != "balance"; ++entry)
+    add_numbers(entry.key(), entry.value(), numbers);
+  return numbers;
 }
 
 }  // namespace septa

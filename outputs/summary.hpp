@@ -22,7 +22,7 @@ struct RunSeconds {
 
 /// What summary.json holds; docs/results.md gives the meaning of each key.
 struct Summary {
-  enum class Status { finished, steady, max_steps, wall_time, interrupted, failed };
+  enum class Status { finished, steady, max_steps, wall_time, interrupted, failed, unfinished };
   Status status = Status::failed;
   std::string message;  ///< why the run failed or was stopped
   std::string name;
@@ -44,5 +44,20 @@ struct Summary {
 
 /// NaN, which JSON lacks, becomes null.
 std::string to_json(const Summary& summary);
+
+/// The numbers that describe the solution rather than the run, by names such as "probes.a.T".
+Named<double> results_in(const Summary& summary);
+
+/// What a study of grid convergence says of one such number. NaN stands for what it cannot say.
+struct Estimate {
+  double value = 0;
+  double extrapolated = 0;
+  double error = 0;  ///< the size of that of `value`
+  double order = 0;
+  std::string status;
+};
+
+/// convergence.json
+std::string to_json(const Named<Estimate>& estimates);
 
 }  // namespace septa

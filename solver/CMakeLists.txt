@@ -21,6 +21,12 @@ septa_host_sources(septa_physics UNIT models
   simulation/staged_coupling.cpp simulation/state.cpp simulation/steady_flow.cpp
   simulation/steady_state.cpp
   OPTIONS ${septa_cold})
+septa_host_sources(septa_physics UNIT adjoint
+  finite_volume/adjoint/adjoint.cpp finite_volume/adjoint/readings.cpp OPTIONS ${septa_cold})
+septa_sources(septa_physics UNIT singularity
+  finite_volume/diffusion/singularity.cpp nonlinear/differences.cpp)
+septa_portable_sources(septa_physics UNIT points
+  finite_volume/adjoint/lagrangian.cpp finite_volume/diffusion/point_sources.cpp)
 septa_host_sources(septa_physics UNIT set_up
   finite_volume/diffusion/connectivity.cpp finite_volume/diffusion/uniform_medium.cpp
   finite_volume/wells/connection_layout.cpp)

@@ -90,6 +90,16 @@ FieldFile open_file(const ArrayRequest& request, Keep keep) {
 
 }  // namespace
 
+void FieldFiles::hold(const ByteSource& npy) {
+  held_.push_back(npy.name);
+  const auto array = [npy](const ArrayRequest& request) {
+    ByteSource source = npy;
+    source.origin = request.file.origin;
+    return read_npy(source, request);
+  };
+  files_[npy.name] = {array, false, {}, true};
+}
+
 Words FieldFiles::included_by(const std::string& path) const {
   return files_.contains(path) ? files_.at(path).includes : Words{};
 }

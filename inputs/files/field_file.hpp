@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
@@ -12,6 +13,10 @@ class FieldFiles {
  public:
   explicit FieldFiles(Keep keep) : keep_(keep) {}
 
+  /// From now on the name of these bytes, which are those of a .npy file, needs no file.
+  void hold(const ByteSource& npy);
+  bool holds(const std::string& name) const { return std::ranges::count(held_, name) > 0; }
+
   /// The format is told from the content. The data comes back scaled, in the grid's order.
   FileArray load(const ArrayRequest& request);
   /// The other files that were read with this one.
@@ -19,6 +24,7 @@ class FieldFiles {
 
  private:
   Keep keep_;
+  Words held_;
   std::map<std::string, FieldFile> files_;
   /// By the path, the dataset, its component and all else that decides the values.
   using Choice = std::tuple<std::string, std::string, int, Int3, double, std::array<bool, 3>,

@@ -89,27 +89,44 @@ void refuse_foreign_syntax(const Entry& entry, const std::string& text) {
 
 bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
 
+bool jumps(Op op) {
+  return op >= Op::less || op == Op::sign || op == Op::floor || op == Op::ceil || op == Op::rint ||
+         op == Op::mod || op == Op::noise;
+}
+
 /// Replays muparser's bytecode on a stack of programs instead of numbers.
 class Translation {
  public:
-  void push(FieldValue value) { stack_.push_back({std::move(value), false}); }
+  void push(FieldValue value) { stack_.push_back({std::move(value), false, uses_.size()}); }
+  /// The same for the value of a parameter or a field.
+  void push(FieldValue value, const std::string& name) {
+    push(std::move(value));
+    uses_.emplace_back(name, false);
+  }
+  /// Those names, and whether the result jumps with each.
+  const std::vector<std::pair<std::string, bool>>& uses() const { return uses_; }
 
   void apply(Op op) {
+    const std::size_t first_use = from_top(operand_count(op) - 1).first_use;
+    if (jumps(op)) mark_jumps(first_use, uses_.size());
     std::vector<FieldValue> operands(operand_count(op));
     for (int n = operand_count(op) - 1; n >= 0; --n) operands[n] = pop();
-    stack_.push_back({combine(op, std::move(operands)), is_comparison(op)});
+    stack_.push_back({combine(op, std::move(operands)), is_comparison(op), first_use});
   }
 
   /// Both branches of a ? b : c are on the stack by its end.
   void end_branches() {
+    const std::size_t first_use = from_top(2).first_use;
+    mark_jumps(first_use, from_top(1).first_use);
     FieldValue fallback = pop();
     FieldValue value = pop();
     push(select(pop(), std::move(value), std::move(fallback)));
+    stack_.back().first_use = first_use;
   }
 
   /// 0 < x < 1 would compare the 0 or 1 of the first test with 1.
   bool would_chain(Op op) const {
-    return op >= Op::less && op <= Op::greater_equal && stack_.at(stack_.size() - 2).is_comparison;
+    return op >= Op::less && op <= Op::greater_equal && from_top(1).is_comparison;
   }
 
   std::size_t size() const { return stack_.size(); }
@@ -124,8 +141,16 @@ class Translation {
   struct Operand {
     FieldValue value;
     bool is_comparison;
+    std::size_t first_use;
   };
+
+  const Operand& from_top(int depth) const { return stack_.at(stack_.size() - 1 - depth); }
+  void mark_jumps(std::size_t first, std::size_t end) {
+    for (; first < end; ++first) uses_[first].second = true;
+  }
+
   std::vector<Operand> stack_;
+  std::vector<std::pair<std::string, bool>> uses_;
 };
 
 }  // namespace
@@ -138,7 +163,6 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
     double value = 0;
     Op op = Op::constant;
     int slot = 0;
-    bool used = false;
     std::optional<FieldValue> field{};
   };
 
@@ -151,7 +175,7 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
 
   void define(const std::string& name, const Variable& variable) {
     Variable& stored = variables[name] = variable;
-    by_address_[&stored.value] = &stored;
+    by_address_[&stored.value] = name;
     DefineVar(name, &stored.value);
   }
 
@@ -167,7 +191,7 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
       } else if (token->Cmd == mu::cmVAL) {
         program.push(token->Val.data2);
       } else if (token->Cmd == mu::cmVAR) {
-        program.push(load(*by_address_.at(token->Val.ptr)));
+        load(by_address_.at(token->Val.ptr), program);
       } else if (token->Cmd == mu::cmFUNC) {
         call(*token, program);
       } else if (token->Cmd == mu::cmENDIF) {
@@ -177,10 +201,13 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
       }
     }
     if (program.size() != 1) entry.reject("must give one number. Remove the extra comma.");
+    for (const auto& [name, has_jump] : program.uses())
+      uses[name].push_back({entry.origin().key, has_jump});
     return program.pop();
   }
 
   std::map<std::string, Variable> variables;
+  std::map<std::string, std::vector<NameUse>> uses;
 
  private:
   void InitCharSets() override {
@@ -211,12 +238,12 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
     }
   }
 
-  static FieldValue load(Variable& variable) {
-    variable.used = true;
-    if (variable.field) return *variable.field;
+  void load(const std::string& name, Translation& program) const {
+    const Variable& variable = variables.at(name);
+    if (variable.field) return program.push(*variable.field, name);
     FieldValue value;
     value.code = {{variable.op, variable.slot, variable.value}};
-    return value;
+    variable.op == Op::constant ? program.push(value, name) : program.push(value);
   }
 
   static void call(const mu::SToken& token, Translation& program) {
@@ -230,7 +257,7 @@ class ExpressionCompiler::Parser final : public mu::ParserBase {
     for (int n = 0; n < applications; ++n) program.apply(function->op);
   }
 
-  std::map<const double*, Variable*> by_address_;
+  std::map<const double*, std::string> by_address_;
 };
 
 ExpressionCompiler::ExpressionCompiler() : parser_(std::make_unique<Parser>()) {}
@@ -258,7 +285,7 @@ void ExpressionCompiler::define_scalars(const Words& names) {
 }
 
 void ExpressionCompiler::define_field(const std::string& name, const FieldValue& value) {
-  parser_->define(name, {0, Op::cell_data, 0, false, value});
+  parser_->define(name, {0, Op::cell_data, 0, value});
 }
 
 bool ExpressionCompiler::is_defined(const std::string& name) const {
@@ -273,7 +300,18 @@ Words ExpressionCompiler::parameter_names() const {
 }
 
 bool ExpressionCompiler::is_used(const std::string& parameter) const {
-  return parser_->variables.at(parameter).used;
+  return parser_->uses.contains(parameter);
+}
+
+std::map<std::string, FieldValue> ExpressionCompiler::fields() const {
+  std::map<std::string, FieldValue> found;
+  for (const auto& [name, variable] : parser_->variables)
+    if (variable.field) found[name] = *variable.field;
+  return found;
+}
+
+const std::map<std::string, std::vector<NameUse>>& ExpressionCompiler::uses() const {
+  return parser_->uses;
 }
 
 std::string ExpressionCompiler::explain_unknown(const std::string& name) const {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "grid/field_value.hpp"
+#include "inputs/case.hpp"
 #include "inputs/yaml/entry.hpp"
 
 namespace septa::inputs {
@@ -32,6 +33,9 @@ class ExpressionCompiler {
   bool is_defined(const std::string& name) const;
 
   FieldValue compile(const Entry& entry);
+  /// As in Case.
+  std::map<std::string, FieldValue> fields() const;
+  const std::map<std::string, std::vector<NameUse>>& uses() const;
 
  private:
   class Parser;

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "grid/program.hpp"
+#include "inputs/files/regridding.hpp"
 #include "inputs/values/series_file.hpp"
 #include "inputs/values/stl_shape.hpp"
 
@@ -86,6 +87,13 @@ const char* broken_rule(double value, Range range) {
   if (range == Range::not_negative && value < 0) return "cannot be negative. For none, write 0.";
   if (range == Range::positive && value <= 0) return "must be positive.";
   return nullptr;
+}
+
+void ValueReader::set_grid(Grid& grid) {
+  grid_ = &grid;
+  if (alterations_.coarsening == 1) return;
+  written_grid_ = grid;
+  for (GridAxis& axis : grid.axes) axis = axis.coarsened(alterations_.coarsening);
 }
 
 double ValueReader::number(const Entry& entry, Range range) {
@@ -318,9 +326,10 @@ FieldValue ValueReader::file(const Entry& entry, const ValueRules& rules) {
 
 FileArray ValueReader::load(const Section& section, const Entry& name, const ValueRules& rules,
                             Index times) {
-  const std::string path = resolve_path(name);
+  const std::string& written = name.text("the name of a file");
+  const std::string path = files_.holds(written) ? written : resolve_path(name);
 
-  ArrayRequest request{grid_, {path, name.origin()}};
+  ArrayRequest request{written_grid_ ? &*written_grid_ : grid_, {path, name.origin()}};
   request.scale = number(section.get("scale", "1"));
   for (const Entry& item : section.get("flip", "[]").items())
     request.flip[item.axis(dimensions())] = true;
@@ -336,7 +345,22 @@ FileArray ValueReader::load(const Section& section, const Entry& name, const Val
   request.sampling = rules.sampling;
   // A tensor is read for three axes on any grid, but a file need not hold those that are unused.
   if (rules.component) request.component = *rules.component < dimensions() ? *rules.component : 0;
-  return files_.load(request);
+  FileArray array = files_.load(request);
+  if (!written_grid_) return array;
+  array.data = coarsened(array.data, request);
+  for (Cells& data : array.later) data = coarsened(data, request);
+  return array;
+}
+
+Cells ValueReader::coarsened(const Cells& data, ArrayRequest request) {
+  Grid from = written_grid_.value();
+  Grid to = *grid_;
+  for (int axis = 0; axis < 3; ++axis)
+    if (data->shape()[axis] == 1) from.axes[axis] = to.axes[axis] = {};  // it covers a side
+  request.grid = &to;
+  Cells& known = coarsened_[data];
+  if (!known) known = regrid(data, from, request, Holes::keep);
+  return known;
 }
 
 std::string ValueReader::resolve_path(const Entry& entry) {

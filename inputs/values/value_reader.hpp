@@ -4,6 +4,7 @@
 #include <string>
 
 #include "grid/grid.hpp"
+#include "inputs/case.hpp"
 #include "inputs/files/field_file.hpp"
 #include "inputs/values/expression.hpp"
 #include "inputs/yaml/entry.hpp"
@@ -28,12 +29,16 @@ struct ValueRules {
 class ValueReader {
  public:
   /// Relative paths start from `folder`.
-  ValueReader(std::string folder, bool transient, Keep keep)
-      : folder_(std::move(folder)), transient_(transient), files_(keep) {}
+  ValueReader(std::string folder, bool transient, FieldFiles files, Alterations alterations = {})
+      : folder_(std::move(folder)),
+        transient_(transient),
+        files_(std::move(files)),
+        alterations_(std::move(alterations)) {}
 
   ExpressionCompiler& expressions() { return expressions_; }
-  /// Points and field values can be read only after this.
-  void set_grid(const Grid& grid) { grid_ = &grid; }
+  /// Points and field values can be read only after this. It coarsens the grid, if that is asked.
+  void set_grid(Grid& grid);
+  const Alterations& alterations() const { return alterations_; }
   const Grid& grid() const { return *grid_; }
   /// Refuses values that name this variable: p, in a case without Darcy flow.
   void forbid_variable(int number) { forbidden_variable_ = number; }
@@ -66,6 +71,8 @@ class ValueReader {
   FieldValue file(const Entry& entry, const ValueRules& rules);
   /// The arrays of one file: one for each of `times`, or for 0 a single one.
   FileArray load(const Section& section, const Entry& name, const ValueRules& rules, Index times);
+  /// Data for the grid as it is written, on the coarsened one.
+  Cells coarsened(const Cells& data, ArrayRequest request);
   /// Rows of times and field values as one, by the keys `interpolate` and `repeat`.
   FieldValue in_time(const Section& section, std::vector<double> times,
                      std::vector<FieldValue> values);
@@ -78,6 +85,9 @@ class ValueReader {
   const Grid* grid_ = nullptr;
   ExpressionCompiler expressions_;
   FieldFiles files_;
+  Alterations alterations_;
+  std::optional<Grid> written_grid_;  ///< if it has been coarsened
+  std::map<Cells, Cells> coarsened_;
   Words paths_;
 };
 

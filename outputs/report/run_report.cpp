@@ -20,6 +20,7 @@ std::string outcome(const Problem& problem, const Summary& summary) {
     case Status::steady: return fmt::format("Steady {}.", where);
     case Status::max_steps: return fmt::format("Stopped by time.max_steps {}.", where);
     case Status::wall_time: return fmt::format("Stopped by --wall-time {}.", where);
+    case Status::unfinished:
     case Status::interrupted: return fmt::format("Interrupted {}: {}.", where, summary.message);
     case Status::failed:
       return fmt::format("Failed: {}\nThe last good state is {}.", summary.message, where);

@@ -1,5 +1,36 @@
-"""Flow and heat on structured grids."""
+"""Flow and heat on structured grids. See docs/python.md."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
 
 from ._errors import Error
 
-__all__ = ["Error"]
+if TYPE_CHECKING:
+    from ._commands import Convergence, converge, run
+    from ._result import Result, open
+    from ._simulation import Simulation
+
+__all__ = ["Convergence", "Error", "Result", "Simulation", "converge", "open", "run"]
+
+# Each name is loaded when it is first used, so that what needs no compiled module runs without one.
+_HOMES = {
+    "Convergence": "_commands",
+    "Result": "_result",
+    "Simulation": "_simulation",
+    "converge": "_commands",
+    "open": "_result",
+    "run": "_commands",
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
+
+
+if not TYPE_CHECKING:  # or a misspelt name would pass mypy
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return importlib.import_module("._core", __name__).version
+        if name not in _HOMES:
+            raise AttributeError(f"module 'septa' has no attribute {name!r}")
+        return getattr(importlib.import_module("." + _HOMES[name], __name__), name)

@@ -1,6 +1,7 @@
 """`python -m septa`, which is also the `septa` command that pip installs."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Callable
@@ -19,6 +20,7 @@ def main() -> int:
         program = Path(__file__).parent / "bin" / "septa"
         if not program.exists():
             raise Error("this command needs the compiled package. Install it with pip.", 4)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited
         os.execv(program, ["septa", *arguments])
     except Error as error:
         print(f"error: {error}", file=sys.stderr)

@@ -4,6 +4,7 @@
 
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/finite_volume/adjoint/adjoint.hpp"
 #include "solver/finite_volume/initial_values.hpp"
 #include "solver/linear/vectors.hpp"
 
@@ -48,6 +49,7 @@ EquationSet<B>::EquationSet(const Mesh<B>& mesh, const Problem& problem,
                             const std::vector<int>& numbers, Variables& variables,
                             Observer observer)
     : problem_(problem),
+      variables_(variables),
       states_(initial_states(mesh, problem, numbers, variables)),
       system_(mesh, problem, numbers, variables),
       observer_(std::move(observer)) {
@@ -412,6 +414,14 @@ void EquationSet<B>::report(Diagnostics& diagnostics) {
     diagnostics.balance.emplace_back(diagnostics.boundary_flux.back().first,
                                      states_[n].budget.imbalance());
   }
+}
+
+template <class B>
+void EquationSet<B>::add_gradient(GradientRequest& request, const FluidFlows& flows,
+                                  std::vector<double>& gradient) {
+  SteadySystem<B> steady{system_, {}, problem_, variables_, flows};
+  for (FieldState<B>& state : states_) steady.values.push_back(state.values.data());
+  steady.add_gradient(request, gradient);
 }
 
 template <class B>

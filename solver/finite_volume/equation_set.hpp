@@ -5,6 +5,8 @@
 
 namespace septa {
 
+struct GradientRequest;
+
 /// Variables that are solved for together, and the scheme that advances them: one scalar or
 /// several, or Darcy's pressure. Its failures name them.
 template <class B>
@@ -40,6 +42,9 @@ class EquationSet {
   double change_within(double length, const FluidFlows& flows);
 
   void report(Diagnostics& diagnostics);
+  /// As in SteadySystem.
+  void add_gradient(GradientRequest& request, const FluidFlows& flows,
+                    std::vector<double>& gradient);
   Named<SolveRecord> solves() const;
   /// All but the values, which must be loaded first. `groups` has one for each member.
   void archive(const std::vector<ArchiveGroup>& groups, const FluidFlows& flows, double time);
@@ -54,6 +59,7 @@ class EquationSet {
   std::string advance(const Step& step, const FluidFlows& flows, int& order);
 
   const Problem& problem_;
+  const Variables& variables_;
   std::vector<FieldState<B>> states_;
   EquationSystem<B> system_;
   Observer observer_;

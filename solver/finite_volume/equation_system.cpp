@@ -21,6 +21,39 @@ struct Accumulation {
   }
 };
 
+/// Replaces each of two blocks by the transpose of the other. They may be the same. For one rank.
+template <class B>
+void exchange_transposed(B backend, const Subdomain& domain, const JacobianBlock& one,
+                         const JacobianBlock& other) {
+  const bool is_same = one.centre == other.centre;
+  const auto exchange = [=] SEPTA_HD(Cell cell) {
+    const auto swap = [&](double* own, double* theirs, Cell at) {
+      const double entry = own[cell * one.spacing];
+      own[cell * one.spacing] = theirs[at * one.spacing];
+      theirs[at * one.spacing] = entry;
+    };
+    swap(one.centre, other.centre, cell);
+    for (int axis = 0; axis < domain.dimensions; ++axis) {
+      if (one.upper[axis] == nullptr || !domain.is_cell(axis, cell.along(axis) + 1)) continue;
+      const bool wraps = cell.along(axis) + 1 == domain.cells(axis);
+      const Cell next = domain.shifted(cell, axis, wraps ? 1 - domain.cells(axis) : 1);
+      swap(one.upper[axis], other.lower[axis], next);
+      if (!is_same) swap(other.upper[axis], one.lower[axis], next);
+    }
+  };
+  for_each_cell(backend, "transpose", domain, seldom(exchange));
+}
+
+JacobianBlock block_of(const BlockView& matrix, int row, int column) {
+  JacobianBlock block{&matrix.in_centre(row, column), {}, {}, matrix.block};
+  for (int band = 0; band < matrix.bands && (row == column || matrix.has_dense_neighbours);
+       ++band) {
+    block.lower[band] = &matrix.in_lower(band, row, column);
+    block.upper[band] = &matrix.in_upper(band, row, column);
+  }
+  return block;
+}
+
 }  // namespace
 
 template <class B>
@@ -63,6 +96,7 @@ void EquationSystem<B>::prepare_solver() {
       jacobian.store = [this](double rate, const JacobianBlock& block) {
         equations_[0].store_jacobian(stage_.values[0], equations_[0].number(), argument(0), rate,
                                      block, scratch());
+        if (is_transposed_) exchange_transposed(B{}, mesh_.domain(), block, block);
       };
     if (diffusion.view().conductivity_follows_itself || diffusion.storage().melts()) {
       jacobian.symmetry = Symmetry::general;
@@ -198,17 +232,14 @@ void EquationSystem<B>::assemble_blocks(double rate) {
   const BlockView& matrix = block_->view();
   for (int column = 0; column < size(); ++column) {
     const Argument by = argument(column);
-    for (int row = 0; row < size(); ++row) {
-      JacobianBlock block{&matrix.in_centre(row, column), {}, {}, size()};
-      for (int band = 0; band < matrix.bands && (row == column || matrix.has_dense_neighbours);
-           ++band) {
-        block.lower[band] = &matrix.in_lower(band, row, column);
-        block.upper[band] = &matrix.in_upper(band, row, column);
-      }
+    for (int row = 0; row < size(); ++row)
       equations_[row].store_jacobian(stage_.values[row], equations_[column].number(), by, rate,
-                                     block, scratch());
-    }
+                                     block_of(matrix, row, column), scratch());
   }
+  for (int row = 0; is_transposed_ && row < size(); ++row)
+    for (int column = row; column < size(); ++column)
+      exchange_transposed(B{}, mesh_.domain(), block_of(matrix, row, column),
+                          block_of(matrix, column, row));
   for (int member = 0; member < size(); ++member) weigh_rows(member, rate);
   block_solver_->invalidate();
 }
@@ -403,6 +434,41 @@ bool EquationSystem<B>::is_monotone(double rate) {
   return global_total(B{}, "least_response", rows_, [=] SEPTA_HD(Cell row) {
            return Maximum{{-solution[row]}};
          }).max() < 0;
+}
+
+template <class B>
+void EquationSystem<B>::set_transposed(bool is_transposed) {
+  is_transposed_ = is_transposed;
+  assembled_revision_ = -1;
+  if (elliptic_ && linearity() == Linearity::nonlinear) elliptic_->forget_matrix();
+}
+
+template <class B>
+void EquationSystem<B>::solve_steady_matrix(const Fields& rhs, const Fields& solution,
+                                            double tolerance) {
+  if (elliptic_) {
+    Vectors<B>::combine(mesh_.domain(), 1, rhs[0], 0, elliptic_->rhs());
+    elliptic_->solve(0, solution[0], tolerance);
+    return;
+  }
+  assemble_blocks(0);
+  const int block = size();
+  double* rows = rhs_.data();
+  const double* found = correction_.data();
+  for (int member = 0; member < block; ++member) {
+    CellView<const double> weights = row_weights(member);
+    CellView<const double> given = rhs[member];
+    const auto put = [=] SEPTA_HD(Cell cell) {
+      rows[cell * block + member] = weights[cell] * given[cell];
+    };
+    for_each_cell(B{}, "interleave", mesh_.domain(), seldom(put));
+  }
+  block_solver_->solve(rows, correction_.data(), tolerance);
+  for (int member = 0; member < block; ++member) {
+    CellView<double> own = solution[member];
+    const auto take = [=] SEPTA_HD(Cell cell) { own[cell] = found[cell * block + member]; };
+    for_each_cell(B{}, "take_solution", mesh_.domain(), seldom(take));
+  }
 }
 
 template <class B>

@@ -92,6 +92,11 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
     return block_ ? row_weights_[member].data() : nullptr;
   }
 
+  /// While this is set, the matrix is the transpose of the Jacobian, but for its border.
+  void set_transposed(bool is_transposed);
+  /// Solves with the matrix of the present stage, which must be steady.
+  void solve_steady_matrix(const Fields& rhs, const Fields& solution, double tolerance);
+
   bool is_empty() const override;
   void add_product(const double* x, double* y) const override;
   void weigh_rows(int member, double rate);
@@ -114,6 +119,7 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
   std::vector<Argument> arguments_;
   bool is_fresh_ = false;  ///< the coefficients and halos are those of the present values
   bool is_first_evaluation_ = true;
+  bool is_transposed_ = false;
   int solves_in_step_ = 0;
 
   std::optional<DiffusionSolver<B>> elliptic_;

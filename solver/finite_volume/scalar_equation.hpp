@@ -48,6 +48,11 @@ class ScalarEquation {
   /// True if it has cross terms that nothing limits.
   bool has_free_cross_terms() const { return has_cross_terms_ && !cross_limiter_; }
   bool limits_cross_terms() const { return cross_limiter_.has_value(); }
+  /// True if lag() has anything to fix.
+  bool has_limited_flows() const {
+    return (advection_ && advection_->needs_antidiffusion()) ||
+           (cross_limiter_ && has_cross_terms_);
+  }
   /// From now on they are limited, and so lagged.
   void limit_cross_terms();
   /// Fixes the limited fluxes at these values, for Picard's iteration. False if there are none.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/instantiate.hpp"
+#include "kernels/interruption.hpp"
 
 #ifdef SEPTA_HAS_CUDA
 #include "kernels/cuda/graph.hpp"
@@ -52,6 +53,7 @@ int QueuedMethod<B>::iterate_until_stopped(bool replayable, const std::function<
   const int last_solve = seen_.iterations;
   bool replays = false;
   for (seen_ = {}; !seen_.stopped; seen_ = progress_.read(0)) {
+    InterruptionScope::ask();
     if (may_replay && !replays && recording_pays(seen_, last_solve, domain_.box.size()))
       replays = try_recording(iterate);
     const int batch = B::is_gpu ? batch_after(seen_, replays) : 1;

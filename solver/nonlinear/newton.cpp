@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/interruption.hpp"
+
 namespace septa {
 namespace {
 
@@ -40,6 +42,7 @@ NewtonOutcome solve_by_newton(NonlinearSystem& system, const NewtonSettings& set
   double change = HUGE_VAL;
   for (int iteration = 0; iteration < most_iterations && std::isfinite(residual.norm);
        ++iteration) {
+    InterruptionScope::ask();
     if (residual.norm < least_norm) return {true, 0, scale};
     // A poor first guess must not make the goal easier.
     if (is_nonlinear && residual.accumulation > 0) scale = residual.accumulation + 1e-3 * first;

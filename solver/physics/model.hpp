@@ -11,6 +11,8 @@
 
 namespace septa {
 
+struct GradientRequest;
+
 /// A named field of a model, and the ways to reach it.
 struct Field {
   std::string name;
@@ -63,6 +65,8 @@ class Model : public virtual Observable {
   virtual double accept(const Step& step) = 0;
   /// An estimate of that change over a long time to come, from the equations themselves.
   virtual double change_within(double /*length*/) { return 0; }
+  /// At the steady state, takes the readings that it can differentiate out of the request.
+  virtual void add_gradient(GradientRequest& /*request*/, std::vector<double>& /*gradient*/) {}
 };
 
 /// A flow without inertia, which scalars follow by implicit steps.

@@ -19,7 +19,7 @@ void add_diffusing_fields(const Scalar* scalar, DiffusionOperator<B>& diffusion,
        .centred = [&] { return CentredField{values.data()}; },
        .interpolate =
            [&](const PointInCell* points, int count, CellView<double> found) {
-             DiffusionOutput<B>::interpolate(diffusion.view(), values.data(), points, count, found);
+             DiffusionOutput<B>::interpolate(diffusion, values.data(), points, count, found);
            },
        .stored = [&] { return values.data(); },
        .path = scalar == nullptr ? std::vector<std::string>{"flow", "p"}

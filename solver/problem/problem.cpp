@@ -192,6 +192,21 @@ std::vector<std::vector<int>> coupled_sets(const Problem& problem) {
   return sets;
 }
 
+void choose_singular_sources(Problem& problem) {
+  if (problem.grid.dimensions != 3 || problem.time) return;
+  const auto choose = [](DiffusionEquation& equation, const DataList& data) {
+    const VectorValue& k = equation.conductivity.diagonal;
+    equation.removes_singularities =
+        !equation.point_sources.empty() && !equation.conductivity.is_full() && k[0].same_as(k[1]) &&
+        k[0].same_as(k[2]) && std::ranges::none_of(data.all(), &FieldValue::follows_scalars);
+  };
+  for (Scalar& scalar : problem.scalars)
+    if (!scalar.is_carried() && scalar.reactions.empty())
+      choose(scalar.equation, data_of(scalar.equation));
+  if (std::ranges::none_of(problem.scalars, &Scalar::is_carried))
+    choose(problem.flow.pressure, data_of(problem.flow));
+}
+
 Problem initial_steady_problem(Problem problem) {
   problem.time.reset();
   problem.probes.clear();

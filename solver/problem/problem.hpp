@@ -90,6 +90,7 @@ struct DiffusionEquation {
   FieldValue capacity = 1;
   FieldValue source;
   std::vector<PointSource> point_sources;
+  bool removes_singularities = false;  ///< of the point sources; see choose_singular_sources()
   std::optional<Melting> melting;
   FieldValue initial;
   bool starts_steady = false;
@@ -268,6 +269,10 @@ inline bool is_elliptic(const Problem& problem, const std::vector<int>& set) {
   return set.size() == 1 && !problem.scalars[set[0]].is_carried() &&
          problem.scalars[set[0]].reactions.empty();
 }
+
+/// Marks the equations whose solution goes as 1/r near a point source, and has no bounds that a
+/// correction could break: steady, linear, isotropic conduction in 3-D.
+void choose_singular_sources(Problem& problem);
 
 /// The problem whose solution the fields with `initial: steady` start from. It has the data of
 /// time 0, and its other scalars keep their initial values.

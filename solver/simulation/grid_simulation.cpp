@@ -5,6 +5,7 @@
 #include "grid/program.hpp"
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/problem/gradient_request.hpp"
 #include "solver/simulation/implicit_coupling.hpp"
 #include "solver/simulation/resuming.hpp"
 #include "solver/simulation/steady_flow.hpp"
@@ -278,11 +279,41 @@ Named<SolveRecord> GridSimulation<B>::solves() const {
 template <class B>
 void GridSimulation<B>::store(const std::string& field, std::span<const double> values) {
   state().store(field, values);
+  during([&] { restart(); }, [&] { return fmt::format("after {} was set", field); });
+}
+
+template <class B>
+void GridSimulation<B>::restart() {
+  state();
   unsteadiness_ = HUGE_VAL;
-  during([&] { model_->begin(time()); }, [&] { return fmt::format("after {} was set", field); });
+  model_->begin(time());
   controller_.restart();
   for (PlaneAverages<B>& averages : averages_)
     if (averages.covers(time())) averages.restart(time(), solution());
+}
+
+template <class B>
+DeviceField GridSimulation<B>::locate(const std::string& field) {
+  const Field& found = state()[field];
+  if (!found.centred) throw InputError(fmt::format("{} is not a field of the solution", field));
+  const Subdomain& domain = mesh_.domain();
+  const CentredField centred = found.centred();
+  DeviceField located{centred.values + domain.origin, domain.box.end, domain.stride};
+  if (centred.shift != 0) ++located.shape[velocity_axis(field)];
+  B::synchronize();
+  return located;
+}
+
+template <class B>
+std::vector<double> GridSimulation<B>::gradient(GradientRequest request) {
+  if (mesh_.ranks().size() > 1) refuse_gradient("a run on several ranks", "use one.");
+  std::vector<double> found;
+  model_->add_gradient(request, found);
+  if (!request.weights.empty())
+    refuse_gradient(request.weights.begin()->first,
+                    "gradients are of probes of scalars and of Darcy's p, of what is conducted "
+                    "through boundaries, and of the rates and pressures of wells and exchanges.");
+  return found;
 }
 
 template <class B>

@@ -39,6 +39,9 @@ class GridSimulation final : public Simulation {
     return state().statistics(field);
   }
   void store(const std::string& field, std::span<const double> values) override;
+  void restart() override;
+  DeviceField locate(const std::string& field) override;
+  std::vector<double> gradient(GradientRequest request) override;
   std::vector<double> sample(const std::string& field, const std::vector<Point>& at) override;
   Named<Table> profiles() override;
 

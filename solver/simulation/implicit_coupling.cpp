@@ -217,6 +217,12 @@ double ImplicitCoupling<B>::change_within(double length) {
 }
 
 template <class B>
+void ImplicitCoupling<B>::add_gradient(GradientRequest& request, std::vector<double>& gradient) {
+  if (flow_) flow_->add_gradient(request, gradient);
+  for (EquationSet<B>& set : sets_) set.add_gradient(request, flows(), gradient);
+}
+
+template <class B>
 void ImplicitCoupling<B>::report(Diagnostics& diagnostics) {
   if (flow_) flow_->report(diagnostics);
   for (EquationSet<B>& set : sets_) set.report(diagnostics);

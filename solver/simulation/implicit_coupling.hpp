@@ -26,6 +26,7 @@ class ImplicitCoupling final : public Model {
   StepError attempt(const Step& step) override;
   double accept(const Step& step) override;
   double change_within(double length) override;
+  void add_gradient(GradientRequest& request, std::vector<double>& gradient) override;
 
  private:
   /// A scalar that the flow depends on.

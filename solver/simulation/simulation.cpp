@@ -49,6 +49,14 @@ std::unique_ptr<Simulation> make_simulation(const Problem& problem, Device devic
   return make_on<Cpu>(problem, communicator, parts);
 }
 
+std::size_t held_device_bytes() {
+#ifdef SEPTA_HAS_CUDA
+  return Cpu::memory_use().current + Cuda::memory_use().current;
+#else
+  return Cpu::memory_use().current;
+#endif
+}
+
 std::size_t peak_device_bytes() {
 #ifdef SEPTA_HAS_CUDA
   if (Cuda::memory_use().peak > 0) return Cuda::memory_use().peak;

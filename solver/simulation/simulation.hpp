@@ -16,6 +16,14 @@
 namespace septa {
 
 class ArchiveGroup;
+struct GradientRequest;
+
+/// A field where it lies, in the device's memory. Strides count values.
+struct DeviceField {
+  const double* values = nullptr;
+  Int3 shape{};
+  std::array<Index, 3> strides{};
+};
 
 /// A problem set up on one back end. Stepping throws NumericalError, naming field and step.
 class Simulation {
@@ -63,12 +71,21 @@ class Simulation {
   /// fetch_faces(). Throws InputError, and changes nothing, for a wrong size or a value that is not
   /// finite.
   virtual void store(const std::string& field, std::span<const double> values) = 0;
+  /// Goes on as after a jump in the data.
+  virtual void restart() = 0;
+  /// This rank's part of a field of the solution, a velocity on its faces, once the device is idle.
+  /// The next step or solve may put other values there.
+  virtual DeviceField locate(const std::string& field) = 0;
   /// For a field with one component.
   virtual FieldStatistics statistics(const std::string& field) = 0;
   /// Interpolates a solution field to second order, up to the boundary; NaN in masked cells.
   virtual std::vector<double> sample(const std::string& field, const std::vector<Point>& at) = 0;
   /// Problem::profiles as averaged so far: the coordinate, means, then second moments.
   virtual Named<Table> profiles() = 0;
+
+  /// After solve_steady(), on one rank: one number, or one for each cell with x fastest. Throws
+  /// InputError for what cannot be differentiated.
+  virtual std::vector<double> gradient(GradientRequest request) = 0;
 
   /// Saves all that the next steps depend on, or loads it into a simulation that has taken none.
   /// Saving changes nothing. Loading throws InputError for the state of another grid or model.
@@ -80,6 +97,8 @@ double estimate_memory(const Problem& problem, int ranks = 1);
 
 /// The most memory that simulations in this process have held on their device.
 std::size_t peak_device_bytes();
+/// What they hold now, on all devices.
+std::size_t held_device_bytes();
 
 /// Samples and checks all the data, and solves nothing. Throws InputError for a bad value, and
 /// ResourceError if the device is missing or too small.

@@ -4,6 +4,7 @@
 
 #include "grid/program.hpp"
 #include "kernels/error.hpp"
+#include "kernels/interruption.hpp"
 
 namespace septa {
 namespace {
@@ -60,6 +61,7 @@ FieldValue uneven_waves(const Grid& grid) {
 
 Step find_step(Model& model, StepController& controller, double target, double accuracy) {
   while (true) {
+    InterruptionScope::ask();
     Step step = controller.propose(target, [&](const Step& ahead) { return model.limits(ahead); });
     step.accuracy = accuracy;
     if (controller.judge(step, model.attempt(step))) return step;

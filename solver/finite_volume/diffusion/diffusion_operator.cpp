@@ -3,7 +3,7 @@
 #include "kernels/block_matrix.hpp"
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
-#include "solver/finite_volume/diffusion/conduction_profile.hpp"
+#include "solver/finite_volume/diffusion/cross_terms.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -16,59 +16,6 @@ Budget integrate_source(B backend, const Geometry& geometry, CellView<double> so
     return Totals<2>{{rate, std::fabs(rate)}};
   });
   return {sums.sum(0), sums.sum(1)};
-}
-
-/// The cells around a point, as Neighbourhood numbers them, wrapped round periodic axes.
-SEPTA_HD inline Int3 corner_of(const Subdomain& domain, const PointInCell& point, int corner) {
-  Int3 position = domain.global(point.cell.ijk());
-  for (int axis = 0; axis < 3; ++axis) {
-    if ((corner >> axis & 1) != 0) position[axis] += point.offset[axis] > 0 ? 1 : -1;
-    const int cells = domain.global_cells[axis];
-    if (domain.periodic[axis]) position[axis] = (position[axis] + cells) % cells;
-  }
-  return domain.local(position);
-}
-
-/// For each point, the weight of each corner, then 1 for each corner that can take heat.
-constexpr int corners = Neighbourhood::corners;
-constexpr int shares_of_point = 2 * corners;
-
-/// Shares each source among the cells around it with the weights of interpolation, which places
-/// it to second order and makes sources and probes reciprocal. Those cells may lie on several
-/// ranks.
-template <class B>
-void add_point_sources(B backend, const DiffusionView& view, const PointInCell* points,
-                       const double* rates, int count, double* shares, CellView<double> supply) {
-  const auto share_out = [=] SEPTA_HD(Cell n) {
-    const Geometry& geometry = view.geometry;
-    double* own = shares + n * shares_of_point;
-    for (int corner = 0; corner < corners; ++corner) {
-      const Cell cell = geometry.domain.cell(corner_of(geometry.domain, points[n], corner));
-      const bool conducts =
-          geometry.domain.box.contains(cell.ijk()) && geometry.is_shown(cell) &&
-          (corner == 0 || view.total_conductance(cell) > 0 || view.storage(cell) > 0);
-      own[corner] = 0;
-      own[corners + corner] = conducts ? 1 : 0;
-    }
-    if (!points[n].is_here) return;
-    const Neighbourhood around(geometry, points[n], ConductionProfile{view, nullptr});
-    for (int corner = 0; corner < corners; ++corner) own[corner] = around.weight(corner);
-  };
-  for_each_cell(backend, "point_shares", Range::flat(count), seldom(share_out));
-  sum_over_ranks(backend, view.geometry.domain, shares, Index{count} * shares_of_point);
-  // One thread, as cells may repeat.
-  run_once(backend, "point_sources", [=] SEPTA_HD() {
-    const Subdomain& domain = view.geometry.domain;
-    for (Index n = 0; n < count; ++n) {
-      const double* own = shares + n * shares_of_point;
-      double weights = 0;
-      for (int corner = 0; corner < corners; ++corner)
-        weights += own[corner] * own[corners + corner];
-      for (int corner = 0; corner < corners; ++corner)
-        if (const Int3 cell = corner_of(domain, points[n], corner); domain.box.contains(cell))
-          supply[domain.cell(cell)] += rates[n] * own[corner] * own[corners + corner] / weights;
-    }
-  });
 }
 
 }  // namespace
@@ -84,23 +31,13 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
       boundaries_(mesh, equation.boundaries, unknowns_, view_),
       uniform_(find_uniform_medium(mesh.grid(), mesh.is_plain(), equation, fluid.viscosity)),
       source_(mesh.geometry(), equation.source, Rule::any, unknowns_.variables, Taken::as_mean),
-      point_rates_(static_cast<Index>(equation.point_sources.size())),
-      sources_vary_(source_.varies_in_time() || equation.source.follows_scalars()) {
-  std::vector<Point> places;
-  for (const PointSource& source : equation.point_sources) places.push_back(source.at);
-  const std::vector<PointInCell> points = mesh.find(places);
-  for (std::size_t n = 0; n < points.size(); ++n) {
-    const PointSource& source = equation.point_sources[n];
-    if (!points[n].found)
-      refuse(source.origin, "lies at " + format_point(source.at, mesh.dimensions()) +
-                                ", in a masked cell. Move it to an active one.");
-    sources_vary_ = sources_vary_ || source.rate.varies_in_time();
-  }
-  points_ = Buffer<B, PointInCell>(points);
+      points_(mesh, equation),
+      sources_vary_(source_.varies_in_time() || equation.source.follows_scalars() ||
+                    points_.vary()) {
   const Index size = mesh.domain().size;
-  if (!equation.source.is_zero() || !points.empty() || boundaries_.needs_supply())
+  if (!equation.source.is_zero() || !points_.empty() || boundaries_.needs_supply())
     view_.supply = supply_.ensure(size);
-  if (fluid.carries_scalars && (!equation.source.is_zero() || !points.empty()))
+  if (fluid.carries_scalars && (!equation.source.is_zero() || !points_.empty()))
     recharge_.ensure(size);
   if (fluid.flow != nullptr && !(fluid.flow->wells.empty() && fluid.flow->exchanges.empty()) &&
       connections_.emplace(mesh, *fluid.flow, unknowns_.variables).alter_matrix()) {
@@ -252,22 +189,7 @@ void DiffusionOperator<B>::sample_supply() {
   unknowns_.enter(equation_.source) ? sample_nonlinear_source()
                                     : source_.at_cells(time_, supply_.data());
   sources_ = integrate_source(B{}, mesh_.geometry(), supply_.data());
-  host_point_rates_.clear();
-  for (const PointSource& source : equation_.point_sources) {
-    const Int3 cell = mesh_.grid().locate(source.at);
-    const double rate = source.rate.at(source.at, time_, cell);
-    if (!std::isfinite(rate))
-      reject_value(source.rate, Rule::any, rate, format_point(source.at, mesh_.dimensions()), cell,
-                   time_);
-    host_point_rates_.push_back(rate);
-    sources_.add({rate, std::abs(rate)});
-  }
-  if (!points_.empty()) {
-    B::upload(point_rates_.data(), host_point_rates_.data(), point_rates_.bytes());
-    add_point_sources(B{}, view_, points_.data(), point_rates_.data(),
-                      static_cast<int>(points_.size()),
-                      point_shares_.ensure(points_.size() * shares_of_point), supply_.data());
-  }
+  sources_.add(points_.add_to(view_, time_, supply_.data()));
   if (!recharge_.empty()) recharge_.copy_from(supply_.data());
   if (boundaries_.needs_supply()) boundaries_.add_supply(supply_.data());
   fill_halo(B{}, mesh_.domain(), supply_.data());

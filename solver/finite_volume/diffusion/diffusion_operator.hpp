@@ -4,6 +4,7 @@
 
 #include "kernels/stencil_matrix.hpp"
 #include "solver/finite_volume/diffusion/medium.hpp"
+#include "solver/finite_volume/diffusion/point_sources.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
 #include "solver/finite_volume/diffusion/uniform_medium.hpp"
 #include "solver/finite_volume/storage.hpp"
@@ -31,6 +32,7 @@ class DiffusionOperator {
   Storage<B>& storage() { return storage_; }
   const Storage<B>& storage() const { return storage_; }
   const ScalarBoundaries<B>& boundaries() const { return boundaries_; }
+  const PointSources<B>& point_sources() const { return points_; }
   const std::optional<UniformMedium>& uniform() const { return uniform_; }
 
   /// Null without wells and exchanges.
@@ -130,10 +132,7 @@ class DiffusionOperator {
   std::optional<UniformMedium> uniform_;
   std::optional<Connections<B>> connections_;
   Sampler<B> source_;
-  Buffer<B, PointInCell> points_;
-  Buffer<B> point_rates_;
-  Buffer<B> point_shares_;
-  std::vector<double> host_point_rates_;
+  PointSources<B> points_;
   Buffer<B> supply_;
   Buffer<B> recharge_;
   Buffer<B> leak_;

@@ -41,12 +41,14 @@ double largest_slope(B backend, const DiffusionView& view, CellView<const double
 }
 
 template <class B>
-void DiffusionOutput<B>::interpolate(const DiffusionView& view, CellView<const double> temperature,
+void DiffusionOutput<B>::interpolate(const DiffusionOperator<B>& diffusion, CellView<const double> temperature,
                                      const PointInCell* points, int count, double* values) {
+  const DiffusionView view = diffusion.view();
   const auto at_point = [=] SEPTA_HD(Cell n) {
     values[n] = septa::interpolate(view.geometry, points[n], ConductionProfile{view, temperature});
   };
   for_each_cell(B{}, "interpolate", Range::flat(count), seldom(at_point));
+  diffusion.point_sources().correct(view, points, count, values);
 }
 
 template <class B>

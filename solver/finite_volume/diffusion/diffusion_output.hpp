@@ -8,7 +8,7 @@ namespace septa {
 /// Kernels that read a conducted field and its material out.
 template <class B>
 struct DiffusionOutput {
-  static void interpolate(const DiffusionView& view, CellView<const double> temperature,
+  static void interpolate(const DiffusionOperator<B>& diffusion, CellView<const double> temperature,
                           const PointInCell* points, int count, double* values);
   /// For a fraction, which has no boundary conditions and stays between 0 and 1.
   static void interpolate_fraction(const Geometry& geometry, CellView<const double> fraction,

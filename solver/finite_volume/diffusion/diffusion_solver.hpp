@@ -45,6 +45,8 @@ class DiffusionSolver {
   /// and with it the mean of a closed region. This gives those regions, or else null.
   FloatingRegions<B>* regions_that_lose_storage(double rate, CellView<double> scratch);
 
+  /// Call when `store` would give another matrix.
+  void forget_matrix() { assembled_revision_ = -1; }
   void release() { solver_.release(); }
   void archive(const ArchiveGroup& state);
 

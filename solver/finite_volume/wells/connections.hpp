@@ -44,6 +44,8 @@ class Connections final : public Border<B> {
 
   /// The flow into the ground through each connection, until the next call.
   const double* measure(CellView<const double> p);
+  /// By well, as of the last measure().
+  const double* well_pressures() const { return by_well_.data(); }
   void add_inflow(CellView<const double> p, CellView<double> inflow);
   /// Adds the flows whose sum over a well or an exchange does not depend on p.
   void add_fixed_inflow(CellView<double> inflow) const;
@@ -76,6 +78,7 @@ class Connections final : public Border<B> {
       return sum;
     }
   };
+  const Laws& laws() const { return laws_; }
 
  private:
   Range exchanges() const;

@@ -23,6 +23,9 @@ class DarcyFlow final : public QuasiStaticFlow {
   double accept(const Step& step) override;
   double change_within(double length) override { return pressure_.change_within(length, {}); }
   void freeze(CellView<const double> liquid) override { pressure_[0].diffusion().freeze(liquid); }
+  void add_gradient(GradientRequest& request, std::vector<double>& gradient) override {
+    pressure_.add_gradient(request, {}, gradient);
+  }
   FluidFlows flows() override;
 
  private:

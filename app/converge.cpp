@@ -1,0 +1,149 @@
+#include "app/converge.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstdio>
+
+#include "app/console.hpp"
+#include "app/results.hpp"
+#include "app/richardson.hpp"
+#include "app/session.hpp"
+#include "kernels/error.hpp"
+
+namespace septa {
+namespace {
+
+struct Level {
+  double width = 1;  ///< the geometric mean over the coarsened axes, as a multiple of the case's
+  Named<double> results;
+};
+
+/// What a number is compared with, to tell it from rounding: a probe with its field's range, a flux
+/// or a force with its fellows.
+double scale_of(const std::string& name, const Named<double>& results) {
+  const std::size_t last = name.rfind('.');
+  std::string family = name.substr(0, last + 1);
+  if (name.starts_with("probes.")) family = "fields" + name.substr(last) + '.';
+  const bool is_velocity = family == "fields.u." || family == "fields.v." || family == "fields.w.";
+  double largest = 0;
+  for (const auto& [other, value] : results)
+    if (other == name || (!family.empty() && other.starts_with(family)) ||
+        (is_velocity && (other.starts_with("fields.u.") || other.starts_with("fields.v."))))
+      largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+Level run_level(const CaseDraft& draft, const Grid& own, int factor, Device device,
+                const Watch& watch, const std::function<void(const std::string&)>& announce) {
+  std::string cells;
+  Level level;
+  int axes = 0;
+  for (int axis = 0; axis < own.dimensions; ++axis) {
+    const int count = own.axes[axis].coarsened(factor).cells();
+    cells += fmt::format("{}{}", axis > 0 ? " x " : "", count);
+    level.width *= static_cast<double>(own.axes[axis].cells()) / count;
+    axes += count != own.axes[axis].cells() ? 1 : 0;
+  }
+  if (factor > 1 && axes == 0)
+    throw InputError("the grid is too small to be coarsened. An axis needs at least 8 cells.");
+  level.width = std::pow(level.width, 1.0 / std::max(axes, 1));
+  if (announce) announce(cells);
+  const std::string where = factor == 1 ? "" : "on the coarser grid of " + cells + " cells: ";
+  try {
+    Session session(draft, device, {.coarsening = factor});
+    session.finish(watch);
+    level.results = results_in(session.summary());
+  } catch (const InputError& error) {
+    throw InputError(where + error.what());
+  } catch (const NumericalError& error) {
+    throw NumericalError(where + error.what());
+  }
+  return level;
+}
+
+}  // namespace
+
+Named<Estimate> study_convergence(const CaseDraft& draft, Device device, const Watch& watch,
+                                  const std::function<void(const std::string&)>& announce) {
+  const Problem problem = draft.read().problem;
+  if (problem.time && problem.time->max_steps)
+    throw InputError("time.max_steps would end each grid's run at another time. Remove it.");
+  // The coarse grids go first, since they are quick to show a fault.
+  std::vector<Level> levels(3);
+  for (const int n : {2, 1, 0})
+    levels[n] = run_level(draft, problem.grid, 1 << n, device, watch, announce);
+  try {
+    if (std::ranges::none_of(problem.grid.cells(), [](int n) { return n >= 8 && n < 32; }))
+      levels.push_back(run_level(draft, problem.grid, 8, device, watch, announce));
+  } catch (const std::runtime_error&) {  // NOLINT(*-empty-catch): it could only have confirmed
+  }
+
+  const double settled = problem.time ? problem.time->steady.value_or(0) : 0;
+  Named<Estimate> estimates;
+  for (std::size_t n = 0; const auto& [name, value] : levels[0].results) {
+    std::vector<Sample> samples;
+    samples.reserve(levels.size());
+    for (const Level& level : levels) samples.push_back({level.width, level.results.at(n).second});
+    ++n;
+    if (name == "max_divergence") continue;  // a residual of the solver
+    const double noise =
+        std::max(problem.solver.tolerance, settled) * scale_of(name, levels[0].results);
+    estimates.emplace_back(name, extrapolate(samples, noise));
+  }
+  return estimates;
+}
+
+std::string convergence_table(const Named<Estimate>& estimates) {
+  Named<Estimate> shown;
+  for (const auto& [name, estimate] : estimates)
+    for (const char* kind : {"probes.", "boundary_flux.", "forces.", "wells.", "exchanges."})
+      if (name.starts_with(kind) && (estimate.value != 0 || estimate.status != "exact"))
+        shown.emplace_back(name, estimate);
+  if (shown.empty())
+    std::ranges::copy_if(estimates, std::back_inserter(shown),
+                         [](const auto& entry) { return entry.first.ends_with(".mean"); });
+  std::size_t width = 0;
+  for (const auto& entry : shown) width = std::max(width, entry.first.size());
+  std::string table =
+      fmt::format("{:{}}  {:>14}  {:>14}  {:>8}  order\n", "", width, "value", "extrapolated", "error");
+  for (const auto& [name, estimate] : shown) {
+    table += fmt::format("{:{}}  {:14.7g}  ", name, width, estimate.value);
+    if (estimate.status == "exact")
+      table += "the same on every grid\n";
+    else if (std::isnan(estimate.error))
+      table += fmt::format("does not converge: it {}\n", estimate.status);
+    else
+      table += fmt::format("{:14.7g}  {:8.1e}  {:5.2f}\n", estimate.extrapolated, estimate.error,
+                           estimate.order);
+  }
+  return table;
+}
+
+std::filesystem::path write_convergence(const std::filesystem::path& folder,
+                                        const Named<Estimate>& estimates) {
+  std::filesystem::path file = folder / "convergence.json";
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) fail_to_write(file, error.value());
+  write_unfinished(file,
+                   [&](const std::filesystem::path& part) { write_text(part, to_json(estimates)); });
+  rename_finished(file);
+  return file;
+}
+
+void converge_case(const CaseOptions& case_options, const RunOptions& options) {
+  CaseDraft draft{case_options.file};
+  for (const std::string& assignment : case_options.overrides) draft.set(assignment);
+  const std::filesystem::path folder = results_folder(draft.read(), options.folder);
+  const Named<Estimate> estimates =
+      study_convergence(draft, options.device, {}, [&](const std::string& cells) {
+        if (!options.quiet) tell(fmt::format("Running on {} cells", cells));
+      });
+  std::fputs(convergence_table(estimates).c_str(), stdout);
+  std::fflush(stdout);
+  const std::filesystem::path file = write_convergence(folder, estimates);
+  if (!options.quiet) tell("Every number of the summary is in " + file.string());
+}
+
+}  // namespace septa
