@@ -4,11 +4,13 @@
 
 #include <cmath>
 #include <cstdio>
+#include <numbers>
 
 #include "app/console.hpp"
 #include "app/results.hpp"
 #include "app/richardson.hpp"
 #include "app/session.hpp"
+#include "grid/vectors.hpp"
 #include "kernels/error.hpp"
 
 namespace septa {
@@ -17,7 +19,44 @@ namespace {
 struct Level {
   double width = 1;  ///< the geometric mean over the coarsened axes, as a multiple of the case's
   Named<double> results;
+  std::map<std::string, double> cubic_probes;
 };
+
+/// Interpolates the four nearest cells along each axis; NaN if one of them is masked. A probe's own
+/// error depends on where in its cell it lies, which differs from grid to grid, and hides the trend.
+double cubic_value(Simulation& simulation, const std::string& field, Point at) {
+  const Grid& grid = simulation.problem().grid;
+  Box around;
+  for (int axis = 0; axis < 3; ++axis) {
+    const GridAxis& line = grid.axes[axis];
+    const int home = line.locate(at[axis]);
+    const int count = std::min(line.cells(), 4);
+    const int first =
+        std::clamp(home - (at[axis] < line.centre(home) ? 2 : 1), 0, line.cells() - count);
+    around = around.with(axis, first, first + count);
+  }
+  const HostField values = simulation.fetch(field, around);
+  double sum = 0;
+  for_each_position(around, [&](Int3 cell) {
+    double weight = 1;
+    for (int axis = 0; axis < 3; ++axis)
+      for (int other = around.begin[axis]; other < around.end[axis]; ++other)
+        if (const GridAxis& line = grid.axes[axis]; other != cell[axis])
+          weight *= (at[axis] - line.centre(other)) / (line.centre(cell[axis]) - line.centre(other));
+    sum += weight * values.values[around.packed_index(cell)];
+  });
+  return sum;
+}
+
+/// Where the field is smooth, the cubics converge at the order of the scheme, and find the limit.
+void refine_probe(Estimate& estimate, const Estimate& cubic) {
+  if (estimate.status == "exact" || !(cubic.status == "exact" || std::abs(cubic.order - 2) < 0.6))
+    return;
+  // A probe may hit the limit by chance, but that is known only so well.
+  const double error = std::max(std::abs(cubic.extrapolated - estimate.value), 0.1 * cubic.error);
+  estimate = {estimate.value, cubic.extrapolated, error,
+              cubic.status == "exact" ? estimate.order : cubic.order, "converges"};
+}
 
 /// What a number is compared with, to tell it from rounding: a probe with its field's range, a flux
 /// or a force with its fellows.
@@ -34,7 +73,7 @@ double scale_of(const std::string& name, const Named<double>& results) {
   return largest;
 }
 
-Level run_level(const CaseDraft& draft, const Grid& own, int factor, Device device,
+Level run_level(const CaseDraft& draft, const Grid& own, double factor, Device device,
                 const Watch& watch, const std::function<void(const std::string&)>& announce) {
   std::string cells;
   Level level;
@@ -53,7 +92,12 @@ Level run_level(const CaseDraft& draft, const Grid& own, int factor, Device devi
   try {
     Session session(draft, device, {.coarsening = factor});
     session.finish(watch);
-    level.results = results_in(session.summary());
+    const Summary summary = session.summary();
+    level.results = results_in(summary);
+    for (const Probe& probe : session.input().problem.probes)
+      for (const auto& [field, statistics] : summary.fields)
+        level.cubic_probes[fmt::format("probes.{}.{}", probe.name, field)] =
+            cubic_value(*session.simulation(), field, probe.at);
   } catch (const InputError& error) {
     throw InputError(where + error.what());
   } catch (const NumericalError& error) {
@@ -73,23 +117,37 @@ Named<Estimate> study_convergence(const CaseDraft& draft, Device device, const W
   std::vector<Level> levels(3);
   for (const int n : {2, 1, 0})
     levels[n] = run_level(draft, problem.grid, 1 << n, device, watch, announce);
-  try {
-    if (std::ranges::none_of(problem.grid.cells(), [](int n) { return n >= 8 && n < 32; }))
-      levels.push_back(run_level(draft, problem.grid, 8, device, watch, announce));
-  } catch (const std::runtime_error&) {  // NOLINT(*-empty-catch): it could only have confirmed
-  }
+  // These two only confirm, so the study does without one that fails.
+  const auto try_level = [&](double factor) -> std::optional<Level> {
+    try {
+      return run_level(draft, problem.grid, factor, device, watch, announce);
+    } catch (const std::runtime_error&) {
+      return std::nullopt;
+    }
+  };
+  const std::optional<Level> between = try_level(std::numbers::sqrt2);
+  if (std::ranges::none_of(problem.grid.cells(), [](int n) { return n >= 8 && n < 32; }))
+    if (std::optional<Level> coarsest = try_level(8)) levels.push_back(std::move(*coarsest));
 
-  const double settled = problem.time ? problem.time->steady.value_or(0) : 0;
+  const double accuracy =
+      std::max(problem.solver.tolerance, problem.time ? problem.time->steady.value_or(0) : 0);
   Named<Estimate> estimates;
-  for (std::size_t n = 0; const auto& [name, value] : levels[0].results) {
-    std::vector<Sample> samples;
-    samples.reserve(levels.size());
-    for (const Level& level : levels) samples.push_back({level.width, level.results.at(n).second});
-    ++n;
+  for (std::size_t n = 0; n < levels[0].results.size(); ++n) {
+    const std::string& name = levels[0].results[n].first;
     if (name == "max_divergence") continue;  // a residual of the solver
-    const double noise =
-        std::max(problem.solver.tolerance, settled) * scale_of(name, levels[0].results);
-    estimates.emplace_back(name, extrapolate(samples, noise));
+    const auto estimate_from = [&](auto value_of) {
+      std::vector<Sample> samples;
+      samples.reserve(levels.size());
+      for (const Level& level : levels) samples.push_back({level.width, value_of(level)});
+      return extrapolate(
+          samples, between ? std::optional(Sample{between->width, value_of(*between)}) : std::nullopt,
+          accuracy * scale_of(name, levels[0].results));
+    };
+    Estimate estimate = estimate_from([&](const Level& level) { return level.results.at(n).second; });
+    if (levels[0].cubic_probes.contains(name))
+      refine_probe(estimate,
+                   estimate_from([&](const Level& level) { return level.cubic_probes.at(name); }));
+    estimates.emplace_back(name, estimate);
   }
   return estimates;
 }

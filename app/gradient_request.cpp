@@ -72,12 +72,12 @@ GradientRequest gradient_request(const CaseDraft& draft, const Case& input,
     throw InputError(fmt::format("there is no gradient by {}, which depends on the solution.", name));
   if (!follow_uses(input, name, request))
     throw InputError(fmt::format("there is no gradient by {}, which no equation uses.", name));
-  request.changed = [&draft, &input, name](const FieldValue& change) {
+  request.changed = [&draft, name, is_field = request.is_field](const FieldValue& value) {
     Alterations alterations;
-    if (input.fields.contains(name))
-      alterations.added_to_fields[name] = change;
+    if (is_field)
+      alterations.fields[name] = value;
     else
-      alterations.parameters[name] = input.parameters.at(name) + change.at({}, 0);
+      alterations.parameters[name] = value.at({}, 0);
     return draft.read(alterations).problem;
   };
   return request;

@@ -6,7 +6,7 @@
 
 namespace septa {
 
-/// Without the weights. `input` is what `draft` reads as; the request refers to both. Throws
+/// Without the weights. `input` is what `draft` reads as, and the request refers to that draft. Throws
 /// InputError unless the case is steady, and depends smoothly on a parameter or field of that name.
 GradientRequest gradient_request(const CaseDraft& draft, const Case& input, const std::string& name);
 

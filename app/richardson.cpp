@@ -1,5 +1,6 @@
 #include "app/richardson.hpp"
 
+#include <array>
 #include <cmath>
 
 namespace septa {
@@ -25,19 +26,24 @@ double observed_order(std::span<const Sample> three) {
 
 }  // namespace
 
-Estimate extrapolate(std::span<const Sample> samples, double noise) {
+Estimate extrapolate(std::span<const Sample> samples, std::optional<Sample> between, double noise) {
   const double value = samples[0].value;
   const double change = value - samples[1].value;
   const double earlier_change = samples[1].value - samples[2].value;
   if (std::abs(change) <= noise && std::abs(earlier_change) <= 4 * noise)
     return {value, value, std::abs(change), NAN, "exact"};
 
-  const double order = observed_order(samples.first(3));
+  double order = observed_order(samples.first(3));
+  // An order above the formal one is more often a chance cancellation than true.
+  bool is_confirmed =
+      samples.size() > 3 && std::abs(observed_order(samples.subspan(1)) - order) < 0.15 * order;
+  if (between && !is_confirmed && !(std::abs(order - formal_order) < 0.3)) {
+    const double nearer = observed_order(std::array{samples[0], *between, samples[1]});
+    is_confirmed = std::abs(nearer - order) < 0.15 * order;
+    if (is_confirmed || std::abs(nearer - formal_order) < 1) order = nearer;
+  }
   if (std::isnan(order)) return {value, NAN, NAN, NAN, "oscillates"};
   if (order < least_order) return {value, NAN, NAN, order, "diverges"};
-  // A higher order is more often a chance cancellation than true, unless a fourth grid bears it out.
-  const bool is_confirmed =
-      samples.size() > 3 && std::abs(observed_order(samples.subspan(1)) - order) < 0.5;
   const double used = is_confirmed ? order : std::min(order, formal_order);
   const double correction = change / (std::pow(samples[1].width / samples[0].width, used) - 1);
   return {value, value + correction, std::abs(correction), order, "converges"};

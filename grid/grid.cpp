@@ -114,9 +114,9 @@ GridAxis GridAxis::from_widths(double origin, const std::vector<double>& widths)
   return axis;
 }
 
-GridAxis GridAxis::coarsened(int factor) const {
+GridAxis GridAxis::coarsened(double factor) const {
   if (cells() < 8) return *this;
-  const int count = std::max((cells() + factor / 2) / factor, 1);
+  const int count = std::max(static_cast<int>(std::lround(cells() / factor)), 1);
   GridAxis coarse{{faces.front()}, periodic};
   for (int n = 1; n < count; ++n) {
     const Index place = Index{n} * cells();

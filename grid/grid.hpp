@@ -31,7 +31,7 @@ struct GridAxis {
   static GridAxis from_widths(double origin, const std::vector<double>& widths);
   /// With the same stretching, and 1 / factor of the cells, but at least one. An axis of fewer than
   /// eight cells stays as it is.
-  GridAxis coarsened(int factor) const;
+  GridAxis coarsened(double factor) const;
 
   int cells() const { return static_cast<int>(faces.size()) - 1; }
   double length() const { return faces.back() - faces.front(); }

@@ -51,7 +51,7 @@ void refuse_unsteady_start(const Problem& problem) {
 }
 
 /// The schemes are of second order, so the error of a step goes with the cube of its length.
-void lengthen_steps(TimeSettings& time, int factor) {
+void lengthen_steps(TimeSettings& time, double factor) {
   if (time.step) *time.step *= factor;
   time.tolerance *= factor * factor * factor;
 }
@@ -101,7 +101,6 @@ Case read_document(Node& document, const std::filesystem::path& file,
   result.output = read_output(root.get("output", "{}"), values, problem);
 
   refuse_idle_overrides(parameters, expressions);
-  result.resolved_yaml = to_yaml(document);
   result.document = std::make_shared<Node>(std::move(document));
   result.file = file;
   result.data_files = values.data_files();
@@ -141,6 +140,12 @@ void CaseDraft::hold_array(const std::string& name, std::string npy) {
       std::make_shared<inputs::ByteSource>(inputs::bytes_in_memory(std::move(npy), name));
 }
 
+Case CaseDraft::resolve(int ranks) const {
+  Case result = read({}, ranks);
+  result.resolved_yaml = to_yaml(*result.document);
+  return result;
+}
+
 Case CaseDraft::read(const Alterations& alterations, int ranks) const {
   inputs::FieldFiles files(ranks == 1 ? inputs::Keep::everything : inputs::Keep::nothing);
   for (const auto& [name, bytes] : arrays_) files.hold(*bytes);
@@ -152,7 +157,7 @@ namespace {
 
 Case read_with(CaseDraft draft, const std::vector<std::string>& overrides, int ranks) {
   for (const std::string& assignment : overrides) draft.set(assignment);
-  return draft.read({}, ranks);
+  return draft.resolve(ranks);
 }
 
 }  // namespace

@@ -67,9 +67,9 @@ struct Case {
 /// Departures from a case as it is written, for derivatives and for studies of convergence.
 struct Alterations {
   std::map<std::string, double> parameters{};
-  std::map<std::string, FieldValue> added_to_fields{};
+  std::map<std::string, FieldValue> fields{};
   /// Cells and steps become this many times as long. Arrays are resampled.
-  int coarsening = 1;
+  double coarsening = 1;
 };
 
 /// A case that has been parsed, but not yet checked. Its methods throw InputError.
@@ -85,6 +85,8 @@ class CaseDraft {
   /// Lets {file: NAME} stand for these bytes of a .npy file.
   void hold_array(const std::string& name, std::string npy);
   /// With several `ranks`, no field file is held in memory beyond the box that is read from it.
+  Case resolve(int ranks = 1) const;
+  /// The same without `resolved_yaml`, which takes longer than all the rest.
   Case read(const Alterations& alterations = {}, int ranks = 1) const;
 
  private:

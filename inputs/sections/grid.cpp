@@ -160,10 +160,11 @@ void read_named_fields(const Entry& fields, ValueReader& values) {
     if (values.expressions().is_defined(name))
       entry.refuse_key(
           "has the name of a parameter, a scalar or the pressure. Choose another name.");
-    FieldValue value = values.field(entry, {.of_scalars = true, .sampling = Sampling::sharp});
-    if (const auto& added = values.alterations().added_to_fields; added.contains(name))
-      value = combine(Op::add, {value, added.at(name)});
-    values.expressions().define_field(name, value);
+    const auto& replaced = values.alterations().fields;
+    values.expressions().define_field(
+        name, replaced.contains(name)
+                  ? replaced.at(name)
+                  : values.field(entry, {.of_scalars = true, .sampling = Sampling::sharp}));
   }
 }
 

@@ -129,7 +129,7 @@ py::dict tables(Session& session, bool are_lines) {
 void run(const CaseDraft& draft, RunOptions options, py::object report) {
   Attendant(std::move(report)).attend([&](const Watch& watch) {
     const Timer clock;
-    const Case input = draft.read();
+    const Case input = draft.resolve();
     options.watch = watch;
     // A run in time stops between steps, so that it can leave a checkpoint.
     const InterruptionScope scope([&] { return !input.problem.time && !watch({}); });

@@ -15,8 +15,8 @@ struct GradientRequest {
   std::string name;
   FieldValue value;
   bool is_field = false;
-  /// The problem with this added to the value: a constant for a parameter.
-  std::function<Problem(const FieldValue& change)> changed;
+  /// The problem with another value, which for a parameter is a constant.
+  std::function<Problem(const FieldValue& value)> changed;
   bool enters_flow = false;
   bool enters_thickness = false;
 };

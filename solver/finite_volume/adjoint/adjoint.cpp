@@ -114,10 +114,11 @@ class Adjoint {
   }
 
   std::vector<double> by_parameter(const GradientRequest& request) {
-    return central_differences({request.value.at({}, 0)}, [&](const std::vector<double>& steps) {
+    const double value = request.value.at({}, 0);
+    return central_differences({value}, [&](const std::vector<double>& steps) {
       Budget sum;
       for (const double sign : {1, -1}) {
-        const Problem problem = request.changed(sign * steps[0]);
+        const Problem problem = request.changed(value + sign * steps[0]);
         TrialSystem<B> trial(steady_, problem, request.enters_thickness);
         const ScalarFields& values = trial.stand_at(values_);
         for (int n = 0; n < system_.size(); ++n) {
@@ -131,21 +132,26 @@ class Adjoint {
 
   std::vector<double> by_field(const GradientRequest& request) {
     const Range packed = Range::packed(domain_.box);
-    Buffer<B> added(packed.box.size());
-    Buffer<B> changes(added.size());
-    Buffer<B> sizes(added.size());
-    FieldValue change = program_of(Op::cell_data);
-    change.data = {std::make_shared<ResidentData>(packed.box.end, added.data(), B::download)};
-    const Problem problem = without_point_sources(request.changed(change));
-
+    Buffer<B> base(packed.box.size());
+    Buffer<B> perturbed(base.size());
+    Buffer<B> changes(base.size());
+    Buffer<B> sizes(base.size());
     Sampler<B>(mesh_.geometry(), request.value, Rule::unchecked).at_cells(0, terms_.data());
-    write_component(B{}, {terms_.data()}, 0, {domain_, mesh_.geometry().mask, 1, changes.data()});
+    write_component(B{}, {terms_.data()}, 0, {domain_, mesh_.geometry().mask, 1, base.data()});
+
+    FieldValue field = program_of(Op::cell_data);
+    field.data = {std::make_shared<ResidentData>(packed.box.end, perturbed.data(), B::download)};
+    // Samples can stand for a field that is constant within each cell. Any other is added to.
+    const bool is_sampled = !mesh_.has_shapes() && !request.value.uses_coordinate(0) &&
+                            !request.value.uses_coordinate(1) && !request.value.uses_coordinate(2);
+    const Problem problem = without_point_sources(
+        request.changed(is_sampled ? field : combine(Op::add, {request.value, field})));
     // A hidden cell takes its data from a neighbour.
     const int reach = (has_cross_terms_ ? 1 : 0) + (mesh_.has_shapes() ? 1 : 0);
-    return central_differences(changes.to_host(), [&](const std::vector<double>& host_steps) {
+    return central_differences(base.to_host(), [&](const std::vector<double>& host_steps) {
       const Buffer<B> steps(host_steps);
       const auto add = [&](const Colouring& colouring, double sign) {
-        Lagrangian<B>::perturb(packed, colouring, nullptr, sign, steps.data(), added.data());
+        Lagrangian<B>::perturb(packed, colouring, is_sampled ? base.data() : nullptr, sign, steps.data(), perturbed.data());
         TrialSystem<B> trial(steady_, problem, request.enters_thickness);
         add_terms(trial.system(), trial.stand_at(values_), colouring, sign);
       };

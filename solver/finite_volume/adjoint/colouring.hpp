@@ -11,10 +11,12 @@ namespace septa {
 class Colouring {
  public:
   Colouring(const Subdomain& domain, int reach)
-      : cells_(domain.global_cells), periodic_(domain.periodic), reach_(reach) {
+      : cells_(domain.global_cells), periodic_(domain.periodic), reach_(reach), is_chequered_(reach == 0) {
     for (int axis = 0; axis < 3; ++axis)
       for (int i = 0; i < cells_[axis]; ++i)
         counts_[axis] = std::max(counts_[axis], tint(axis, i) + 1);
+    for (int axis = 0; axis < 3; ++axis)
+      is_chequered_ = is_chequered_ && !(periodic_[axis] && cells_[axis] % 2 == 1);
   }
 
   /// With no reach, a chequerboard, which needs a third colour round an odd periodic axis.
@@ -28,25 +30,12 @@ class Colouring {
                                  colour / (counts_[0] * counts_[1])};
   }
 
-  /// A position may be a periodic image, or beyond a boundary.
+  /// For a cell or its periodic image.
   SEPTA_HD bool has(Int3 cell) const {
-    const Int3 tints{tint(0, cell[0]), tint(1, cell[1]), tint(2, cell[2])};
-    if (tints[0] < 0 || tints[1] < 0 || tints[2] < 0) return false;
-    const int sum = tints[0] + tints[1] + tints[2];
-    if (reach_ == 0) return (count() == 2 ? sum % 2 : sum % 3) == chosen_[0];
-    return tints[0] == chosen_[0] && tints[1] == chosen_[1] && tints[2] == chosen_[2];
+    return is_chequered_ ? ((cell[0] + cell[1] + cell[2]) & 1) == chosen_[0] : has_tints(cell);
   }
   /// Whether any cell of the colour reaches this one.
-  SEPTA_HD bool reaches(Int3 cell) const {
-    if (reach_ == 0) return has(cell);
-    for (int axis = 0; axis < 3; ++axis) {
-      bool found = false;
-      for (int by = -reach_; by <= reach_; ++by)
-        found = found || tint(axis, cell[axis] + by) == chosen_[axis];
-      if (!found) return false;
-    }
-    return true;
-  }
+  SEPTA_HD bool reaches(Int3 cell) const { return reach_ == 0 ? has(cell) : is_near_tints(cell); }
   /// Whether one position reaches another, without going round the grid.
   SEPTA_HD bool reaches(Int3 from, Int3 to) const {
     for (int axis = 0; axis < 3; ++axis)
@@ -69,6 +58,21 @@ class Colouring {
   }
 
  private:
+  SEPTA_OUT_OF_LINE SEPTA_HD bool has_tints(Int3 cell) const {
+    const Int3 tints{tint(0, cell[0]), tint(1, cell[1]), tint(2, cell[2])};
+    const int sum = tints[0] + tints[1] + tints[2];
+    if (reach_ == 0) return (count() == 2 ? sum % 2 : sum % 3) == chosen_[0];
+    return tints[0] == chosen_[0] && tints[1] == chosen_[1] && tints[2] == chosen_[2];
+  }
+  SEPTA_OUT_OF_LINE SEPTA_HD bool is_near_tints(Int3 cell) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      bool found = false;
+      for (int by = -reach_; by <= reach_; ++by)
+        found = found || tint(axis, cell[axis] + by) == chosen_[axis];
+      if (!found) return false;
+    }
+    return true;
+  }
   SEPTA_HD int period() const { return 2 * reach_ + 2; }
   /// Along such an axis each cell has a colour of its own, and reaches all the others.
   SEPTA_HD bool is_short_ring(int axis) const { return periodic_[axis] && cells_[axis] < period(); }
@@ -87,6 +91,7 @@ class Colouring {
   Int3 cells_;
   std::array<bool, 3> periodic_;
   int reach_;
+  bool is_chequered_;
   Int3 counts_{};
   Int3 chosen_{};
 };

@@ -135,8 +135,10 @@ void Lagrangian<B>::add_flows(const Trial& trial, const Colouring& colouring, co
     double size = std::fabs(own) *
                   (std::fabs(inflow[cell]) + (leak == nullptr ? 0 : std::fabs(leak[cell] * values[cell])));
     double within = inflow[cell];
-    for (int side = 0; side < 2 * domain.dimensions; ++side) {
+    SEPTA_UNROLL
+    for (int side = 0; side < 6; ++side) {
       const int axis = axis_of(side);
+      if (axis >= domain.dimensions) break;
       const Cell next = domain.shifted(cell, axis, is_high(side) ? 1 : -1);
       const double entering = is_high(side) ? -flows[axis][next] : flows[axis][cell];
       within -= entering;
@@ -222,7 +224,7 @@ void Lagrangian<B>::add_points(const Trial& trial, const Colouring& colouring, c
     const PointInCell point = source < 0 ? probes.points[n] : sources.points[source];
     const Int3 cell = offset_by(point.cell.ijk(), offsets, entry);
     found[entry] = 0;
-    if (!colouring.has(cell) || !point.is_here) return;
+    if (!colouring.is_cell(cell) || !colouring.has(cell) || !point.is_here) return;
     const SplicedProfile profile{
         {view, values}, {perturbed, trial_values}, colouring, cell, values[point.cell]};
     found[entry] = source < 0 ? probes.weights[n] * interpolate(view.geometry, point, profile)

@@ -25,17 +25,27 @@ void close_frozen(B backend, const Subdomain& domain, CellView<const double> liq
   fill_halo(backend, domain, conductivity);
 }
 
-/// `factors` may be null.
-template <class B>
-void join_half_cells(B backend, const DiffusionView& view, int axis, FaceView<const double> factors,
-                     FaceView<double> conductance) {
+/// With the axis known, the loop vectorises.
+template <int Axis, class B>
+void join_along(B backend, const DiffusionView& view, FaceView<const double> factors,
+                FaceView<double> conductance) {
   const Subdomain& domain = view.geometry.domain;
-  for_each_cell(backend, "face_conductance", domain.faces(axis), [=] SEPTA_HD(Cell cell) {
+  for_each_cell(backend, "face_conductance", domain.faces(Axis), [=] SEPTA_HD(Cell cell) {
+    constexpr int axis = Axis;
     const Cell below = view.geometry.domain.shifted(cell, axis, -1);
     conductance[cell] = (factors == nullptr ? 1 : factors[cell]) *
                         in_series(view.half_conductance(below, side_of(axis, true)),
                                   view.half_conductance(cell, side_of(axis, false)));
   });
+}
+
+/// `factors` may be null.
+template <class B>
+void join_half_cells(B backend, const DiffusionView& view, int axis, FaceView<const double> factors,
+                     FaceView<double> conductance) {
+  if (axis == 0) join_along<0>(backend, view, factors, conductance);
+  if (axis == 1) join_along<1>(backend, view, factors, conductance);
+  if (axis == 2) join_along<2>(backend, view, factors, conductance);
 }
 
 /// Bear's tensor, from the velocity at the centre. `components` are the diagonal ones, then as many
