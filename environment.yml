@@ -27,12 +27,19 @@ dependencies:
   - vtk
   - yaml-cpp
   - zlib
-  # For the tests
+  # For the tests, and the Python package
   - h5py
+  - dlpack
   - jsonschema
   - matplotlib-base
   - netcdf4
+  - pandas
+  - pip
+  - pybind11
   - pytest
   - pyyaml
+  - scikit-build-core
   - scipy
   - tifffile
+  - tqdm
+  - xarray

@@ -14,10 +14,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     libmuparser-dev libcli11-dev zlib1g-dev nlohmann-json3-dev libfmt-dev doctest-dev libfftw3-dev
     libopenblas-dev liblapacke-dev libsuperlu-dev libminizip-dev libpng-dev libicu-dev
     libnetcdf-mpi-dev libgeotiff-dev libtiff-dev pkg-config openmpi-bin
+    python3-dev pybind11-dev libdlpack-dev
   )
   test_packages=(
     python3-vtk9 python3-h5py python3-scipy python3-matplotlib python3-pytest dpkg-dev file python3-jsonschema
-    python3-yaml python3-netcdf4 python3-tifffile
+    python3-yaml python3-netcdf4 python3-tifffile python3-xarray python3-pandas python3-tqdm
   )
 }
 

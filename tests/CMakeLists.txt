@@ -40,6 +40,6 @@ add_test(NAME bench-checks COMMAND septa-bench product tridiagonal triangular cg
          taylor-green channel fsai fsai-choice bicgstab blocks tridiagonal-variants tridiagonal-long
          workloads --edge 32)
 
-foreach(part inputs fuzz outputs app ranks)
+foreach(part inputs fuzz outputs app python ranks)
   add_subdirectory(${part})
 endforeach()

@@ -18,6 +18,7 @@ foreach(file IN LISTS test_files)
   add_test(NAME ${name} COMMAND ${SEPTA_PYTHON} -B -m pytest -q ${file})
   # conftest.py exits with 77 when it has skipped every test.
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT SEPTA_PROGRAM=$<TARGET_FILE:septa> SKIP_RETURN_CODE 77)
+    ENVIRONMENT "SEPTA_PROGRAM=$<TARGET_FILE:septa>;PYTHONPATH=${PROJECT_BINARY_DIR}/python"
+    SKIP_RETURN_CODE 77)
 endforeach()
 set_tests_properties(app.verify PROPERTIES COST 1000) # the longest starts first

@@ -30,6 +30,7 @@ def test_the_tutorial_runs_from_an_empty_folder(septa):
             printed = process.stdout
 
     assert (septa.folder / "results/wall/report.html").exists()
+    assert (septa.folder / "sweep.png").exists()
     frames = Results(septa.folder / "results/day").frames()
     assert f"the {len(frames)} frames" in page
     reader = vtkXMLRectilinearGridReader()  # the one that ParaView uses

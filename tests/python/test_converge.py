@@ -1,0 +1,102 @@
+"""septa converge, against exact solutions."""
+
+import json
+from math import cosh, erf, exp, pi, sin, sinh, sqrt, tanh
+
+import numpy as np
+import pytest
+
+import septa
+from harness import CHECKOUT, DEVICE, Septa
+
+CASES = CHECKOUT / "inputs/cases"
+
+
+def kirchhoff(x, y):
+    return (sqrt(1 + 24 * sin(pi * x) * sinh(pi * y) / sinh(pi)) - 1) / 4
+
+
+def check(estimate, exact):
+    error = abs(estimate["value"] - exact)
+    assert error / 3 < estimate["error"] < 3 * error
+    assert abs(estimate["extrapolated"] - exact) < error
+
+
+SECONDS = 50e6 * 365.25 * 86400
+EXACT = {
+    "kirchhoff": ({"q": [0.3, 0.37]},
+                  {"probes.centre.T": kirchhoff(0.5, 0.5), "probes.q.T": kirchhoff(0.3, 0.37),
+                   "boundary_flux.T.ymax": 6 * cosh(pi) / sinh(pi),
+                   "boundary_flux.T.xmin": -3 * tanh(pi / 2)}),
+    "geotherm": ({}, {"probes.moho.T": 10 + 480 + 100 * (1 - 5 * exp(-4)),
+                      "boundary_flux.T.xmin": -0.03 - 0.025 * (1 - exp(-4))}),
+    "half-space": ({"q": [120e3]},
+                   {"probes.q.T": 1300 * erf(120e3 / 2 / sqrt(1e-6 * SECONDS)),
+                    "boundary_flux.T.xmin": -3.3 * 1300 / sqrt(pi * 1e-6 * SECONDS)}),
+    "manufactured": ({"q": [0.61, 0.54, 0.9]}, {"probes.q.T": sin(2 * 0.61 + 3 * 0.54 - 1.5 * 0.9)}),
+}
+
+
+@pytest.mark.parametrize("name", EXACT)
+def test_an_estimate_is_within_a_factor_of_three_of_the_error(name):
+    probes, exact = EXACT[name]
+    estimates = septa.converge(CASES / f"{name}.yaml", device=DEVICE,
+                               set={f"output.probes.{probe}": at for probe, at in probes.items()})
+    for number, value in exact.items():
+        check(estimates[number], value)
+
+
+def test_fixed_steps_are_coarsened_with_the_grid():
+    """All the error of a uniform decay is that of its steps."""
+    case = {"grid": {"cells": [16], "size": [1]}, "time": {"end": 1, "step": 1 / 32},
+            "scalars": {"c": {"conductivity": 1, "initial": 1, "source": "-c"}},
+            "solver": {"tolerance": 1e-12}}
+    estimate = septa.converge(case, device=DEVICE)["fields.c.mean"]
+    check(estimate, exp(-1))
+    assert estimate["order"] == pytest.approx(2, abs=0.1)
+
+
+def test_arrays_are_resampled_on_a_stretched_grid():
+    faces = np.cumsum([0, *1.03 ** np.arange(50)])
+    faces /= faces[-1]
+    means = -np.diff(np.cos(pi * faces)) / np.diff(faces) * pi
+    case = {"grid": {"cells": [50, 8], "size": [1, 1], "stretch": {"x": {"ratio": 1.03}}},
+            "scalars": {"T": {"conductivity": 1, "source": np.tile(means, (8, 1)),
+                              "boundaries": {"xmin": {"value": np.zeros(8)}, "xmax": {"value": 0}}}}}
+    check(septa.converge(case, device=DEVICE)["fields.T.mean"], 2 / pi)
+
+
+CORNER = """
+    grid: {cells: [64, 64], size: [1, 1]}
+    scalars: {T: {conductivity: 1, boundaries: {ymax: {value: 1}, default: {value: 0}}}}
+    output: {probes: {a: [0.5, 0.75]}}"""
+
+
+def test_the_command_says_what_does_not_converge(tmp_path):
+    """The flux at a jump in the boundary value grows as the logarithm of the cells."""
+    program = Septa(tmp_path)
+    case = program.write("corner.yaml", CORNER)
+    table = program.call("converge", case, "--device", DEVICE).stdout
+
+    estimates = json.loads((tmp_path / "results/corner/convergence.json").read_text())
+    flux = estimates["boundary_flux.T.ymax"]
+    assert (flux["extrapolated"], flux["error"], flux["status"]) == (None, None, "diverges")
+    check(estimates["probes.a.T"], sum(4 / (pi * n) * sin(n * pi / 2) * sinh(0.75 * n * pi)
+                                       / sinh(n * pi) for n in range(1, 99, 2)))
+    rows = {line.split()[0]: line for line in table.splitlines()[1:]}
+    assert list(rows) == ["probes.a.T", *(f"boundary_flux.T.{side}"
+                                          for side in ("xmin", "xmax", "ymin", "ymax"))]
+    assert "does not converge" in rows["boundary_flux.T.ymax"]
+    own = septa.converge(case, tmp_path / "own", DEVICE)
+    assert own == estimates == json.loads((tmp_path / "own/convergence.json").read_text())
+    assert f"{own!r}\n" == table
+
+
+@pytest.mark.parametrize("changes, words", [
+    ({"grid.cells": [4, 4]}, "too small to be coarsened"),
+    ({"time": {"end": 1, "max_steps": 3}}, "time.max_steps"),
+    ({"grid.active": "abs(x - 0.5) < 0.02"}, "on the coarser grid of 16 x 16 cells"),
+])
+def test_a_study_that_cannot_be_made_says_why(tmp_path, changes, words):
+    with pytest.raises(septa.Error, match=words):
+        septa.converge(Septa(tmp_path).write("corner.yaml", CORNER), device=DEVICE, set=changes)
