@@ -26,7 +26,7 @@ struct RunOptions {
   bool export_matrix = false;
   std::optional<double> wall_time;    ///< seconds
   double checkpoint_interval = 3600;  ///< wall seconds
-  Watch watch;  ///< optional; it stops the run as SIGINT does
+  Watch watch;                        ///< optional; it stops the run as SIGINT does
 };
 
 struct CommandLine {

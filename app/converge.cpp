@@ -23,7 +23,8 @@ struct Level {
 };
 
 /// Interpolates the four nearest cells along each axis; NaN if one of them is masked. A probe's own
-/// error depends on where in its cell it lies, which differs from grid to grid, and hides the trend.
+/// error depends on where in its cell it lies, which differs from grid to grid, and hides the
+/// trend.
 double cubic_value(Simulation& simulation, const std::string& field, Point at) {
   const Grid& grid = simulation.problem().grid;
   Box around;
@@ -42,18 +43,21 @@ double cubic_value(Simulation& simulation, const std::string& field, Point at) {
     for (int axis = 0; axis < 3; ++axis)
       for (int other = around.begin[axis]; other < around.end[axis]; ++other)
         if (const GridAxis& line = grid.axes[axis]; other != cell[axis])
-          weight *= (at[axis] - line.centre(other)) / (line.centre(cell[axis]) - line.centre(other));
+          weight *=
+              (at[axis] - line.centre(other)) / (line.centre(cell[axis]) - line.centre(other));
     sum += weight * values.values[around.packed_index(cell)];
   });
   return sum;
 }
 
+bool is_regular(const Estimate& estimate) { return std::abs(estimate.order - 2) < 0.6; }
+
 /// Where the field is smooth, the cubics converge at the order of the scheme, and find the limit.
 void refine_probe(Estimate& estimate, const Estimate& cubic) {
-  if (estimate.status == "exact" || !(cubic.status == "exact" || std::abs(cubic.order - 2) < 0.6))
-    return;
-  // A probe may hit the limit by chance, but that is known only so well.
-  const double error = std::max(std::abs(cubic.extrapolated - estimate.value), 0.1 * cubic.error);
+  if (estimate.status == "exact" || !(cubic.status == "exact" || is_regular(cubic))) return;
+  // A probe may hit the limit by chance, but that is known only as well as the order is.
+  const double doubt = cubic.status == "exact" ? 0 : std::abs(cubic.order - 2) * cubic.error;
+  const double error = std::max(std::abs(cubic.extrapolated - estimate.value), doubt);
   estimate = {estimate.value, cubic.extrapolated, error,
               cubic.status == "exact" ? estimate.order : cubic.order, "converges"};
 }
@@ -106,6 +110,31 @@ Level run_level(const CaseDraft& draft, const Grid& own, double factor, Device d
   return level;
 }
 
+/// `accuracy` is the solver's, relative to each number's scale.
+Named<Estimate> estimate_all(const std::vector<Level>& levels, const std::optional<Level>& between,
+                             double accuracy) {
+  Named<Estimate> estimates;
+  for (std::size_t n = 0; n < levels[0].results.size(); ++n) {
+    const std::string& name = levels[0].results[n].first;
+    if (name == "max_divergence") continue;  // a residual of the solver
+    const auto estimate_from = [&](auto value_of) {
+      std::vector<Sample> samples;
+      samples.reserve(levels.size());
+      for (const Level& level : levels) samples.push_back({level.width, value_of(level)});
+      std::optional<Sample> extra;
+      if (between) extra = {between->width, value_of(*between)};
+      return extrapolate(samples, extra, accuracy * scale_of(name, levels[0].results));
+    };
+    Estimate estimate =
+        estimate_from([&](const Level& level) { return level.results.at(n).second; });
+    if (levels[0].cubic_probes.contains(name))
+      refine_probe(estimate,
+                   estimate_from([&](const Level& level) { return level.cubic_probes.at(name); }));
+    estimates.emplace_back(name, estimate);
+  }
+  return estimates;
+}
+
 }  // namespace
 
 Named<Estimate> study_convergence(const CaseDraft& draft, Device device, const Watch& watch,
@@ -131,24 +160,16 @@ Named<Estimate> study_convergence(const CaseDraft& draft, Device device, const W
 
   const double accuracy =
       std::max(problem.solver.tolerance, problem.time ? problem.time->steady.value_or(0) : 0);
-  Named<Estimate> estimates;
-  for (std::size_t n = 0; n < levels[0].results.size(); ++n) {
-    const std::string& name = levels[0].results[n].first;
-    if (name == "max_divergence") continue;  // a residual of the solver
-    const auto estimate_from = [&](auto value_of) {
-      std::vector<Sample> samples;
-      samples.reserve(levels.size());
-      for (const Level& level : levels) samples.push_back({level.width, value_of(level)});
-      return extrapolate(
-          samples, between ? std::optional(Sample{between->width, value_of(*between)}) : std::nullopt,
-          accuracy * scale_of(name, levels[0].results));
-    };
-    Estimate estimate = estimate_from([&](const Level& level) { return level.results.at(n).second; });
-    if (levels[0].cubic_probes.contains(name))
-      refine_probe(estimate,
-                   estimate_from([&](const Level& level) { return level.cubic_probes.at(name); }));
-    estimates.emplace_back(name, estimate);
-  }
+  Named<Estimate> estimates = estimate_all(levels, between, accuracy);
+
+  // Coarse grids may miss a feature, or sample the data otherwise. Grids nearer the case's may not.
+  const auto fails = [](const auto& entry) { return std::isnan(entry.second.error); };
+  if (!between || std::ranges::none_of(estimates, fails)) return estimates;
+  const std::optional<Level> nearest = try_level(std::sqrt(std::numbers::sqrt2));
+  if (!nearest || !(nearest->width > 1 && nearest->width < between->width)) return estimates;
+  const Named<Estimate> retried = estimate_all({levels[0], *nearest, *between}, {}, accuracy);
+  for (std::size_t n = 0; n < estimates.size(); ++n)
+    if (fails(estimates[n]) && is_regular(retried[n].second)) estimates[n] = retried[n];
   return estimates;
 }
 
@@ -163,8 +184,8 @@ std::string convergence_table(const Named<Estimate>& estimates) {
                          [](const auto& entry) { return entry.first.ends_with(".mean"); });
   std::size_t width = 0;
   for (const auto& entry : shown) width = std::max(width, entry.first.size());
-  std::string table =
-      fmt::format("{:{}}  {:>14}  {:>14}  {:>8}  order\n", "", width, "value", "extrapolated", "error");
+  std::string table = fmt::format("{:{}}  {:>14}  {:>14}  {:>8}  order\n", "", width, "value",
+                                  "extrapolated", "error");
   for (const auto& [name, estimate] : shown) {
     table += fmt::format("{:{}}  {:14.7g}  ", name, width, estimate.value);
     if (estimate.status == "exact")
@@ -184,8 +205,8 @@ std::filesystem::path write_convergence(const std::filesystem::path& folder,
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) fail_to_write(file, error.value());
-  write_unfinished(file,
-                   [&](const std::filesystem::path& part) { write_text(part, to_json(estimates)); });
+  write_unfinished(
+      file, [&](const std::filesystem::path& part) { write_text(part, to_json(estimates)); });
   rename_finished(file);
   return file;
 }

@@ -43,7 +43,8 @@ bool follow_uses(const Case& input, const std::string& name, GradientRequest& re
           "there is no gradient by {}, since {} {}.", request.name, key,
           is_place ? "makes it a matter of place or shape" : "jumps with it, as at a comparison"));
     request.enters_thickness = request.enters_thickness || is_thickness;
-    request.enters_flow = request.enters_flow || is_thickness || (parts[0] == "flow" && !has("inflow") && parts[1] != "inflow");
+    request.enters_flow = request.enters_flow || is_thickness ||
+                          (parts[0] == "flow" && !has("inflow") && parts[1] != "inflow");
     is_used = true;
   }
   return is_used;
@@ -69,7 +70,8 @@ GradientRequest gradient_request(const CaseDraft& draft, const Case& input,
   }
   request.value = request.is_field ? input.fields.at(name) : input.parameters.at(name);
   if (request.value.follows_scalars())
-    throw InputError(fmt::format("there is no gradient by {}, which depends on the solution.", name));
+    throw InputError(
+        fmt::format("there is no gradient by {}, which depends on the solution.", name));
   if (!follow_uses(input, name, request))
     throw InputError(fmt::format("there is no gradient by {}, which no equation uses.", name));
   request.changed = [&draft, name, is_field = request.is_field](const FieldValue& value) {

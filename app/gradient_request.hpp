@@ -6,9 +6,11 @@
 
 namespace septa {
 
-/// Without the weights. `input` is what `draft` reads as, and the request refers to that draft. Throws
-/// InputError unless the case is steady, and depends smoothly on a parameter or field of that name.
-GradientRequest gradient_request(const CaseDraft& draft, const Case& input, const std::string& name);
+/// Without the weights. `input` is what `draft` reads as, and the request refers to that draft.
+/// Throws InputError unless the case is steady, and depends smoothly on a parameter or field of
+/// that name.
+GradientRequest gradient_request(const CaseDraft& draft, const Case& input,
+                                 const std::string& name);
 
 /// Throws InputError unless they are finite, and of these columns.
 std::map<std::string, double> checked_weights(const std::map<std::string, double>& weights,

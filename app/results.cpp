@@ -193,7 +193,8 @@ void Results::add_final_state() {
 }
 
 void Results::add_lines_and_profiles() {
-  for (const Line& line : input_.output.lines) record_.lines.emplace_back(line.name, sample_line(simulation_, line));
+  for (const Line& line : input_.output.lines)
+    record_.lines.emplace_back(line.name, sample_line(simulation_, line));
   record_.profiles = simulation_.profiles();
   folder_.on_first([&](ResultFolder& folder) {
     for (const auto& [name, table] : record_.lines)

@@ -54,7 +54,8 @@ class Run {
         launch_(launch),
         quiet_(options.quiet || !launch.is_first()),
         clock_(clock),
-        folder_(launch.ranks(), results_folder(input, options.folder), files_to_come(input, options),
+        folder_(launch.ranks(), results_folder(input, options.folder),
+                files_to_come(input, options),
                 options.resume ? Earlier::keep : earlier_results(options), inputs_of(input)),
         checkpoints_(folder_),
         results_(input, simulation, folder_),
@@ -243,7 +244,8 @@ class Run {
         progress_of(simulation_, time.end, earlier_seconds_.stepping + seconds_.stepping);
     progress_.update(state);
     frame_is_due_ = summary_.time >= next_frame;
-    if (const auto status = reason_to_end(simulation_)) return status;  // finish() adds the last frame
+    if (const auto status = reason_to_end(simulation_))
+      return status;  // finish() adds the last frame
     if (frame_is_due_) {
       const Stopwatch timed(seconds_.frames);
       results_.add_frame();

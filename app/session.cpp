@@ -95,20 +95,21 @@ void Session::advance(double target, const Watch& watch) {
 /// A short step is finished before the watch is asked. A long one may be abandoned.
 void Session::step(double target, double end, const Watch& watch) {
   const Timer clock;
-  const bool is_long = step_seconds_ > 0 ? step_seconds_ > long_step
-                                         : input_.problem.grid.cell_count() > 200'000;
+  const bool is_long =
+      step_seconds_ > 0 ? step_seconds_ > long_step : input_.problem.grid.cell_count() > 200'000;
   std::optional<InterruptionScope> scope;
   std::optional<MemoryArchive> before;
   if (watch && is_long && !advances_in_stages(input_.problem)) {
     before = saved(*simulation_);
     scope.emplace(stops_for(watch, progress_of(*simulation_, end, 0)));
   }
-  is_fresh_ = false;
+  const bool was_fresh = std::exchange(is_fresh_, false);
   try {
     simulation_->step(target);
   } catch (const Interrupted&) {
     simulation_.reset();
     fallback_ = std::move(before);
+    is_fresh_ = was_fresh;
     throw;
   }
   step_seconds_ = clock.seconds();
@@ -196,7 +197,8 @@ Diagnostics Session::add_history_row() {
   Diagnostics diagnostics = now.diagnostics();
   if (!std::exchange(knows_columns_, true) || history_.empty()) {
     std::vector<std::string> columns{"step", "time"};
-    for_each_reading(diagnostics, [&](NameParts parts, double) { columns.push_back(joined(parts)); });
+    for_each_reading(diagnostics,
+                     [&](NameParts parts, double) { columns.push_back(joined(parts)); });
     columns.emplace_back("step_size");
     if (history_.empty() || history_.back().columns != columns) history_.push_back({columns, {}});
   }

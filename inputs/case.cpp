@@ -113,10 +113,11 @@ Case read_document(Node& document, const std::filesystem::path& file,
 }  // namespace inputs
 
 CaseDraft::CaseDraft(const std::filesystem::path& file)
-    : CaseDraft(inputs::unpacked_bytes({file.string(), {"", "The case", ""}}, inputs::max_case_bytes)
-                    .open()
-                    ->take(),
-                file) {}
+    : CaseDraft(
+          inputs::unpacked_bytes({file.string(), {"", "The case", ""}}, inputs::max_case_bytes)
+              .open()
+              ->take(),
+          file) {}
 
 CaseDraft::CaseDraft(const std::string& text, std::filesystem::path file, bool is_generated)
     : file_(std::move(file)) {

@@ -10,8 +10,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// In the order of Summary::Status.
-constexpr std::array status_names{"finished",  "finished",    "finished",
-                                  "wall_time", "interrupted", "failed", "unfinished"};
+constexpr std::array status_names{"finished",    "finished", "finished",  "wall_time",
+                                  "interrupted", "failed",   "unfinished"};
 /// For the first three, the key of `time` that ended the run.
 constexpr std::array finish_names{"end", "steady", "max_steps"};
 

@@ -42,15 +42,16 @@ pybind11::capsule share(std::shared_ptr<Simulation> simulation, const DeviceFiel
     shared->strides[dimensions - 1 - axis] = field.strides[axis];
   }
   const auto [type, number] = dlpack_device(*simulation);
-  shared->managed = {{const_cast<double*>(field.values),  // NOLINT(*-const-cast): DLPack has no const
-                      {static_cast<DLDeviceType>(type), number},
-                      dimensions,
-                      {kDLFloat, 64, 1},
-                      shared->shape.data(),
-                      shared->strides.data(),
-                      0},
-                     shared.get(),
-                     release};
+  shared->managed = {
+      {const_cast<double*>(field.values),  // NOLINT(*-const-cast): DLPack has no const
+       {static_cast<DLDeviceType>(type), number},
+       dimensions,
+       {kDLFloat, 64, 1},
+       shared->shape.data(),
+       shared->strides.data(),
+       0},
+      shared.get(),
+      release};
   shared->owner = std::move(simulation);
   return pybind11::capsule(&shared.release()->managed, unconsumed, release_unconsumed);
 }

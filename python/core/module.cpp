@@ -166,10 +166,8 @@ void define_session(py::module_& module) {
       }))
       .def("outline", outline)
       .def("draft", [](Session& session) { return in_turn([&] { return session.draft(); }); })
-      .def("change",
-           [](Session& session, const CaseDraft& draft, bool is_a_jump) {
-             in_turn([&] { session.change(draft, is_a_jump); });
-           })
+      .def("change", [](Session& session, const CaseDraft& draft,
+                        bool is_a_jump) { in_turn([&] { session.change(draft, is_a_jump); }); })
       .def("advance",
            [](Session& session, std::optional<double> target, py::object report) {
              Attendant(std::move(report)).attend([&](const Watch& watch) {
@@ -199,8 +197,11 @@ void define_session(py::module_& module) {
              return share(simulation, field);
            })
       .def("dlpack_device",
-           [](Session& session) { return in_turn([&] { return dlpack_device(*session.simulation()); }); })
-      .def("summary", [](Session& session) { return in_turn([&] { return to_json(session.summary()); }); })
+           [](Session& session) {
+             return in_turn([&] { return dlpack_device(*session.simulation()); });
+           })
+      .def("summary",
+           [](Session& session) { return in_turn([&] { return to_json(session.summary()); }); })
       .def("history", history)
       .def("tables", tables);
 }

@@ -205,6 +205,7 @@ void EquationSet<B>::begin(const std::optional<FluidFlows>& flows, double time) 
   if (flows) naming(names(), [&] { stand_at(time, *flows); });
   if (has_no_memory()) balance_with_data(flows.value(), time);
   for (int n = 0; n < size(); ++n) {
+    if (problem_.time) system_[n].diffusion().require_valid();
     FieldState<B>& state = states_[n];
     const FieldChange found = measure_change(B{}, system_[n].diffusion().view(),
                                              state.values.data(), state.values.data());

@@ -1,10 +1,11 @@
 """septa converge, against exact solutions."""
 
 import json
-from math import cosh, erf, exp, pi, sin, sinh, sqrt, tanh
+from math import cos, cosh, erf, exp, pi, sin, sinh, sqrt, tanh
 
 import numpy as np
 import pytest
+from scipy.integrate import dblquad
 
 import septa
 from harness import CHECKOUT, DEVICE, Septa
@@ -33,7 +34,11 @@ EXACT = {
     "half-space": ({"q": [120e3]},
                    {"probes.q.T": 1300 * erf(120e3 / 2 / sqrt(1e-6 * SECONDS)),
                     "boundary_flux.T.xmin": -3.3 * 1300 / sqrt(pi * 1e-6 * SECONDS)}),
-    "manufactured": ({"q": [0.61, 0.54, 0.9]}, {"probes.q.T": sin(2 * 0.61 + 3 * 0.54 - 1.5 * 0.9)}),
+    "manufactured": ({"q": [0.61, 0.54, 0.9]},
+                     {"probes.q.T": sin(2 * 0.61 + 3 * 0.54 - 1.5 * 0.9),
+                      "boundary_flux.T.xmax": dblquad(
+                          lambda z, y: 2 * exp(1 - y / 2 + z / 3) * cos(2 + 3 * y - 1.5 * z),
+                          0, 0.8, 0, 1.2)[0]}),
 }
 
 
@@ -49,7 +54,7 @@ def test_an_estimate_is_within_a_factor_of_three_of_the_error(name):
 def test_fixed_steps_are_coarsened_with_the_grid():
     """All the error of a uniform decay is that of its steps."""
     case = {"grid": {"cells": [16], "size": [1]}, "time": {"end": 1, "step": 1 / 32},
-            "scalars": {"c": {"conductivity": 1, "initial": 1, "source": "-c"}},
+            "scalars": {"c": {"conductivity": 1e-3, "initial": 1, "source": "-c"}},
             "solver": {"tolerance": 1e-12}}
     estimate = septa.converge(case, device=DEVICE)["fields.c.mean"]
     check(estimate, exp(-1))

@@ -19,7 +19,7 @@ def test_calibration_meets_the_heads_and_finds_the_field():
 
 
 def test_the_survey_finds_the_buried_block():
-    truth, found, left = example("resistivity.py")["invert"](3, 12)
+    truth, found, left = example("resistivity.py")["invert"](3, 30)
     assert left < 0.01
     assert truth.flat[found.argmax()] > 0
 

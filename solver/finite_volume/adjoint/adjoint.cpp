@@ -151,13 +151,15 @@ class Adjoint {
     return central_differences(base.to_host(), [&](const std::vector<double>& host_steps) {
       const Buffer<B> steps(host_steps);
       const auto add = [&](const Colouring& colouring, double sign) {
-        Lagrangian<B>::perturb(packed, colouring, is_sampled ? base.data() : nullptr, sign, steps.data(), perturbed.data());
+        Lagrangian<B>::perturb(packed, colouring, is_sampled ? base.data() : nullptr, sign,
+                               steps.data(), perturbed.data());
         TrialSystem<B> trial(steady_, problem, request.enters_thickness);
         add_terms(trial.system(), trial.stand_at(values_), colouring, sign);
       };
       if (!difference(reach, add, packed, changes.data(), sizes.data()))
-        throw NumericalError(fmt::format("{} cannot be differentiated by {}, which acts beyond its cell",
-                                         subject_, request.name));
+        throw NumericalError(
+            fmt::format("{} cannot be differentiated by {}, which acts beyond its cell", subject_,
+                        request.name));
       return Differences{changes.to_host(), sizes.to_host()};
     });
   }
@@ -292,7 +294,8 @@ void SteadySystem<B>::add_gradient(GradientRequest& request, std::vector<double>
     own = request.is_field ? adjoint.by_field(request) : adjoint.by_parameter(request);
   } catch (const InputError& error) {
     refuse_gradient(subject, fmt::format("{} is at the edge of what the case allows. Just beside "
-                                         "it, {}", request.name, error.what()));
+                                         "it, {}",
+                                         request.name, error.what()));
   }
   for (std::size_t n = 0; n < gradient.size(); ++n) own[n] += gradient[n];
   gradient = std::move(own);

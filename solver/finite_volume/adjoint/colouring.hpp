@@ -11,7 +11,10 @@ namespace septa {
 class Colouring {
  public:
   Colouring(const Subdomain& domain, int reach)
-      : cells_(domain.global_cells), periodic_(domain.periodic), reach_(reach), is_chequered_(reach == 0) {
+      : cells_(domain.global_cells),
+        periodic_(domain.periodic),
+        reach_(reach),
+        is_chequered_(reach == 0) {
     for (int axis = 0; axis < 3; ++axis)
       for (int i = 0; i < cells_[axis]; ++i)
         counts_[axis] = std::max(counts_[axis], tint(axis, i) + 1);
@@ -39,7 +42,8 @@ class Colouring {
   /// Whether one position reaches another, without going round the grid.
   SEPTA_HD bool reaches(Int3 from, Int3 to) const {
     for (int axis = 0; axis < 3; ++axis)
-      if (!is_short_ring(axis) && (from[axis] - to[axis] > reach_ || to[axis] - from[axis] > reach_))
+      if (!is_short_ring(axis) &&
+          (from[axis] - to[axis] > reach_ || to[axis] - from[axis] > reach_))
         return false;
     return true;
   }

@@ -132,8 +132,8 @@ void Lagrangian<B>::add_flows(const Trial& trial, const Colouring& colouring, co
     const bool is_reached = colouring.reaches(cell.ijk());
     const double own = multipliers[cell];
     double term = slopes == nullptr ? 0 : slopes[cell] * conductivity[cell];
-    double size = std::fabs(own) *
-                  (std::fabs(inflow[cell]) + (leak == nullptr ? 0 : std::fabs(leak[cell] * values[cell])));
+    double size = std::fabs(own) * (std::fabs(inflow[cell]) +
+                                    (leak == nullptr ? 0 : std::fabs(leak[cell] * values[cell])));
     double within = inflow[cell];
     SEPTA_UNROLL
     for (int side = 0; side < 6; ++side) {
@@ -238,7 +238,8 @@ void Lagrangian<B>::add_points(const Trial& trial, const Colouring& colouring, c
     for (int entry = 0; entry < count; ++entry) {
       if (found[entry] == 0) continue;
       const Index n = entry / offsets.size();
-      const Cell home = (n < probes.count ? probes.points[n] : sources.points[n - probes.count]).cell;
+      const Cell home =
+          (n < probes.count ? probes.points[n] : sources.points[n - probes.count]).cell;
       sink.add(layout.cell(colouring.wrapped(offset_by(home.ijk(), offsets, entry))), found[entry],
                std::fabs(found[entry]));
     }
@@ -250,7 +251,8 @@ void Lagrangian<B>::perturb(const Range& cells, const Colouring& colouring, cons
                             double sign, const double* steps, double* field) {
   const auto store = [=] SEPTA_HD(Cell cell) {
     const double step = steps == nullptr ? 1 : steps[cells.box.packed_index(cell.ijk())];
-    field[cell] = (base == nullptr ? 0 : base[cell]) + (colouring.has(cell.ijk()) ? sign * step : 0);
+    field[cell] =
+        (base == nullptr ? 0 : base[cell]) + (colouring.has(cell.ijk()) ? sign * step : 0);
   };
   for_each_cell(B{}, "perturb", cells, seldom(store));
 }
@@ -263,7 +265,8 @@ bool Lagrangian<B>::gather(const Subdomain& domain, const Colouring& colouring,
   const Box offsets = colouring.offsets(0);
   const auto sum = [=] SEPTA_HD(Cell cell) {
     if (!colouring.has(cell.ijk()))
-      return Totals<3>{{colouring.reaches(cell.ijk()) ? 0 : std::fabs(terms[cell]), 0, sizes[cell]}};
+      return Totals<3>{
+          {colouring.reaches(cell.ijk()) ? 0 : std::fabs(terms[cell]), 0, sizes[cell]}};
     double change = offsets.size() == 1 ? terms[cell] : 0;
     double size = offsets.size() == 1 ? sizes[cell] : 0;
     for (Index n = 0; offsets.size() > 1 && n < offsets.size(); ++n) {

@@ -41,8 +41,9 @@ double largest_slope(B backend, const DiffusionView& view, CellView<const double
 }
 
 template <class B>
-void DiffusionOutput<B>::interpolate(const DiffusionOperator<B>& diffusion, CellView<const double> temperature,
-                                     const PointInCell* points, int count, double* values) {
+void DiffusionOutput<B>::interpolate(const DiffusionOperator<B>& diffusion,
+                                     CellView<const double> temperature, const PointInCell* points,
+                                     int count, double* values) {
   const DiffusionView view = diffusion.view();
   const auto at_point = [=] SEPTA_HD(Cell n) {
     values[n] = septa::interpolate(view.geometry, points[n], ConductionProfile{view, temperature});

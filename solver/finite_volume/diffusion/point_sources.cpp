@@ -211,9 +211,8 @@ void PointSources<B>::add_slopes(const DiffusionView& view, CellView<const doubl
         slopes[cell] += size * factor.slope_of_potential() * FluxFactor::open_share(view, cell);
         by_mean -= size * factor.slope();
       }
-      return Totals<2>{
-          {by_mean,
-           shares.mean(view.geometry, number, ConductionProfile{view, nullptr}, multipliers)}};
+      return Totals<2>{{by_mean, shares.mean(view.geometry, number,
+                                             ConductionProfile{view, nullptr}, multipliers)}};
     };
     const auto sums = total(B{}, "probe_slopes", Range::flat(1), seldom(at_points));
     const double at_source = sums.sum(1);

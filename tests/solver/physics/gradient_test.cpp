@@ -30,7 +30,8 @@ solver: {tolerance: 1e-13})yaml";
   request.changed = [&](const FieldValue& b) {
     return draft.read({.parameters = {{"b", b.at({}, 0)}}}).problem;
   };
-  CHECK(run.finish().simulation->gradient(request)[0] / expected == doctest::Approx(1).epsilon(1e-6).scale(0));
+  CHECK(run.finish().simulation->gradient(request)[0] / expected ==
+        doctest::Approx(1).epsilon(1e-6).scale(0));
 
   request.is_field = true;
   request.value = draft.read().fields.at("a");
