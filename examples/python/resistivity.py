@@ -35,14 +35,15 @@ def ground(side: int) -> dict[str, Any]:
                  "stretch": {"x": {"widths": across}, "y": {"widths": across},
                              "z": {"widths": down}}},
         "fields": {"m": 0},
-        "scalars": {"V": {"conductivity": "0.01*exp(m)", "boundaries": {**far, "zmax": {"flux": 0}}}},
+        "scalars": {"V": {"conductivity": "0.01*exp(m)",
+                          "boundaries": {**far, "zmax": {"flux": 0}}}},
         "output": {"probes": {f"e{i}_{j}": [x, y, 0] for i, x in enumerate(places)
                               for j, y in enumerate(places)}},
     }
 
 
 def invert(side: int = 6, iterations: int = 25) -> tuple[Array, Array, float]:
-    """The true log conductivity, the one that was found, and the share of the misfit that is left."""
+    """The true log conductivity, the one that was found, and the share of the cost left."""
     case = ground(side)
     electrodes = case["output"]["probes"]
     simulation = septa.Simulation(case)
@@ -72,7 +73,8 @@ def invert(side: int = 6, iterations: int = 25) -> tuple[Array, Array, float]:
             misfit += sum(m**2 for m in miss.values()) / 2
             slope += simulation.gradient({column: miss[column] / found[column] for column in found},
                                          wrt="m")
-        return misfit + DAMPING * float(values @ values), smooth(slope).ravel() + 2 * DAMPING * values
+        return (misfit + DAMPING * float(values @ values),
+                smooth(slope).ravel() + 2 * DAMPING * values)
 
     start = np.zeros(truth.size)
     best = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": iterations})
@@ -81,5 +83,6 @@ def invert(side: int = 6, iterations: int = 25) -> tuple[Array, Array, float]:
 
 if __name__ == "__main__":
     true_model, found_model, left = invert(*map(int, sys.argv[1:]))
+    contrast = np.exp(found_model[true_model > 0].mean())
     print(f"{left:.1%} of the misfit is left. The block is found to conduct "
-          f"{np.exp(found_model[true_model > 0].mean()):.1f} times as well as its host; it does 10.")
+          f"{contrast:.1f} times as well as its host (truly 10).")

@@ -108,7 +108,8 @@ class Result:
                  + (f" at t = {summary['time']:g} after {summary['steps']} steps"
                     if summary.get("steps") else "") + ">"]
         lines += [f"  {name}: from {field['min']:.6g} to {field['max']:.6g}"
-                  for name, field in summary.get("fields", {}).items() if None not in field.values()]
+                  for name, field in summary.get("fields", {}).items()
+                  if None not in field.values()]
         if self.folder is not None:
             lines.append(f"  in {self.folder}")
         return "\n".join(lines)

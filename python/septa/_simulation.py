@@ -29,7 +29,8 @@ def _table(columns: dict[str, Array]) -> pd.DataFrame:
 def _history(parts: list[tuple[list[str], Array]]) -> pd.DataFrame:
     import pandas as pd
 
-    tables = [pd.DataFrame(values.reshape(-1, len(names)), columns=names) for names, values in parts]
+    tables = [pd.DataFrame(values.reshape(-1, len(names)), columns=names)
+              for names, values in parts]
     return pd.concat(tables, ignore_index=True).astype({"step": int}) if tables else pd.DataFrame()
 
 
@@ -54,7 +55,7 @@ class FieldView:
                    copy: Optional[bool] = None) -> object:
         # The device is idle by the time of the hand-over, so no stream need wait.
         if copy or dl_device not in (None, self.__dlpack_device__()):
-            raise BufferError("a view is of the field where it lies. For a copy, index the simulation.")
+            raise BufferError("a view stays where the field lies. For a copy, use simulation[...].")
         return self._session.dlpack(self._name)
 
     def __dlpack_device__(self) -> tuple[int, int]:

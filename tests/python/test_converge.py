@@ -67,7 +67,8 @@ def test_arrays_are_resampled_on_a_stretched_grid():
     means = -np.diff(np.cos(pi * faces)) / np.diff(faces) * pi
     case = {"grid": {"cells": [50, 8], "size": [1, 1], "stretch": {"x": {"ratio": 1.03}}},
             "scalars": {"T": {"conductivity": 1, "source": np.tile(means, (8, 1)),
-                              "boundaries": {"xmin": {"value": np.zeros(8)}, "xmax": {"value": 0}}}}}
+                              "boundaries": {"xmin": {"value": np.zeros(8)},
+                                             "xmax": {"value": 0}}}}}
     check(septa.converge(case, device=DEVICE)["fields.T.mean"], 2 / pi)
 
 

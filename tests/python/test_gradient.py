@@ -68,8 +68,8 @@ OF_AQUIFER = {"A.p": 1, "B.p": -2, "wells.P.pressure": 0.3, "wells.I.rate": 400,
 ROD = {"active": 1, "solids": {"rod": "(x - 1.3)^2 + (y - 0.4)^2 < 0.06"}}
 CASES = {
     "conductivity": (plate("exp(a) + b"), OF_PLATE),
-    "sources": (plate("1 + x", source="a*b*sin(3*x)", point_sources=[{"at": [0.5, 0.8], "rate": "b"}]),
-                OF_PLATE),
+    "sources": (plate("1 + x", source="a*b*sin(3*x)",
+                      point_sources=[{"at": [0.5, 0.8], "rate": "b"}]), OF_PLATE),
     "point source": (plate("exp(a*b)", point_sources=[{"at": [0.5, 0.8], "rate": 3}]), OF_PLATE),
     "boundary data": (plate(2, boundaries={
         "xmin": {"value": "a + b"}, "ymax": {"flux": "a*b"},
@@ -77,7 +77,8 @@ CASES = {
     "zones": (plate("x < 0.61 ? exp(a) : 5*b*exp(a)"), OF_PLATE),
     "thickness": (plate(1, grid={"thickness": "b + exp(a)"}), OF_PLATE),
     "odd ring": (plate("exp(a*b)", grid={"periodic": ["y"]}), OF_PLATE),
-    "tensor": (plate({"xx": "1 + exp(a)", "yy": "1 + b", "xy": "0.2*b*tanh(a)"}, source=1), OF_PLATE),
+    "tensor": (plate({"xx": "1 + exp(a)", "yy": "1 + b", "xy": "0.2*b*tanh(a)"}, source=1),
+               OF_PLATE),
     "curved solid": (plate("exp(a*b)", grid=ROD, boundaries={**HELD, "rod": {"value": "2*b"}}),
                      {**OF_PLATE, "boundary_flux.T.rod": 0.3}),
     "nonlinear": (plate("exp(a)*(1 + b*T^2)", source="-b*T^3", grid={"periodic": ["y"]},

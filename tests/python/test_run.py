@@ -65,8 +65,9 @@ ROWS = np.tile(K[0], (3, 1))
 
 @pytest.mark.parametrize("array", [
     ROWS, np.asfortranarray(ROWS), ROWS.astype(">f4"), ROWS.astype(np.int8), ROWS.ravel(),
-    np.repeat(ROWS, 2, axis=1)[:, ::2], ROWS[:, ::-1].copy()[:, ::-1], np.broadcast_to(K[0], (3, 5)),
-    xr.DataArray(ROWS.T, dims=["x", "y"]), np.ma.masked_less(ROWS, 0)])
+    np.repeat(ROWS, 2, axis=1)[:, ::2], ROWS[:, ::-1].copy()[:, ::-1],
+    np.broadcast_to(K[0], (3, 5)), xr.DataArray(ROWS.T, dims=["x", "y"]),
+    np.ma.masked_less(ROWS, 0)])
 def test_an_array_is_a_field_value_in_any_memory_order(array):
     flux = septa.run(wall(array), device=DEVICE).summary["boundary_flux"]["T"]["xmin"]
     assert flux == pytest.approx(1 / np.sum(1 / K[0]), rel=1e-7)
@@ -117,8 +118,8 @@ def test_frames_are_read_when_they_are_used(tmp_path, ranks):
     np.testing.assert_allclose(frames["c & d"].sel(time=0), frames.y * frames.x)
     assert frames.velocity.dims == ("time", "y", "x", "component")
     if ranks is None:
-        np.testing.assert_array_equal(frames["c & d"][1:3, 2, ::2].values[0],
-                                      read_frame(written.frames()[1][1])[1]["c & d"].reshape(6, 8)[2, ::2])
+        by_vtk = read_frame(written.frames()[1][1])[1]["c & d"].reshape(6, 8)
+        np.testing.assert_array_equal(frames["c & d"][1:3, 2, ::2].values[0], by_vtk[2, ::2])
     written.frames()[2][1].unlink()
     assert frames["c & d"][1].values.shape == (6, 8)
     with pytest.raises(septa.Error, match="cannot be read from the frame"):
@@ -184,4 +185,5 @@ def test_the_package_is_the_command_too_and_loads_its_module_late():
                               check=True, timeout=PATIENCE).stdout
 
     assert python("-m", "septa", "--version") == f"septa {septa.__version__}\n"
-    assert python("-c", "import septa, sys; septa.open; print('septa._core' in sys.modules)") == "False\n"
+    code = "import septa, sys; septa.open; print('septa._core' in sys.modules)"
+    assert python("-c", code) == "False\n"

@@ -66,7 +66,8 @@ def test_a_steady_case_is_solved_again_after_a_change():
     for key, value, exact in [("parameters.k", 4, 0.5), ("parameters.k", "1/2", 4),
                               ("scalars.T.conductivity", np.repeat([1, 2], 4), 1.5),
                               ("scalars.T.boundaries.xmax.value", 7, 8.5)]:
-        assert simulation.set(key, value).solve().summary["probes"]["a"]["T"] == pytest.approx(exact)
+        simulation.set(key, value)
+        assert simulation.solve().summary["probes"]["a"]["T"] == pytest.approx(exact)
     simulation["T"] = 0
     assert simulation.solve().summary["probes"]["a"]["T"] == pytest.approx(8.5)
 
