@@ -27,6 +27,10 @@ std::string profile_file(const std::string& name) {
   return "profiles/" + plain_file_name(name) + ".csv";
 }
 
+std::string paths_file(const std::string& name, const char* format) {
+  return "particles/" + plain_file_name(name) + format;
+}
+
 bool wants_whole_frames(const OutputSettings& output) {
   return !output.fields || !output.fields->empty();
 }
@@ -43,6 +47,7 @@ std::vector<FrameSeries> frame_series(const Case& input) {
     const Box layer = grid.box().layer(slice.axis, grid.axes[slice.axis].locate(slice.position));
     series.push_back({"slices/" + plain_file_name(slice.name), {layer, slice.axis}, fields});
   }
+  for (FrameSeries& each : series) each.is_layered = grid.layers != nullptr;
   return series;
 }
 
@@ -88,6 +93,8 @@ std::vector<std::string> planned_files(const Case& input) {
   }
   for (const Line& line : input.output.lines) files.push_back(line_file(line.name));
   for (const Profile& profile : input.problem.profiles) files.push_back(profile_file(profile.name));
+  for (const Swarm& swarm : input.problem.swarms)
+    for (const char* format : {".csv", ".vtp"}) files.push_back(paths_file(swarm.name, format));
   return files;
 }
 
@@ -207,7 +214,14 @@ void Results::add_final_state() {
 void Results::add_lines_and_profiles() {
   for (const Line& line : input_.output.lines) record_.lines.emplace_back(line.name, sample(line));
   record_.profiles = simulation_.profiles();
+  const Named<Table> paths = simulation_.paths();
   folder_.on_first([&](ResultFolder& folder) {
+    for (const auto& [name, table] : paths) {
+      folder.publish_text(paths_file(name, ".csv"), to_csv(table));
+      folder.publish(paths_file(name, ".vtp"), [&rows = table](const std::filesystem::path& file) {
+        write_vtk_paths(file, rows);
+      });
+    }
     for (const auto& [name, table] : record_.lines)
       folder.publish_text(line_file(name), to_csv(table));
     for (const auto& [name, table] : record_.profiles)

@@ -31,6 +31,13 @@ struct Site {
   SEPTA_HD Site(Point point, double when, Cell in)
       : position{T(point[0]), T(point[1]), T(point[2])}, time(when), cell(in) {}
 
+  /// With the replacement as the variable of differentiation.
+  SEPTA_HD Site seeded() const {
+    Site site = *this;
+    site.replacement.derivative[0] = 1;
+    return site;
+  }
+
   /// The same place, in another type of number.
   template <class Other>
   SEPTA_HD Site<Other> as() const {
@@ -60,10 +67,12 @@ struct FormulaView {
   Int3 first{};
   Int3 global_cells{};
   std::array<bool, 3> wraps{};
+  LayerView layers{};
 
   template <class T>
   SEPTA_OUT_OF_LINE SEPTA_HD T operator()(const Site<T>& site) const {
-    const Int3 cell{first[0] + site.cell.i, first[1] + site.cell.j, first[2] + site.cell.k};
+    Int3 cell{first[0] + site.cell.i, first[1] + site.cell.j, first[2] + site.cell.k};
+    if (layers.lender != nullptr) cell[layers.axis] += layers.lender[site.cell];
     // Counting one spare cell along each axis gives the last faces numbers of their own.
     const Box numbering{{0, 0, 0}, {global_cells[0] + 1, global_cells[1] + 1, global_cells[2] + 1}};
     return run_formula<T>(
@@ -72,7 +81,7 @@ struct FormulaView {
           if (step.op == Op::scalar) return variable(step.slot, site);
           if (step.op == Op::surface) return surfaces[step.slot](site.position);
           if (step.op == Op::solid) return T(filling == nullptr ? -1.0 : filling[site.cell]);
-          if (step.op != Op::cell_data) return site.position[coordinate_axis(step.op)];
+          if (step.op != Op::cell_data) return coordinate(coordinate_axis(step.op), site);
           double own = read(data[step.slot], cell);
           if (std::isnan(own) && cutting != nullptr) {
             const Int3 by = Cutting::to_donor(cutting[site.cell]);
@@ -83,6 +92,16 @@ struct FormulaView {
           --below[site.across];
           return T(own + site.share_below * (read(data[step.slot], below) - own));
         });
+  }
+
+  /// A site's position is nominal.
+  template <class T>
+  SEPTA_HD T coordinate(int axis, const Site<T>& site) const {
+    if (axis != layers.axis) return site.position[axis];
+    const T offset =
+        apply_binary(Op::subtract, site.position[axis], T(layers.centre[site.cell.along(axis)]));
+    return apply_binary(Op::add, T(layers.elevation[site.cell]),
+                        apply_binary(Op::multiply, T(layers.stretch[site.cell]), offset));
   }
 
   SEPTA_HD double read(const CellDataView& source, Int3 cell) const {

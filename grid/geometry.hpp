@@ -35,6 +35,15 @@ struct Cutting {
   }
 };
 
+/// Where the cells of Layers truly lie.
+struct LayerView {
+  int axis = -1;                       ///< none without layers
+  const double* centre = nullptr;      ///< the nominal ones, by position
+  CellView<const double> elevation{};  ///< of each centre
+  CellView<const double> stretch{};    ///< true height over nominal
+  CellView<const int> lender{};        ///< null unless some layer pinches out
+};
+
 /// A subdomain's metric, as kernels see it. A thickness weights its areas and volumes: that of a
 /// plate or an aquifer, 2πx on an axisymmetric grid, or 4πx² on a spherical one; times the share
 /// that solids leave open.
@@ -48,6 +57,7 @@ struct Geometry {
   CellView<const int> filling{};
   CellView<const std::uint8_t> cutting{};  ///< null without shapes
   Index side_stride = 0;  ///< between the fields of `thickness`; 0 if it has only the first
+  LayerView layers{};     ///< their stretch is the thickness
 
   SEPTA_HD const AxisGeometry& axis(int number) const {
     return number == 0 ? axes[0] : (number == 1 ? axes[1] : axes[2]);
@@ -56,6 +66,13 @@ struct Geometry {
   SEPTA_HD Point centre(Cell cell) const {
     return {axes[0].centre[cell.i], axes[1].centre[cell.j], axes[2].centre[cell.k]};
   }
+  /// The true width and centre, where those above are nominal.
+  SEPTA_HD double extent(Cell cell, int along) const {
+    return along == layers.axis ? width(cell, along) * thickness[cell] : width(cell, along);
+  }
+  SEPTA_HD double position(Cell cell, int along) const {
+    return along == layers.axis ? layers.elevation[cell] : axis(along).centre[cell.along(along)];
+  }
   /// The cross-section normal to an axis, without any varying thickness.
   SEPTA_HD double flat_area(Cell cell, int normal) const {
     return width(cell, (normal + 1) % 3) * width(cell, (normal + 2) % 3);
@@ -63,7 +80,7 @@ struct Geometry {
   /// The cell's mean cross-section.
   SEPTA_HD double area(Cell cell, int normal) const {
     const double flat = flat_area(cell, normal);
-    return thickness == nullptr ? flat : flat * thickness[cell];
+    return thickness == nullptr || normal == layers.axis ? flat : flat * thickness[cell];
   }
   SEPTA_HD double side_thickness(Cell cell, int side) const {
     return thickness[(side + 1) * side_stride + cell];
@@ -71,9 +88,13 @@ struct Geometry {
   /// The area of a face, as this cell has it: the thickness may jump there.
   SEPTA_HD double face_area(Cell cell, int side) const {
     const double flat = flat_area(cell, axis_of(side));
-    return thickness == nullptr ? flat : flat * side_thickness(cell, side);
+    return thickness == nullptr || axis_of(side) == layers.axis ? flat
+                                                                : flat * side_thickness(cell, side);
   }
-  SEPTA_HD double volume(Cell cell) const { return area(cell, 0) * width(cell, 0); }
+  SEPTA_HD double volume(Cell cell) const {
+    const double flat = flat_area(cell, 0);
+    return (thickness == nullptr ? flat : flat * thickness[cell]) * width(cell, 0);
+  }
 
   /// False in masked cells and beyond a boundary.
   SEPTA_HD bool is_active(Cell cell) const {

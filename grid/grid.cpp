@@ -4,6 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "grid/layers.hpp"
+#include "grid/vectors.hpp"
+
 namespace septa {
 namespace {
 
@@ -147,16 +150,41 @@ double Grid::finest_width() const {
 }
 
 Point Grid::centre(Int3 cell) const {
-  return {axes[0].centre(cell[0]), axes[1].centre(cell[1]), axes[2].centre(cell[2])};
+  Point point{axes[0].centre(cell[0]), axes[1].centre(cell[1]), axes[2].centre(cell[2])};
+  if (layers) point[up()] = layers->bottom(cell) + layers->height(cell) / 2;
+  return point;
+}
+
+double Grid::elevation(Int3 cell) const {
+  return layers ? layers->bottom(cell) : axes[up()].faces[cell[up()]];
+}
+
+double Grid::highest() const {
+  double top = axes[up()].faces.back();
+  if (layers)
+    for_each_position(box().layer(up(), cells()[up()]),
+                      [&](Int3 cell) { top = std::max(top, elevation(cell)); });
+  return top;
+}
+
+Point Grid::nominal(Point point) const {
+  if (!layers) return point;
+  Int3 cell{axes[0].locate(point[0]), axes[1].locate(point[1]), 0};
+  cell[up()] = layers->locate(cell, point[up()]);
+  const double share = (point[up()] - layers->bottom(cell)) / layers->height(cell);
+  point[up()] = axes[up()].faces[cell[up()]] + share * axes[up()].width(cell[up()]);
+  return point;
 }
 
 bool Grid::contains(Point point) const {
+  point = nominal(point);
   for (int axis = 0; axis < dimensions; ++axis)
     if (!axes[axis].contains(point[axis])) return false;
   return true;
 }
 
 Int3 Grid::locate(Point point) const {
+  point = nominal(point);
   return {axes[0].locate(point[0]), axes[1].locate(point[1]), axes[2].locate(point[2])};
 }
 

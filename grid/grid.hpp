@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "kernels/box.hpp"
@@ -44,7 +45,9 @@ struct GridAxis {
   int locate(double position) const;
 };
 
-/// The whole rectilinear grid. Every rank holds it: it takes only three short arrays.
+class Layers;
+
+/// The whole rectilinear grid. Every rank holds it: without layers it takes three short arrays.
 struct Grid {
   /// Other than on a Cartesian grid, x is the radius.
   enum class Coordinates { cartesian, axisymmetric, spherical };
@@ -52,7 +55,11 @@ struct Grid {
   int dimensions = 1;
   std::array<GridAxis, 3> axes;
   Coordinates coordinates = Coordinates::cartesian;
+  /// If set, the last axis is nominal, and these give each column its own elevations. The points
+  /// that the methods below take and give are the true ones.
+  std::shared_ptr<const Layers> layers{};
 
+  int up() const { return dimensions - 1; }
   Int3 cells() const { return {axes[0].cells(), axes[1].cells(), axes[2].cells()}; }
   Box box() const { return {{0, 0, 0}, cells()}; }
   Index cell_count() const { return box().size(); }
@@ -60,6 +67,12 @@ struct Grid {
   Point centre(Int3 cell) const;
   bool contains(Point point) const;
   Int3 locate(Point point) const;
+  /// The same place, on the rectilinear axes.
+  Point nominal(Point point) const;
+  /// Of a cell's low face along the last axis. The position along it may be one past the last.
+  double elevation(Int3 cell) const;
+  /// Of all its tops.
+  double highest() const;
 };
 
 }  // namespace septa

@@ -5,6 +5,7 @@
 
 #include "grid/conductors.hpp"
 #include "grid/cut_metric.hpp"
+#include "grid/layers.hpp"
 #include "grid/program.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/split.hpp"
@@ -57,11 +58,13 @@ Mesh<B>::Mesh(MeshShape shape, const Mesh* whole, std::vector<int> conductors)
     : shape_(std::move(shape)), whole_(whole), conductors_(std::move(conductors)) {
   const Grid& all = grid();
   const Split split = shape_.parts ? Split{all.cells(), *shape_.parts}
-                                   : require_split(all.cells(), shape_.communicator->size());
+                                   : require_split(all.cells(), shape_.communicator->size(),
+                                                   all.layers ? all.up() : -1);
   host_.domain = geometry_.domain = split.subdomain(
       *shape_.communicator, all.dimensions,
       {all.axes[0].periodic, all.axes[1].periodic, all.axes[2].periodic}, shape_.halo_width);
   lay_out_axes();
+  if (all.layers) lay_out_layers();
   if (!shape_.active.is_constant() || shape_.active.is_zero() || !solids().empty() ||
       shape_.may_freeze)
     cut_cells();
@@ -113,6 +116,34 @@ void Mesh<B>::sample_thickness() {
   B::upload(fields, values.data(), size * sizeof(double));
   geometry_.thickness = fields;
   geometry_.side_stride = size;
+}
+
+/// Columns are whole on each rank, so every lender is at hand.
+template <class B>
+void Mesh<B>::lay_out_layers() {
+  const int up = grid().up();
+  if (domain().is_split(up)) throw InputError("a grid with layers cannot be split across them");
+  std::vector<double> stretch(domain().size, 1);
+  std::vector<double> elevation(domain().size);
+  std::vector<int> lenders(domain().size);
+  for_each_position(domain().with_halo(), [&](Int3 local) {
+    Int3 cell = domain().global(local);
+    for (int axis = 0; axis <= up; ++axis) {
+      const int cells = domain().global_cells[axis];
+      cell[axis] = domain().periodic[axis] ? (cell[axis] + 2 * cells) % cells
+                                           : std::clamp(cell[axis], 0, cells - 1);
+    }
+    const Index at = domain().cell(local);
+    stretch[at] = grid().layers->height(cell) / host_.axes[up].width[local[up]];
+    elevation[at] = grid().centre(cell)[up];
+    lenders[at] = grid().layers->lender(cell);
+  });
+  thickness_ = Buffer<B>(stretch);
+  elevation_ = Buffer<B>(elevation);
+  if (std::ranges::count(lenders, 0) < std::ssize(lenders)) lenders_ = Buffer<B, int>(lenders);
+  geometry_.thickness = thickness_.data();
+  geometry_.layers = {up, geometry_.axes[up].centre, elevation_.data(), thickness_.data(),
+                      lenders_.data()};
 }
 
 template <class B>
@@ -318,6 +349,9 @@ void Mesh<B>::list_boundary_faces() {
     faces.push_back(wall.face);
     locations.push_back(wall.location);
     walls.push_back(wall.shape);
+    if (const int up = geometry_.layers.axis; up == axis_of(side))
+      walls.back().distance = walls.back().depth = walls.back().value_depth =
+          grid().layers->height(domain().global(wall.location.cell)) / 2;
     if (!has_walls) continue;
     value_locations.push_back(wall.location);
     value_locations.back().position =
@@ -350,8 +384,8 @@ std::vector<PointInCell> Mesh<B>::find(const std::vector<Point>& points) const {
   std::vector<Finding> own;
   for (std::size_t n = 0; n < points.size(); ++n) {
     const Int3 home = domain().local(grid().locate(points[n]));
-    if (!domain().box.contains(home)) continue;
-    if (const PointInCell near = find_near(home, points[n]); near.found)
+    if (!domain().box.contains(home) || (grid().layers && !grid().contains(points[n]))) continue;
+    if (const PointInCell near = find_near(home, grid().nominal(points[n])); near.found)
       own.push_back({n, domain().global(near.cell.ijk()), near.offset});
   }
   std::vector<PointInCell> all(points.size());

@@ -123,7 +123,7 @@ class Mesh {
   bool is_shown(Int3 cell) const {
     return domain().is_cell(cell) && host_.is_shown(domain().cell(cell));
   }
-  /// The centre of a cell on the host; the position may lie in the halo.
+  /// The nominal centre of a cell on the host; the position may lie in the halo.
   Point centre(Int3 cell) const;
   double face(int axis, int position) const;
   /// All ranks call it together.
@@ -137,6 +137,7 @@ class Mesh {
   void cut_cells();
   void require_solids_to_count();
   void sample_thickness();
+  void lay_out_layers();
   void weigh_cells();
   void list_boundary_faces();
 
@@ -149,6 +150,8 @@ class Mesh {
   std::array<std::vector<double>, 3> axis_tables_;
   std::array<Buffer<B>, 3> axis_buffers_;
   Buffer<B> thickness_;
+  Buffer<B> elevation_;
+  Buffer<B, int> lenders_;
   Buffer<B> mask_;
   Buffer<B, int> filling_;
   Buffer<B, std::uint8_t> cutting_;

@@ -130,7 +130,10 @@ Location locate(B backend, const Range& range, const Places& places, Index wante
   Buffer<B, Location> result(1);
   Location* found = result.data();
   const auto find = [=] SEPTA_HD(Cell entry) {
-    if (entry.at == wanted) *found = places.location(entry);
+    if (entry.at != wanted) return;
+    *found = places.location(entry);
+    if (const int up = places.geometry.layers.axis; up >= 0)
+      found->position[up] = places.geometry.position(places.geometry.domain.cell(found->cell), up);
   };
   for_each_cell(backend, "locate", range, seldom(find));
   return result.read(0);
@@ -201,7 +204,8 @@ Sampler<B>::Sampler(const Geometry& geometry, FieldValue value, Rule rule,
                        .cutting = geometry.cutting,
                        .first = domain.first,
                        .global_cells = domain.global_cells,
-                       .wraps = {{domain.wraps(0), domain.wraps(1), domain.wraps(2)}}};
+                       .wraps = {{domain.wraps(0), domain.wraps(1), domain.wraps(2)}},
+                       .layers = geometry.layers};
 }
 
 template <class B>
@@ -303,7 +307,7 @@ Variation Sampler<B>::variation(const Location* locations, int count, double fro
 template <class B>
 CalmTiles Sampler<B>::calm_tiles(double from, double to, double roughness) const {
   if (value_.uses(Op::cell_data) || value_.uses(Op::solid) || value_.uses(Op::noise) ||
-      value_.follows_scalars())
+      value_.follows_scalars() || geometry_->layers.axis >= 0)
     return {};
   const Geometry geometry = *geometry_;
   constexpr int edge = CalmTiles::edge;

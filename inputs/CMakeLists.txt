@@ -52,6 +52,7 @@ add_library(septa_inputs STATIC
   case.cpp
   sections/boundaries.cpp sections/conductors.cpp sections/diffusion.cpp sections/flow.cpp
   sections/grid.cpp sections/names.cpp sections/output.cpp sections/scalar.cpp
+  sections/cell_lists.cpp sections/ground.cpp sections/layers.cpp sections/particles.cpp
   sections/settings.cpp sections/solids.cpp sections/wells.cpp case_edits.cpp
   values/expression.cpp values/jumps.cpp values/pose.cpp values/series_file.cpp
   values/stl_shape.cpp values/value_reader.cpp

@@ -39,8 +39,7 @@ void refuse_idle_overrides(const Entry& parameters, const ExpressionCompiler& ex
 /// A scalar's steady state needs a flow that stays as it is.
 void refuse_unsteady_start(const Problem& problem) {
   const DiffusionEquation& pressure = problem.flow.pressure;
-  if (problem.flow.model != FlowModel::darcy || pressure.capacity.is_zero() ||
-      pressure.starts_steady)
+  if (problem.flow.model != FlowModel::darcy || !pressure.stores() || pressure.starts_steady)
     return;
   for (const Scalar& scalar : problem.scalars)
     if (scalar.equation.starts_steady &&
@@ -52,7 +51,7 @@ void refuse_unsteady_start(const Problem& problem) {
 
 Case read_document(Node& document, const std::filesystem::path& file, Keep keep) {
   const Section root(Entry(document, ""), {"name", "parameters", "fields", "grid", "flow",
-                                           "scalars", "time", "solver", "output"});
+                                           "scalars", "particles", "time", "solver", "output"});
   const Entry grid = root.require("grid", "{cells: [64, 64], size: [1, 1]}");
   const auto time = root.find("time");
   const auto flow = root.find("flow");
@@ -86,6 +85,7 @@ Case read_document(Node& document, const std::filesystem::path& file, Keep keep)
   refuse_injectors_without_values(problem);
   refuse_unsteady_start(problem);
   refuse_unfit_solids(problem);
+  if (const auto particles = root.find("particles")) read_particles(*particles, values, problem);
   result.output = read_output(root.get("output", "{}"), values, problem);
 
   refuse_idle_overrides(parameters, expressions);

@@ -86,10 +86,10 @@ std::optional<Split> choose_split(Int3 cells, int ranks, int thinnest, int whole
   return best;
 }
 
-Split require_split(Int3 cells, int ranks) {
-  if (const std::optional<Split> split = choose_split(cells, ranks)) return *split;
+Split require_split(Int3 cells, int ranks, int whole_axis) {
+  if (const auto split = choose_split(cells, ranks, thinnest_part, whole_axis)) return *split;
   int fewer = ranks - 1;
-  while (!choose_split(cells, fewer)) --fewer;
+  while (!choose_split(cells, fewer, thinnest_part, whole_axis)) --fewer;
   std::string shape = std::to_string(cells[0]);
   for (int axis = 1; axis <= (cells[2] > 1 ? 2 : (cells[1] > 1 ? 1 : 0)); ++axis)
     shape += " x " + std::to_string(cells[axis]);

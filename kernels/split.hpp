@@ -33,6 +33,6 @@ std::optional<Split> choose_split(Int3 cells, int ranks, int thinnest = thinnest
                                   int whole_axis = -1);
 
 /// The same, but throws InputError if there is none.
-Split require_split(Int3 cells, int ranks);
+Split require_split(Int3 cells, int ranks, int whole_axis = -1);
 
 }  // namespace septa

@@ -44,7 +44,8 @@ void write_final_state(const std::filesystem::path& file, const Communicator& ra
     for (int axis = 0; axis < grid.dimensions; ++axis)
       write_axis(output, axis_names[axis], grid.axes[axis]);
     for (const FieldInfo& field : simulation.fields()) {
-      const bool is_named = std::ranges::count(named, field.name) > 0;
+      const bool is_named =
+          std::ranges::count(named, field.name) > 0 || (grid.layers && field.name == "elevation");
       if (field.role != FieldInfo::Role::solution && !is_named) continue;
       const HostField own = simulation.fetch(field.name, grid.box());
       output.array(field.name, {grid.dimensions, grid.cells(), own.box, own.components},

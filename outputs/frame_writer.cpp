@@ -19,11 +19,11 @@ std::string from_beside(const fs::path& file) {
 }  // namespace
 
 std::string FrameSeries::frame_file(Index frame, bool in_pieces) const {
-  return fmt::format("{}/{:06}.{}", name, frame, in_pieces ? "pvtr" : "vtr");
+  return fmt::format("{}/{:06}.{}vt{}", name, frame, in_pieces ? "p" : "", is_layered ? 's' : 'r');
 }
 
 std::string FrameSeries::piece_file(Index frame, int rank) const {
-  return fmt::format("{}/{:06}/{}.vtr", name, frame, rank);
+  return fmt::format("{}/{:06}/{}.vt{}", name, frame, rank, is_layered ? 's' : 'r');
 }
 
 Index FrameSeries::frame_of(const std::string& file) const {

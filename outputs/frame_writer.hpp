@@ -19,6 +19,7 @@ struct FrameSeries {
   std::string name;  ///< "fields" or "slices/mid"
   FrameRegion region;
   std::vector<std::string> fields;
+  bool is_layered = false;  ///< its files are then .vts, and not .vtr
 
   std::string collection_file() const { return name + ".pvd"; }
   std::string frame_file(Index frame, bool in_pieces = false) const;

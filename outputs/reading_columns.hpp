@@ -36,6 +36,8 @@ void for_each_reading(const Diagnostics& diagnostics, Visit visit) {
   for (const auto& [exchange, values] : diagnostics.exchanges)
     for (const auto& [quantity, value] : values)
       visit(NameParts{"exchanges", exchange, quantity}, value);
+  for (const auto& [zone, terms] : diagnostics.budgets)
+    for (const auto& [term, value] : terms) visit(NameParts{"budgets", zone, term}, value);
   for (const auto& [field, value] : diagnostics.balance) visit(NameParts{"balance", field}, value);
   for (const auto& [solid, torque] : diagnostics.torques) {
     if (torque.size() == 1) visit(NameParts{"torques", solid}, torque[0]);

@@ -93,6 +93,7 @@ std::string to_json(const Summary& summary) {
   json["solids"] = json_of(summary.diagnostics.solids);
   json["wells"] = json_of(summary.diagnostics.wells);
   json["exchanges"] = json_of(summary.diagnostics.exchanges);
+  if (!summary.diagnostics.budgets.empty()) json["budgets"] = json_of(summary.diagnostics.budgets);
   json["balance"] = json_of(summary.diagnostics.balance);
   json["plan"] = summary.plan;
   json["solves"] = json_of(summary.solves);

@@ -18,9 +18,13 @@ struct FrameRegion {
   std::optional<int> flat_axis;
 };
 
-/// Writes a .vtr file of cell data. The fields may cover only a piece of the region.
+/// Writes a .vtr file of cell data, or with layers a .vts file. The fields may cover only a piece
+/// of the region.
 void write_vtk_frame(const std::filesystem::path& file, const Grid& grid, const FrameRegion& region,
                      double time, const std::vector<HostField>& fields);
+
+/// Writes a .vtp file with a line for each particle of Simulation::paths().
+void write_vtk_paths(const std::filesystem::path& file, const Table& paths);
 
 struct FramePiece {
   int rank = 0;

@@ -18,8 +18,9 @@ septa_host_sources(septa_physics UNIT models
   simulation/device_choice.cpp simulation/grid_simulation.cpp simulation/implicit_coupling.cpp
   simulation/memory_estimate.cpp simulation/resuming.cpp simulation/simulation.cpp
   simulation/staged_coupling.cpp simulation/state.cpp simulation/steady_flow.cpp
-  simulation/steady_state.cpp
+  simulation/particle_tracking.cpp simulation/steady_state.cpp
   OPTIONS ${septa_cold})
+septa_sources(septa_physics UNIT particles physics/particles/pollock.cpp physics/particles/swarm_paths.cpp)
 septa_host_sources(septa_physics UNIT set_up
   finite_volume/diffusion/connectivity.cpp finite_volume/diffusion/uniform_medium.cpp
   finite_volume/wells/connection_layout.cpp)
@@ -27,7 +28,11 @@ septa_portable_sources(septa_physics UNIT diffusion
   finite_volume/diffusion/adi_stepper.cpp finite_volume/diffusion/cross_limiter.cpp
   finite_volume/diffusion/cross_terms.cpp finite_volume/diffusion/diffusion_output.cpp
   finite_volume/diffusion/explicit_stepper.cpp finite_volume/diffusion/floating_regions.cpp
-  finite_volume/field_output.cpp finite_volume/reactions.cpp finite_volume/wells/connections.cpp)
+  finite_volume/field_output.cpp finite_volume/reactions.cpp)
+septa_portable_sources(septa_physics UNIT ground
+  finite_volume/ground/barriers.cpp finite_volume/ground/damping.cpp finite_volume/ground/wetting.cpp
+  finite_volume/ground/zone_budgets.cpp finite_volume/wells/bores.cpp
+  finite_volume/wells/connections.cpp)
 septa_portable_sources(septa_physics UNIT coefficients
   finite_volume/diffusion/contacts.cpp finite_volume/initial_values.cpp
   finite_volume/diffusion/diffusion_operator.cpp finite_volume/diffusion/kirchhoff.cpp

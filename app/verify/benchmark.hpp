@@ -73,6 +73,7 @@ Benchmarks solid_benchmarks();
 Benchmarks sphere_benchmarks();
 Benchmarks turbulence_benchmarks();
 Benchmarks groundwater_benchmarks();
+Benchmarks water_table_benchmarks();
 Benchmarks transport_benchmarks();
 Benchmarks stokes_benchmarks();
 

@@ -172,4 +172,6 @@ ErrorNorms Solution::deviation(const std::string& field,
   return {rms, std::isnan(rms) ? rms : largest};  // std::max drops a NaN
 }
 
+Table Solution::paths(const std::string& name) const { return named(simulation_->paths(), name); }
+
 }  // namespace septa::verification

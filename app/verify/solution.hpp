@@ -64,6 +64,8 @@ class Solution {
   double torque(const std::string& solid) const;
   /// A column of one of the case's profiles against its coordinate.
   Curve profile(const std::string& name, const std::string& column) const;
+  /// Those of one of its swarms of particles.
+  Table paths(const std::string& name) const;
 
  private:
   ErrorNorms deviation(const std::string& field, const std::function<double(Int3)>& expected) const;

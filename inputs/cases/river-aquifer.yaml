@@ -6,6 +6,7 @@
 
 parameters:
   n: 100                # cells along x
+  dx: 5000/n
   recharge: 0.0004      # m/day
   dz: 10                # thickness of a layer
 
@@ -20,9 +21,11 @@ flow:
     - *along
     - 0.8 * exp(2*sin(x/310 + z/7)*cos(y/270) + sin((x + y)/140 + z/3))
   source: (z > 4*dz) * recharge / dz
-  wells:
-    - {name: town, at: [1510, 1010], z: [40, 10], radius: 0.2, rate: -4000}
-    - {name: mine, at: [3510, 3010], z: [20, 0], radius: 0.2, pressure: 56}
+  wells:                # in the centres of their cells, as MODFLOW has them
+    - {name: town, at: [(floor(1510/dx) + 0.5)*dx, (floor(1010/dx) + 0.5)*dx],
+       z: [40, 10], radius: 0.2, rate: -4000}
+    - {name: mine, at: [(floor(3510/dx) + 0.5)*dx, (floor(3010/dx) + 0.5)*dx],
+       z: [20, 0], radius: 0.2, pressure: 56}
   exchanges:            # each brings conductance * (stage - max(p, bottom)) into a unit of volume
     - name: river
       where: z > 4*dz && abs(y - 2000 - 600*sin(x/800)) < 60

@@ -192,6 +192,10 @@ Cells by_position(StoredArray array, ArrayRequest request) {
       walk = {walk.dimension, cells, walk.first + walk.step * *first, walk.step};
       continue;
     }
+    if (to.layers && axis == to.up())
+      fail(
+          "has elevations of its own, which are not read onto layers. Give one value for each "
+          "cell, with place: cell");
     is_other_grid = true;
     is_wider |= positions.back() - positions[0] > to.axes[axis].length() * (1 + 2.0 / cells);
     from.axes[axis] = are_faces ? GridAxis{positions} : cells_around(positions);

@@ -12,10 +12,38 @@ FieldValue read_where(const Section& condition, Side side, ValueReader& values) 
   return where ? values.condition(*where, {.side = side}) : FieldValue(1);
 }
 
+/// A seepage face, perhaps under rain, or free drainage.
+ScalarCondition read_outlet(const Entry& entry, Side side, ValueReader& values) {
+  using Kind = ScalarCondition::Kind;
+  const auto kind_of = [](const Entry& type) {
+    return type.choice({"seepage", "free-drainage"}) == 0 ? Kind::seepage : Kind::free_drainage;
+  };
+  ScalarCondition condition;
+  condition.origin = entry.origin();
+  if (entry.is_map()) {
+    const Section section(entry, {"type", "flux", "where"});
+    condition.kind = kind_of(section.require("type", "seepage"));
+    if (condition.kind == Kind::seepage)
+      condition.value =
+          values.field(section.get("flux", "0"), {.range = Range::not_negative, .side = side});
+    else
+      section.forbid("flux", "it is the rain on a seepage face. Remove it.");
+    condition.where = read_where(section, side, values);
+  } else {
+    condition.kind = kind_of(entry);
+  }
+  if (condition.kind == Kind::free_drainage && side && side != side_of(values.grid().up(), false))
+    entry.reject("only the bottom of the grid can drain freely.");
+  return condition;
+}
+
 ScalarCondition read_scalar_condition(const Entry& entry, Side side, Unknown unknown,
                                       ValueReader& values) {
   using Kind = ScalarCondition::Kind;
   const std::string fixed = unknown == Unknown::pressure ? "pressure" : "value";
+  const bool names_outlet = entry.is_scalar() && !parse_literal(entry.text("a condition"));
+  if (unknown == Unknown::pressure && (names_outlet || entry.has_any({"type"})))
+    return read_outlet(entry, side, values);
   if (!entry.is_map())
     entry.reject(
         fmt::format("must be a condition: {{{}: ...}}, {{flux: ...}} or {{transfer: ..., "

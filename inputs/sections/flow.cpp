@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "inputs/sections/diffusion.hpp"
+#include "inputs/sections/ground.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
 #include "inputs/sections/wells.hpp"
@@ -23,23 +24,49 @@ void read_buoyancy(const Entry& entry, ValueReader& values, std::vector<Scalar>&
         values.vector(member, {.in_space = false, .in_time = false});
 }
 
+const Words darcy_keys{"model",
+                       "permeability",
+                       "viscosity",
+                       "storage",
+                       "force",
+                       "source",
+                       "point_sources",
+                       "initial",
+                       "boundaries",
+                       "buoyancy",
+                       "inflow",
+                       "wells",
+                       "exchanges",
+                       "unconfined",
+                       "specific_yield",
+                       "water_table",
+                       "soil",
+                       "recharge",
+                       "evapotranspiration",
+                       "fixed",
+                       "barriers",
+                       "heads"};
+
 void read_darcy(const Section& all, ValueReader& values, Problem& problem) {
-  const Section section = keys_of_model(
-      all, "darcy",
-      {"model", "permeability", "viscosity", "storage", "force", "source", "point_sources",
-       "initial", "boundaries", "buoyancy", "inflow", "wells", "exchanges"});
+  const Section section = keys_of_model(all, "darcy", darcy_keys);
   Flow& flow = problem.flow;
   values.forbid_variable(-1);
+  std::optional<Saturation> saturation = read_saturation(section, values, problem);
   const TensorValue permeability = read_tensor(section.require("permeability", "1e-12"), values);
   flow.viscosity =
       values.field(section.get("viscosity", "1"), {.range = Range::positive, .of_scalars = true});
   flow.force = values.vector(section.get("force", values.zeros()));
   flow.pressure = read_diffusion_data(section, Unknown::pressure, values, problem);
   flow.pressure.conductivity = permeability;
+  flow.pressure.saturation = std::move(saturation);
   flow.pressure.capacity =
       values.field(section.get("storage", "0"), {.range = Range::not_negative, .of_scalars = true});
   read_buoyancy(section.get("buoyancy", "{}"), values, problem.scalars);
   read_wells_and_exchanges(section, values, problem);
+  read_barriers(section, values, problem);
+  if (const auto heads = section.find("heads"))
+    flow.has_pointwise_heads = heads->choice({"freshwater", "pointwise"}) == 1;
+  refuse_unfit_ground(problem);
 }
 
 void read_stokes(const Section& all, ValueReader& values, Problem& problem) {
@@ -98,9 +125,9 @@ void read_prescribed(const Section& all, ValueReader& values, Problem& problem) 
 }  // namespace
 
 void read_flow(const Entry& entry, ValueReader& values, Problem& problem) {
-  const Section all(entry, {"model", "viscosity", "force", "buoyancy", "bulk_velocity", "initial",
-                            "boundaries", "velocity", "permeability", "storage", "source",
-                            "point_sources", "inflow", "wells", "exchanges"});
+  Words keys = darcy_keys;
+  keys.insert(keys.end(), {"bulk_velocity", "velocity"});
+  const Section all(entry, keys);
   const Entry model = all.require("model", "darcy");
   constexpr std::array models{FlowModel::darcy, FlowModel::navier_stokes, FlowModel::prescribed,
                               FlowModel::stokes};
@@ -108,6 +135,9 @@ void read_flow(const Entry& entry, ValueReader& values, Problem& problem) {
   flow.model = models[model.choice({"darcy", "navier-stokes", "prescribed", "stokes"})];
   flow.origin = entry.origin();
   if (flow.model == FlowModel::darcy) return read_darcy(all, values, problem);
+  if (problem.grid.layers) model.reject("a grid with layers takes only Darcy flow.");
+  if (problem.time && !problem.time->listed.empty())
+    model.reject("time.periods is for Darcy flow, or for none. Write time.step.");
   if (flow.model == FlowModel::prescribed) return read_prescribed(all, values, problem);
   if (problem.grid.coordinates != Grid::Coordinates::cartesian)
     model.reject("that needs a Cartesian grid. Remove grid.geometry, and use three dimensions.");

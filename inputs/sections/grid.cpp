@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "grid/program.hpp"
+#include "inputs/sections/layers.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
 #include "inputs/sections/solids.hpp"
@@ -105,15 +106,23 @@ std::vector<AxisKeys> read_axis_keys(const Section& grid, ValueReader& values) {
   if (count > most_cells) cells.reject("a grid has at most 1e18 cells. Choose fewer.");
   const int dimensions = static_cast<int>(axes.size());
 
-  const Entry origin = grid.get("origin", "[" + join(Words(dimensions, "0")) + "]");
-  const Section stretch(grid.get("stretch", "{}"), words_of(axis_names, dimensions));
-  for (int axis = 0; axis < dimensions; ++axis) {
-    axes[axis].origin = values.number(origin.per_axis(dimensions)[axis]);
-    if (const auto size = grid.find("size")) axes[axis].size = size->per_axis(dimensions)[axis];
+  if (dimensions == 1) grid.forbid("layers", "a 1-D grid has none. Use stretch: {x: {widths: }}.");
+  // Layers give the last axis all but its count.
+  const int spanned = grid.find("layers") ? dimensions - 1 : dimensions;
+  const auto entry_for = [&](const Entry& list, int axis) {
+    if (spanned < dimensions && std::ssize(list.items()) != spanned)
+      list.reject(fmt::format("needs {} entries: grid.layers gives the elevations.", spanned));
+    return list.per_axis(spanned)[axis];
+  };
+  const Entry origin = grid.get("origin", "[" + join(Words(spanned, "0")) + "]");
+  const Section stretch(grid.get("stretch", "{}"), words_of(axis_names, spanned));
+  for (int axis = 0; axis < spanned; ++axis) {
+    axes[axis].origin = values.number(entry_for(origin, axis));
+    if (const auto size = grid.find("size")) axes[axis].size = entry_for(*size, axis);
     if (const auto entry = stretch.find(axis_names[axis])) read_stretch(*entry, values, axes[axis]);
   }
   for (const Entry& item : grid.get("periodic", "[]").items())
-    axes[item.axis(dimensions)].periodic = true;
+    axes[item.axis(spanned)].periodic = true;
   return axes;
 }
 
@@ -123,6 +132,10 @@ Grid read_geometry(const Section& section, ValueReader& values) {
   grid.dimensions = static_cast<int>(axes.size());
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     const AxisKeys& keys = axes[axis];
+    if (section.find("layers") && axis == grid.up()) {
+      grid.axes[axis] = GridAxis::uniform(keys.cells, 0, 1);
+      continue;
+    }
     grid.axes[axis] = build_axis(keys, section, values);
     grid.axes[axis].periodic = keys.periodic;
     if (!every_cell_has_width(grid.axes[axis]))
@@ -169,15 +182,23 @@ void read_named_fields(const Entry& fields, ValueReader& values) {
 
 void read_grid(const Entry& entry, const Entry& fields, ValueReader& values, Problem& problem) {
   const Section section(entry, {"cells", "size", "origin", "stretch", "periodic", "geometry",
-                                "thickness", "active", "solids"});
+                                "thickness", "active", "solids", "layers"});
   problem.grid = read_geometry(section, values);
   problem.thickness = read_coordinates(section.get("geometry", "cartesian"), problem.grid);
   values.set_grid(problem.grid);
+  if (const auto layers = section.find("layers")) {
+    if (problem.grid.coordinates != Grid::Coordinates::cartesian)
+      layers->refuse_key("needs a Cartesian grid. On a radial one, use stretch: {y: {widths: }}.");
+    if (const auto solids = section.find("solids"); solids && !solids->members().empty())
+      solids->refuse_key("cannot be cut out of layers. Use `active`, or zones of permeability.");
+    section.forbid("thickness", "a grid with layers has none. Use three dimensions.");
+    read_layers(*layers, values, problem.grid);
+  }
   read_named_fields(fields, values);
 
   if (problem.grid.coordinates != Grid::Coordinates::cartesian)
     section.forbid("thickness", "the geometry already sets areas and volumes. Remove it.");
-  else if (problem.grid.dimensions == 2)
+  else if (problem.grid.dimensions == 2 && !problem.grid.layers)
     problem.thickness =
         values.field(section.get("thickness", "1"), {.range = Range::positive, .in_time = false});
   else
@@ -187,6 +208,7 @@ void read_grid(const Entry& entry, const Entry& fields, ValueReader& values, Pro
   problem.active = values.condition(active);
   if (problem.active.is_zero())
     active.reject("that leaves no cell to solve. Active cells are not 0.");
+  problem.active = within_layers(problem.grid, problem.active);
 
   for (const Entry& solid : section.get("solids", "{}").members())
     problem.solids.push_back(read_solid(solid, values));

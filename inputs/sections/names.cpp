@@ -73,8 +73,9 @@ const std::string& read_solid_name(const Entry& entry) {
 }
 
 const std::string& read_probe_name(const Entry& entry) {
-  if (contains({"balance", "boundary_flux", "diffusive_flux", "forces", "wells", "exchanges"},
-               entry.key().substr(0, entry.key().find('.'))))
+  if (contains(
+          {"balance", "boundary_flux", "diffusive_flux", "forces", "wells", "exchanges", "budgets"},
+          entry.key().substr(0, entry.key().find('.'))))
     refuse_clash(entry, "a group of columns in the history");
   return read_label(entry);
 }

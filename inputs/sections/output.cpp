@@ -50,14 +50,6 @@ Words read_field_names(const Entry& entry, const Problem& problem) {
   return names;
 }
 
-/// Takes YAML 1.1's other words too, and leaves the usual one in the case.
-bool read_switch(const Entry& entry) {
-  const Words words{"false", "true", "no", "yes", "off", "on"};
-  if (const auto found = find_word(trim(entry.text("true or false")), words))
-    entry.set_text(words[*found % 2]);
-  return entry.choice({"true", "false"}) == 0;
-}
-
 Line read_line(const Entry& entry, ValueReader& values) {
   Line line;
   line.name = read_label(entry);
@@ -76,6 +68,8 @@ Slice read_slice(const Entry& entry, ValueReader& values) {
   const Words axes = words_of(axis_names, values.dimensions());
   const Entry position = Section(entry, axes).one_of(axes);
   const int axis = find_word(position.key(), axes).value();
+  if (values.grid().layers && axis == values.grid().up())
+    position.refuse_key("cuts through layers at one elevation. Slice the frames in ParaView.");
   return {read_label(entry), axis, values.coordinate(position, axis)};
 }
 
@@ -93,11 +87,30 @@ Profile read_profile(const Entry& entry, ValueReader& values, const Problem& pro
   return profile;
 }
 
+void read_zones(const Entry& entry, ValueReader& values, Problem& problem) {
+  if (problem.flow.model != FlowModel::darcy) entry.refuse_key("needs Darcy flow. Remove it.");
+  for (const Entry& zone : entry.members())
+    problem.zones.push_back({read_label(zone), values.condition(zone)});
+  const auto check = [](const auto& owner) {
+    if (is_among(owner.name, "storage neighbours boundaries sources"))
+      refuse(owner.origin, "has the name of a term of the budgets. Choose another.");
+  };
+  std::ranges::for_each(problem.flow.wells, check);
+  std::ranges::for_each(problem.flow.exchanges, check);
+}
+
 }  // namespace
+
+bool read_switch(const Entry& entry) {
+  const Words words{"false", "true", "no", "yes", "off", "on"};
+  if (const auto found = find_word(trim(entry.text("true or false")), words))
+    entry.set_text(words[*found % 2]);
+  return entry.choice({"true", "false"}) == 0;
+}
 
 OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& problem) {
   const Section section(entry, {"every", "times", "fields", "probes", "lines", "slices", "profiles",
-                                "checkpoint_every", "report"});
+                                "budgets", "checkpoint_every", "report"});
   OutputSettings output;
   if (problem.time) {
     read_schedule(section, problem.time->end, values, output);
@@ -120,6 +133,7 @@ OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& pro
     output.slices.push_back(read_slice(slice, values));
   for (const Entry& profile : section.get("profiles", "{}").members())
     problem.profiles.push_back(read_profile(profile, values, problem));
+  if (const auto budgets = section.find("budgets")) read_zones(*budgets, values, problem);
   return output;
 }
 

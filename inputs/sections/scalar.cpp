@@ -3,6 +3,7 @@
 #include "grid/program.hpp"
 #include "inputs/sections/conductors.hpp"
 #include "inputs/sections/diffusion.hpp"
+#include "inputs/sections/ground.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
 
@@ -111,8 +112,10 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
     for (const char* key : {"advection", "reference"})
       section.forbid(key, "the case has no flow. Remove it, or add a flow.");
   } else {
-    scalar.advection =
-        static_cast<Advection>(section.get("advection", "limited").choice({"limited", "central"}));
+    scalar.advection = static_cast<Advection>(
+        section.get("advection", "limited").choice({"limited", "central", "upwind"}));
+    if (scalar.advection == Advection::upwind && problem.flow.model != FlowModel::darcy)
+      section.get("advection", "").reject("that is for Darcy flow. Write limited.");
     scalar.reference = values.number(section.get("reference", "0"));
   }
 
@@ -144,6 +147,7 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
     equation.capacity = values.field(section.get("capacity", "1"),
                                      {.range = Range::not_negative, .of_scalars = true});
   }
+  confine_to_wet_part(problem, scalar);
   read_conductors(section, gives_capacity, values, problem, scalar);
 }
 

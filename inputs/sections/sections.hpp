@@ -22,6 +22,9 @@ void read_flow(const Entry& entry, ValueReader& values, Problem& problem);
 void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem, Scalar& scalar);
 /// Needs the flow and the scalars.
 void refuse_injectors_without_values(const Problem& problem);
+void read_particles(const Entry& entry, ValueReader& values, Problem& problem);
+/// Takes YAML 1.1's other words too, and leaves the usual one in the case.
+bool read_switch(const Entry& entry);
 /// Probes and profiles go into `problem`.
 OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& problem);
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <limits>
 
 #include "inputs/sections/sections.hpp"
@@ -14,13 +15,49 @@ double read_tolerance(const Section& section, double fallback, ValueReader& valu
   return tolerance;
 }
 
+/// Each period's steps grow by a constant factor, as in MODFLOW.
+void read_periods(const Entry& entry, ValueReader& values, TimeSettings& time) {
+  constexpr Index most_steps = 10'000'000;
+  double start = 0;
+  for (const Entry& item : entry.items()) {
+    const Section period(item, {"length", "steps", "growth", "steady"});
+    const double length = values.number(period.require("length", "365"), Range::positive);
+    const auto steps = static_cast<double>(
+        values.whole_number(period.get("steps", "1"), 1, most_steps - std::ssize(time.listed)));
+    const double growth = values.number(period.get("growth", "1"), Range::positive);
+    const bool is_steady = read_switch(period.get("steady", "false"));
+    for (Index n = 1; static_cast<double>(n) <= steps; ++n) {
+      const auto taken = static_cast<double>(n);
+      const double share = growth == 1
+                               ? taken / steps
+                               : (std::pow(growth, taken) - 1) / (std::pow(growth, steps) - 1);
+      const double before = time.listed.empty() ? 0 : time.listed.back().end;
+      time.listed.push_back({start + share * length, is_steady});
+      if (!(time.listed.back().end > before * (1 + 1e-11)))
+        item.reject("some of its steps are lost in the rounding of the time. Lengthen them.");
+      time.step = std::max(time.step.value_or(0), time.listed.back().end - before);
+    }
+    start += length;
+  }
+  if (time.listed.empty()) entry.reject("needs at least one period, such as {length: 365}.");
+}
+
 }  // namespace
 
 TimeSettings read_time(const Entry& entry, ValueReader& values) {
-  const Section section(entry,
-                        {"end", "step", "cfl", "tolerance", "max_steps", "steady", "scheme"});
+  const Section section(
+      entry, {"end", "step", "cfl", "tolerance", "max_steps", "steady", "scheme", "periods"});
   TimeSettings time;
-  time.end = values.number(section.require("end", "1"), Range::positive);
+  if (const auto periods = section.find("periods")) {
+    section.forbid("step", "so is periods, which gives the steps. Keep one.");
+    read_periods(*periods, values, time);
+    section.get("end", fmt::format("{}", time.listed.back().end));
+  }
+  const Entry end = section.require("end", "1");
+  time.end = values.number(end, Range::positive);
+  if (!time.listed.empty() && time.end > time.listed.back().end * (1 + 1e-12))
+    end.reject(
+        fmt::format("the periods end at {}. Remove it, or add a period.", time.listed.back().end));
   time.step_origin = entry.origin();
   if (const auto step = section.find("step")) {
     time.step = values.number(*step, Range::positive);
@@ -38,6 +75,8 @@ TimeSettings read_time(const Entry& entry, ValueReader& values) {
     time.steady = values.number(*steady, Range::positive);
   const Entry scheme = section.get("scheme", "auto");
   time.scheme = static_cast<Scheme>(scheme.choice(words_of(scheme_names)));
+  if (!time.listed.empty() && time.scheme != Scheme::automatic)
+    scheme.reject("time.periods takes backward Euler steps. Remove one of the two.");
   time.scheme_origin = scheme.origin();
   return time;
 }

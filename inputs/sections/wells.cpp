@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "grid/program.hpp"
+#include "inputs/sections/cell_lists.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
 
@@ -48,50 +50,150 @@ void read_place(const Section& section, ValueReader& values, Well& well) {
   well.at = {coordinate(at[0], 0), coordinate(at[1], 1), grid.axes[2].faces.back()};
   well.to = grid.axes[2].faces.front();
   if (grid.dimensions < 3) return section.forbid("z", "the grid is 2-D. Remove it.");
+  const auto [base, top] = values.column_at(well.at);
+  well.at[2] = top;
+  well.to = base;
   const Entry depths = section.get("z", fmt::format("[{}, {}]", well.at[2], well.to));
   const std::vector<Entry> ends = pair(depths, "[from, to]");
-  well.at[2] = coordinate(ends[0], 2);
-  well.to = coordinate(ends[1], 2);
+  // A screen may well reach beyond the surfaces of a model.
+  well.at[2] = grid.layers ? values.number(ends[0]) : coordinate(ends[0], 2);
+  well.to = grid.layers ? values.number(ends[1]) : coordinate(ends[1], 2);
+  if (std::min(well.at[2], well.to) >= top || std::max(well.at[2], well.to) <= base)
+    depths.reject(fmt::format("at the well {} the grid reaches from {:g} to {:g}. Open it there.",
+                              well.name, base, top));
   if (well.at[2] == well.to)
     depths.reject(fmt::format("the well {} then has no length. Give two depths.", well.name));
 }
 
+void read_path(const Section& section, const Entry& path, ValueReader& values, Well& well) {
+  if (values.dimensions() < 3) path.refuse_key("needs a 3-D grid. Write at: [x, y].");
+  for (const char* key : {"at", "z"}) section.forbid(key, "so is path. Keep one.");
+  for (const Entry& item : path.items()) {
+    const Point point = values.point(item);
+    if (!well.path.empty() && point == well.path.back())
+      item.reject("the point before is the same. Remove one.");
+    well.path.push_back(point);
+  }
+  if (well.path.size() < 2) path.reject("needs two points or more, from the head of the bore on.");
+  well.at = well.path.front();
+  well.to = well.path.back()[2];
+}
+
 Well read_well(const Entry& entry, ValueReader& values, const Problem& problem,
                std::set<std::string>& names) {
-  const Section section(entry, {"name", "at", "z", "radius", "rate", "pressure", "inflow"});
+  const Section section(
+      entry, {"name", "at", "z", "path", "radius", "skin", "rate", "pressure", "inflow"});
   if (values.grid().coordinates != Grid::Coordinates::cartesian)
     entry.refuse(
         "is a well, which needs a Cartesian grid. On a radial one, the bore is the side xmin.");
   if (values.dimensions() == 1)
     entry.refuse("is a well, which needs a 2-D or 3-D grid. In 1-D, use point_sources.");
+  if (values.dimensions() == 2 && (values.grid().layers || problem.flow.pressure.saturation))
+    entry.refuse(
+        "is a well, but with layers, a water table or a soil a 2-D grid is a vertical section. For "
+        "a map, use a 3-D grid with one layer.");
   Well well;
   well.name = read_unique_name(section, "W1", names);
   well.origin = entry.origin();
-  read_place(section, values, well);
+  const auto path = section.find("path");
+  path ? read_path(section, *path, values, well) : read_place(section, values, well);
+  if (const auto skin = section.find("skin"))
+    well.skin = values.field(*skin, {.in_time = false, .sampling = Sampling::sharp});
   const Entry radius = section.require("radius", "0.1");
   well.radius = values.number(radius, Range::positive);
   well.radius_origin = radius.origin();
-  const Entry target = section.one_of({"rate", "pressure"});
+  const auto rate = section.find("rate");
+  const Entry target = rate ? *rate : section.one_of({"rate", "pressure"});
+  if (const auto limit = section.find("pressure"); limit && rate)
+    well.limit = values.field(*limit, {.in_space = false});
   well.control = target.key() == "rate" ? Well::Control::rate : Well::Control::pressure;
   well.target = values.field(target, {.in_space = false});
   well.inflow = read_inflow(section, false, values, problem);
   return well;
 }
 
-Exchange read_exchange(const Entry& entry, ValueReader& values, const Problem& problem,
-                       std::set<std::string>& names) {
-  const Section section(entry, {"name", "where", "conductance", "stage", "bottom", "inflow"});
+/// The part that exchanges and fixed heads have in common.
+Exchange read_cells(const Section& section, const Words& quantities, ValueReader& values,
+                    const Problem& problem, std::set<std::string>& names) {
   Exchange exchange;
   exchange.name = read_unique_name(section, "river", names);
-  exchange.origin = entry.origin();
-  exchange.where = values.condition(section.get("where", "1"));
-  exchange.conductance = values.field(section.require("conductance", "0.01"),
-                                      {.range = Range::not_negative, .of_scalars = true});
-  const ValueRules level{.sampling = Sampling::smooth};
-  exchange.stage = values.field(section.require("stage", "10"), level);
-  if (const auto bottom = section.find("bottom")) exchange.bottom = values.field(*bottom, level);
+  exchange.origin = section.entry().origin();
   exchange.inflow = read_inflow(section, true, values, problem);
+  const auto cells = section.find("cells");
+  if (!cells) {
+    exchange.where = values.condition(section.get("where", "1"));
+    return exchange;
+  }
+  section.forbid("where", "so is cells. Keep one.");
+  exchange.extent = Exchange::Extent::per_listed_cell;
+  exchange.list = read_cell_list(*cells, quantities, values, problem);
+  for (std::size_t n = 0; n < quantities.size(); ++n)
+    if (!exchange.list->quantities.at(n).empty())
+      section.forbid(quantities[n], "the table of cells has such a column too. Keep one.");
+  for (std::size_t n = 0; n < problem.scalars.size(); ++n)
+    if (!exchange.list->inflow[n].empty()) exchange.inflow[n] = 0;
   return exchange;
+}
+
+Exchange read_exchange(const Entry& entry, ValueReader& values, const Problem& problem,
+                       std::set<std::string>& names) {
+  const Section section(
+      entry, {"name", "where", "cells", "conductance", "stage", "bottom", "top", "rate", "inflow"});
+  const Words keys{"conductance", "stage", "bottom", "top", "rate"};
+  Exchange exchange = read_cells(section, keys, values, problem, names);
+  const auto is_column = [&](int n) {
+    return exchange.list && !exchange.list->quantities.at(n).empty();
+  };
+  const auto has = [&](int n) { return is_column(n) || section.find(keys[n]); };
+  const auto read = [&](int n, const char* example, const ValueRules& rules) {
+    return is_column(n) ? FieldValue(0) : values.field(section.require(keys[n], example), rules);
+  };
+  if (has(4)) exchange.rate = read(4, "-100", {});
+  if (has(4) && !(has(0) || has(1) || has(2) || has(3))) return exchange;
+  exchange.conductance = read(0, "0.01", {.range = Range::not_negative, .of_scalars = true});
+  const ValueRules level{.sampling = Sampling::smooth};
+  exchange.stage = read(1, "10", level);
+  if (has(2)) exchange.bottom = read(2, "9", level);
+  if (has(3)) exchange.top = read(3, "11", level);
+  return exchange;
+}
+
+Exchange read_fixed(const Entry& entry, ValueReader& values, const Problem& problem,
+                    std::set<std::string>& names) {
+  const Section section(entry, {"name", "where", "cells", "pressure", "inflow"});
+  if (!section.find("cells")) section.require("where", "x > 900");
+  Exchange fixed = read_cells(section, {"", "pressure", "", "", ""}, values, problem, names);
+  fixed.is_fixed = true;
+  if (!fixed.list || fixed.list->quantities[1].empty())
+    fixed.stage = values.field(section.require("pressure", "10"), {.sampling = Sampling::smooth});
+  return fixed;
+}
+
+Exchange on_top(const Entry& entry, const Problem& problem, std::set<std::string>& names) {
+  if (!names.insert(entry.key()).second)
+    entry.refuse_key("is also the name of a well or an exchange. Rename that.");
+  Exchange exchange;
+  exchange.name = entry.key();
+  exchange.extent = Exchange::Extent::per_area_of_top;
+  exchange.origin = entry.origin();
+  exchange.inflow.resize(problem.scalars.size());
+  return exchange;
+}
+
+/// It falls linearly from its rate at the surface to nothing at that depth below.
+void read_evapotranspiration(const Entry& entry, ValueReader& values, Exchange& exchange) {
+  const Section section(entry, {"rate", "surface", "depth"});
+  const int top = side_of(values.grid().up(), true);
+  const FieldValue rate =
+      values.field(section.require("rate", "2e-3"), {.range = Range::not_negative, .side = top});
+  const FieldValue depth =
+      values.field(section.require("depth", "2"), {.range = Range::positive, .side = top});
+  exchange.top =
+      values.field(section.require("surface", "100"), {.side = top, .sampling = Sampling::smooth});
+  exchange.conductance = combine(Op::divide, {rate, depth});
+  exchange.stage = combine(Op::subtract, {*exchange.top, depth});
+  exchange.conductance.origin = exchange.stage.origin = entry.origin();
+  exchange.bottom = exchange.stage;
 }
 
 /// Tried at the breakpoints and at a spread of times. The run catches whatever slips through.
@@ -115,6 +217,17 @@ void read_wells_and_exchanges(const Section& flow, ValueReader& values, Problem&
   for (const Entry& item : flow.get("exchanges", "[]").items())
     problem.flow.exchanges.push_back(read_exchange(item, values, problem, names));
   problem.flow.inflow = read_inflow(flow, true, values, problem);
+  std::vector<Exchange>& exchanges = problem.flow.exchanges;
+  if (const auto fixed = flow.find("fixed"))
+    for (const Entry& item : fixed->items())
+      exchanges.push_back(read_fixed(item, values, problem, names));
+  if (const auto recharge = flow.find("recharge")) {
+    Exchange& exchange = exchanges.emplace_back(on_top(*recharge, problem, names));
+    exchange.rate = values.field(*recharge, {.side = side_of(values.grid().up(), true)});
+    exchange.inflow = problem.flow.inflow;
+  }
+  if (const auto loss = flow.find("evapotranspiration"))
+    read_evapotranspiration(*loss, values, exchanges.emplace_back(on_top(*loss, problem, names)));
 }
 
 void refuse_injectors_without_values(const Problem& problem) {
@@ -128,7 +241,14 @@ void refuse_injectors_without_values(const Problem& problem) {
                "is set, but with fluid_capacity: 0 no fluid carries that scalar. Remove it.");
     };
     refuse_idle(flow.inflow[n]);
-    for (const Exchange& exchange : flow.exchanges) refuse_idle(exchange.inflow[n]);
+    for (const Exchange& exchange : flow.exchanges) {
+      refuse_idle(exchange.inflow[n]);
+      if (exchange.extent == Exchange::Extent::per_area_of_top && !exchange.rate.is_zero() &&
+          scalar.is_carried() && !exchange.inflow[n])
+        refuse(exchange.origin, fmt::format("brings water in, but no value of {0} for it. Under "
+                                            "flow, write inflow: {{{0}: VALUE}}.",
+                                            scalar.name));
+    }
     for (const Well& well : flow.wells) {
       refuse_idle(well.inflow[n]);
       if (scalar.is_carried() && !well.inflow[n] &&

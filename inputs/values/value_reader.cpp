@@ -119,8 +119,27 @@ double ValueReader::coordinate(const Entry& entry, int axis) {
 Point ValueReader::point(const Entry& entry) {
   const std::vector<Entry> items = entry.per_axis(dimensions());
   Point result{};
-  for (int axis = 0; axis < dimensions(); ++axis) result[axis] = coordinate(items[axis], axis);
+  for (int axis = 0; axis < dimensions(); ++axis)
+    result[axis] = grid_->layers && axis == grid_->up() ? elevation(items[axis], result)
+                                                        : coordinate(items[axis], axis);
   return result;
+}
+
+std::array<double, 2> ValueReader::column_at(Point point) const {
+  Int3 cell = grid_->locate(point);
+  cell[grid_->up()] = 0;
+  const double base = grid_->elevation(cell);
+  cell[grid_->up()] = grid_->cells()[grid_->up()];
+  return {base, grid_->elevation(cell)};
+}
+
+double ValueReader::elevation(const Entry& entry, Point column) {
+  const double found = column[grid_->up()] = number(entry);
+  const auto [base, top] = column_at(column);
+  if (!grid_->contains(column))
+    entry.reject(fmt::format(
+        "that is outside the layers, which there reach from {:.12g} to {:.12g}.", base, top));
+  return std::clamp(found, base, top);
 }
 
 FieldValue ValueReader::condition(const Entry& entry, ValueRules rules) {

@@ -47,6 +47,9 @@ class ValueReader {
   /// A point in the grid. Unused axes get 0.
   Point point(const Entry& entry);
 
+  /// The elevations of the grid's base and top at a point.
+  std::array<double, 2> column_at(Point point) const;
+
   FieldValue field(const Entry& entry, const ValueRules& rules = {});
   /// A field value that holds wherever it is not 0.
   FieldValue condition(const Entry& entry, ValueRules rules = {});
@@ -60,6 +63,7 @@ class ValueReader {
   std::map<std::string, Words> data_files() const;
 
  private:
+  double elevation(const Entry& entry, Point column);
   FieldValue expression(const Entry& entry, const ValueRules& rules);
   FieldValue zones(const Entry& entry, const ValueRules& rules);
   FieldValue series(const Entry& entry, const ValueRules& rules);

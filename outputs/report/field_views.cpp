@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "grid/layers.hpp"
 #include "outputs/report/picture.hpp"
 #include "outputs/report/plot.hpp"
 #include "outputs/report/shown_cells.hpp"
@@ -92,18 +93,56 @@ std::vector<Plane> fetch_planes(const Grid& grid, const ShownCells& cells, Simul
   return planes;
 }
 
+/// Redraws an upright plane of a grid with layers on rows of equal height, and returns their grid.
+Grid with_true_elevations(const Grid& grid, Grid shown, Plane& plane) {
+  constexpr int rows = 600;
+  const int up = grid.up();
+  const GridAxis& across = shown.axes[plane.axes[0]];
+  const auto column_at = [&](int n, int position) {
+    Int3 cell{middle_cell(grid.axes[0]), middle_cell(grid.axes[1]), 0};
+    cell[plane.axes[0]] = grid.axes[plane.axes[0]].locate(across.centre(n));
+    cell[up] = position;
+    return cell;
+  };
+  const int count = grid.cells()[up];
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  for (int n = 0; n < across.cells(); ++n) {
+    low = std::min(low, grid.elevation(column_at(n, 0)));
+    high = std::max(high, grid.elevation(column_at(n, count)));
+  }
+  const GridAxis levels = GridAxis::uniform(rows, low, high - low);
+  std::vector<double> values;
+  for (int row = 0; row < rows; ++row)
+    for (int n = 0; n < across.cells(); ++n) {
+      const double z = levels.centre(row);
+      const bool is_inside =
+          z >= grid.elevation(column_at(n, 0)) && z <= grid.elevation(column_at(n, count));
+      const Index layer =
+          shown.axes[up].locate(grid.axes[up].centre(grid.layers->locate(column_at(n, 0), z)));
+      values.push_back(is_inside ? plane.values[layer * across.cells() + n] : NAN);
+    }
+  plane.values = std::move(values);
+  shown.axes[up] = levels;
+  return shown;
+}
+
 std::vector<Figure> draw_planes(const Grid& grid, const ShownCells& cells, const FieldInfo& field,
                                 const std::vector<Plane>& planes, ResultFolder& folder) {
   const Colouring colouring = colouring_of(field, planes);
   std::vector<Figure> figures;
-  for (const Plane& plane : planes) {
+  for (Plane plane : planes) {
     const int normal = 3 - plane.axes[0] - plane.axes[1];
     const GridAxis& axis = grid.axes[normal];
     std::string title = title_of(field);
-    if (grid.dimensions == 3)
+    if (grid.layers && normal == grid.up())
+      title += fmt::format(" in layer {}", axis.cells() - middle_cell(axis));
+    else if (grid.dimensions == 3)
       title += fmt::format(" at {} = {}", axis_names.at(normal),
                            short_number(axis.centre(middle_cell(axis))));
-    Picture picture = draw(cells.grid(), plane, colouring, title);
+    const bool is_section = grid.layers && normal != grid.up();
+    const Grid drawn = is_section ? with_true_elevations(grid, cells.grid(), plane) : cells.grid();
+    Picture picture = draw(drawn, plane, colouring, title);
     folder.publish_text(picture_file(grid, field, normal), picture.png);
     figures.push_back(std::move(picture.figure));
   }

@@ -54,7 +54,7 @@ EquationSet<B>::EquationSet(const Mesh<B>& mesh, const Problem& problem,
   for (int n = 0; n < size(); ++n) {
     const DiffusionOperator<B>& diffusion = system_[n].diffusion();
     const FieldValue& capacity = diffusion.equation().capacity;
-    if (problem.time && !diffusion.equation().starts_steady && !capacity.is_zero())
+    if (problem.time && !diffusion.equation().starts_steady && diffusion.equation().stores())
       diffusion.require_valid();
     diffusion.apply_boundaries(states_[n].values.data());
     if (!problem.time || (!system_[n].is_carried() && system_[n].reactions().empty())) continue;
@@ -90,7 +90,9 @@ void EquationSet<B>::choose_scheme() {
   const bool names_a_solver = solver.method != Method::automatic ||
                               solver.preconditioner != Preconditioning::automatic ||
                               solver.format != MatrixFormat::automatic;
-  if (!is_elliptic()) {
+  if (!time.listed.empty()) {
+    scheme_reason_ = "as the case lists its periods";
+  } else if (!is_elliptic()) {
     scheme_reason_ = size() > 1 ? "as one block system" : "as it is carried or reacts";
   } else if (observer_ || diffusion.connections() != nullptr) {
     scheme_reason_ =
@@ -162,10 +164,11 @@ std::vector<std::string> EquationSet<B>::plan() const {
   const std::string solved =
       solver_ ? (is_nonlinear ? "Newton's method and " : "") + system_.plan() : "";
   if (!problem_.time) return {fmt::format("{}: steady state by {}", names(), solved)};
-  const char* steps = scheme_ == Scheme::adi         ? "Douglas ADI steps"
-                      : stepper_                     ? "explicit steps"
-                      : implicit_->corrects_fluxes() ? "implicit steps with flux correction"
-                                                     : "implicit L-stable steps";
+  const char* steps = scheme_ == Scheme::adi           ? "Douglas ADI steps"
+                      : stepper_                       ? "explicit steps"
+                      : !problem_.time->listed.empty() ? "backward Euler steps"
+                      : implicit_->corrects_fluxes()   ? "implicit steps with flux correction"
+                                                       : "implicit L-stable steps";
   std::vector<std::string> lines{fmt::format("{}: {}, {}", names(), steps, scheme_reason_)};
   if (solver_) lines.push_back(fmt::format("{}: solved by {}", names(), solved));
   return lines;
@@ -177,11 +180,12 @@ void EquationSet<B>::stand_at(double time, const FluidFlows& flows) {
   for (FieldState<B>& state : states_) values.push_back(state.values.data());
   data_time_ = time;
   system_.set_stage({time, time, 0, values, values}, flows);
+  if (system_[0].diffusion().has_kinks()) system_[0].diffusion().reconnect(values[0]);
 }
 
 template <class B>
 bool EquationSet<B>::has_no_memory() const {
-  return problem_.time && is_elliptic() && system_[0].diffusion().equation().capacity.is_zero();
+  return problem_.time && is_elliptic() && !system_[0].diffusion().equation().stores();
 }
 
 template <class B>
@@ -232,6 +236,7 @@ StepLimits EquationSet<B>::limits(const Step& ahead) {
   const double fixed = problem_.time ? problem_.time->step.value_or(0) : 0;
   const bool is_explicit = scheme_ == Scheme::explicit_steps;
   if (!is_explicit && fixed == 0 && !is_starting_) return limits;
+  if (problem_.time && !problem_.time->listed.empty()) return limits;
   Index revision = 0;
   for (int n = 0; n < size(); ++n)
     revision += system_[n].revision() + system_[n].diffusion().revision();
@@ -346,7 +351,7 @@ double EquationSet<B>::accept(const Step& step, const FluidFlows& flows) {
     state.present = {state.change.lowest, state.change.highest};
     if (step.is_steady())
       state.budget = {};
-    else
+    else if (step.stores || system_[n].scalar() != nullptr)
       state.budget.add({-stored.net, stored.gross});
     state.budget.add(state.entered);
     change = std::max(change, state.range.share(state.change.largest));
@@ -366,6 +371,7 @@ double EquationSet<B>::accept(const Step& step, const FluidFlows& flows) {
       system_[0].diffusion().keep_medium();
     stand_at(step.at(1), flows);
     for (int n = 0; n < size(); ++n) system_[n].diffusion().require_valid();
+    if (const Wetting<B>* wetting = system_[0].diffusion().wetting()) wetting->require_water();
   });
   return change;
 }

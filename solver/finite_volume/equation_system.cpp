@@ -58,6 +58,7 @@ void EquationSystem<B>::prepare_solver() {
   correction_.ensure(rows_.size);
   if (is_elliptic()) {
     DiffusionOperator<B>& diffusion = equations_[0].diffusion();
+    if (diffusion.has_kinks()) damping_.emplace(mesh_);
     typename DiffusionSolver<B>::Jacobian jacobian;
     if (diffusion.is_nonlinear())
       jacobian.store = [this](double rate, const JacobianBlock& block) {
@@ -118,6 +119,7 @@ void EquationSystem<B>::set_stage(Stage stage, const FluidFlows& flows) {
   is_fresh_ = false;
   is_first_evaluation_ = true;
   if (stage_.earlier.empty()) solves_in_step_ = 0;
+  if (damping_) damping_->restart();
   refresh();
 }
 
@@ -127,6 +129,7 @@ const ScalarFields& EquationSystem<B>::refresh() {
   const bool is_nonlinear = linearity() == Linearity::nonlinear;
   for (int member = 0; member < size(); ++member) {
     by_number_[equations_[member].number()] = stage_.values[member];
+    equations_[member].diffusion().hold(stage_.time, stage_.values[member]);
     if (is_nonlinear) fill_halo(B{}, mesh_.domain(), stage_.values[member]);
     face_values_.show(member,
                       {stage_.start[member], stage_.values[member], stage_.from, stage_.time});
@@ -252,7 +255,7 @@ Residual EquationSystem<B>::evaluate() {
   for (int member = 0; member < size(); ++member) {
     DiffusionOperator<B>& diffusion = equations_[member].diffusion();
     if (!diffusion.undefined_coefficient().empty()) return {NAN};
-    const bool may_float = is_first && (rate == 0 || diffusion.equation().capacity.is_zero());
+    const bool may_float = is_first && !damping_ && (rate == 0 || !diffusion.equation().stores());
     diffusion.reconnect(may_float ? nullptr : stage_.values[member]);
     diffusion.set_remainder(nullptr);
   }
@@ -285,7 +288,9 @@ Residual EquationSystem<B>::evaluate() {
              "capacity and a time, or a conductivity.");
     squares.include(sums);
   }
-  return {std::sqrt(squares.sum(0)), std::sqrt(squares.sum(1))};
+  last_norm_ = std::sqrt(squares.sum(0));
+  return {last_norm_, std::sqrt(squares.sum(1)),
+          damping_ ? equations_[0].diffusion().flow_norm(stage_.values[0]) : 0};
 }
 
 template <class B>
@@ -305,6 +310,9 @@ double EquationSystem<B>::solve(double tolerance, bool checked) {
   }
   if (!checked && !std::isfinite(Vectors<B>::largest_magnitude(rows_, correction_.data())))
     throw SolverBreakdown("its Jacobian is singular");
+  if (const Wetting<B>* wetting = equations_[0].diffusion().wetting(); damping_)
+    damping_->shorten(wetting == nullptr ? WettingView{} : wetting->view(), stage_.rate > 0,
+                      last_norm_, stage_.values[0], correction_.data());
   for (int member = 0; stage_.rate > 0 && member < size(); ++member)
     equations_[member].diffusion().storage().shorten(stage_.values[member],
                                                      {correction_.data() + member, size()});

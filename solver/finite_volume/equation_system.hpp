@@ -4,6 +4,7 @@
 
 #include "solver/finite_volume/diffusion/diffusion_solver.hpp"
 #include "solver/finite_volume/face_values.hpp"
+#include "solver/finite_volume/ground/damping.hpp"
 #include "solver/finite_volume/poles.hpp"
 #include "solver/finite_volume/scalar_equation.hpp"
 #include "solver/linear/block_solver.hpp"
@@ -115,8 +116,10 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
   bool is_fresh_ = false;  ///< the coefficients and halos are those of the present values
   bool is_first_evaluation_ = true;
   int solves_in_step_ = 0;
+  double last_norm_ = 0;
 
   std::optional<DiffusionSolver<B>> elliptic_;
+  std::optional<Damping<B>> damping_;
   FloatingRegions<B>* losing_storage_ = nullptr;
   std::optional<BlockMatrix<B>> block_;
   std::optional<BlockSolver<B>> block_solver_;

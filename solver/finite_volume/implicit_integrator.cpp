@@ -14,9 +14,11 @@ std::vector<typename Sdirk<B>::Unknown> unknowns_of(const EquationSystem<B>& sys
   std::vector<typename Sdirk<B>::Unknown> unknowns;
   for (int n = 0; n < system.size(); ++n) {
     const DiffusionEquation& equation = system[n].diffusion().equation();
-    const bool has_memory = !equation.capacity.is_zero();
-    unknowns.push_back({&states[n].values, &states[n].next,
-                        has_memory && !equation.melting && !system.has_poles(n), has_memory});
+    const bool has_memory = equation.stores();
+    unknowns.push_back(
+        {&states[n].values, &states[n].next,
+         has_memory && !equation.melting && !equation.saturation && !system.has_poles(n),
+         has_memory});
   }
   return unknowns;
 }
@@ -53,7 +55,7 @@ void ImplicitIntegrator<B>::prepare_correction() {
                 (equation.is_bounded() && (equation.is_carried() || !equation.reactions().empty() ||
                                            equation.limits_cross_terms()));
   }
-  if (!is_wanted || !problem_.time) return;
+  if (!is_wanted || !problem_.time || !problem_.time->listed.empty()) return;
   reactions_.emplace(system_.mesh(), system_);
   for (int n = 0; n < system_.size(); ++n) {
     const DiffusionOperator<B>& diffusion = system_[n].diffusion();
@@ -122,10 +124,14 @@ std::string ImplicitIntegrator<B>::attempt(const Step& step, const FluidFlows& f
   const auto estimate = [&] {
     for (int n = 0; step.estimates && n < system_.size(); ++n) {
       const DiffusionOperator<B>& diffusion = system_[n].diffusion();
-      const bool has_fronts = system_[n].is_carried() || diffusion.storage().melts();
-      states_[n].error = sdirk_.error(
-          step, n, has_fronts ? ErrorNorm::root_mean_square : ErrorNorm::largest,
-          diffusion.equation().capacity.is_zero() ? nullptr : diffusion.view().capacity);
+      const Wetting<B>* wetting = diffusion.wetting();
+      const bool has_fronts =
+          system_[n].is_carried() || diffusion.storage().melts() || wetting != nullptr;
+      CellView<const double> weights =
+          wetting == nullptr ? diffusion.view().capacity : wetting->error_weights();
+      states_[n].error =
+          sdirk_.error(step, n, has_fronts ? ErrorNorm::root_mean_square : ErrorNorm::largest,
+                       diffusion.equation().stores() ? weights : nullptr);
     }
   };
   // A first-order estimate compares the stages, and a later one the steps as they stand.
@@ -138,8 +144,9 @@ std::string ImplicitIntegrator<B>::attempt(const Step& step, const FluidFlows& f
 template <class B>
 bool ImplicitIntegrator<B>::solve_stage(const ImplicitStage& stage) {
   const Fields values = fields(&FieldState<B>::next);
-  system_.set_stage({step_.start, stage.time, stage.rate, fields(&FieldState<B>::values), values,
-                     stage.is_last ? earlier() : Fields{}},
+  const double rate = step_.stores || system_[0].scalar() != nullptr ? stage.rate : 0;
+  system_.set_stage({step_.start, stage.time, rate, fields(&FieldState<B>::values), values,
+                     stage.is_last && !step_.is_euler ? earlier() : Fields{}},
                     flows_);
   for (int n = 0; n < system_.size(); ++n) {
     reached_[n].include(system_[n].data().reach());
@@ -147,7 +154,7 @@ bool ImplicitIntegrator<B>::solve_stage(const ImplicitStage& stage) {
     if (!system_[n].is_carried()) states_[n].range.include(system_[n].data().imposed);
   }
   solver_.set_scales();
-  failure_ = solver_.solve_stage(step_, stage.rate, solver_.confine(reached_), Order::accurate);
+  failure_ = solver_.solve_stage(step_, rate, solver_.confine(reached_), Order::accurate);
   if (!failure_.empty()) return false;
   for (int n = 0; n < system_.size(); ++n) states_[n].entered.add(solver_.budget(n), stage.weight);
   if (corrects_fluxes()) add_amounts(values, Order::accurate, stage.weight);

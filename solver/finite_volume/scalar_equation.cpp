@@ -169,8 +169,16 @@ void ScalarEquation<B>::net_inflow(const ScalarFields& values, Order order,
   }
   reactions_.add_inflow(values, inflow);
   diffusion_.add_extra_inflow(own, inflow, crosses(order));
-  if (Connections<B>* connections = diffusion_.connections()) connections->add_inflow(own, inflow);
   if (order == Order::accurate && !lagged_.empty()) lagged_.add_inflow(domain, inflow);
+  if (Connections<B>* connections = diffusion_.connections()) connections->add_inflow(own, inflow);
+}
+
+template <class B>
+void ScalarEquation<B>::measure_held(CellView<const double> values) {
+  if (diffusion_.view().held == nullptr) return;
+  ScalarFields fields(number_ + 1);
+  fields.back() = values;
+  net_inflow(fields, Order::accurate, held_inflow_.ensure(mesh_.domain().size));
 }
 
 template <class B>
@@ -220,6 +228,7 @@ void ScalarEquation<B>::multiply_border(CellView<double> values, Order order,
     for (int band = -1; band < matrix.bands; ++band)
       B::fill_bytes(band < 0 ? matrix.centre : matrix.lower[band], 0, bytes);
     CrossTerms<B>::add_entries(diffusion_.view(), matrix);
+    if (const Connections<B>* connections = diffusion_.connections()) connections->decouple(matrix);
     cross_matrix_->share_rows();
   }
   crosses(order) ? cross_matrix_->multiply(values, outflow) : B::fill_bytes(outflow, 0, bytes);
@@ -266,6 +275,7 @@ void ScalarEquation<B>::store_conducted_flows(CellView<const double> values, int
 template <class B>
 Budget ScalarEquation<B>::budget(const ScalarFields& values) {
   CellView<const double> own = values[number_];
+  measure_held(own);
   Budget total = diffusion_.inflows(own, crosses(Order::accurate)).total;
   total.add(reactions_.budget(values));
   if (!is_carried()) return total;
@@ -308,6 +318,7 @@ auto ScalarEquation<B>::fastest_rates() const -> Rates {
 
 template <class B>
 void ScalarEquation<B>::report(CellView<const double> values, Diagnostics& diagnostics) {
+  measure_held(values);
   std::vector<double> carried =
       is_carried() ? advection_->carried_in(flows_, values).through : std::vector<double>{};
   for (std::size_t n = 0; n < latent_through_sides_.through.size(); ++n)

@@ -28,7 +28,7 @@ class ScalarEquation {
   bool is_carried() const { return advection_.has_value(); }
   /// Whether it must stay within the range of its data.
   bool is_bounded() const {
-    return scalar_ == nullptr || !is_carried() || scalar_->advection == Advection::limited;
+    return scalar_ == nullptr || !is_carried() || scalar_->advection != Advection::central;
   }
   bool carries_latent_heat() const { return carries_latent_heat_; }
   DiffusionOperator<B>& diffusion() { return diffusion_; }
@@ -69,6 +69,8 @@ class ScalarEquation {
   /// The whole conducted flow along +axis through each face.
   void store_conducted_flows(CellView<const double> values, int axis, FaceView<double> flows) const;
 
+  /// Brings the flows of fixed heads up to date.
+  void measure_held(CellView<const double> values);
   /// What enters from all boundaries, sources and reactions.
   Budget budget(const ScalarFields& values);
   /// The scale of Darcy's flows, times the fluid's capacity.
@@ -106,6 +108,7 @@ class ScalarEquation {
   std::optional<StencilMatrix<B>> cross_matrix_;
   FaceFields<B> lagged_;
   Buffer<B> latent_inflow_;
+  Buffer<B> held_inflow_;
   Inflows latent_through_sides_;
   std::optional<DataRange> data_;
   bool data_varies_;

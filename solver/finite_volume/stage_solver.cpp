@@ -115,6 +115,15 @@ template <class B>
 NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
   NewtonSettings settings{std::max(tolerance_, step.accuracy)};
   const bool is_nonlinear = system_.linearity() == Linearity::nonlinear;
+  if (system_[0].diffusion().has_kinks()) {
+    // Where steps are free, a shorter one is cheaper than a long iteration.
+    const Int3 cells = problem_.grid.cells();
+    settings.damped_iterations = rate > 0 && !step.is_euler ? 30 : 300 + cells[0] + cells[1];
+    // What a step stores is a small part of the range, unless that is of a dry soil.
+    const std::optional<Saturation>& saturation = problem_.flow.pressure.saturation;
+    if (!saturation || !saturation->soil) settings.accumulation_weight = 100;
+    return settings;
+  }
   // Within a step the residual is relative to the step's change, a small part of the range.
   if (is_nonlinear && rate > 0) {
     settings.tolerance = std::max(settings.tolerance, std::min(step.tolerance, 1e-5));
@@ -213,7 +222,7 @@ std::string StageSolver<B>::solve_stage(const Step& step, double rate,
     if (!converge(wanted, limits, false, order == Order::accurate)) return false;
     residual_ = std::max(residual_, outcome_.residual);
     if (wanted.refined_tolerance > 0 && system_.is_elliptic() &&
-        system_[0].diffusion().equation().capacity.is_zero())
+        !system_[0].diffusion().equation().stores())
       keep_remainder();
     return true;
   });
@@ -241,8 +250,10 @@ void StageSolver<B>::start_steady(const Step& step, const FluidFlows& flows) {
   if (!level && diffusion.connections() != nullptr) level = diffusion.connections()->mean_level();
   if (diffusion.is_nonlinear()) {
     const FieldRange imposed = system_[0].data().imposed;
-    const double middle =
+    double middle =
         imposed.extent() >= 0 ? imposed.lowest + imposed.extent() / 2 : level.value_or(0);
+    // Ground drains in a few iterations, but wets by one cell in each.
+    if (diffusion.wetting() != nullptr) middle = std::max(middle, problem_.grid.highest());
     Sampler<B>(system_.mesh().geometry(), middle).at_cells(0, stage.values[0]);
   } else {
     elliptic->find_regions(0, system_.correction());
@@ -302,7 +313,7 @@ std::string StageSolver<B>::solve_steady(const Step& step, const FluidFlows& flo
       may_grow = may_grow || system_[n].diffusion().may_grow() ||
                  (!reactions_may_grow() && (system_[n].reactions().may_grow() ||
                                             system_[n].reactions().is_fed_negatively()));
-    return may_grow && !system_[0].diffusion().equation().capacity.is_zero();
+    return may_grow && system_[0].diffusion().equation().stores();
   };
   // Newton's method would as soon find an unstable state; time must choose among them.
   const char* several = "it may have several steady states";

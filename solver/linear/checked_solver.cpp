@@ -146,7 +146,7 @@ double CheckedSolver<B>::solve(const double* b, double* x, double tolerance) {
 
 template <class B>
 double CheckedSolver<B>::solve_unchecked(const double* b, double* x, double tolerance) {
-  constexpr int most_iterations = 1000;
+  const int most_iterations = strategy().preconditioner == Preconditioning::multigrid ? 100 : 1000;
   try {
     set_up();
   } catch (const NumericalError& error) {

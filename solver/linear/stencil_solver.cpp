@@ -64,6 +64,11 @@ PreconditionerPointer<B> StencilSolver<B>::make_preconditioner(const Strategy& s
     csr_.emplace(matrix_.domain(), stencil_pattern(matrix_.domain(), matrix_.bands()));
   if (strategy.method == Method::direct)
     return separable_ ? std::move(separable_) : make_line_solver(matrix_);
+  if (kind == Preconditioning::multigrid && drifts_) {
+    const auto made = std::make_shared<multigrid::DriftMultigrid<B>>(matrix_);
+    drift_ = made;
+    return made;
+  }
   switch (kind) {
     case Preconditioning::multigrid: return make_multigrid(matrix_);
     case Preconditioning::fsai: return is_in_csr() ? make_fsai(*csr_) : make_fsai(matrix_);
@@ -73,6 +78,12 @@ PreconditionerPointer<B> StencilSolver<B>::make_preconditioner(const Strategy& s
     case Preconditioning::none: return make_jacobi<B>(matrix_.domain(), nullptr);
     default: return csr_ ? make_triangular(*csr_, kind) : make_triangular(matrix_, kind);
   }
+}
+
+template <class B>
+void StencilSolver<B>::take_new_values(bool keeps_hierarchy) {
+  if (const auto drift = drift_.lock()) drift->keep_hierarchy(keeps_hierarchy);
+  if (!keeps_hierarchy || drifts_) this->invalidate();
 }
 
 template <class B>

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "solver/linear/checked_solver.hpp"
+#include "solver/linear/multigrid/drift.hpp"
 
 namespace septa {
 
@@ -16,6 +17,12 @@ class StencilSolver final : public CheckedSolver<B> {
                 PreconditionerPointer<B> separable = nullptr,
                 Separability separability = Separability::none, const Border<B>* border = nullptr,
                 bool is_elliptic = false);
+
+  /// Says that a drift dominates the diffusion in places. Call it before the first solve.
+  void expect_drift() { drifts_ = true; }
+  /// Call when the matrix has changed, and say whether so little that its multigrid hierarchy
+  /// will do.
+  void take_new_values(bool keeps_hierarchy);
 
  private:
   void apply(double* x, double* y, const double* w, double* dot) const override;
@@ -35,6 +42,8 @@ class StencilSolver final : public CheckedSolver<B> {
   const Border<B>* border_;
   std::optional<CsrMatrix<B>> csr_;
   PreconditionerPointer<B> separable_;
+  bool drifts_ = false;
+  std::weak_ptr<multigrid::DriftMultigrid<B>> drift_;
 };
 
 }  // namespace septa

@@ -43,6 +43,15 @@ template <int N>
 SEPTA_HD Dual<N> operator*(double factor, const Dual<N>& a) {
   return chain(factor * a.value, factor, a);
 }
+template <int N>
+SEPTA_HD Dual<N> operator*(const Dual<N>& a, const Dual<N>& b) {
+  return chain(a.value * b.value, b.value, a, a.value, b);
+}
+template <int N>
+SEPTA_HD Dual<N> operator/(const Dual<N>& a, const Dual<N>& b) {
+  const double inverse = 1 / b.value;
+  return chain(a.value * inverse, inverse, a, -a.value * inverse * inverse, b);
+}
 
 template <int N>
 SEPTA_HD double value_of(const Dual<N>& a) {

@@ -26,9 +26,30 @@ double backtrack(NonlinearSystem& system, double before, Residual& after) {
   return share;
 }
 
+/// Cells that hardly conduct do not show in the residual, so the corrections must be small too.
+NewtonOutcome solve_damped(NonlinearSystem& system, const NewtonSettings& settings) {
+  constexpr double small_change = 1e-4;
+  double change = 0;
+  for (int iteration = 0, met = 0;; ++iteration) {
+    const Residual residual = system.evaluate();
+    const double scale = settings.accumulation_weight * residual.accumulation + residual.flows;
+    if (residual.norm < least_norm) return {true, 0, scale};
+    const double relative = residual.norm / std::max(scale, residual.norm);
+    met = relative <= settings.tolerance ? met + 1 : 0;
+    if (met > (change <= small_change ? 0 : 3) || (iteration > 0 && change <= negligible_change))
+      return {true, relative, scale};
+    if (iteration == settings.damped_iterations || !std::isfinite(residual.norm))
+      return {false, relative, scale};
+    const double wanted = std::max(0.3 * settings.tolerance / relative, relative);
+    system.solve(std::clamp(wanted, 1e-5, 0.01), false);
+    change = system.advance(1);
+  }
+}
+
 }  // namespace
 
 NewtonOutcome solve_by_newton(NonlinearSystem& system, const NewtonSettings& settings) {
+  if (settings.damped_iterations > 0) return solve_damped(system, settings);
   const Linearity linearity = system.linearity();
   const bool is_nonlinear = linearity == Linearity::nonlinear;
   const bool refines = settings.settled_change > 0;

@@ -5,6 +5,7 @@ namespace septa {
 struct Residual {
   double norm = 0;
   double accumulation = 0;  ///< the norm of that term alone, which gives the residual a scale
+  double flows = 0;         ///< likewise, for a system that damps itself
 };
 
 /// F(u) = 0, with an iterate u that the system holds.
@@ -32,6 +33,10 @@ struct NewtonSettings {
   double settled_change = 0;
   double refined_tolerance = 0;
   bool starts_close = false;  ///< so that one exact correction may be enough
+  /// If above 0, the system damps its own corrections, and may take this many. Its residual is then
+  /// relative to its own terms.
+  int damped_iterations = 0;
+  double accumulation_weight = 1;  ///< among those terms
 };
 
 struct NewtonOutcome {

@@ -41,8 +41,8 @@ void add_diffusing_fields(const Scalar* scalar, DiffusionOperator<B>& diffusion,
        .centred = [=] { return CentredField{liquid}; },
        .interpolate =
            [&diffusion, liquid](const PointInCell* points, int count, CellView<double> found) {
-             DiffusionOutput<B>::interpolate_fraction(diffusion.view().geometry, liquid, points,
-                                                      count, found);
+             DiffusionOutput<B>::interpolate_smooth(diffusion.view().geometry, liquid, true, points,
+                                                    count, found);
            },
        .stored = [=] { return liquid; },
        .path = {"scalars", name, "liquid"},

@@ -27,6 +27,7 @@ struct Diagnostics {
   Named<Named<double>> wells;            ///< name, then rate, pressure and each carried scalar
   Named<Named<double>> exchanges;        ///< name, then rate
   Named<double> balance;                 ///< scalar or "flow"
+  Named<Named<double>> budgets{};        ///< zone, then such as "river_in" and "river_out"
 };
 
 /// A force, then a torque.

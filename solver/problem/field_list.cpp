@@ -1,5 +1,8 @@
 #include "solver/problem/field_list.hpp"
 
+#include "grid/layers.hpp"
+#include "grid/program.hpp"
+
 namespace septa {
 namespace {
 
@@ -28,6 +31,28 @@ void list_materials(const DiffusionEquation& equation, const std::string& conduc
 
 }  // namespace
 
+FieldValue elevation_of_cells(const Grid& grid) {
+  Int3 shape = grid.layers ? grid.cells() : Int3{1, 1, 1};
+  shape[grid.up()] = grid.cells()[grid.up()];
+  return value_by_cell(shape, [grid](Int3 cell) { return grid.centre(cell)[grid.up()]; });
+}
+
+Named<FieldValue> derived_from_head(const Problem& problem) {
+  const std::optional<Saturation>& saturation = problem.flow.pressure.saturation;
+  const FieldValue head = program_of(Op::scalar, pressure_variable(problem));
+  const FieldValue elevation = elevation_of_cells(problem.grid);
+  if (problem.flow.has_pointwise_heads) {
+    const FieldValue force = force_with_buoyancy(problem, problem.grid.up());
+    const FieldValue fresh =
+        combine(Op::subtract, {head, combine(Op::multiply, {force, elevation})});
+    return {{"p", combine(Op::divide, {fresh, combine(Op::subtract, {1, force})})}};
+  }
+  if (!saturation) return {};
+  if (!saturation->soil) return {{"saturation", wet_share(problem, saturation->unconfined)}};
+  return {{"psi", combine(Op::subtract, {head, elevation})},
+          {"water_content", saturation->soil->water_content}};
+}
+
 std::vector<FieldInfo> list_fields(const Problem& problem) {
   const int dimensions = problem.grid.dimensions;
   const FlowModel model = problem.flow.model;
@@ -40,6 +65,8 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
     for (int axis = 0; axis < dimensions; ++axis)
       fields.push_back({velocity_names[axis], Role::solution, 1});
     if (model != FlowModel::prescribed) fields.push_back({"p", Role::solution, 1});
+    for (const auto& [name, formula] : derived_from_head(problem))
+      if (name != "p") fields.push_back({name, Role::solution, 1});
     fields.push_back({"velocity", Role::velocity, 3});
   }
   if (model != FlowModel::none && model != FlowModel::darcy && dimensions > 1) {
@@ -55,6 +82,7 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
   if (problem.thickness.varies_in_space() &&
       problem.grid.coordinates == Grid::Coordinates::cartesian)
     fields.push_back({"thickness", Role::material, 1});
+  if (problem.grid.layers) fields.push_back({"elevation", Role::material, 1});
   if (problem.active.varies_in_space() || !problem.solids.empty())
     fields.push_back({"mask", Role::material, 1});
   return fields;

@@ -8,4 +8,10 @@ namespace septa {
 /// The names and roles of the fields that a simulation will have, without setting anything up.
 std::vector<FieldInfo> list_fields(const Problem& problem);
 
+/// The fields of Darcy flow that are formulas in its head: `saturation` under a water table, `psi`
+/// and `water_content` in a soil, and p itself if results show pointwise heads.
+Named<FieldValue> derived_from_head(const Problem& problem);
+/// The elevation of each cell's centre.
+FieldValue elevation_of_cells(const Grid& grid);
+
 }  // namespace septa

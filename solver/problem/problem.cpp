@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <utility>
+#include "grid/layers.hpp"
 #include "grid/program.hpp"
 
 namespace septa {
@@ -11,6 +12,23 @@ void refuse_injector(const Well& well, const Scalar& without_value) {
   const std::string& scalar = without_value.name;
   refuse(well.origin, "is the well " + well.name + ", which injects, but has no value for " +
                           scalar + ". Give it inflow: {" + scalar + ": VALUE}.");
+}
+
+FieldValue wet_share(const Problem& problem, const FieldValue& unconfined) {
+  const Grid& grid = problem.grid;
+  const int up = grid.up();
+  Int3 shape = grid.layers ? grid.cells() : Int3{1, 1, 1};
+  shape[up] = grid.cells()[up];
+  const FieldValue bottom =
+      value_by_cell(shape, [grid](Int3 cell) { return grid.elevation(cell); });
+  const FieldValue height = value_by_cell(shape, [grid, up](Int3 cell) {
+    const double base = grid.elevation(cell);
+    ++cell[up];
+    return grid.elevation(cell) - base;
+  });
+  const FieldValue head = program_of(Op::scalar, pressure_variable(problem));
+  const FieldValue share = combine(Op::divide, {combine(Op::subtract, {head, bottom}), height});
+  return select(unconfined, combine(Op::min, {combine(Op::max, {share, 0}), 1}), 1);
 }
 
 FieldValue force_with_buoyancy(const Problem& problem, int axis) {
@@ -90,11 +108,13 @@ DataList data_of(const Flow& flow) {
   add(values, flow.inflow);
   for (const Well& well : flow.wells) {
     values.push_back(&well.target);
+    if (well.limit) values.push_back(&*well.limit);
     add(values, well.inflow);
   }
   for (const Exchange& exchange : flow.exchanges) {
-    values.insert(values.end(), {&exchange.conductance, &exchange.stage});
-    if (exchange.bottom) values.push_back(&*exchange.bottom);
+    for (const FieldValue* value : exchange.quantities())
+      if (value != nullptr) values.push_back(value);
+    if (exchange.list) values.push_back(&exchange.list->period);
     add(values, exchange.inflow);
   }
   return data;
@@ -196,6 +216,10 @@ Problem initial_steady_problem(Problem problem) {
   problem.time.reset();
   problem.probes.clear();
   problem.profiles.clear();
+  problem.zones.clear();
+  problem.swarms.clear();
+  for (Exchange& exchange : problem.flow.exchanges)
+    if (exchange.list) exchange.list = std::make_shared<CellList>(*exchange.list);
   for (Scalar& scalar : problem.scalars) {
     if (std::exchange(scalar.equation.starts_steady, false)) continue;
     const FieldValue initial = scalar.equation.initial;

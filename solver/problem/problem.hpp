@@ -2,6 +2,7 @@
 // A case as plain typed structs. docs/case-file.md gives the meaning of each key.
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,9 +31,9 @@ struct TensorValue {
 
 /// A condition on a scalar, or on Darcy's pressure.
 struct ScalarCondition {
-  enum class Kind { value, flux, transfer, inflow };
+  enum class Kind { value, flux, transfer, inflow, seepage, free_drainage };
   Kind kind = Kind::flux;
-  FieldValue value;      ///< the value, the inward flux, the ambient value or the inflow value
+  FieldValue value;      ///< the value, the inward flux or rain, the ambient or inflow value
   FieldValue transfer;   ///< the coefficient of Kind::transfer
   FieldValue where = 1;  ///< applies where this is not zero; never varies in time
   Origin origin;
@@ -76,6 +77,29 @@ struct Melting {
   double range = 0;
 };
 
+/// Richards' equation: both are formulas in the pressure.
+struct Soil {
+  FieldValue water_content;
+  FieldValue relative_permeability;
+};
+
+/// Ground that water may fill only in part. The pressure is then the hydraulic head.
+struct Saturation {
+  /// How the wet shares of two cells in a layer make that of their face.
+  enum class Weighting { central, upstream, harmonic };
+  /// Which parts of two cells resist the flow between layers.
+  enum class Leakance { constant, variable, dewatered };
+
+  std::optional<Soil> soil;   ///< without one, there is a sharp water table
+  FieldValue unconfined = 0;  ///< the cells that conduct through their wet part alone
+  FieldValue yielding = 0;    ///< and those that store by their specific yield
+  FieldValue specific_yield;
+  Weighting weighting = Weighting::central;
+  Leakance leakance = Leakance::constant;
+  bool is_perched = false;          ///< water falls freely into a cell that is not full
+  bool compresses_if_full = false;  ///< and not otherwise
+};
+
 /// A solid in which a scalar lives too. Its coefficients are part of the equation's, by Op::solid.
 struct Conductor {
   int solid = 0;
@@ -91,14 +115,20 @@ struct DiffusionEquation {
   FieldValue source;
   std::vector<PointSource> point_sources;
   std::optional<Melting> melting;
+  std::optional<Saturation> saturation;
   FieldValue initial;
   bool starts_steady = false;
   Boundaries<ScalarCondition> boundaries;
   std::vector<Conductor> conductors;  ///< in the order of the solids
   Origin origin;
+
+  bool stores() const {
+    return !capacity.is_zero() ||
+           (saturation && (saturation->soil || !saturation->specific_yield.is_zero()));
+  }
 };
 
-enum class Advection { limited, central };
+enum class Advection { limited, central, upwind };
 
 struct Dispersivity {
   FieldValue longitudinal;
@@ -127,28 +157,70 @@ struct Scalar {
 /// By scalar: the value that entering fluid carries, where the case gives one.
 using Inflow = std::vector<std::optional<FieldValue>>;
 
-/// A vertical bore.
+/// A bore: vertical, or along a path.
 struct Well {
   enum class Control { rate, pressure };
   std::string name;
   Point at{};     ///< its z is where the open stretch starts, and where the pressure applies
   double to = 0;  ///< where that stretch ends
+  std::vector<Point> path;  ///< empty if it is vertical; else from `at` on
   double radius = 0;
+  FieldValue skin;  ///< never varies in time
   Control control = Control::rate;
-  FieldValue target;  ///< the rate into the ground, or the pressure
+  FieldValue target;                ///< the rate into the ground, or the pressure
+  std::optional<FieldValue> limit;  ///< the pressure beyond which a rate is cut back
   Inflow inflow;
   Origin origin;
   Origin radius_origin;
 };
 
-/// A source per volume of conductance × (stage − max(p, bottom)).
+/// Cells with data of their own, which changes from one period to the next. A cell may repeat.
+struct CellList {
+  /// A value for each cell, period after period; empty if the list has no such column.
+  using Column = std::vector<double>;
+
+  std::vector<Int3> cells;
+  FieldValue period;                 ///< its number, in time
+  Column is_listed;                  ///< 1 or 0
+  std::array<Column, 5> quantities;  ///< in the order of Exchange::quantities()
+  std::vector<Column> inflow;        ///< by scalar
+};
+
+/// A source of rate + conductance × (stage − p), with p kept between `bottom` and `top`.
 struct Exchange {
+  /// Where it acts, and what its rate and conductance are for.
+  enum class Extent { per_volume, per_area_of_top, per_listed_cell };
+
   std::string name;
-  FieldValue where = 1;  ///< never varies in time
+  Extent extent = Extent::per_volume;
+  bool is_fixed = false;  ///< it holds p at the stage instead, with whatever flow that takes
+  std::shared_ptr<const CellList> list;  ///< its columns replace the values below
+  FieldValue where = 1;                  ///< never varies in time
   FieldValue conductance;
   FieldValue stage;
   std::optional<FieldValue> bottom;
+  std::optional<FieldValue> top;
+  FieldValue rate;
   Inflow inflow;
+  Origin origin;
+
+  /// Null for those that it lacks.
+  std::array<const FieldValue*, 5> quantities() const {
+    return {&conductance, &stage, bottom ? &*bottom : nullptr, top ? &*top : nullptr, &rate};
+  }
+  bool conducts() const {
+    return is_fixed || !conductance.is_zero() || (list && !list->quantities[0].empty());
+  }
+};
+
+/// A thin wall on some faces between cells. None of this varies in time.
+struct Barrier {
+  /// It lies on that side of the cells where `where` holds; if -1, all around them.
+  int side = -1;
+  FieldValue where;
+  FieldValue along = 1;  ///< and only where this holds in one of the two cells
+  FieldValue value;      ///< its conductance per area, or a factor on that of the face
+  bool is_factor = false;
   Origin origin;
 };
 
@@ -162,6 +234,9 @@ struct Flow {
   DiffusionEquation pressure;
   std::vector<Well> wells;
   std::vector<Exchange> exchanges;
+  std::vector<Barrier> barriers;
+  /// Results and fixed heads give the level of each cell's own water, and not that of fresh water.
+  bool has_pointwise_heads = false;
   Inflow inflow;  ///< of Darcy's sources
   /// Navier-Stokes: the initial velocity. Prescribed: the velocity.
   VectorValue velocity;
@@ -174,6 +249,12 @@ struct Flow {
 enum class Scheme { automatic, adi, implicit, explicit_steps };
 inline constexpr std::array scheme_names{"auto", "adi", "implicit", "explicit"};
 
+/// One of a list of backward Euler steps.
+struct ListedStep {
+  double end = 0;
+  bool is_steady = false;  ///< the flow stores nothing in it
+};
+
 struct TimeSettings {
   double end = 0;
   std::optional<double> step{};
@@ -182,6 +263,7 @@ struct TimeSettings {
   std::optional<Index> max_steps{};
   std::optional<double> steady{};
   Scheme scheme = Scheme::automatic;
+  std::vector<ListedStep> listed{};  ///< `step` is then the longest of them
   Origin step_origin{};
   Origin scheme_origin{};
 };
@@ -199,6 +281,24 @@ struct Profile {
   double start = 0;
 };
 
+/// A part of the grid with a budget of its own.
+struct Zone {
+  std::string name;
+  FieldValue where;
+};
+
+/// Particles that the flow carries from some points, or from around a well.
+struct Swarm {
+  std::string name;
+  std::vector<Point> starts;
+  int well = -1;
+  int count = 0;  ///< around that well
+  bool runs_backward = false;
+  FieldValue porosity = 1;
+  double duration = HUGE_VAL;
+  Origin origin;
+};
+
 struct Problem {
   Grid grid;
   FieldValue thickness = 1;  ///< 2-D only; never varies in time
@@ -211,9 +311,14 @@ struct Problem {
   Origin solver_origin;
   std::vector<Probe> probes;
   std::vector<Profile> profiles;
+  std::vector<Zone> zones;
+  std::vector<Swarm> swarms;
 };
 
 [[noreturn]] void refuse_injector(const Well& well, const Scalar& without_value);
+
+/// The share of each cell that lies below the water table, as a formula in the pressure.
+FieldValue wet_share(const Problem& problem, const FieldValue& unconfined);
 
 /// Flow::force along an axis, plus the buoyancy of all scalars.
 FieldValue force_with_buoyancy(const Problem& problem, int axis);

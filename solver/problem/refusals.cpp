@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "kernels/error.hpp"
+
 namespace septa {
 
 std::string to_text(double value) { return fmt::format("{:g}", value); }
@@ -52,6 +54,21 @@ void refuse_free_level(const DiffusionEquation& equation) {
       "has nothing to fix its level in the steady state, in all or part of the grid: no boundary "
       "or entering fluid with a value, and no loss. Give it one, or add time: {end: ...} with "
       "steady: 1e-6.");
+}
+
+void fail_to_yield(const Well& well, double wanted, double most) {
+  throw NumericalError(fmt::format(
+      "the well {} at ({:g}, {:g}) cannot yield its rate of {:g}: emptied to the foot of its "
+      "screen, it gives {:.4g}. Lower the rate, or add a `pressure` at which it is cut back",
+      well.name, well.at[0], well.at[1], -wanted, std::abs(most)));
+}
+
+void refuse_open_level(const DiffusionEquation& equation, const std::string& place) {
+  refuse(equation.origin,
+         fmt::format("has nothing to fix its level in the region around {}: no fixed head, "
+                     "exchange, well at a pressure or open boundary, and no storage. Give it one, "
+                     "or make those cells inactive.",
+                     place));
 }
 
 void refuse_well(const Well& well, double equivalent_radius) {

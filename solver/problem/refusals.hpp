@@ -23,6 +23,10 @@ std::string judge_imbalance(const DiffusionEquation& equation, const Budget& sou
 [[noreturn]] void refuse_free_level(const DiffusionEquation& equation);
 
 /// For a well whose cells have this least equivalent radius; infinite if none is permeable.
+/// For a well whose bore has run empty. Throws NumericalError.
+[[noreturn]] void fail_to_yield(const Well& well, double wanted, double most);
+[[noreturn]] void refuse_open_level(const DiffusionEquation& equation, const std::string& place);
+
 [[noreturn]] void refuse_well(const Well& well, double equivalent_radius);
 
 /// As judge_imbalance(), for the velocities prescribed on the sides of a grid that has no outlet.

@@ -190,6 +190,7 @@ void GridSimulation<B>::solve_steady() {
   during(
       [&] { staged != nullptr ? settle(mesh_, *staged, seed) : find_steady_state(*model_, seed); },
       [] { return "step 0, the steady state"; });
+  particles_.follow(Step::steady(0));
 }
 
 template <class B>
@@ -223,8 +224,10 @@ bool GridSimulation<B>::take_part(double target) {
       model_->begin(Step{time()}.at(0));
     if (is_at_switch || !averages.has_sample_at(time())) averages.restart(time(), solution());
   }
+  particles_.prepare();
   const Step step = find_step(*model_, controller_, target);
   const double change = model_->accept(step);
+  particles_.follow(step);
   for (PlaneAverages<B>& averages : averages_)
     if (averages.covers(step.start)) averages.advance(step.end, solution());
   const bool is_whole = controller_.advance(step);
@@ -311,8 +314,9 @@ void GridSimulation<B>::archive(const ArchiveGroup& state) {
   const bool has_fixed_mask =
       !mesh_.moves() && (!problem_.solids.empty() || !problem_.active.is_constant());
   const Buffer<B> shown = has_fixed_mask ? mesh_.shown_cells() : Buffer<B>{};
-  for (const auto& [name, field] :
-       {std::pair("mask", shown.data()), {"thickness", mesh_.thickness_at_centres()}})
+  for (const auto& [name, field] : {std::pair("mask", shown.data()),
+                                    {"thickness", mesh_.thickness_at_centres()},
+                                    {"elevation", mesh_.geometry().layers.elevation.data()}})
     if (!state["grid"].matches(B{}, name, mesh_.domain(), field))
       throw InputError(fmt::format("its grid has another {} than this case's", name));
   // Beginning also prepares what never changes, and is not saved.
@@ -323,6 +327,7 @@ void GridSimulation<B>::archive(const ArchiveGroup& state) {
   state["clock"].keep("unsteadiness", unsteadiness_);
   state["clock"].keep("last_look", std::span(last_look_));
   model_->archive(state);
+  particles_.archive(state["particles"]);
   for (PlaneAverages<B>& averages : averages_)
     averages.archive(state["profiles"][averages.profile().name], solution());
   Named<SolveRecord> records = solves();

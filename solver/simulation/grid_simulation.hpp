@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/simulation/particle_tracking.hpp"
 #include "solver/simulation/plane_averages.hpp"
 #include "solver/simulation/simulation.hpp"
 #include "solver/simulation/state.hpp"
@@ -41,6 +42,7 @@ class GridSimulation final : public Simulation {
   void store(const std::string& field, std::span<const double> values) override;
   std::vector<double> sample(const std::string& field, const std::vector<Point>& at) override;
   Named<Table> profiles() override;
+  Named<Table> paths() override { return particles_.tables(); }
 
   void archive(const ArchiveGroup& state) override;
 
@@ -57,6 +59,7 @@ class GridSimulation final : public Simulation {
   Mesh<B> mesh_;
   std::unique_ptr<Model> model_;
   State<B> state_;
+  ParticleTracking<B> particles_{mesh_, problem_, state_, *model_};
   Forcing forcing_;
   StepController controller_;
   std::vector<std::string> remarks_;

@@ -118,6 +118,13 @@ double darcy_fields(const Problem& problem) {
   double fields = diffusion_fields(problem, flow.pressure) + (problem.time ? dimensions : 0);
   if (std::ranges::any_of(problem.scalars, &Scalar::is_carried)) fields += 2 * dimensions;
   if (flow_follows_scalars(problem)) fields += dimensions + 1;
+  // The wet shares and their slopes, an unsymmetric matrix, and the solver that follows its drift.
+  if (flow.pressure.saturation)
+    fields += 5 * dimensions + (flow.pressure.saturation->soil ? 22 : 17);
+  if (problem.grid.layers) fields += 2;
+  if (!flow.barriers.empty()) fields += 2 * dimensions;
+  if (!problem.zones.empty()) fields += 2 + dimensions + static_cast<double>(problem.zones.size());
+  if (std::ranges::any_of(flow.exchanges, &Exchange::is_fixed)) fields += 3;
   return fields + (flow.wells.empty() && flow.exchanges.empty() ? 0 : 1);
 }
 

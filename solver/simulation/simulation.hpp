@@ -69,6 +69,8 @@ class Simulation {
   virtual std::vector<double> sample(const std::string& field, const std::vector<Point>& at) = 0;
   /// Problem::profiles as averaged so far: the coordinate, means, then second moments.
   virtual Named<Table> profiles() = 0;
+  /// For each of Problem::swarms, the columns particle, time, x, y and z along the paths so far.
+  virtual Named<Table> paths() = 0;
 
   /// Saves all that the next steps depend on, or loads it into a simulation that has taken none.
   /// Saving changes nothing. Loading throws InputError for the state of another grid or model.

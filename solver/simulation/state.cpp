@@ -23,6 +23,9 @@ State<B>::State(const Mesh<B>& mesh, std::vector<FieldInfo> listed, std::vector<
   fields_.push_back({.name = "thickness", .write = [&](const FieldSink& sink) {
                        write_component(B{}, {mesh.thickness_at_centres()}, 0, sink);
                      }});
+  fields_.push_back({.name = "elevation", .write = [&](const FieldSink& sink) {
+                       write_component(B{}, {mesh.geometry().layers.elevation}, 0, sink);
+                     }});
   fields_.push_back(
       {.name = "mask", .write = [](const FieldSink& sink) { write_mask(B{}, sink); }});
   for (const FieldInfo& field : listed_)

@@ -33,6 +33,10 @@ bool Sdirk<B>::attempt(const Step& step, StageEquations& equations) {
   constexpr double gamma = sdirk_gamma;
   const double rate = 1 / (gamma * step.length);
   const int count = static_cast<int>(unknowns_.size());
+  if (step.is_euler) {
+    for (const Unknown& unknown : unknowns_) unknown.next->copy_from(unknown.values->data());
+    return equations.solve_stage({step.at(1), 1 / step.length, step.length, true});
+  }
   for (int n = 0; n < count; ++n) {
     const int degree = unknowns_[n].is_smooth ? std::min(known(step), 1) : 0;
     Blends<B>::store(domain_, extrapolation(n, gamma * step.length, degree),
@@ -88,7 +92,7 @@ void Sdirk<B>::accept(const Step& step) {
     std::swap(*unknowns_[n].values, *unknowns_[n].next);
     has_jumped = has_jumped || (!unknowns_[n].has_memory && (step.after_switch || step.start == 0));
   }
-  known_ = has_jumped ? 0 : std::min(known(step) + 1, 2);
+  known_ = has_jumped || !step.stores ? 0 : std::min(known(step) + 1, 2);
   last_lengths_ = {step.length, last_lengths_[0]};
 }
 

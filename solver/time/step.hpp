@@ -15,6 +15,8 @@ struct Step {
   bool after_switch = false;  ///< the data jumps or kinks at `start`, so earlier slopes are void
   double tolerance = 0;       ///< on the local error
   double accuracy = 0;        ///< all that its solves need, if that is less than the case asks
+  bool is_euler = false;      ///< one backward Euler step, whatever its error
+  bool stores = true;         ///< false if Darcy flow is steady throughout
 
   /// Times closer than this, relative to their size, are the same time.
   static constexpr double resolution = 1e-13;

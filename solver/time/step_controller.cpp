@@ -64,8 +64,12 @@ double StepController::shortest() const {
 
 Step StepController::propose(double target, const Limits& limits) {
   if (!std::exchange(is_repeat_, true) && forcing_.jumps_at(time_)) last_jump_ = time_;
-  if (settings_.step && !whole_) whole_ = whole_fixed_step(target);
-  const Step step = settings_.step ? part_of_fixed_step(limits) : adaptive_step(target, limits);
+  const bool is_listed = !settings_.listed.empty();
+  if (settings_.step && !whole_)
+    whole_ = is_listed ? whole_listed_step(target) : whole_fixed_step(target);
+  const Step step = is_listed        ? part_of_listed_step()
+                    : settings_.step ? part_of_fixed_step(limits)
+                                     : adaptive_step(target, limits);
   if (!(step.end > time_))
     throw NumericalError(fmt::format("the time step has shrunk to {:.3g}", step.length));
   if (first_length_ == 0) first_length_ = step.length;
@@ -124,6 +128,36 @@ Step StepController::whole_fixed_step(double target) const {
   const double multiple = std::round(time_ / length + 1) * length;
   return step_to(std::abs(multiple - time_ - length) < slack * length ? multiple : time_ + length,
                  length);
+}
+
+/// The times of the data were summed elsewhere, so one that all but meets a listed end is that end.
+Step StepController::whole_listed_step(double target) const {
+  constexpr double slack = 1e-7;
+  const std::vector<ListedStep>& listed = settings_.listed;
+  auto next = std::ranges::upper_bound(listed, time_, {}, &ListedStep::end);
+  if (next != listed.end() && next != listed.begin() &&
+      next->end - time_ < slack * (next->end - std::prev(next)->end))
+    ++next;
+  const ListedStep ahead =
+      next == listed.end() ? ListedStep{std::max(target, time_), listed.back().is_steady} : *next;
+  const double reach = (ahead.end - time_) * (1 + slack);
+  double stop = first_stop(next_event(reach), target);
+  if (stop > time_ + reach) stop = ahead.end;
+  Step step = step_to(stop, stop - time_);
+  step.is_euler = true;
+  step.stores = !ahead.is_steady;
+  return step;
+}
+
+/// Only a failure splits it.
+Step StepController::part_of_listed_step() {
+  Step part = whole_.value();
+  if (time_ == part.start && failures_in_a_row_ == 0) return part;
+  const double parts = std::max(1.0, std::ceil((part.end - time_) / wanted_ - 1e-9));
+  part.start = time_;
+  part.length = (part.end - time_) / parts;
+  if (parts > 1) part.end = time_ + part.length;
+  return part;
 }
 
 /// Parts that grow in proportion to the time since a jump damp each mode before it could ring.

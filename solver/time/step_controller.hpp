@@ -41,6 +41,8 @@ class StepController {
  private:
   Step adaptive_step(double target, const Limits& limits);
   Step whole_fixed_step(double target) const;
+  Step whole_listed_step(double target) const;
+  Step part_of_listed_step();
   Step part_of_fixed_step(const Limits& limits);
   Step step_to(double end, double length) const;
   double next_event(double reach) const;

@@ -123,3 +123,39 @@ grid: {cells: [2], geometry: spherical, stretch: {x: {widths: [1, 2]}}}
 flow: {model: prescribed, velocity: [0]}
 scalars: {C: {}}
 time: {end: 1}
+---
+grid:
+  cells: [2, 2, 2]
+  size: [1, 1]
+  layers: {top: 1, bottoms: [0.5, 0]}
+flow:
+  model: darcy
+  permeability: 1
+  unconfined: true
+  specific_yield: 0.2
+  water_table: {weighting: upstream, leakance: variable, perched: false, yields: true, compressed: full}
+  recharge: 0.1
+  evapotranspiration: {rate: 0.1, surface: 1, depth: 0.5}
+  heads: freshwater
+  fixed:
+    - {name: lake, where: x > 0.5, pressure: 1, inflow: {}}
+    - {name: pond, cells: [[0.2, 0.7, 0.2]], pressure: 1}
+  exchanges: [{name: pump, cells: [[0.2, 0.2, 0.2]], conductance: 1, stage: 0, top: 1, rate: -1}]
+  barriers:
+    - {around: x > 0.5, conductance: 1}
+    - {side: ymax, where: y < 0.5, factor: 0.5}
+  wells:
+    - {name: S, path: [[0.1, 0.1, 0.9], [0.9, 0.9, 0.1]], radius: 0.01, skin: 1, rate: -1}
+    - {name: W, at: [0.25, 0.25], radius: 0.01, rate: -1}
+  boundaries: {xmin: seepage, zmax: {type: seepage, flux: 1, where: x < 0.5}}
+particles:
+  back: {well: W, count: 3, direction: backward, porosity: 0.2, duration: 1}
+  onward: {at: [[0.2, 0.2, 0.2]], porosity: 0.2}
+time: {periods: [{length: 1, steps: 2, growth: 1.2, steady: false}]}
+output: {budgets: {all: 1}}
+---
+grid: {cells: [2], size: [1]}
+flow: {model: darcy, permeability: 1, soil: {alpha: 1, n: 2, residual: 0.1, saturated: 0.4}, boundaries: {xmin: free-drainage}}
+---
+grid: {cells: [2], size: [1]}
+flow: {model: darcy, permeability: 1, soil: {water_content: exp(psi), relative_permeability: exp(psi)}, boundaries: {xmin: {pressure: 0}}}

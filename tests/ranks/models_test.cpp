@@ -49,6 +49,12 @@ TEST_CASE("multigrid and FSAI are the same operators") {
   same_solver("tensor", {"solver.preconditioner=fsai"});
 }
 
+TEST_CASE("water tables and soils") {
+  same_answer("water-table");
+  same_answer("water-table", {"time={periods: [{length: 20, steps: 2}]}"});
+  same_answer("soil");
+}
+
 // A solve that stops early shows every difference between two cycles.
 TEST_CASE("line smoothing by rims and core is the same operator") {
   for (const std::string shape : {"[6, 75, 19]", "[9, 128, 19]"})

@@ -77,6 +77,7 @@ AdvectionTerms<B>::AdvectionTerms(const DiffusionOperator<B>& diffusion, const S
       mesh_(diffusion.mesh()),
       fluid_capacity_(scalar.fluid_capacity.at({}, 0)),
       bounded_(scalar.advection == Advection::limited),
+      is_upwind_(scalar.advection == Advection::upwind),
       from_below_(mesh_.domain()),
       from_above_(mesh_.domain()),
       boundary_weight_(mesh_.face_count()) {}
@@ -86,6 +87,7 @@ void AdvectionTerms<B>::weigh(const FluidFlows& flows) {
   const Geometry geometry = mesh_.geometry();
   const double capacity = fluid_capacity_;
   const bool bounded = bounded_;
+  const bool is_upwind = is_upwind_;
   needs_antidiffusion_ = false;
   for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
     FaceView<const double> through = flows.through[axis];
@@ -97,7 +99,7 @@ void AdvectionTerms<B>::weigh(const FluidFlows& flows) {
           const double flow =
               lies_between_cells(geometry, face, axis) ? capacity * through[face] : 0;
           const double central =
-              lies_between_materials(geometry, face, axis)
+              is_upwind || lies_between_materials(geometry, face, axis)
                   ? 0
                   : std::fabs(flow) * downstream_share(geometry, face, axis, flow);
           const double centring =

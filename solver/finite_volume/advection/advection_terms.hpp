@@ -48,6 +48,7 @@ class AdvectionTerms {
   const Mesh<B>& mesh_;
   double fluid_capacity_;
   bool bounded_;
+  bool is_upwind_;
   FaceFields<B> from_below_;
   FaceFields<B> from_above_;
   Buffer<B> boundary_weight_;

@@ -81,7 +81,7 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
       unknowns_(std::move(unknowns)),
       medium_(mesh, equation, fluid, unknowns_, view_),
       storage_(mesh, equation, unknowns_, view_),
-      boundaries_(mesh, equation.boundaries, unknowns_, view_),
+      boundaries_(mesh, equation.boundaries, unknowns_, view_, equation.saturation.has_value()),
       uniform_(find_uniform_medium(mesh.grid(), mesh.is_plain(), equation, fluid.viscosity)),
       source_(mesh.geometry(), equation.source, Rule::any, unknowns_.variables, Taken::as_mean),
       point_rates_(static_cast<Index>(equation.point_sources.size())),
@@ -103,10 +103,17 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
   if (fluid.carries_scalars && (!equation.source.is_zero() || !points.empty()))
     recharge_.ensure(size);
   if (fluid.flow != nullptr && !(fluid.flow->wells.empty() && fluid.flow->exchanges.empty()) &&
-      connections_.emplace(mesh, *fluid.flow, unknowns_.variables).alter_matrix()) {
+      connections_.emplace(mesh, *fluid.flow, unknowns_.variables, view_).alter_matrix()) {
     view_.connected = connected_.ensure(size);
     uniform_.reset();
   }
+  if (fluid.flow != nullptr && !fluid.flow->barriers.empty())
+    barriers_.emplace(mesh, fluid.flow->barriers);
+  if (equation.saturation) wetting_.emplace(mesh, *equation.saturation, unknowns_, view_);
+  if (barriers_ || wetting_) uniform_.reset();
+  if (view_.held != nullptr && !wetting_ && equation.stores())
+    whole_capacity_ = std::exchange(view_.capacity, unheld_capacity_.ensure(size));
+  holds_pointwise_heads_ = fluid.flow != nullptr && fluid.flow->has_pointwise_heads;
   if (!mesh.solids().empty() && mesh.shape().has_wall_faces) view_.leak = leak_.ensure(size);
   if (view_.has_cross_terms()) cross_flows_.ensure(size);
   for (const int variable : unknowns_.coupled) {
@@ -119,13 +126,14 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
   for (int n = 0; unknowns_.variables != nullptr && n < std::ssize(unknowns_.variables->list());
        ++n) {
     const bool spans_the_step =
-        n == unknowns_.own && (storage_.varies() || storage_.melts() || boundaries_.is_nonlinear());
+        n == unknowns_.own &&
+        (wetting_ || storage_.varies() || storage_.melts() || boundaries_.is_nonlinear());
     if (data.names(n) || spans_the_step) named_.push_back(n);
   }
   const std::vector<const FieldValue*> values = data.all();
   data_varies_ = !named_.empty() || std::ranges::any_of(values, &FieldValue::varies_in_time);
   is_nonlinear_ =
-      storage_.melts() || boundaries_.is_nonlinear() ||
+      has_kinks() || storage_.melts() || boundaries_.is_nonlinear() ||
       std::ranges::any_of(values, [&](const FieldValue* value) { return unknowns_.enter(*value); });
   named_revision_ = revision_of_variables();
   resample();
@@ -141,7 +149,34 @@ Index DiffusionOperator<B>::revision_of_variables() const {
 template <class B>
 void DiffusionOperator<B>::resample() {
   sample_matrix_data();
+  clear_held_capacity();
   sample_supply();
+}
+
+template <class B>
+void DiffusionOperator<B>::hold(double time, CellView<double> values) {
+  if (view_.held == nullptr) return;
+  if (holds_pointwise_heads_) medium_.sample_force(time);
+  connections_->hold(time, values);
+}
+
+template <class B>
+void DiffusionOperator<B>::clear_held_capacity() {
+  if (unheld_capacity_.empty()) return;
+  CellView<const double> whole = whole_capacity_;
+  CellView<const double> held = view_.held;
+  CellView<double> capacity = unheld_capacity_.data();
+  const double uniform = view_.uniform_capacity;
+  for_each_cell(B{}, "unheld_capacity", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    capacity[cell] = (1 - held[cell]) * (whole == nullptr ? uniform : whole[cell]);
+  });
+}
+
+template <class B>
+WallMedium DiffusionOperator<B>::at_walls() const {
+  WallMedium medium = medium_.at_walls();
+  if (wetting_) medium.wetting = &wetting_->view();
+  return medium;
 }
 
 template <class B>
@@ -157,9 +192,10 @@ void DiffusionOperator<B>::set_time(double time) {
   if (matrix_varies()) {
     sample_matrix_data(!keeps_medium);
   } else {
-    if (boundaries_.varies()) boundaries_.sample(time, medium_.at_walls());
-    if (connections_) connections_->sample(time, view_);
+    if (boundaries_.varies()) boundaries_.sample(time, at_walls());
+    if (connections_) connections_->sample(time, medium_.force_varies());
   }
+  clear_held_capacity();
   const bool boundary_supply_varies =
       boundaries_.needs_supply() &&
       (boundaries_.varies() || medium_.varies() || medium_.force_varies());
@@ -179,17 +215,24 @@ template <class B>
 void DiffusionOperator<B>::require_valid() const {
   for (const Property<B>* property : medium_.properties()) property->require_valid();
   if (storage_.property() != nullptr) storage_.property()->require_valid();
+  if (connections_) connections_->bores().require_yield();
   if (!std::isfinite(sources_.gross)) source_.at_cells(time_, mesh_.new_field().data());
 }
 
 template <class B>
 void DiffusionOperator<B>::sample_matrix_data(bool with_medium) {
-  if (with_medium && (revision_ == 0 || medium_.varies() || medium_.disperses()))
+  const bool has_new_heads = with_medium;
+  with_medium = with_medium && (revision_ == 0 || medium_.varies() || medium_.disperses());
+  if (with_medium) {
     medium_.sample(time_);
-  boundaries_.sample(time_, medium_.at_walls());
-  boundaries_.store_conductances(
-      {medium_.conductance(0), medium_.conductance(1), medium_.conductance(2)}, leak_.data());
-  if (connections_) connections_->sample(time_, view_);
+    if (barriers_) barriers_->apply(medium_.conductances());
+    if (wetting_) wetting_->keep_saturated();
+  }
+  if (connections_) connections_->sample(time_, with_medium || medium_.force_varies());
+  if (wetting_) wetting_->sample_cells();
+  if (wetting_ && has_new_heads) wetting_->weigh_faces(medium_.conductances());
+  boundaries_.sample(time_, at_walls());
+  boundaries_.store_conductances(medium_.conductances(), leak_.data());
   store_connected();
 }
 
@@ -337,6 +380,21 @@ Inflows DiffusionOperator<B>::inflows(CellView<const double> temperature, bool w
 }
 
 template <class B>
+double DiffusionOperator<B>::flow_norm(CellView<const double> temperature) const {
+  const DiffusionView view = view_;
+  const auto squares = [=] SEPTA_HD(Cell cell) {
+    double sum = 0;
+    SEPTA_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const double drop = temperature[cell - view.geometry.domain.step(axis)] - temperature[cell];
+      sum += view.conductance[axis][cell] * drop * view.conductance[axis][cell] * drop;
+    }
+    return Sum{{sum}};
+  };
+  return std::sqrt(global_total(B{}, "flow_norm", mesh_.domain(), squares).sum());
+}
+
+template <class B>
 Linearisation DiffusionOperator<B>::linearised(int variable, double rate,
                                                CellView<double> in_cell) {
   if (const Buffer<B>& slopes = source_slopes_[unknowns_.place_of(variable)]; !slopes.empty())
@@ -346,7 +404,7 @@ Linearisation DiffusionOperator<B>::linearised(int variable, double rate,
     if (const auto& k = medium_.property(axis); k && k->value().names(variable))
       boundaries_.add_slopes(variable, axis, k->view(), medium_.at_walls(), in_cell);
   if (rate > 0) storage_.subtract_slopes(variable, rate, in_cell);
-  return medium_.linearised(variable);
+  return wetting_ ? wetting_->linearised(rate, in_cell) : medium_.linearised(variable);
 }
 
 template <class B>
@@ -354,7 +412,9 @@ void DiffusionOperator<B>::complete(const StencilView& matrix, bool with_cross_t
   for (int band = mesh_.dimensions(); band < matrix.bands; ++band)
     B::fill_bytes(matrix.lower[band], 0, mesh_.domain().size * sizeof(double));
   if (with_cross_terms && view_.has_cross_terms()) CrossTerms<B>::add_entries(view_, matrix);
-  if (connections_) connections_->add_bores(matrix.centre);
+  if (!connections_) return;
+  connections_->add_bores(matrix.centre);
+  connections_->decouple(matrix);
 }
 
 template <class B>

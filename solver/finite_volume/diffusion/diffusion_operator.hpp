@@ -6,6 +6,8 @@
 #include "solver/finite_volume/diffusion/medium.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
 #include "solver/finite_volume/diffusion/uniform_medium.hpp"
+#include "solver/finite_volume/ground/barriers.hpp"
+#include "solver/finite_volume/ground/wetting.hpp"
 #include "solver/finite_volume/storage.hpp"
 #include "solver/finite_volume/wells/connections.hpp"
 #include "solver/problem/budget.hpp"
@@ -37,6 +39,13 @@ class DiffusionOperator {
   Connections<B>* connections() { return connections_ ? &*connections_ : nullptr; }
   const Connections<B>* connections() const { return connections_ ? &*connections_ : nullptr; }
 
+  /// Null if the ground is always full.
+  const Wetting<B>* wetting() const { return wetting_ ? &*wetting_ : nullptr; }
+  /// True if it is nonlinear by a water table, a soil, or limits on its connections.
+  bool has_kinks() const { return wetting_ || (connections_ && connections_->have_kinks()); }
+
+  /// Gives the cells of fixed heads their values. It comes before set_time().
+  void hold(double time, CellView<double> values);
   /// Resamples whatever varies in time, or names a variable that has been set since the last call.
   void set_time(double time);
   /// Says that the variables will not have changed by the next set_time(), but for their start.
@@ -48,7 +57,7 @@ class DiffusionOperator {
   void keep_medium() { keeps_medium_ = true; }
   double time() const { return time_; }
   bool matrix_varies() const {
-    return medium_.varies() || boundaries_.conductance_varies() ||
+    return wetting_ || medium_.varies() || boundaries_.conductance_varies() ||
            (connections_ && connections_->conductance_varies());
   }
   bool data_varies() const { return data_varies_; }
@@ -87,6 +96,8 @@ class DiffusionOperator {
                   bool with_cross_terms = true) const;
   /// What enters through each boundary and from the sources.
   Inflows inflows(CellView<const double> temperature, bool with_cross_terms = true);
+  /// The root sum of squares of the flows through the faces.
+  double flow_norm(CellView<const double> temperature) const;
   Budget sources() const { return sources_; }
   /// Σ |∂source/∂u| over the cells: what the sources are like as a conductance.
   double source_conductance() const { return source_conductance_; }
@@ -113,9 +124,11 @@ class DiffusionOperator {
   double contrast(double rate) const;
 
   void sample_nonlinear_source();
+  void clear_held_capacity();
 
  private:
   void sample_matrix_data(bool with_medium = true);
+  WallMedium at_walls() const;
   void store_connected();
   Index revision_of_variables() const;
   void sample_supply();
@@ -129,6 +142,11 @@ class DiffusionOperator {
   ScalarBoundaries<B> boundaries_;
   std::optional<UniformMedium> uniform_;
   std::optional<Connections<B>> connections_;
+  std::optional<Barriers<B>> barriers_;
+  std::optional<Wetting<B>> wetting_;
+  CellView<const double> whole_capacity_;  ///< that of held cells too
+  Buffer<B> unheld_capacity_;
+  bool holds_pointwise_heads_ = false;
   Sampler<B> source_;
   Buffer<B, PointInCell> points_;
   Buffer<B> point_rates_;

@@ -50,16 +50,15 @@ void DiffusionOutput<B>::interpolate(const DiffusionView& view, CellView<const d
 }
 
 template <class B>
-void DiffusionOutput<B>::interpolate_fraction(const Geometry& geometry,
-                                              CellView<const double> fraction,
-                                              const PointInCell* points, int count,
-                                              double* values) {
+void DiffusionOutput<B>::interpolate_smooth(const Geometry& geometry, CellView<const double> field,
+                                            bool is_fraction, const PointInCell* points, int count,
+                                            double* values) {
   const auto at_point = [=] SEPTA_HD(Cell n) {
     const double value =
-        septa::interpolate(geometry, points[n], SmoothProfile<CellValues>{geometry, {fraction}});
-    values[n] = value < 0 ? 0 : (value > 1 ? 1 : value);
+        septa::interpolate(geometry, points[n], SmoothProfile<CellValues>{geometry, {field}});
+    values[n] = is_fraction && value < 0 ? 0 : (is_fraction && value > 1 ? 1 : value);
   };
-  for_each_cell(B{}, "interpolate_fraction", Range::flat(count), seldom(at_point));
+  for_each_cell(B{}, "interpolate_smooth", Range::flat(count), seldom(at_point));
 }
 
 template <class B>

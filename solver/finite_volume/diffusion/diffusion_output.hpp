@@ -10,9 +10,10 @@ template <class B>
 struct DiffusionOutput {
   static void interpolate(const DiffusionView& view, CellView<const double> temperature,
                           const PointInCell* points, int count, double* values);
-  /// For a fraction, which has no boundary conditions and stays between 0 and 1.
-  static void interpolate_fraction(const Geometry& geometry, CellView<const double> fraction,
-                                   const PointInCell* points, int count, double* values);
+  /// For a field without boundary conditions. A fraction stays between 0 and 1.
+  static void interpolate_smooth(const Geometry& geometry, CellView<const double> field,
+                                 bool is_fraction, const PointInCell* points, int count,
+                                 double* values);
   /// With as many components as the sink has. For Darcy flow, the permeability.
   static void write_conductivity(const DiffusionOperator<B>& diffusion, const FieldSink& sink);
 

@@ -2,6 +2,7 @@
 
 #include "kernels/instantiate.hpp"
 #include "kernels/stopwatch.hpp"
+#include "solver/problem/refusals.hpp"
 
 namespace septa {
 
@@ -53,8 +54,22 @@ DiffusionSolver<B>::DiffusionSolver(DiffusionOperator<B>& diffusion, const Solve
       may_keep_hierarchy_(diffusion.is_nonlinear() && !diffusion.storage().melts() &&
                           settings.format != MatrixFormat::csr),
       has_cross_terms_(jacobian_.border == nullptr) {
+  if (diffusion.wetting() != nullptr) solver_.expect_drift();
+  if (diffusion.has_kinks()) {
+    if (!transient || !diffusion.equation().stores()) require_level(rhs_.data());
+    return;
+  }
   regions_.update(rhs_.data(), transient);
   if (!diffusion.is_nonlinear()) check_sources(rhs_.data());
+}
+
+/// Regions that are closed for now may open as the iteration goes on, so none is treated as such.
+template <class B>
+void DiffusionSolver<B>::require_level(CellView<double> scratch) {
+  if (diffusion_.boundaries().has_outlets()) return;
+  FloatingRegions<B> closed(diffusion_);
+  closed.update(scratch);
+  if (closed.count() > 0) refuse_open_level(diffusion_.equation(), closed.place(0));
 }
 
 template <class B>
@@ -85,6 +100,10 @@ void DiffusionSolver<B>::drop_cross_terms() {
 template <class B>
 void DiffusionSolver<B>::find_regions(double rate, CellView<double> scratch) {
   if (regions_revision_ == diffusion_.revision() && regions_store_ == (rate > 0)) return;
+  if (diffusion_.has_kinks()) {
+    if (std::exchange(regions_store_, rate > 0) && rate == 0) require_level(scratch);
+    return;
+  }
   const Stopwatch stopwatch(assembly_seconds_);
   regions_revision_ = diffusion_.revision();
   regions_store_ = rate > 0;
@@ -110,7 +129,7 @@ void DiffusionSolver<B>::assemble(double rate) {
   regions_.fill_empty_rows(matrix);
   if (separable_) separable_->set_shift(rate * diffusion_.view().uniform_capacity);
   matrix_.share_rows();
-  if (!keeps_hierarchy_) solver_.invalidate();
+  solver_.take_new_values(keeps_hierarchy_);
   assembled_revision_ = diffusion_.revision();
   assembled_rate_ = rate;
 }
@@ -135,7 +154,7 @@ template <class B>
 FloatingRegions<B>* DiffusionSolver<B>::regions_that_lose_storage(double rate,
                                                                   CellView<double> scratch) {
   constexpr double longest_safe_step = 1e6;
-  if (rate == 0 || diffusion_.equation().capacity.is_zero()) return nullptr;
+  if (rate == 0 || !diffusion_.equation().stores()) return nullptr;
   if (std::exchange(stage_revision_, diffusion_.revision()) != diffusion_.revision()) {
     const auto rates = diffusion_.rates();
     fastest_rate_ = rates.all_cells_store ? rates.fastest : HUGE_VAL;

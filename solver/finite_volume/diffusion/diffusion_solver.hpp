@@ -50,6 +50,7 @@ class DiffusionSolver {
 
  private:
   void assemble(double rate);
+  void require_level(CellView<double> scratch);
   void check_sources(CellView<double> scratch);
 
   DiffusionOperator<B>& diffusion_;

@@ -21,10 +21,12 @@ struct DiffusionView {
   std::array<CellView<const double>, 3> force{};        ///< optional as a whole
   CellView<const double> capacity{};                    ///< optional, for uniform_capacity
   double uniform_capacity = 0;
-  CellView<const double> supply{};        ///< inflow that does not depend on T; optional
-  CellView<const double> leak{};          ///< conductance to solids; optional
-  CellView<const double> connected{};     ///< conductance to wells and exchanges; optional
-  CellView<const double> source_slope{};  ///< ∂supply/∂T; optional
+  CellView<const double> supply{};            ///< inflow that does not depend on T; optional
+  CellView<const double> leak{};              ///< conductance to solids; optional
+  CellView<const double> connected{};         ///< conductance to wells and exchanges; optional
+  CellView<const double> held{};              ///< 1 where T is fixed inside the grid; optional
+  CellView<const std::uint8_t> unconfined{};  ///< 1 where water may not fill a cell; optional
+  CellView<const double> source_slope{};      ///< ∂supply/∂T; optional
   /// The part of T that is below its rounding. Behind a far worse conductor, that is all there is
   /// of its gradient. Optional.
   CellView<const double> remainder{};
@@ -32,13 +34,15 @@ struct DiffusionView {
 
   SEPTA_HD bool has_cross_terms() const { return cross_conductivity[0] != nullptr; }
 
+  SEPTA_HD bool is_held(Index cell) const { return held != nullptr && held[cell] != 0; }
+
   /// Heat [J/K] that warms the cell by one degree.
   SEPTA_HD double storage(Cell cell) const {
     return (capacity == nullptr ? uniform_capacity : capacity[cell]) * geometry.volume(cell);
   }
   /// Area over distance, from the centre to one face.
   SEPTA_HD double half_shape(Cell cell, int side) const {
-    return 2 * geometry.face_area(cell, side) / geometry.width(cell, axis_of(side));
+    return 2 * geometry.face_area(cell, side) / geometry.extent(cell, axis_of(side));
   }
   SEPTA_HD double half_conductance(Cell cell, int side) const {
     return conductivity[axis_of(side)][cell] * half_shape(cell, side);
@@ -48,17 +52,22 @@ struct DiffusionView {
   SEPTA_HD double resistance_share(Cell cell, int side) const {
     const int axis = axis_of(side);
     const double own =
-        2 * conductivity[axis][cell] * geometry.area(cell, axis) / geometry.width(cell, axis);
+        2 * conductivity[axis][cell] * geometry.area(cell, axis) / geometry.extent(cell, axis);
     return own > 0 ? conductance[axis][geometry.face(cell, side)] / own : 0;
   }
 
   /// The rise in T from the centre to the high face that the force alone would hold.
   SEPTA_HD double half_drive(Cell cell, int axis) const {
-    return force[0] == nullptr ? 0 : 0.5 * force[axis][cell] * geometry.width(cell, axis);
+    return force[0] == nullptr ? 0 : 0.5 * force[axis][cell] * geometry.extent(cell, axis);
   }
   /// The same across the low face, from the previous centre to this one.
   SEPTA_HD double drive(Cell cell, int axis) const {
-    return half_drive(geometry.domain.shifted(cell, axis, -1), axis) + half_drive(cell, axis);
+    const Cell below = geometry.domain.shifted(cell, axis, -1);
+    const double level = half_drive(below, axis) + half_drive(cell, axis);
+    const LayerView& layers = geometry.layers;
+    if (layers.axis <= axis || force[0] == nullptr) return level;
+    return level + 0.5 * (force[layers.axis][below] + force[layers.axis][cell]) *
+                       (layers.elevation[cell] - layers.elevation[below]);
   }
   /// The sum of the conductances between a cell and all that surrounds it.
   SEPTA_HD double total_conductance(Cell cell) const {

@@ -169,6 +169,7 @@ Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const 
   }
   if (view.conductivity_follows_itself)
     own_slopes_ = {FaceFields<B>(mesh.domain()), FaceFields<B>(mesh.domain())};
+  if (equation.saturation) view.conductivity_follows_itself = true;
 
   if (!fluid.viscosity.same_as(1))
     viscosity_.emplace(mesh, fluid.viscosity, Rule::positive, unknowns.variables);

@@ -41,10 +41,13 @@ struct SampledField {
   }
 };
 
+struct WettingView;
+
 /// What a boundary face needs to know of the medium behind it.
 struct WallMedium {
   std::array<NonlinearConductivity, 3> nonlinear{};
-  const double* factors = nullptr;  ///< by face, from ThinZones; optional
+  const double* factors = nullptr;       ///< by face, from ThinZones; optional
+  const WettingView* wetting = nullptr;  ///< on the host; null if the ground is always full
 };
 
 /// The conductivity of a diffusion equation, and the conductances of the faces between cells.
@@ -70,6 +73,9 @@ class Medium {
   /// The conductances of boundary faces become 0.
   void sample(double time);
 
+  std::array<FaceView<double>, 3> conductances() {
+    return {conductance(0), conductance(1), conductance(2)};
+  }
   FaceView<double> conductance(int axis) { return conductance_[axis].data(); }
   /// Null if it is 1.
   CellView<const double> viscosity() const {

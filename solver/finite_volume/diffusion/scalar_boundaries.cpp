@@ -2,6 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "kernels/transfers.hpp"
+#include "solver/finite_volume/ground/wetting_view.hpp"
 #include "solver/nonlinear/root.hpp"
 
 namespace septa {
@@ -96,18 +97,19 @@ FieldValue inflow_formula(const ScalarCondition& condition, int own) {
 template <class B>
 ScalarBoundaries<B>::ScalarBoundaries(const Mesh<B>& mesh,
                                       const Boundaries<ScalarCondition>& conditions,
-                                      const Unknowns& unknowns, const DiffusionView& view)
+                                      const Unknowns& unknowns, const DiffusionView& view,
+                                      bool is_wetted)
     : mesh_(mesh), unknowns_(unknowns), view_(view), arrays_(6 * Index{mesh.face_count()}) {
   bool any_nonlinear = false;
   for (Patch<B, ScalarCondition>& patch : assign_patches(mesh, conditions)) {
     const ScalarCondition& condition = *patch.condition;
     needs_supply_ = needs_supply_ || patch.boundary >= 6;
     if (condition.kind == Kind::flux && condition.value.is_zero()) continue;
-    const bool follows = condition.value.follows_scalars() ||
-                         condition.transfer.follows_scalars() ||
-                         (condition.kind == Kind::transfer && view.conductivity_follows_itself);
+    const bool follows =
+        condition.value.follows_scalars() || condition.transfer.follows_scalars() ||
+        (condition.kind == Kind::transfer && view.conductivity_follows_itself && !is_wetted);
     const bool is_amount =
-        follows || condition.kind == Kind::flux || condition.kind == Kind::inflow;
+        follows || (condition.kind != Kind::value && condition.kind != Kind::transfer);
     const FieldValue value = follows ? inflow_formula(condition, unknowns.own) : condition.value;
     Sampler<B> values(mesh.geometry(), is_amount ? patch.within(value) : value, Rule::any,
                       unknowns.variables, is_amount ? Taken::as_mean : Taken::at_centre);
@@ -116,8 +118,10 @@ ScalarBoundaries<B>::ScalarBoundaries(const Mesh<B>& mesh,
     parts_.push_back({std::move(patch), std::move(values), std::move(transfer), follows});
     any_nonlinear = any_nonlinear || follows || view.conductivity_follows_itself;
     values_vary_ = values_vary_ || condition.value.varies_in_time();
-    conductance_varies_ = conductance_varies_ || follows || condition.transfer.varies_in_time();
-    needs_supply_ = needs_supply_ || follows || condition.kind == Kind::flux;
+    conductance_varies_ =
+        conductance_varies_ || follows || is_wetted || condition.transfer.varies_in_time();
+    needs_supply_ = needs_supply_ || follows || condition.kind == Kind::flux ||
+                    condition.kind == Kind::seepage || condition.kind == Kind::free_drainage;
   }
   // Never empty, so that all ranks agree on it.
   if (any_nonlinear) slopes_.ensure(std::ssize(unknowns.coupled) * mesh.face_count() + 1);
@@ -180,6 +184,7 @@ void ScalarBoundaries<B>::add_linear(const Part& part, double time, const WallMe
                           part.patch.count, time, value + first, shares);
   if (kind == Kind::transfer)
     part.transfer.at_locations(locations + first, part.patch.count, time, transfer + first, shares);
+  if (medium.wetting != nullptr && kind != Kind::flux) return wet_faces(part, medium);
 
   const DiffusionView view = view_;
   const FaceLaws laws = laws_;
@@ -203,6 +208,66 @@ void ScalarBoundaries<B>::add_linear(const Part& part, double time, const WallMe
     if (slopes != nullptr) slopes[n] += span.mean - span.at_own;
   };
   for_each_cell(B{}, "face_laws", part.patch.range(), seldom(add));
+}
+
+/// A seepage face takes in the rain, unless less would enter at atmospheric pressure, or some
+/// leave.
+template <class B>
+void ScalarBoundaries<B>::wet_faces(const Part& part, const WallMedium& medium) {
+  const Index count = mesh_.face_count();
+  const int first = part.patch.first;
+  const DiffusionView view = view_;
+  const WettingView wetting = *medium.wetting;
+  const FaceLaws laws = laws_;
+  const LawSums sums(arrays_.data(), count);
+  const Location* locations = mesh_.face_locations();
+  const double* shares = part.patch.shares.data();
+  const double* value = arrays_.data() + 4 * count;
+  const double* transfer = value + count;
+  const Kind kind = part.patch.condition->kind;
+  CellView<const double> heads = unknowns_.field().end;
+  double* slopes = slopes_.data();
+  const auto add = [=] SEPTA_HD(Cell n) {
+    if (shares[n - first] == 0) return;
+    const HalfCellAtWall half(view, medium, laws, locations[n], n, shares[n - first]);
+    const WetSide own = wetting.side(half.cell, heads[half.cell], 0);
+    const double facing = laws.walls[n].normal[wetting.up];
+    if (kind == Kind::free_drainage) {
+      const double full = shares[n - first] * half.area * larger(facing, 0) *
+                          view.conductivity[wetting.up][half.cell];
+      sums.rate[n] -= full * own.share.value;
+      slopes[n] -= full * (own.share.derivative[0] + 1e-9 / wetting.height(half.cell));
+      return;
+    }
+    const double rise = -facing * laws.walls[n].depth;
+    const bool is_lateral = !wetting.is_soil && half.axis != wetting.up;
+    Dual<2> ambient(kind == Kind::seepage ? view.geometry.position(half.cell, wetting.up) + rise
+                                          : value[n]);
+    if (kind == Kind::seepage && is_lateral)
+      ambient = Dual<2>(own.level) + own.height / 2 * own.share;
+    const Dual<2> drop = ambient + Dual<2>(half.drive) - Dual<2>(own.head, 0);
+    Dual<2> relative(1);
+    if (kind == Kind::seepage && is_lateral)
+      relative = own.share;
+    else if (wetting.is_soil || is_lateral)
+      relative =
+          wetting.along(own, wetting.wall(half.cell, ambient.value, rise), drop.value < 0, 0.5);
+    Dual<2> conductance = half.conductance * relative;
+    if (kind == Kind::transfer && conductance.value > 0) {
+      const Dual<2> film = transfer[n] * half.area * (is_lateral ? relative : Dual<2>(1));
+      conductance = conductance * film / (conductance + film);
+    }
+    const Dual<2> inflow = conductance * drop;
+    if (kind == Kind::seepage && inflow.value > value[n] * half.area) {
+      sums.rate[n] += value[n] * half.area;
+      slopes[n] -= 1e-9 * conductance.value;  // so that the matrix is never singular
+      return;
+    }
+    if (kind == laws.kind[n] && kind == Kind::value) sums.carried[n] = value[n];
+    sums.conduct(n, conductance.value, ambient.value);
+    slopes[n] += smaller(inflow.derivative[0] + conductance.value, 0.99 * conductance.value);
+  };
+  for_each_cell(B{}, "wet_face_laws", part.patch.range(), seldom(add));
 }
 
 /// Finds the value s on each face at which the half cell conducts what the law q(s) lets in.

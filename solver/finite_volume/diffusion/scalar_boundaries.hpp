@@ -44,13 +44,19 @@ class ScalarBoundaries {
  public:
   /// Keeps all references.
   ScalarBoundaries(const Mesh<B>& mesh, const Boundaries<ScalarCondition>& conditions,
-                   const Unknowns& unknowns, const DiffusionView& view);
+                   const Unknowns& unknowns, const DiffusionView& view, bool is_wetted);
 
   const FaceLaws& laws() const { return laws_; }
   /// In time, or with the solution.
   bool varies() const { return values_vary_ || conductance_varies_; }
   bool conductance_varies() const { return conductance_varies_; }
   bool is_nonlinear() const { return !slopes_.empty(); }
+  /// True if it has a seepage face or free drainage.
+  bool has_outlets() const {
+    return std::ranges::any_of(parts_, [](const Part& part) {
+      return part.patch.condition->kind >= ScalarCondition::Kind::seepage;
+    });
+  }
   /// True if some face has a prescribed flux or lies on a solid.
   bool needs_supply() const { return needs_supply_; }
 
@@ -91,6 +97,7 @@ class ScalarBoundaries {
   };
   void add_linear(const Part& part, double time, const WallMedium& medium);
   void add_nonlinear(const Part& part, double time, const WallMedium& medium);
+  void wet_faces(const Part& part, const WallMedium& medium);
 
  private:
   void choose_kinds(const std::array<FieldValue, 6>& openings);

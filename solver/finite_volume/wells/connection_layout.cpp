@@ -3,60 +3,186 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "grid/sampler.hpp"
+#include "grid/vectors.hpp"
 #include "kernels/instantiate.hpp"
 
 namespace septa {
 namespace {
 
-struct Perforation {
+struct Screen {
   Int3 cell;  ///< in the whole grid
-  double open_share;
+  Tap tap;
+  int order = 0;         ///< along the bore
+  unsigned corners = 1;  ///< a bit for each that it taps
 };
 
-/// The active cells along a well's open stretch, each with the share of it that is open.
-template <class B>
-std::vector<Perforation> perforations(const Mesh<B>& mesh, const Well& well) {
-  const GridAxis& vertical = mesh.grid().axes[2];
-  const double low = std::min(well.at[2], well.to);
-  const double high = std::max(well.at[2], well.to);
-  std::vector<Perforation> found;
-  Int3 cell = mesh.grid().locate(well.at);
-  for (cell[2] = 0; cell[2] < vertical.cells(); ++cell[2]) {
-    const double open =
-        std::min(high, vertical.faces[cell[2] + 1]) - std::max(low, vertical.faces[cell[2]]);
-    const double height = vertical.width(cell[2]);
-    // An end that lies on a face, give or take rounding, must not open the cell beyond.
-    const Int3 local = mesh.domain().local(cell);
-    if (open > 1e-9 * std::min(height, high - low) && mesh.domain().box.contains(local) &&
-        mesh.is_shown(local))
-      found.push_back({cell, open / height});
+/// The elevations of a cell's bottom and top.
+std::array<double, 2> span_of(const Grid& grid, Int3 cell) {
+  const double bottom = grid.elevation(cell);
+  ++cell[grid.up()];
+  return {bottom, grid.elevation(cell)};
+}
+
+std::vector<Screen> vertical_screens(const Grid& grid, const Well& well) {
+  Int3 cell = grid.locate(well.at);
+  Tap tap{.offset = difference(well.at, grid.centre(cell)), .length = {0, 0, 1}};
+  for (int axis = 0; axis < 3; ++axis)
+    if (axis == 2 || std::abs(tap.offset[axis]) < 1e-7 * grid.axes[axis].width(cell[axis]))
+      tap.offset[axis] = 0;
+  std::vector<Screen> found;
+  const auto [low, high] = std::minmax(well.at[2], well.to);
+  for (cell[2] = 0; cell[2] < grid.axes[2].cells(); ++cell[2]) {
+    const auto [bottom, top] = span_of(grid, cell);
+    tap.low = bottom;
+    tap.high = top;
+    if (grid.dimensions == 3) {
+      tap.low = std::max(low, bottom);
+      tap.high = std::min(high, top);
+      tap.length[2] = (tap.high - tap.low) / (top - bottom);
+      tap.exit = well.at[2] > well.to ? bottom : top;
+      // An end that lies on a face, give or take rounding, must not open the cell beyond.
+      if (tap.high - tap.low <= 1e-9 * std::min(top - bottom, high - low)) continue;
+    }
+    found.push_back({cell, tap});
   }
-  found = mesh.ranks().gather(found);  // ranks ascend with z
-  if (found.empty())
-    refuse(well.origin,
-           fmt::format("is the well {}, which lies in inactive cells only. Move it to active ones.",
-                       well.name));
   if (well.at[2] > well.to) std::ranges::reverse(found);
   return found;
 }
 
+/// The shares of the way from one point to another at which it crosses a face, both ends included.
+std::vector<double> crossings(const Grid& grid, Point from, Point to) {
+  const Point run = difference(to, from);
+  std::vector<double> cuts{0, 1};
+  const auto cross = [&](int axis, double face, double begin, double end) {
+    if (const double at = (face - from[axis]) / run[axis]; at > begin && at < end)
+      cuts.push_back(at);
+  };
+  for (int axis = 0; axis < 2; ++axis)
+    for (const double face : grid.axes[axis].faces) cross(axis, face, 0, 1);
+  std::ranges::sort(cuts);
+  for (std::size_t n = 1, columns = cuts.size(); n < columns; ++n) {
+    Int3 cell = grid.locate(moved(from, run, (cuts[n - 1] + cuts[n]) / 2));
+    for (cell[2] = 0; cell[2] <= grid.axes[2].cells(); ++cell[2])
+      cross(2, grid.elevation(cell), cuts[n - 1], cuts[n]);
+  }
+  std::ranges::sort(cuts);
+  return cuts;
+}
+
+std::vector<Screen> screens_along_path(const Grid& grid, const Well& well) {
+  std::vector<Screen> found;
+  for (std::size_t leg = 1; leg < well.path.size(); ++leg) {
+    const Point from = well.path[leg - 1];
+    const Point run = difference(well.path[leg], from);
+    const std::vector<double> cuts = crossings(grid, from, well.path[leg]);
+    for (std::size_t n = 1; n < cuts.size(); ++n) {
+      const Point middle = moved(from, run, (cuts[n - 1] + cuts[n]) / 2);
+      if (cuts[n] - cuts[n - 1] < 1e-9 || !grid.contains(middle)) continue;
+      const Int3 cell = grid.locate(middle);
+      if (found.empty() || found.back().cell != cell)
+        found.push_back({cell, {.low = HUGE_VAL, .high = -HUGE_VAL}});
+      Tap& tap = found.back().tap;
+      const auto [bottom, top] = span_of(grid, cell);
+      for (int axis = 0; axis < 3; ++axis)
+        tap.length[axis] += std::abs(run[axis]) * (cuts[n] - cuts[n - 1]) /
+                            (axis == 2 ? top - bottom : grid.axes[axis].width(cell[axis]));
+      tap.exit = from[2] + cuts[n] * run[2];
+      const double reach = std::max(std::abs(tap.exit - middle[2]), well.radius);
+      tap.low = std::min(tap.low, std::max(middle[2] - reach, bottom));
+      tap.high = std::max(tap.high, std::min(middle[2] + reach, top));
+    }
+  }
+  return found;
+}
+
+Int3 towards_corner(Int3 cell, const Tap& tap, int corner) {
+  for (int axis = 0; axis < 2; ++axis)
+    if ((corner >> axis & 1) != 0) cell[axis] += tap.offset[axis] > 0 ? 1 : -1;
+  return cell;
+}
+
+/// Those in active cells, in their order along the bore.
 template <class B>
-std::vector<Perforation> cells_of(const Mesh<B>& mesh, const Exchange& exchange) {
+std::vector<Screen> open_screens(const Mesh<B>& mesh, const Well& well) {
+  std::vector<Screen> found;
+  int order = 0;
+  for (Screen screen :
+       (well.path.empty() ? vertical_screens : screens_along_path)(mesh.grid(), well)) {
+    screen.order = order++;
+    const Int3 local = mesh.domain().local(screen.cell);
+    if (!mesh.domain().box.contains(local) || !mesh.is_shown(local)) continue;
+    for (int corner = 1; corner < 4; ++corner) {
+      const bool is_reached =
+          corner == 3 ? screen.corners == 7 : screen.tap.offset[corner - 1] != 0;
+      if (is_reached && mesh.is_shown(towards_corner(local, screen.tap, corner)))
+        screen.corners |= 1U << corner;
+    }
+    found.push_back(screen);
+  }
+  found = mesh.ranks().gather(found);
+  if (found.empty())
+    refuse(well.origin,
+           fmt::format("is the well {}, which lies in inactive cells only. Move it to active ones.",
+                       well.name));
+  std::ranges::sort(found, {}, &Screen::order);
+  return found;
+}
+
+/// For each column of the whole grid, the position of its highest active cell.
+template <class B>
+std::vector<double> highest_cells(const Mesh<B>& mesh, const Box& plan) {
+  const int up = mesh.grid().up();
+  std::vector<double> highest(plan.size(), -1);
+  for_each_position(mesh.domain().box, [&](Int3 local) {
+    Int3 column = mesh.domain().global(local);
+    const int position = std::exchange(column[up], 0);
+    if (mesh.is_shown(local)) highest[plan.packed_index(column)] = position;
+  });
+  if (mesh.domain().is_split(up)) mesh.ranks().combine(highest, 0);
+  return highest;
+}
+
+/// Calls connect(cell, row) for this rank's cells of an exchange.
+template <class B, class Connect>
+void visit_cells(const Mesh<B>& mesh, const Exchange& exchange, Connect connect) {
+  const Subdomain& domain = mesh.domain();
+  if (exchange.list) {
+    for (int row = 0; row < std::ssize(exchange.list->cells); ++row) {
+      const Int3 cell = exchange.list->cells[row];
+      if (!domain.box.contains(domain.local(cell))) continue;
+      if (!mesh.is_shown(domain.local(cell)))
+        refuse(exchange.origin,
+               fmt::format("lists the cell at {}, which is not active. Remove it from the list.",
+                           format_point(mesh.grid().centre(cell), mesh.dimensions())));
+      connect(cell, row);
+    }
+    return;
+  }
   Buffer<B> sampled = mesh.new_field();
   Sampler<B>(mesh.geometry(), exchange.where).at_cells(0, sampled.data());
   const std::vector<double> holds = sampled.to_host();
-  std::vector<Perforation> found;
-  for_each_position(mesh.domain().box, [&](Int3 cell) {
-    if (holds[mesh.domain().cell(cell)] != 0) found.push_back({mesh.domain().global(cell), 1});
+  const int up = mesh.grid().up();
+  const Box plan = mesh.grid().box().layer(up, 0);
+  const bool is_on_top = exchange.extent == Exchange::Extent::per_area_of_top;
+  const std::vector<double> highest = is_on_top ? highest_cells(mesh, plan) : std::vector<double>{};
+  bool any = false;
+  for_each_position(domain.box, [&](Int3 local) {
+    Int3 column = domain.global(local);
+    const int position = std::exchange(column[up], 0);
+    if (holds[domain.cell(local)] == 0 ||
+        (is_on_top && highest[plan.packed_index(column)] != position))
+      return;
+    connect(domain.global(local), 0);
+    any = true;
   });
-  if (!mesh.ranks().any(!found.empty()))
+  if (!mesh.ranks().any(any))
     refuse(exchange.where.origin,
            fmt::format("holds in no active cell, so {} would do nothing. Check its place.",
                        exchange.name));
-  return found;
 }
 
 }  // namespace
@@ -65,23 +191,38 @@ template <class B>
 ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
   std::vector<Location> locations;
   std::vector<int> owners;
-  std::vector<double> open_shares;
-  const auto connect = [&](const Perforation& open) {
-    const Int3 cell = mesh.domain().local(open.cell);
-    open_shares.push_back(open.open_share);
+  std::vector<Tap> taps;
+  const auto connect = [&](Int3 global, int row) {
+    for (int axis = 0; axis < 2; ++axis)
+      global[axis] = (global[axis] + mesh.grid().cells()[axis]) % mesh.grid().cells()[axis];
+    const Int3 cell = mesh.domain().local(global);
+    host_rows_.push_back(row);
     host_cells_.push_back(mesh.domain().box.contains(cell) ? mesh.domain().cell(cell).at : -1);
     locations.push_back({mesh.centre(cell), cell, all_axes(mesh.dimensions())});
     owners.push_back(static_cast<int>(host_first_.size()) - 1);
   };
   for (const Well& well : flow.wells) {
-    const auto open = perforations(mesh, well);
-    std::ranges::for_each(open, connect);
-    const bool at_rate = well.control == Well::Control::rate;
-    host_wells_.push_back({well.at[2], well.radius, at_rate, at_rate && open.size() > 1});
+    std::vector<Screen> screens = open_screens(mesh, well);
+    for (auto& [cell, tap, order, corners] : screens) {
+      tap.first = static_cast<int>(taps.size());
+      tap.skin = well.skin.at(mesh.grid().centre(cell), 0, cell);
+      if (!std::isfinite(tap.skin))
+        reject_value(well.skin, Rule::any, tap.skin,
+                     format_point(mesh.grid().centre(cell), mesh.dimensions()), cell, 0);
+      tap.count = std::popcount(corners);
+      for (tap.corner = 0; tap.corner < 4; ++tap.corner) {
+        if ((corners >> tap.corner & 1U) == 0) continue;
+        connect(towards_corner(cell, tap, tap.corner), 0);
+        taps.push_back(tap);
+      }
+    }
+    host_wells_.push_back({well.at[2], well.radius, well.control == Well::Control::rate,
+                           well.limit.has_value(), screens.size() > 1,
+                           std::ssize(taps) - host_first_.back() > std::ssize(screens)});
     host_first_.push_back(static_cast<int>(owners.size()));
   }
   for (const Exchange& exchange : flow.exchanges) {
-    std::ranges::for_each(cells_of(mesh, exchange), connect);
+    visit_cells(mesh, exchange, connect);
     host_first_.push_back(static_cast<int>(owners.size()));
   }
 
@@ -96,7 +237,7 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
       cell_start.push_back(n);
 
   wells_ = Buffer<B, WellShape>(host_wells_);
-  open_shares_ = Buffer<B>(open_shares);
+  taps_ = Buffer<B, Tap>(taps);
   cells_ = Buffer<B, Index>(host_cells_);
   locations_ = Buffer<B, Location>(locations);
   owners_ = Buffer<B, int>(owners);
@@ -111,6 +252,7 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
            .owner = owners_.data(),
            .first = first_.data(),
            .host_first = host_first_.data(),
+           .host_row = host_rows_.data(),
            .cell_start = cell_start_.data(),
            .by_cell = by_cell_.data()};
 }

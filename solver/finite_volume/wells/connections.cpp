@@ -1,44 +1,65 @@
 #include "solver/finite_volume/wells/connections.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
-#include "solver/finite_volume/wells/along_wells.hpp"
-#include "solver/problem/refusals.hpp"
 
 namespace septa {
 namespace {
 
-/// The distance from a well at which the true pressure equals its cell's (Peaceman, 1983).
-SEPTA_HD inline double equivalent_radius(double kx, double ky, double dx, double dy) {
-  const double ratio = std::sqrt(ky / kx);
-  return 0.28 * std::sqrt(ratio * dx * dx + dy * dy / ratio) /
-         (std::sqrt(ratio) + 1 / std::sqrt(ratio));
+bool any_quantity(const Exchange& exchange, bool (FieldValue::*test)() const) {
+  return std::ranges::any_of(exchange.quantities(), [=](const FieldValue* value) {
+    return value != nullptr && (value->*test)();
+  });
 }
 
 }  // namespace
 
 template <class B>
-Connections<B>::Connections(const Mesh<B>& mesh, const Flow& flow, const Variables* variables)
+Connections<B>::Connections(const Mesh<B>& mesh, const Flow& flow, const Variables* variables,
+                            DiffusionView& view)
     : mesh_(mesh),
       flow_(flow),
+      view_(view),
       layout_(mesh, flow),
-      targets_(list().well_count),
-      conductance_(list().count),
-      level_(list().count),
-      bottom_(std::vector<double>(list().count, -HUGE_VAL)),
-      cut_off_(list().count),
-      flows_(list().count),
-      by_well_(2 * list().well_count),
-      laws_{list(),        layout_.wells(), targets_.data(), conductance_.data(),
-            level_.data(), bottom_.data(),  cut_off_.data()} {
-  const Geometry& geometry = mesh.geometry();
-  for (const Exchange& exchange : flow.exchanges)
-    samplers_.push_back(
-        {Sampler<B>(geometry, exchange.conductance, Rule::not_negative, variables, Taken::as_mean),
-         Sampler<B>(geometry, exchange.stage), Sampler<B>(geometry, exchange.bottom.value_or(0))});
+      bores_(mesh, flow, layout_),
+      have_kinks_(flow.pressure.saturation || bores_.is_nonlinear() ||
+                  std::ranges::any_of(flow.exchanges,
+                                      [](const Exchange& one) { return one.top.has_value(); })),
+      periods_(flow.exchanges.size(), -1),
+      links_(list().count),
+      flows_(list().count) {
+  const Index count = list().count;
+  std::vector<double> initial;
+  for (const double value : {0.0, 0.0, -HUGE_VAL, HUGE_VAL, 0.0, 1.0})
+    initial.insert(initial.end(), count, value);
+  arrays_ = Buffer<B>(initial);
+  if (std::ranges::any_of(flow.exchanges, &Exchange::is_fixed))
+    view.held = held_.ensure(mesh.domain().size);
+  double* arrays = arrays_.data();
+  laws_ = {list(),
+           bores_.view(),
+           view.held,
+           have_kinks_ ? 1e-7 : 0,
+           arrays,
+           arrays + count,
+           arrays + 2 * count,
+           arrays + 3 * count,
+           arrays + 4 * count,
+           arrays + 5 * count,
+           links_.data()};
+  for (const Exchange& exchange : flow.exchanges) {
+    auto& samplers = samplers_.emplace_back();
+    const auto quantities = exchange.quantities();
+    for (int n = 0; n < std::ssize(quantities); ++n) {
+      const bool is_amount = n == 0 || n == 4;
+      if (quantities[n] != nullptr && (!exchange.list || exchange.list->quantities[n].empty()))
+        samplers[n].emplace(mesh.geometry(), *quantities[n],
+                            n == 0 ? Rule::not_negative : Rule::any, variables,
+                            is_amount && !exchange.list ? Taken::as_mean : Taken::at_centre);
+    }
+  }
 }
 
 template <class B>
@@ -49,164 +70,170 @@ Range Connections<B>::exchanges() const {
 
 template <class B>
 bool Connections<B>::alter_matrix() const {
-  return !samplers_.empty() || std::ranges::any_of(layout_.host_wells(), [](const WellShape& well) {
-    return !well.at_rate || well.shares_rate;
-  });
-}
-
-template <class B>
-bool Connections<B>::is_empty() const {
-  return std::ranges::none_of(layout_.host_wells(), &WellShape::shares_rate);
+  return bores_.alter_matrix() || std::ranges::any_of(flow_.exchanges, &Exchange::conducts);
 }
 
 template <class B>
 bool Connections<B>::conductance_varies() const {
   return std::ranges::any_of(flow_.exchanges, [](const Exchange& exchange) {
-    return exchange.conductance.varies_in_time() || exchange.conductance.follows_scalars();
+    return exchange.conductance.varies_in_time() || exchange.conductance.follows_scalars() ||
+           (exchange.conducts() && exchange.list && exchange.list->period.varies_in_time());
   });
 }
 
 template <class B>
 bool Connections<B>::can_be_cut_off() const {
-  return std::ranges::any_of(flow_.exchanges,
-                             [](const Exchange& exchange) { return exchange.bottom.has_value(); });
+  return have_kinks_ || std::ranges::any_of(flow_.exchanges, [](const Exchange& exchange) {
+           return exchange.bottom.has_value();
+         });
 }
 
 template <class B>
-void Connections<B>::sample(double time, const DiffusionView& view) {
-  view_ = &view;
-  if (!flow_.wells.empty()) sample_wells(time, view);
-  const double* shares = layout_.open_shares();
-  const Laws laws = laws_;
-  const Geometry geometry = view.geometry;
+void Connections<B>::sample(double time, bool has_new_medium) {
+  if (std::exchange(bore_time_, time) != time || has_new_medium) bores_.sample(time, view_);
+  sample_exchanges(time);
+}
+
+template <class B>
+void Connections<B>::sample_exchanges(double time) {
+  const bool is_later = std::exchange(exchange_time_, time) != time;
+  bool holds_anew = false;
   for (int number = 0; number < std::ssize(samplers_); ++number) {
-    const int owner = list().well_count + number;
-    const Range range = list().of_owners(owner, owner + 1);
-    const int first = range.box.begin[0];
     const Exchange& exchange = flow_.exchanges[number];
-    const std::array arrays{laws.conductance, laws.level, laws.bottom};
-    for (int n = 0; n < (exchange.bottom ? 3 : 2); ++n)
-      samplers_[number][n].at_locations(laws.list.location + first, range.box.extent(0), time,
-                                        arrays[n] + first);
-    for_each_cell(B{}, "exchange_conductance", range, [=] SEPTA_HD(Cell n) {
-      laws.conductance[n] *=
-          shares[n] * geometry.volume(geometry.domain.cell(laws.list.location[n].cell));
-    });
+    const double period = exchange.list ? exchange.list->period.at({}, time) : 0;
+    if (std::exchange(periods_[number], period) == period &&
+        !(is_later && any_quantity(exchange, &FieldValue::varies_in_time)) &&
+        !any_quantity(exchange, &FieldValue::follows_scalars))
+      continue;
+    sample_exchange(number, time);
+    holds_anew = holds_anew || exchange.is_fixed;
   }
+  if (holds_anew) mark_held_cells();
 }
 
 template <class B>
-void Connections<B>::sample_wells(double time, const DiffusionView& view) {
-  host_targets_.clear();
-  for (const Well& well : flow_.wells) {
-    host_targets_.push_back(well.target.at({}, time));
-    if (!std::isfinite(host_targets_.back()))
-      reject_value(well.target, Rule::any, host_targets_.back(), "", {}, time);
-  }
-  B::upload(targets_.data(), host_targets_.data(), targets_.bytes());
-
+void Connections<B>::sample_exchange(int number, double time) {
   const Laws laws = laws_;
-  const double* open_shares = layout_.open_shares();
-  const Range connections = list().of_owners(0, list().well_count);
-  const Index count = connections.box.size();
-  double* indices = bore_data_.ensure(3 * count);
-  double* radii = indices + count;  // 0 in an impermeable cell
-  double* forces = radii + count;
-  for_each_cell(B{}, "well_indices", connections, [=] SEPTA_HD(Cell n) {
-    indices[n] = radii[n] = forces[n] = 0;
-    if (!laws.list.is_here(n)) return;
+  const Exchange& exchange = flow_.exchanges[number];
+  const int owner = list().well_count + number;
+  const Range range = list().of_owners(owner, owner + 1);
+  const int first = range.box.begin[0];
+  const std::array arrays{laws.conductance, laws.level, laws.bottom, laws.top, laws.rate};
+  for (int n = 0; n < std::ssize(arrays); ++n) {
+    if (const auto& sampler = samplers_[number][n])
+      sampler->at_locations(laws.list.location + first, range.box.extent(0), time,
+                            arrays[n] + first);
+    else if (exchange.list && !exchange.list->quantities[n].empty())
+      upload_column(B{}, *exchange.list, exchange.list->quantities[n], list(), owner, time,
+                    arrays[n]);
+  }
+  if (exchange.list)
+    upload_column(B{}, *exchange.list, exchange.list->is_listed, list(), owner, time,
+                  laws.is_listed);
+  const DiffusionView view = view_;
+  const Exchange::Extent extent = exchange.extent;
+  const bool is_fixed = exchange.is_fixed;
+  const auto scale = [=] SEPTA_HD(Cell n) {
     const Geometry& geometry = view.geometry;
     const Cell cell = geometry.domain.cell(laws.list.location[n].cell);
-    if (view.force[2] != nullptr) forces[n] = view.force[2][cell];
-    const double kx = view.conductivity[0][cell];
-    const double ky = view.conductivity[1][cell];
-    if (!(kx > 0 && ky > 0)) return;
-    const double dx = geometry.width(cell, 0);
-    const double dy = geometry.width(cell, 1);
-    const double length = open_shares[n] * geometry.volume(cell) / (dx * dy);
-    radii[n] = equivalent_radius(kx, ky, dx, dy);
-    indices[n] = 2 * std::numbers::pi * std::sqrt(kx) * std::sqrt(ky) * length /
-                 std::log(radii[n] / laws.wells[laws.list.owner[n]].radius);
-  });
-  sum_over_ranks(B{}, mesh_.domain(), indices, 3 * count);
+    const int up = geometry.domain.dimensions - 1;
+    double size = laws.is_listed[n];
+    if (extent == Exchange::Extent::per_volume) size = geometry.volume(cell);
+    if (extent == Exchange::Extent::per_area_of_top)
+      size = geometry.is_cut(cell) ? geometry.flat_area(cell, up) : geometry.area(cell, up);
+    laws.conductance[n] *= size;
+    laws.rate[n] *= size;
+    if (!is_fixed) return;
+    // Any conductance would mark the cell as tied down. This one keeps the matrix well scaled.
+    const double own = view.half_conductance(cell, 0) + view.half_conductance(cell, 2 * up);
+    laws.conductance[n] = own > 0 ? own : 1;
+    laws.link[n] = Link::idle;
+  };
+  for_each_cell(B{}, "exchange_sizes", range, seldom(scale));
+}
 
-  double* widest = by_well_.data();
-  const Maximum first_bad =
-      total(B{}, "bore_levels", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
-        const Geometry& geometry = view.geometry;
-        const WellShape shape = laws.wells[well];
-        double least_radius = HUGE_VAL;
-        double reached = shape.from;
-        double rise = 0;
-        for (int n = laws.list.first[well]; n < laws.list.first[well + 1]; ++n) {
-          const Cell cell = geometry.domain.cell(laws.list.location[n].cell);
-          laws.conductance[n] = indices[n];
-          if (radii[n] > 0) least_radius = std::fmin(least_radius, radii[n]);
-          // Each cell's force acts from where the last one ended, so it bridges inactive cells.
-          const double force = forces[n];
-          const double centre = geometry.centre(cell)[2];
-          laws.level[n] = rise + force * (centre - reached);
-          if (n + 1 == laws.list.first[well + 1]) break;
-          const double onward = laws.list.location[n + 1].position[2] - centre;
-          reached = centre + std::copysign(geometry.width(cell, 2) / 2, onward);
-          rise = laws.level[n] + force * (reached - centre);
-        }
-        widest[well] = least_radius;
-        const bool is_valid = least_radius > shape.radius && least_radius < HUGE_VAL;
-        return is_valid ? Maximum{} : Maximum{{-static_cast<double>(well.i)}};
-      });
-  if (!std::isfinite(first_bad.max())) return;
-  const int well = static_cast<int>(-first_bad.max());
-  refuse_well(flow_.wells[well], by_well_.read(well));
+/// Of several fixed heads in one cell, the first holds it.
+template <class B>
+void Connections<B>::mark_held_cells() {
+  const Laws laws = laws_;
+  CellView<double> held = held_.data();
+  for_each_cell(B{}, "held_cells", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
+    held[laws.list.cell[laws.list.by_cell[laws.list.cell_start[cell]]]] = 0;
+    bool is_free = true;
+    laws.list.add_to_cell(cell, held, [&](int n) {
+      if (laws.link[n] < Link::holding) return 0.0;
+      const bool holds = is_free && laws.is_listed[n] != 0;
+      is_free = is_free && !holds;
+      laws.link[n] = holds ? Link::holding : Link::idle;
+      return holds ? 1.0 : 0.0;
+    });
+  });
+  fill_halo(B{}, mesh_.domain(), held);
+}
+
+template <class B>
+void Connections<B>::hold(double time, CellView<double> p) {
+  if (time != exchange_time_) sample_exchanges(time);
+  const Laws laws = laws_;
+  const Geometry geometry = mesh_.geometry();
+  const int up = mesh_.grid().up();
+  CellView<const double> force = flow_.has_pointwise_heads ? view_.force[up] : nullptr;
+  for_each_cell(B{}, "hold", exchanges(), [=] SEPTA_HD(Cell n) {
+    if (laws.link[n] != Link::holding) return;
+    const Cell cell = geometry.domain.cell(laws.list.location[n].cell);
+    p[cell] = laws.level[n];
+    if (force != nullptr) p[cell] += force[cell] * (geometry.position(cell, up) - laws.level[n]);
+  });
+}
+
+template <class B>
+void Connections<B>::decouple(const StencilView& matrix) const {
+  CellView<const double> held = view_.held;
+  if (held == nullptr) return;
+  for (int band = 0; band < matrix.bands; ++band) {
+    double* lower = matrix.lower[band];
+    // A symmetric matrix reads its upper entries from the lower ones.
+    const bool has_upper = matrix.upper[band] != lower - matrix.offset[band];
+    double* upper = has_upper ? matrix.upper[band] : nullptr;
+    const Index offset = matrix.offset[band];
+    for_each_cell(B{}, "decouple", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+      lower[cell] *= (1 - held[cell]) * (1 - held[cell + offset]);
+      if (upper != nullptr) upper[cell] *= (1 - held[cell]) * (1 - held[cell - offset]);
+    });
+  }
 }
 
 template <class B>
 void Connections<B>::add_conductances(CellView<double> field) const {
   const Laws laws = laws_;
   for_each_cell(B{}, "connected", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
-    laws.list.add_to_cell(cell, field,
-                          [&](int n) { return laws.has_given_level(n) ? laws.conductance[n] : 0; });
+    laws.list.add_to_cell(cell, field, [&](int n) { return laws.given_conductance(n); });
   });
 }
 
 template <class B>
 void Connections<B>::add_bores(double* centre) const {
+  if (flow_.wells.empty()) return;
   const Laws laws = laws_;
   for_each_cell(B{}, "bores", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
     laws.list.add_to_cell(cell, centre, [&](int n) {
-      return laws.is_well(n) && laws.wells[laws.list.owner[n]].shares_rate ? laws.conductance[n]
-                                                                           : 0;
-    });
-  });
-}
-
-template <class B>
-void Connections<B>::add_product(const double* x, double* y) const {
-  const Laws laws = laws_;
-  double* means = by_well_.data();
-  // This runs in every iteration, and one rank has nothing to gather.
-  const bool is_split = mesh_.domain().is_split();
-  const double* along = is_split ? along_wells(mesh_.domain(), list(), x, along_wells_) : nullptr;
-  for_each_cell(B{}, "bore_means", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
-    double sum = 0;
-    for (int n = laws.list.first[well]; n < laws.list.first[well + 1]; ++n)
-      sum += laws.conductance[n] * (is_split ? along[n] : x[laws.list.cell[n]]);
-    means[well] = laws.wells[well].shares_rate ? sum / laws.well_conductance(well) : 0;
-  });
-  for_each_cell(B{}, "bore_product", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
-    laws.list.add_to_cell(cell, y, [&](int n) {
-      return laws.is_well(n) ? -laws.conductance[n] * means[laws.list.owner[n]] : 0;
+      const int well = laws.list.owner[n];
+      return laws.is_well(n) && laws.bores.states[well].at_rate && laws.bores.is_in_matrix(well)
+                 ? laws.bores.conductance[n]
+                 : 0;
     });
   });
 }
 
 template <class B>
 std::vector<Bridge> Connections<B>::bridges() const {
-  const std::vector<double> conductance = conductance_.to_host();
+  std::vector<double> indices(list().host_first[list().well_count]);
+  if (!indices.empty())
+    B::download(indices.data(), laws_.bores.index, indices.size() * sizeof(double));
   std::vector<Bridge> found;
   for (int well = 0; well < list().well_count; ++well)
     for (int n = list().host_first[well]; n < list().host_first[well + 1]; ++n)
-      if (conductance[n] != 0 && layout_.host_cells()[n] >= 0)
+      if (indices[n] != 0 && layout_.host_cells()[n] >= 0)
         found.push_back({layout_.host_cells()[n], well});
   return found;
 }
@@ -217,9 +244,9 @@ std::optional<double> Connections<B>::mean_level() const {
   return weighted_mean(global_total(
       B{}, "mean_level", mesh_.domain(), Range::flat(list().count), [=] SEPTA_HD(Cell n) {
         const double level =
-            laws.level[n] + (laws.is_well(n) ? laws.targets[laws.list.owner[n]] : 0);
-        return towards_mean(
-            laws.has_given_level(n) && laws.list.is_here(n) ? laws.conductance[n] : 0, level);
+            laws.is_well(n) ? laws.bores.rise[n] + laws.bores.targets[2 * Index{laws.list.owner[n]}]
+                            : laws.level[n];
+        return towards_mean(laws.list.is_here(n) ? laws.given_conductance(n) : 0, level);
       }));
 }
 
@@ -227,46 +254,32 @@ template <class B>
 const double* Connections<B>::measure(CellView<const double> p) {
   const Laws laws = laws_;
   double* flows = flows_.data();
-  double* pressures = by_well_.data();
-  double* rates = pressures + list().well_count;
-  const double* along = along_wells(mesh_.domain(), list(), p, along_wells_);
-  CellView<const double> remainder = view_->remainder;
-  const double* unseen =
-      remainder == nullptr ? nullptr : along_wells(mesh_.domain(), list(), remainder, remainders_);
-  for_each_cell(B{}, "well_flows", Range::flat(list().well_count), [=] SEPTA_HD(Cell well) {
-    const int first = laws.list.first[well];
-    const int end = laws.list.first[well + 1];
-    // Counted from the first cell's pressure, so that the datum drops out.
-    const double datum = along[first];
-    const auto balancing = [&](int n) {
-      return along[n] - datum - laws.level[n] + (unseen == nullptr ? 0 : unseen[n]);
-    };
-    double excess = laws.targets[well] - datum;
-    if (laws.wells[well].at_rate) {
-      excess = laws.targets[well];
-      for (int n = first; n < end; ++n) excess += laws.conductance[n] * balancing(n);
-      excess /= laws.well_conductance(well);
-    }
-    double rate = 0;
-    for (int n = first; n < end; ++n)
-      rate += flows[n] = laws.conductance[n] * (excess - balancing(n));
-    pressures[well] = laws.wells[well].at_rate ? datum + excess : laws.targets[well];
-    rates[well] = laws.wells[well].at_rate ? laws.targets[well] : rate;
-  });
+  CellView<const double> remainder = view_.remainder;
+  bores_.measure(p, remainder, flows);
   for_each_cell(B{}, "exchange_flows", exchanges(), [=] SEPTA_HD(Cell n) {
+    if (laws.link[n] == Link::holding) return;
     const Index cell = laws.list.cell[n];
     const double drop = laws.level[n] - p[cell] - (remainder == nullptr ? 0 : remainder[cell]);
-    flows[n] = laws.conductance[n] * (laws.cut_off[n] ? laws.level[n] - laws.bottom[n] : drop);
+    const bool conducts = laws.link[n] == Link::connected && laws.exchanges(n);
+    flows[n] = laws.fixed_flow(n) + (conducts ? laws.conductance[n] * drop : 0);
   });
   return flows;
 }
 
 template <class B>
 void Connections<B>::add_inflow(CellView<const double> p, CellView<double> inflow) {
-  const double* flows = measure(p);
-  const ConnectionList connections = list();
+  measure(p);
+  const Laws laws = laws_;
+  double* flows = flows_.data();
   for_each_cell(B{}, "connected_inflow", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
-    connections.add_to_cell(cell, inflow, [&](int n) { return flows[n]; });
+    int holder = -1;
+    laws.list.add_to_cell(cell, inflow, [&](int n) {
+      if (laws.link[n] == Link::holding) holder = n;
+      return n == holder ? 0 : flows[n];
+    });
+    if (holder < 0) return;
+    flows[holder] = -inflow[laws.list.cell[holder]];
+    inflow[laws.list.cell[holder]] = 0;
   });
 }
 
@@ -275,16 +288,18 @@ void Connections<B>::add_fixed_inflow(CellView<double> inflow) const {
   const Laws laws = laws_;
   for_each_cell(B{}, "fixed_inflow", Range::flat(list().cell_count), [=] SEPTA_HD(Cell cell) {
     laws.list.add_to_cell(cell, inflow, [&](int n) {
-      const int owner = laws.list.owner[n];
-      if (laws.has_given_level(n)) return 0.0;
-      return laws.conductance[n] * (laws.is_well(n)
-                                        ? laws.targets[owner] / laws.well_conductance(owner)
-                                        : laws.level[n] - laws.bottom[n]);
+      if (!laws.is_well(n)) return laws.fixed_flow(n);
+      const BoreView& bores = laws.bores;
+      const Index well = laws.list.owner[n];
+      return bores.wells[well].at_rate
+                 ? bores.index[n] * bores.targets[2 * well] / bores.total_of(bores.index, well)
+                 : 0;
     });
   });
 }
 
-/// Counting the bores' hydrostatic drive keeps the balance meaningful for a fluid at rest.
+/// Counting the bores' hydrostatic drive keeps the balance meaningful for a fluid at rest. So does
+/// a trace of the fixed heads, whose flows come from differences that rounding blurs.
 template <class B>
 Budget Connections<B>::sum_flows(const Range& connections) const {
   const Laws laws = laws_;
@@ -292,7 +307,8 @@ Budget Connections<B>::sum_flows(const Range& connections) const {
   const auto sums =
       global_total(B{}, "connected_flows", mesh_.domain(), connections, [=] SEPTA_HD(Cell n) {
         if (!laws.list.is_here(n)) return Totals<2>{};
-        const double driven = laws.is_well(n) ? laws.conductance[n] * laws.level[n] : 0;
+        double driven = laws.is_well(n) ? laws.bores.index[n] * laws.bores.rise[n] : 0;
+        if (laws.link[n] == Link::holding) driven = 1e-4 * laws.conductance[n] * laws.level[n];
         return Totals<2>{{flows[n], std::fabs(flows[n]) + 1e-6 * std::fabs(driven)}};
       });
   return {sums.sum(0), sums.sum(1)};
@@ -307,13 +323,10 @@ Budget Connections<B>::budget(CellView<const double> p) {
 template <class B>
 void Connections<B>::report(CellView<const double> p, Diagnostics& diagnostics) {
   measure(p);
-  const std::vector<double> values = by_well_.to_host();
   int owner = 0;
-  for (const Well& well : flow_.wells) {
+  for (const BoreState& bore : bores_.states())
     diagnostics.wells.push_back(
-        {well.name, {{"rate", values[list().well_count + owner]}, {"pressure", values[owner]}}});
-    ++owner;
-  }
+        {flow_.wells[owner++].name, {{"rate", bore.rate}, {"pressure", bore.pressure}}});
   for (const Exchange& exchange : flow_.exchanges) {
     diagnostics.exchanges.push_back(
         {exchange.name, {{"rate", sum_flows(list().of_owners(owner, owner + 1)).net}}});
@@ -324,12 +337,19 @@ void Connections<B>::report(CellView<const double> p, Diagnostics& diagnostics) 
 template <class B>
 bool Connections<B>::reconnect(CellView<const double> p) {
   const Laws laws = laws_;
-  return global_total(B{}, "reconnect", mesh_.domain(), exchanges(), [=] SEPTA_HD(Cell n) {
-           const bool is_below = p != nullptr && p[laws.list.cell[n]] < laws.bottom[n];
-           const bool changes = is_below != laws.cut_off[n];
-           laws.cut_off[n] = is_below;
-           return Sum{{changes ? 1.0 : 0.0}};
-         }).sum() > 0;
+  const bool relinearises = p != nullptr && bores_.is_nonlinear();
+  if (relinearises) bores_.measure(p, nullptr, flows_.data());
+  const auto relink = [=] SEPTA_HD(Cell n) {
+    if (laws.link[n] >= Link::holding) return Sum{};
+    Link link = Link::connected;
+    if (p != nullptr && p[laws.list.cell[n]] < laws.bottom[n]) link = Link::below;
+    if (p != nullptr && p[laws.list.cell[n]] > laws.top[n]) link = Link::above;
+    const bool changes = link != laws.link[n];
+    laws.link[n] = link;
+    return Sum{{changes ? 1.0 : 0.0}};
+  };
+  return global_total(B{}, "reconnect", mesh_.domain(), exchanges(), relink).sum() > 0 ||
+         relinearises;
 }
 
 template class Connections<CompiledBackend>;

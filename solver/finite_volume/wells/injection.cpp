@@ -3,6 +3,7 @@
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/face_fields.hpp"
 #include "solver/finite_volume/wells/along_wells.hpp"
+#include "solver/finite_volume/wells/connection_layout.hpp"
 
 namespace septa {
 namespace {
@@ -96,8 +97,11 @@ void Injection<B>::sample(double time) {
   const ConnectionList& list = terms_.flows.connections;
   int owner = list.well_count;
   for (const std::optional<Sampler<B>>& sampler : exchange_samplers_) {
+    const CellList* cells = flow_.exchanges[owner - list.well_count].list.get();
     const int first = list.host_first[owner++];
-    if (is_due(sampler))
+    if (cells != nullptr && !cells->inflow[number_].empty())
+      upload_column(B{}, *cells, cells->inflow[number_], list, owner - 1, time, carried_.data());
+    else if (is_due(sampler))
       sampler->at_locations(list.location + first, list.host_first[owner] - first, time,
                             carried_.data() + first);
   }

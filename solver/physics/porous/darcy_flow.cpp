@@ -2,6 +2,7 @@
 
 #include "kernels/instantiate.hpp"
 #include "solver/physics/standard_fields.hpp"
+#include "solver/problem/field_list.hpp"
 
 namespace septa {
 
@@ -23,9 +24,8 @@ DarcyFlow<B>::DarcyFlow(const Mesh<B>& mesh, const Problem& problem, Variables& 
   if (const Connections<B>* connections = diffusion.connections())
     inner_.connections = connections->list();
   inner_.conditions = diffusion.boundaries().laws().kind;
-  inner_.has_storage = problem.time && !problem.flow.pressure.capacity.is_zero();
-  marches_ =
-      inner_.has_storage || (diffusion.is_nonlinear() && !problem.flow.pressure.capacity.is_zero());
+  inner_.has_storage = problem.time && problem.flow.pressure.stores();
+  marches_ = inner_.has_storage || (diffusion.is_nonlinear() && problem.flow.pressure.stores());
   measure_flows(pressure_.state(0).values.data(), present_);
 
   plan_ = pressure_.plan();
@@ -35,6 +35,27 @@ DarcyFlow<B>::DarcyFlow(const Mesh<B>& mesh, const Problem& problem, Variables& 
   fields_.push_back({.name = "viscosity", .write = [&](const FieldSink& sink) {
                        write_component(B{}, {diffusion.medium().viscosity()}, 0, sink);
                      }});
+  for (const auto& [name, formula] : derived_from_head(problem))
+    add_derived_field(name, formula, variables);
+  if (!problem.zones.empty()) zones_.emplace(mesh, problem);
+}
+
+template <class B>
+void DarcyFlow<B>::add_derived_field(const std::string& name, const FieldValue& formula,
+                                     Variables& variables) {
+  SampledField<B>& samples = derived_.emplace_back(mesh_, formula, Rule::unchecked, &variables);
+  const auto values = [this, &samples] {
+    samples.sample(mesh_.domain(), pressure_[0].diffusion().time());
+    return samples.values.data();
+  };
+  auto field = std::ranges::find(fields_, name, &Field::name);
+  if (field == fields_.end()) field = fields_.insert(field, {.name = name});
+  field->centred = [=] { return CentredField{values()}; };
+  const bool is_fraction = name == "saturation" || name == "water_content";
+  field->interpolate = [=, this](const PointInCell* points, int count, CellView<double> found) {
+    DiffusionOutput<B>::interpolate_smooth(mesh_.geometry(), values(), is_fraction, points, count,
+                                           found);
+  };
 }
 
 template <class B>
@@ -52,6 +73,7 @@ void DarcyFlow<B>::measure_flows(CellView<const double> pressure, Flows& flows) 
     copy.copy_from(values);
   };
   if (diffusion.recharge() != nullptr) keep(flows[3], diffusion.recharge(), domain.size);
+  pressure_[0].measure_held(pressure);
   if (Connections<B>* connections = diffusion.connections())
     keep(flows[4], connections->measure(pressure), connections->list().count);
   if (!mesh_.solids().empty())
@@ -74,7 +96,8 @@ void DarcyFlow<B>::observe(CellView<const double> pressure, bool last) {
 
 template <class B>
 FluidFlows DarcyFlow<B>::flows() {
-  const Flows& flows = in_attempt_ && problem_.time ? mean_ : present_;
+  const Flows& flows =
+      in_attempt_ && problem_.time && problem_.time->listed.empty() ? mean_ : present_;
   inner_.recharge = flows[3].data();
   inner_.connected = flows[4].data();
   inner_.at_walls = flows[5].data();
@@ -142,6 +165,7 @@ FaceView<const double> DarcyFlow<B>::velocity(int axis) {
 template <class B>
 void DarcyFlow<B>::report(Diagnostics& diagnostics) {
   pressure_.report(diagnostics);
+  if (zones_) zones_->report(pressure_[0], pressure_.state(0).values.data(), diagnostics);
   std::array<CentredField, 3> centred{};
   for (int axis = 0; axis < mesh_.dimensions(); ++axis)
     centred[axis] = {velocity(axis), mesh_.domain().stride[axis]};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/finite_volume/equation_set.hpp"
+#include "solver/finite_volume/ground/zone_budgets.hpp"
 #include "solver/physics/model.hpp"
 #include "solver/time/forcing.hpp"
 
@@ -34,6 +35,8 @@ class DarcyFlow final : public QuasiStaticFlow {
   /// A steady case has no storage, even while its scalars march to their steady state.
   Step own_step(const Step& step) const;
   FaceView<const double> velocity(int axis);
+  /// A field of the solution that is a formula in the others. It replaces one of that name.
+  void add_derived_field(const std::string& name, const FieldValue& formula, Variables& variables);
 
   const Mesh<B>& mesh_;
   const Problem& problem_;
@@ -41,6 +44,8 @@ class DarcyFlow final : public QuasiStaticFlow {
   bool follows_scalars_;
   EquationSet<B> pressure_;
   Forcing forcing_;
+  std::deque<SampledField<B>> derived_;
+  std::optional<ZoneBudgets<B>> zones_;
   std::array<Buffer<B>, 3> velocity_;
   std::array<bool, 3> knows_velocity_{};
   Flows present_;

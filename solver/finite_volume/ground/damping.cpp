@@ -1,0 +1,96 @@
+#include "solver/finite_volume/ground/damping.hpp"
+
+#include "kernels/global_sum.hpp"
+
+namespace septa {
+namespace {
+
+/// A dry cell becomes only just wet, as its slopes then tell whether it holds a film or a pond.
+SEPTA_HD inline double chop_water_table(const WettingView& wetting, bool stores, Cell cell,
+                                        double head, double change) {
+  const bool yields = stores && wetting.specific_yield[cell] > 0;
+  if (wetting.unconfined[cell] == 0 && !yields) return change;
+  const double height = wetting.height(cell);
+  const double depth = head - wetting.bottom(cell);
+  if (change > 0) {
+    if (depth <= WettingView::trace * height) return smaller(change, 1e-6 * height - depth);
+    return yields ? change : smaller(change, 30 * depth + 1e-3 * height);
+  }
+  if (yields && depth >= height) return larger(change, 0.9 * height - depth);
+  if (change > -0.9 * depth || depth < 1e-8 * height || wetting.unconfined[cell] == 0)
+    return change;
+  // A cell with nothing below it has no hold on its head once it is dry.
+  const Geometry& geometry = wetting.geometry;
+  const bool is_base = wetting.is_perched ||
+                       !geometry.is_active(geometry.neighbour(cell, side_of(wetting.up, false)));
+  return is_base ? -0.9 * depth : change;
+}
+
+/// A soil that wets takes the water that the correction meant to bring. One that dries loses at
+/// most nine tenths of its permeability.
+SEPTA_OUT_OF_LINE SEPTA_HD double chop_soil(const WettingView& wetting, bool stores, Cell cell,
+                                            double head, double change) {
+  const double suction = wetting.geometry.position(cell, wetting.up) - head;
+  if (std::fabs(change) < 0.02 * std::fabs(suction)) return change;
+  if (change < 0) {
+    const double least = 0.1 * wetting.relative[cell];
+    for (int n = 0; n < 60 && least > 1e-39 && wetting.permeability.at(cell, head + change) < least;
+         ++n)
+      change /= 2;
+    return change;
+  }
+  if (suction <= 0) return change;
+  const auto law = [&](double more) {
+    return WettingView::law_of_soil(stores ? wetting.water_content : wetting.permeability, cell,
+                                    head + more);
+  };
+  const Dual<1> here = law(0);
+  const double meant = here.value + here.derivative[0] * change;
+  if (!(meant > here.value)) return smaller(change, suction / 2);
+  if (law(change).value <= meant) return smaller(change, 2 * suction);
+  double low = 0;
+  double high = smaller(change, suction);
+  for (int n = 0; n < 60 && high - low > 0.01 * smaller(high, suction - low); ++n)
+    (law((low + high) / 2).value < meant ? low : high) = (low + high) / 2;
+  return high;
+}
+
+}  // namespace
+
+template <class B>
+void Damping<B>::shorten(const WettingView& wetting, bool stores, double residual,
+                         CellView<const double> heads, CellView<double> corrections) {
+  const Geometry geometry = mesh_.geometry();
+  const FieldRange range =
+      FieldRange::of(global_total(B{}, "head_range", geometry.domain, [=] SEPTA_HD(Cell cell) {
+        return geometry.is_unmasked(cell) ? extremes_of(heads[cell]) : Extremes{};
+      }));
+  // While all that could take water up is cut off, a correction knows no bounds.
+  const double reach =
+      wetting.up < 0 ? HUGE_VAL : range.extent() + mesh_.grid().axes[wetting.up].length();
+  const bool is_first = count_++ == 0;
+  if (is_first || residual < best_ / 2) {
+    best_ = residual;
+    best_count_ = count_;
+  }
+  const bool is_stalled = count_ - best_count_ >= 8;
+  CellView<double> last = last_.data();
+  CellView<double> weights = weights_.data();
+  const auto shorten_one = [=] SEPTA_HD(Cell cell) {
+    if (!geometry.is_unmasked(cell)) return;
+    double change = larger(smaller(corrections[cell], reach), -reach);
+    if (wetting.up >= 0)
+      change = wetting.is_soil ? chop_soil(wetting, stores, cell, heads[cell], change)
+                               : chop_water_table(wetting, stores, cell, heads[cell], change);
+    const bool undoes = is_stalled && change * last[cell] < -0.6 * last[cell] * last[cell];
+    const double weight =
+        undoes ? larger(0.6 * weights[cell], 0.01) : (is_stalled ? 1.3 : 2) * weights[cell];
+    weights[cell] = is_first ? 1 : smaller(weight, 1);
+    last[cell] = corrections[cell] = weights[cell] * change;
+  };
+  for_each_cell(B{}, "damp_corrections", geometry.domain, shorten_one);
+}
+
+template class Damping<CompiledBackend>;
+
+}  // namespace septa

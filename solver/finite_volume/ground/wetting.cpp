@@ -1,0 +1,235 @@
+#include "solver/finite_volume/ground/wetting.hpp"
+
+#include "grid/cell_numbers.hpp"
+#include "kernels/error.hpp"
+
+namespace septa {
+namespace {
+
+/// Where the laws of a cell go.
+struct CellLaws {
+  Variable heads;
+  CellView<const double> held;
+  CellView<double> relative;
+  CellView<double> slope;
+  CellView<double> secant;
+  CellView<double> tangent;
+
+  SEPTA_HD void conduct(Cell cell, const Dual<1>& share, double least) const {
+    relative[cell] = share.value <= least ? least : share.value;
+    slope[cell] = share.value <= least ? 0 : share.derivative[0];
+  }
+  template <class Stored>
+  SEPTA_HD void store(Cell cell, Stored stored, double least_slope) const {
+    const Dual<1> now = stored(heads.end[cell]);
+    const double change = heads.end[cell] - heads.start[cell];
+    const double mean =
+        change == 0 ? now.derivative[0] : (now.value - stored(heads.start[cell]).value) / change;
+    const double is_free = held == nullptr ? 1 : 1 - held[cell];
+    secant[cell] = mean < 0 ? 0 : is_free * mean;
+    tangent[cell] = is_free * larger(now.derivative[0], larger(least_slope, 0));
+  }
+};
+
+/// Where that of a face goes.
+struct FaceLaw {
+  FaceView<const double> saturated;
+  FaceView<double> conductance;
+  FaceView<double> by_below;
+  FaceView<double> by_above;
+
+  /// The matrix stays monotone: the slopes take back at most this share of the conductance.
+  SEPTA_HD void set(Cell face, const Dual<2>& relative, double drop, double most) const {
+    const double full = saturated[face];
+    const double own = conductance[face] = full * relative.value;
+    by_below[face] = larger(full * drop * relative.derivative[0], -most * own);
+    by_above[face] = smaller(full * drop * relative.derivative[1], most * own);
+  }
+};
+
+}  // namespace
+
+template <class B>
+Wetting<B>::Wetting(const Mesh<B>& mesh, const Saturation& saturation, const Unknowns& unknowns,
+                    DiffusionView& view)
+    : mesh_(mesh),
+      unknowns_(unknowns),
+      view_(view),
+      unconfined_(mesh.domain().size),
+      relative_(mesh.new_field()),
+      relative_slope_(mesh.new_field()),
+      secant_(mesh.new_field()),
+      tangent_(mesh.new_field()) {
+  wetting_ = {mesh.geometry(),       mesh.grid().up(),
+              saturation.weighting,  saturation.leakance,
+              saturation.is_perched, saturation.compresses_if_full,
+              unconfined_.data(),    nullptr,
+              view.capacity,         view.uniform_capacity};
+  view.capacity = secant_.data();
+  view.unconfined = unconfined_.data();
+  wetting_.relative = relative_.data();
+  wetting_.relative_slope = relative_slope_.data();
+  const bool varies_across = saturation.soil || saturation.is_perched ||
+                             saturation.leakance != Saturation::Leakance::constant;
+  for (int axis = 0; axis < mesh.dimensions() - (varies_across ? 0 : 1); ++axis)
+    for (auto* fields : {&saturated_, &by_below_, &by_above_}) (*fields)[axis] = mesh.new_field();
+  mark_cells(saturation);
+  if (!saturation.soil) return;
+  wetting_.is_soil = true;
+  error_weights_ = mesh.new_field();
+  const auto prepare = [&](std::optional<Property<B>>& law, const FieldValue& formula) {
+    law.emplace(mesh, formula, unknowns).sample(0, relative_.data());
+    law->require_valid();
+    return law->view();
+  };
+  wetting_.water_content = prepare(water_content_, saturation.soil->water_content);
+  wetting_.permeability = prepare(permeability_, saturation.soil->relative_permeability);
+}
+
+template <class B>
+void Wetting<B>::mark_cells(const Saturation& saturation) {
+  const Subdomain& domain = mesh_.domain();
+  CellView<double> flags = secant_.data();
+  Sampler<B>(mesh_.geometry(), saturation.unconfined).at_cells(0, flags);
+  fill_halo(B{}, domain, flags);
+  CellView<std::uint8_t> unconfined = unconfined_.data();
+  for_each_cell(B{}, "unconfined_cells", domain.over(domain.with_halo()),
+                [=] SEPTA_HD(Cell cell) { unconfined[cell] = flags[cell] != 0 ? 1 : 0; });
+  if (saturation.soil) return;
+  CellView<double> yield = specific_yield_.ensure(domain.size);
+  wetting_.specific_yield = yield;
+  Sampler<B>(mesh_.geometry(), saturation.yielding).at_cells(0, flags);
+  Sampler<B>(mesh_.geometry(), saturation.specific_yield, Rule::not_negative).at_cells(0, yield);
+  for_each_cell(B{}, "yielding_cells", domain,
+                [=] SEPTA_HD(Cell cell) { yield[cell] = flags[cell] != 0 ? yield[cell] : -1; });
+}
+
+template <class B>
+void Wetting<B>::keep_saturated() {
+  for (int axis = 0; axis < 3; ++axis)
+    if (!saturated_[axis].empty()) saturated_[axis].copy_from(view_.conductance[axis]);
+}
+
+/// The secant capacity makes a step conserve the water itself: Richards' equation in mixed form.
+template <class B>
+void Wetting<B>::sample_soil() {
+  const WettingView wetting = wetting_;
+  const CellLaws laws{unknowns_.field(),      view_.held,     relative_.data(),
+                      relative_slope_.data(), secant_.data(), tangent_.data()};
+  CellView<double> weights = error_weights_.data();
+  const auto sample = [=] SEPTA_HD(Cell cell) {
+    if (!wetting.geometry.is_unmasked(cell)) return;
+    laws.conduct(cell, WettingView::law_of_soil(wetting.permeability, cell, laws.heads.end[cell]),
+                 1e-40);
+    laws.store(
+        cell, [&](double head) { return wetting.stored_in_soil(cell, head); }, 0);
+    // The head of a dry soil may be far out, and its water hardly at all.
+    weights[cell] = laws.secant[cell] * laws.secant[cell];
+  };
+  for_each_cell(B{}, "soil", mesh_.domain(), seldom(sample));
+  fill_halos(B{}, mesh_.domain(), {laws.relative, laws.slope});
+}
+
+template <class B>
+void Wetting<B>::sample_water_table() {
+  const WettingView wetting = wetting_;
+  const CellLaws laws{unknowns_.field(),      view_.held,     relative_.data(),
+                      relative_slope_.data(), secant_.data(), tangent_.data()};
+  for_each_cell(B{}, "water_table", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    if (!wetting.geometry.is_unmasked(cell)) return;
+    const double height = wetting.height(cell);
+    const double bottom = wetting.bottom(cell);
+    const double depth = laws.heads.end[cell] - bottom;
+    const bool is_full = wetting.unconfined[cell] == 0 || depth >= height;
+    laws.conduct(cell, is_full ? Dual<1>(1) : 1 / height * Dual<1>(depth, 0), WettingView::trace);
+    // The least slope gives a closed region that is dry throughout a matrix that is not singular.
+    laws.store(
+        cell, [&](double head) { return wetting.stored_below(cell, head - bottom, height); },
+        depth < 0 ? 1e-9 * wetting.specific_yield[cell] / height : 0);
+  });
+  fill_halos(B{}, mesh_.domain(), {laws.relative, laws.slope});
+}
+
+template <class B>
+void Wetting<B>::weigh_faces(const std::array<FaceView<double>, 3>& conductances) {
+  const WettingView wetting = wetting_;
+  const DiffusionView view = view_;
+  CellView<const double> heads = unknowns_.field().end;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (saturated_[axis].empty()) continue;
+    const FaceLaw law{saturated_[axis].data(), conductances[axis], by_below_[axis].data(),
+                      by_above_[axis].data()};
+    const Index stride = mesh_.domain().stride[axis];
+    const bool is_across = axis == wetting.up && !wetting.is_soil;
+    if (!is_across && wetting.weighting == Saturation::Weighting::upstream &&
+        view.force[0] == nullptr) {
+      // Most imported models spend their time here, and this much vectorises.
+      for_each_cell(
+          B{}, "upstream_conductance", mesh_.domain().faces(axis), [=] SEPTA_HD(Cell face) {
+            const double drop = heads[face - stride] - heads[face];
+            const Dual<2> low(wetting.relative[face - stride], 0,
+                              wetting.relative_slope[face - stride]);
+            const Dual<2> high(wetting.relative[face], 1, wetting.relative_slope[face]);
+            law.set(face, (drop > 0 ? 1.0 : 0.0) * low + (drop > 0 ? 0.0 : 1.0) * high, drop, 1);
+          });
+      continue;
+    }
+    const bool needs_halves = is_across ? wetting.leakance != Saturation::Leakance::constant
+                                        : wetting.weighting == Saturation::Weighting::harmonic;
+    const auto weigh = [=] SEPTA_HD(Cell face) {
+      if (!(law.saturated[face] > 0) ||
+          (wetting.relative[face - stride] == 1 && wetting.relative[face] == 1))
+        return law.set(face, Dual<2>(1), 0, 1);
+      const Cell below = view.geometry.domain.shifted(face, axis, -1);
+      const double drop = heads[below] - heads[face] + view.drive(face, axis);
+      double first = 0.5;
+      if (needs_halves) {
+        const double other = view.half_conductance(face, side_of(axis, false));
+        const double both = view.half_conductance(below, side_of(axis, true)) + other;
+        if (both > 0) first = other / both;
+      }
+      const WetSide low = wetting.side(below, heads[below], 0);
+      const WetSide high = wetting.side(face, heads[face], 1);
+      if (is_across) return law.set(face, wetting.across(low, high, first), drop, 1 - 1e-9);
+      law.set(face, wetting.along(low, high, drop > 0, first), drop, 0.99);
+    };
+    for_each_cell(B{}, "wet_conductance", mesh_.domain().faces(axis), weigh);
+  }
+}
+
+template <class B>
+Linearisation Wetting<B>::linearised(double rate, CellView<double> in_cell) const {
+  const Geometry geometry = mesh_.geometry();
+  CellView<const double> secant = secant_.data();
+  CellView<const double> tangent = tangent_.data();
+  if (rate > 0)
+    for_each_cell(B{}, "water_slopes", geometry.domain, [=] SEPTA_HD(Cell cell) {
+      in_cell[cell] -= rate * geometry.volume(cell) * (tangent[cell] - secant[cell]);
+    });
+  return {nullptr,
+          {by_below_[0].data(), by_below_[1].data(), by_below_[2].data()},
+          {by_above_[0].data(), by_above_[1].data(), by_above_[2].data()}};
+}
+
+/// Only through the trace that dry cells conduct can a head fall so far.
+template <class B>
+void Wetting<B>::require_water() const {
+  if (wetting_.is_soil) return;
+  const WettingView wetting = wetting_;
+  CellView<const double> heads = unknowns_.field().end;
+  const double reach = 1e3 * mesh_.grid().axes[wetting.up].length();
+  const auto depth = [=] SEPTA_HD(Cell cell) {
+    return wetting.unconfined[cell] != 0 ? wetting.bottom(cell) - heads[cell] : 0;
+  };
+  const auto deepest = [=] SEPTA_HD(Cell cell) { return Maximum{{depth(cell)}}; };
+  if (!(global_total(B{}, "deepest_head", mesh_.domain(), deepest).max() > reach)) return;
+  throw NumericalError(
+      "more water is drawn near " +
+      format_point(mesh_.grid().centre(cell_of_largest(B{}, mesh_.domain(), depth)),
+                   mesh_.dimensions()) +
+      " than the ground can yield, and it runs dry there. Lower the rate");
+}
+
+template class Wetting<CompiledBackend>;
+
+}  // namespace septa

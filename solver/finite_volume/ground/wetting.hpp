@@ -1,0 +1,56 @@
+#pragma once
+
+#include "solver/finite_volume/ground/wetting_view.hpp"
+#include "solver/finite_volume/laws.hpp"
+
+namespace septa {
+
+/// Turns the coefficients of full ground into those at the present heads.
+template <class B>
+class Wetting {
+ public:
+  /// Takes over the capacity of `view`. Keeps all references.
+  Wetting(const Mesh<B>& mesh, const Saturation& saturation, const Unknowns& unknowns,
+          DiffusionView& view);
+
+  const WettingView& view() const { return wetting_; }
+  /// Call when the conductances of `view` are those of full ground.
+  void keep_saturated();
+  /// Samples the cells, and with them the capacity over the own variable's stretch of time.
+  void sample_cells() { wetting_.is_soil ? sample_soil() : sample_water_table(); }
+  /// Then writes the conductances between them.
+  void weigh_faces(const std::array<FaceView<double>, 3>& conductance);
+  /// What they add to the Jacobian. The terms within cells are added to `in_cell`.
+  Linearisation linearised(double rate, CellView<double> in_cell) const;
+  /// How much each cell's head counts in the error of a step.
+  CellView<const double> error_weights() const {
+    return (error_weights_.empty() ? secant_ : error_weights_).data();
+  }
+  /// Throws NumericalError if water is drawn from where there is none.
+  void require_water() const;
+
+  void sample_soil();
+  void sample_water_table();
+  void mark_cells(const Saturation& saturation);
+
+ private:
+  const Mesh<B>& mesh_;
+  const Unknowns& unknowns_;
+  const DiffusionView& view_;
+  WettingView wetting_;
+  Buffer<B, std::uint8_t> unconfined_;
+  Buffer<B> specific_yield_;
+  std::optional<Property<B>> water_content_;
+  std::optional<Property<B>> permeability_;
+  Buffer<B> relative_;
+  Buffer<B> relative_slope_;
+  Buffer<B> secant_;
+  Buffer<B> tangent_;
+  Buffer<B> error_weights_;
+  // By axis; empty for one whose conductances stay as they are.
+  std::array<Buffer<B>, 3> saturated_;
+  std::array<Buffer<B>, 3> by_below_;
+  std::array<Buffer<B>, 3> by_above_;
+};
+
+}  // namespace septa

@@ -1,0 +1,78 @@
+#include "solver/linear/multigrid/drift.hpp"
+
+#include "kernels/product.hpp"
+#include "solver/linear/multigrid/multigrid.hpp"
+
+namespace septa::multigrid {
+namespace {
+
+/// Each link takes the harmonic mean of its two entries, and each column keeps its sum, the
+/// storage. What a drift carries off counts as lost, by the square of its Péclet number, so that
+/// the cycle spreads a correction no further than diffusion would.
+template <class B>
+void load_diffusion(B backend, const Subdomain& domain, StencilView matrix, StencilView part) {
+  for_each_cell(backend, "diffusive_part", domain, [=] SEPTA_HD(Cell cell) {
+    double storage = matrix.centre[cell];
+    double links = 0;
+    const auto link = [&](double in_row, double in_column) {
+      const double both = in_row + in_column;
+      const double inverse = both < 0 ? 1 / both : 0;
+      const double mean = 2 * in_row * (in_column * inverse);
+      const double drift = in_column < in_row ? in_column - in_row : 0;
+      storage += in_column;
+      links -= mean + drift * (drift * inverse);
+      return mean;
+    };
+    for (int a = 0; a < matrix.bands; ++a) {
+      part.lower[a][cell] = link(matrix.lower[a][cell], matrix.upper[a][cell + matrix.offset[a]]);
+      link(matrix.upper[a][cell], matrix.lower[a][cell - matrix.offset[a]]);
+    }
+    // A sum that rounding has swallowed must still leave the matrix definite.
+    const double least = 1e-14 * matrix.centre[cell];
+    part.centre[cell] = (storage > least ? storage : least) + links;
+  });
+}
+
+struct Corrected {
+  const double* z;
+  const double* correction;
+  SEPTA_HD double operator()(Cell cell) const { return z[cell] + correction[cell]; }
+};
+
+}  // namespace
+
+template <class B>
+DriftMultigrid<B>::DriftMultigrid(const StencilMatrix<B>& matrix)
+    : matrix_(matrix),
+      symmetric_(matrix.domain(), matrix.bands(), Symmetry::symmetric),
+      cycle_(make_multigrid(symmetric_)),
+      factors_(make_triangular(matrix, Preconditioning::ilu0)),
+      residual_(matrix.domain().size),
+      correction_(matrix.domain().size) {}
+
+template <class B>
+std::string DriftMultigrid<B>::refresh() {
+  factors_->refresh();
+  if (keeps_hierarchy_) return {};
+  const StencilView& matrix = matrix_.view();
+  for (int a = 0; a < matrix.bands; ++a)
+    fill_halos(B{}, matrix_.domain(), {matrix.lower[a], matrix.upper[a]});
+  load_diffusion(B{}, matrix_.domain(), matrix, symmetric_.view());
+  symmetric_.share_rows();
+  return cycle_->refresh();
+}
+
+template <class B>
+void DriftMultigrid<B>::apply(double* r, double* z, double* dot) {
+  double* left = residual_.data();
+  cycle_->apply(r, z, nullptr);
+  matrix_.multiply(z, left);
+  for_each_cell(B{}, "left_by_cycle", matrix_.domain(),
+                [=] SEPTA_HD(Cell cell) { left[cell] = r[cell] - left[cell]; });
+  factors_->apply(left, correction_.data(), nullptr);
+  store_product(B{}, matrix_.domain(), Corrected{z, correction_.data()}, z, r, dot);
+}
+
+template class DriftMultigrid<CompiledBackend>;
+
+}  // namespace septa::multigrid

@@ -1,0 +1,65 @@
+#pragma once
+// Pollock's (1988) tracking. Within a cell each component of the velocity is linear along its own
+// axis, so a path is known in closed form, and keeps to the flows through the faces.
+
+#include <vector>
+
+#include "grid/grid.hpp"
+
+namespace septa {
+
+/// A flow on the whole grid, at one time. The arrays are packed, x fastest.
+struct FlowSnapshot {
+  std::array<std::vector<double>, 3> velocity;  ///< on the faces, per area of the whole face
+  std::vector<double> porosity;                 ///< 0 in cells that take no part
+  std::vector<double> wet;                      ///< the share of each cell's height; optional
+  std::vector<double> recharge;                 ///< per area, through each cell's top; optional
+
+  bool operator==(const FlowSnapshot&) const = default;
+};
+
+struct Particle {
+  Int3 cell{};
+  Point share{};  ///< of the way through the cell; along the last axis, through its wet part
+  Point laps{};   ///< round periodic axes
+  double age = 0;
+  bool is_moving = true;
+};
+
+/// A point of a path.
+struct Waypoint {
+  double age;
+  Point position;
+};
+
+class Pollock {
+ public:
+  /// Keeps both references. `sign` is −1 to go against the flow.
+  Pollock(const Grid& grid, const FlowSnapshot& flow, double sign)
+      : grid_(grid), flow_(flow), sign_(sign) {}
+
+  /// One that lies above the water table falls to it.
+  Particle particle_at(Point point) const;
+  Point position(const Particle& particle) const;
+  double porosity(Int3 cell) const { return flow_.porosity[grid_.box().packed_index(cell)]; }
+  /// The height of a cell's wet part.
+  double wet_height(Int3 cell) const;
+
+  /// Moves it on until it has this age, which may be infinite, and adds the faces that it crosses
+  /// to its path. It stops where it leaves the grid, and in a cell with no way out if the age is
+  /// infinite or the cell's column is among the `sinks`.
+  void advance(Particle& particle, double age, const std::vector<Int3>& sinks,
+               std::vector<Waypoint>& path) const;
+
+ private:
+  double height(Int3 cell) const;
+  /// In shares of the cell for each unit of time, at its low face and its high one.
+  std::array<double, 2> rates(Int3 cell, int axis) const;
+  bool cross(Particle& particle, int axis) const;
+
+  const Grid& grid_;
+  const FlowSnapshot& flow_;
+  double sign_;
+};
+
+}  // namespace septa

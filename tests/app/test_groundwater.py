@@ -1,0 +1,206 @@
+"""Rasters as layers, lists of cells, real wells, particles, and what is refused about them."""
+
+import numpy as np
+import pytest
+import vtk
+from numpy.testing import assert_allclose
+from pytest import approx
+from vtk.util.numpy_support import vtk_to_numpy
+
+AQUIFER = """
+    grid:
+      cells: [10, 4, 2]
+      size: [100, 40]
+      layers: {top: 20, bottoms: [10, 0]}
+    flow:
+      model: darcy
+      permeability: 2
+      boundaries: {xmin: {pressure: 15}}
+"""
+UNCONFINED = ["flow.unconfined=true", "flow.specific_yield=0.2"]
+PUMPS = "flow.exchanges=[{name: pumps, cells: cells.csv}]"
+
+
+def read(reader, path):
+    reader.SetFileName(str(path))
+    reader.Update()
+    return reader.GetOutput()
+
+
+def test_a_raster_gives_layers_and_frames_their_elevations(septa):
+    tops = 20 + np.arange(10) + 0.0 * np.arange(4)[:, None]
+    tops[0, 9] = -9999
+    septa.write("top.asc", "ncols 10\nnrows 4\nxllcorner 0\nyllcorner 0\ncellsize 10\n"
+                "NODATA_value -9999\n" + "\n".join(" ".join(map(str, row)) for row in tops))
+    results = septa.run(AQUIFER, "grid.layers.top={file: top.asc}", "flow.boundaries={zmin: "
+                        "{pressure: 0}, zmax: {pressure: z}}", "flow.permeability=[0, 0, 1]",
+                        "output.probes={a: [85, 5, 23]}")
+
+    assert_allclose(results["elevation"][1, 0], (10 + tops[3]) / 2)
+    assert_allclose(results["p"], results["elevation"], rtol=1e-7)
+    assert np.argwhere(np.isnan(results["p"])).tolist() == [[0, 3, 9], [1, 3, 9]]
+    assert results.summary["probes"]["a"]["p"] == approx(23)
+    frame = read(vtk.vtkXMLStructuredGridReader(), results.frames()[-1][1])
+    corners = vtk_to_numpy(frame.GetPoints().GetData()).reshape(3, 5, 11, 3)
+    assert_allclose(corners[2, 0, 1:-1, 2], 19.5 + np.arange(1, 10))
+    assert frame.GetNumberOfCells() == 80
+
+
+def test_a_well_in_a_rotated_tensor_has_the_pressure_of_papadopulos(septa):
+    for x, y in (0, 0), (5, 5), (-3, 4):
+        results = septa.run(f"""
+            parameters: {{a: 5.5, b: 4.5, g: sqrt(10)}}
+            fields: {{X: x - {x}, Y: y - {y}}}
+            grid: {{cells: [61, 61], size: [610, 610], origin: [-305, -305]}}
+            flow:
+              model: darcy
+              permeability: {{xx: a, yy: a, xy: b}}
+              wells: [{{name: W, at: [{x}, {y}], radius: 0.1, rate: -100}}]
+              boundaries:
+                default: {{pressure: 100/(4*pi*g) * ln((a*X^2 - 2*b*X*Y + a*Y^2)/g)}}
+        """, output=f"at{x}")
+
+        ellipse = 0.1 * (10**0.25 + 10**-0.25) / 2
+        exact = 100 / (2 * np.pi * np.sqrt(10)) * np.log(ellipse)
+        assert results.summary["wells"]["W"]["pressure"] == approx(exact, rel=0.002)
+
+
+@pytest.mark.parametrize("x", [50, 61, 75])
+def test_a_well_draws_on_two_rivers_by_its_true_distances(septa, x):
+    results = septa.run(f"""
+        grid: {{cells: [20, 20], size: [1000, 1000]}}
+        flow:
+          model: darcy
+          permeability: 1
+          wells: [{{name: W, at: [{x}, 500], radius: 0.1, pressure: -1}}]
+          boundaries: {{xmin: {{pressure: 0}}, xmax: {{pressure: 0}}}}
+    """)
+
+    rate = results.summary["wells"]["W"]["rate"]
+    assert results.summary["boundary_flux"]["flow"]["xmax"] == approx(-rate * x / 1000, rel=1e-6)
+
+
+def test_a_horizontal_bore_has_the_pressure_of_thiem(septa):
+    results = septa.run("""
+        grid: {cells: [4, 41, 41], size: [8, 41, 41], origin: [0, -20.5, -20.5]}
+        flow:
+          model: darcy
+          permeability: 3
+          wells: [{name: W, path: [[0, 0, 0], [3, 0, 0], [8, 0, 0]], radius: 0.05, rate: -8}]
+          boundaries:
+            xmin: {flux: 0}
+            xmax: {flux: 0}
+            default: {pressure: ln(y^2 + z^2) / (12*pi)}
+    """)
+
+    assert results.summary["wells"]["W"]["pressure"] == approx(np.log(0.05) / (6 * np.pi), rel=0.002)
+
+
+@pytest.mark.parametrize("table", [
+    "time,layer,row,column,rate\n0,2,1,3,-1\n0,2,1,3,-2\n4,1,4,10,5\n",
+    "Time (d);X;Y;Z;Rate\r\n0;25;35;5;-1,0\r\n0;21;39;1;-2,0\r\n4;95;5;15;5,0\r\n",
+    ",time,x,y,layer,rate\n0,0,25,35,2,-3\n1,4,95,5,1,5\n",
+])
+def test_a_list_holds_from_its_time_to_the_next(septa, table):
+    septa.write("cells.csv", table)
+    results = septa.run(AQUIFER, PUMPS, "flow.boundaries={}", "flow.permeability=0",
+                        "flow.storage=1e-3", "time={end: 6}")
+
+    expected = np.zeros((2, 4, 10))
+    expected[0, 3, 2], expected[1, 0, 9] = -12, 10
+    assert_allclose(results["p"], expected, atol=1e-9)
+
+
+def test_a_fixed_head_comes_and_goes(septa):
+    septa.write("cells.csv", "time,x,y,z,pressure,active\n1,95,5,5,18,1\n2,95,5,5,0,0\n")
+    results = septa.run(AQUIFER, "flow.fixed=[{name: lake, cells: cells.csv}]",
+                        "time={periods: [{length: 3, steps: 3}]}", "output.probes={a: [95, 5, 5]}")
+
+    assert results.history["a.p"] == approx([15, 15, 18, 15])
+    assert results.summary["balance"]["flow"] < 1e-7
+
+
+def test_particles_follow_a_changing_flow_there_and_back(septa):
+    case = (AQUIFER, "flow.boundaries.xmax={flux: -0.5 - 0.1*t}", "time={end: 10}",
+            "particles={ahead: {at: [[12, 7, 3]], porosity: 0.25}, "
+            "back: {at: [[52, 7, 3]], porosity: 0.25, direction: backward}}")
+    results = septa.run(*case)
+
+    for name, end in ("ahead", 52), ("back", 12):
+        path = results.table(f"particles/{name}.csv")
+        assert [path[key][-1] for key in ("time", "x", "y", "z")] == approx([10, end, 7, 3], 1e-6)
+    lines = read(vtk.vtkXMLPolyDataReader(), results.folder / "particles/back.vtp")
+    assert_allclose(vtk_to_numpy(lines.GetPoints().GetData())[:, 0], path["x"])
+    assert lines.GetNumberOfLines() == 1
+
+
+def test_recharge_buries_a_particle_as_vogel_says(septa):
+    results = septa.run(AQUIFER, "flow.boundaries={xmax: {pressure: 15}}", "flow.recharge=1e-5",
+                        "particles={a: {at: [[20, 7, 19]], porosity: 0.25}}", *UNCONFINED)
+
+    path = results.table("particles/a.csv")
+    inner = path["x"] < 81  # the flow turns upward at the outlet
+    assert_allclose(path["z"][inner], 15 * 20 / path["x"][inner], rtol=0.005)
+    assert_allclose(path["time"][inner], 0.25 * 15 / 1e-5 * np.log(path["x"][inner] / 20), rtol=0.005)
+
+
+def test_particles_circle_in_a_prescribed_flow_and_survive_a_restart(septa):
+    case = """
+        grid: {cells: [64, 64], size: [2, 2], origin: [-1, -1]}
+        flow: {model: prescribed, velocity: [-y, x]}
+        particles: {a: {at: [[0.5, 0]]}}
+        time: {end: pi, step: pi/200}
+    """
+    septa.run(case, "time.max_steps=50")
+    path = septa.run(case, flags=["--resume"]).table("particles/a.csv")
+
+    assert_allclose(path["x"] + 1j * path["y"], 0.5 * np.exp(1j * path["time"]), atol=2e-3)
+    assert path["time"][[0, -1]] == approx([0, np.pi])
+
+
+def test_ranks_write_the_same_paths_and_whole_frames(septa):
+    case = (AQUIFER, "flow.wells=[{name: W, at: [50, 20], radius: 0.1, rate: -20}]", *UNCONFINED,
+            "particles={a: {well: W, count: 5, direction: backward, porosity: 0.2}}",
+            "solver.tolerance=1e-12")
+    alone = septa.run(*case)
+    split = septa.run(*case, output="split", ranks=2)
+
+    for key, column in alone.table("particles/a.csv").items():
+        assert_allclose(split.table("particles/a.csv")[key], column, rtol=1e-6, atol=1e-6)
+    frame = read(vtk.vtkXMLPStructuredGridReader(), split.frames()[-1][1])
+    assert_allclose(vtk_to_numpy(frame.GetCellData().GetArray("p")), alone["p"].ravel(), rtol=1e-8)
+
+
+@pytest.mark.parametrize("changes, status, words", [
+    (['grid.layers.bottoms=[10, "x > 90 && y < 10 ? 11 : 0"]'], 2, "at (95, 5), above the top"),
+    (["grid.layers.bottoms=[10]"], 2, "gives 2 layers"),
+    (["output.probes={a: [5, 5, 21]}"], 2, "outside the layers"),
+    ([*UNCONFINED, "flow.boundaries={}", "flow.recharge=1"], 2, "level in the region around ("),
+    ([*UNCONFINED, "flow.wells=[{name: Ida, at: [55, 25], radius: 0.1, rate: -1e4}]"], 3,
+     "the well Ida at (55, 25) cannot yield"),
+    ([*UNCONFINED, "flow.exchanges=[{name: pit, cells: [[55, 25, 5]], rate: -1e4}]"], 3,
+     "near (55, 25,"),
+    (["flow.unconfined=true", "time={end: 1}"], 2, "specific_yield"),
+    ([*UNCONFINED, "flow.force=[0, 0, -10]"], 2, "holds gravity already"),
+    (["flow.boundaries.xmax=seepage"], 2, "needs flow.unconfined or flow.soil"),
+    (["flow.soil={alpha: 1, n: 0.5, residual: 0, saturated: 0.4}"], 2, "must be above 1"),
+    (["flow.barriers=[{around: x > 200, conductance: 1}]"], 2, "lies on no face"),
+    (["flow.recharge=1", "scalars.C={}"], 2, "no value of C"),
+    (["flow={model: stokes, viscosity: 1}"], 2, "only Darcy flow"),
+    (["particles={a: {at: [[5, 5, 5]]}}"], 2, "porosity"),
+])
+def test_a_fault_is_named_with_its_place(septa, changes, status, words):
+    assert words in septa.run(AQUIFER, *changes, status=status).stderr
+
+
+@pytest.mark.parametrize("table, words", [
+    ("x,y,z,rte\n5,5,5,1\n", "Did you mean 'rate'"),
+    ("x,y,z,rate\n5,5,5,1\n5,50,5,1\n", "line 3: (5, 50, 5) lies outside"),
+    ("layer,row,column,rate\n0,1,1,1\n", "line 2: layer is 0"),
+    ("x,y,rate\n5,5,1\n", "no column z"),
+    ("time,x,y,z,rate\n1,5,5,5,1\n", "a steady case has none"),
+    ("5,5,5,1\n", "a line of names"),
+])
+def test_a_bad_list_of_cells_is_refused(septa, table, words):
+    septa.write("cells.csv", table)
+    assert words in septa.run(AQUIFER, PUMPS, status=2).stderr

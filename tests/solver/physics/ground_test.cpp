@@ -1,0 +1,203 @@
+// Layers, water tables, soils and what feeds them, against closed forms.
+#include <numbers>
+
+#include "tests/support/cases.hpp"
+
+namespace septa::testing {
+namespace {
+
+using doctest::Approx;
+
+constexpr const char* strip = R"yaml(
+grid:
+  cells: [23, 1, 1]
+  size: [100, 2]
+  layers: {top: 30, bottoms: [0]}
+flow:
+  model: darcy
+  permeability: 5
+  unconfined: true
+  boundaries: {xmin: {pressure: 12}, xmax: {pressure: 3}}
+solver: {tolerance: 1e-11})yaml";
+
+template <class B>
+double reading(const Run<B>& run, Named<Named<double>> Diagnostics::*group, const char* name,
+               const char* quantity) {
+  return named(named(run.simulation->diagnostics().*group, name), quantity);
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("Dupuit's parabola is exact on a level base", B, SEPTA_BACKENDS) {
+  Run<B> run(strip, {"grid.stretch={x: {ratio: 1.05}}", "grid.layers.top=30"});
+  run.finish();
+  CHECK(run.error("p", [](Point at) { return std::sqrt(144 - 1.35 * at[0]); }) < 1e-9);
+  CHECK(run.flux("flow", "xmin") == Approx(2 * 5 * 1.35 / 2).epsilon(1e-9));
+}
+
+TEST_CASE_TEMPLATE("a seepage face passes Dupuit's discharge", B, SEPTA_BACKENDS) {
+  Run<B> run(strip, {"flow.boundaries.xmax=seepage"});
+  CHECK(run.finish().flux("flow", "xmax") == Approx(-2 * 5 * 1.44 / 2).epsilon(1e-9));
+}
+
+TEST_CASE_TEMPLATE("recharge runs down a steep base as a film", B, SEPTA_BACKENDS) {
+  for (const std::string weighting : {"central", "upstream"}) {
+    INFO(weighting);
+    Run<B> run(strip, {"grid.cells=[200, 1, 1]", "grid.layers={top: 60, bottoms: [50 - 0.4*x]}",
+                       "flow.recharge=1e-5", "flow.boundaries={xmax: seepage}",
+                       "flow.water_table.weighting=" + weighting});
+    // The kinematic wave: depth × K × slope = recharge × x, to within a cell's share of x.
+    const double x = 75.25;
+    CHECK(run.finish().at("p", {x, 1, 40}) - (50 - 0.4 * x) ==
+          Approx(1e-5 * x / 2).scale(0).epsilon(0.01));
+    CHECK(run.balance("flow") < 1e-8);
+  }
+}
+
+TEST_CASE_TEMPLATE("a dry basin fills through its layers, and drains again", B, SEPTA_BACKENDS) {
+  const std::vector<std::string> basin{
+      "grid.cells=[5, 3, 4]",
+      "grid.layers={top: 8, bottoms: [5, 3, 2, 0]}",
+      "flow.boundaries={}",
+      "flow.permeability=1e5",
+      "flow.specific_yield=0.25",
+      "flow.initial=-1",
+      "flow.recharge={series: [[0, 0.1], [15, -0.1]], interpolate: step}"};
+  for (const std::string time :
+       {"{end: 27}", "{periods: [{length: 15, steps: 2}, {length: 12}]}"}) {
+    INFO(time);
+    std::vector<std::string> changes = basin;
+    changes.push_back("time=" + time);
+    Run<B> run(strip, changes);
+    run.simulation->advance_to(15);
+    CHECK(run.error("p", [](Point) { return 6.0; }) < 1e-4);
+    run.finish();
+    CHECK(run.error("p", [](Point) { return 1.2; }) < 1e-4);
+    CHECK(run.balance("flow") < 1e-8);
+  }
+}
+
+TEST_CASE_TEMPLATE("water passes through a layer that has pinched out", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid:
+  cells: [2, 3, 3]
+  size: [2, 1]
+  layers: {top: 10, bottoms: [6, "x < 1 ? 6 : 4", 0]}
+flow:
+  model: darcy
+  permeability: [0, 0, "layer == 2 ? 1e-3 : 2"]
+  boundaries: {zmax: {pressure: 1}, zmin: {pressure: 0}}
+solver: {tolerance: 1e-12})yaml");
+  CHECK(run.finish().flux("flow", "zmax") == Approx(1 / 5.0 + 1 / (4 + 2 / 1e-3)).epsilon(1e-8));
+}
+
+TEST_CASE_TEMPLATE("dense water rests in dipping layers", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid:
+  cells: [7, 5, 3]
+  size: [70, 50]
+  layers: {top: 40 - 0.2*x, bottoms: [20 - 0.1*x + 3*sin(y), 5 + 0.05*y, -10]}
+flow:
+  model: darcy
+  permeability: layer
+  force: [0, 0, -10]
+  wells: [{name: W, at: [32, 21], z: [25, 0], radius: 0.1, rate: 0}]
+  boundaries: {xmin: {pressure: 500 - 10*z}, zmin: {pressure: 500 - 10*z}}
+solver: {tolerance: 1e-13})yaml");
+  CHECK(run.finish().error("p", [](Point at) { return 500 - 10 * at[2]; }) < 1e-8);
+  CHECK(reading(run, &Diagnostics::wells, "W", "pressure") == Approx(250).epsilon(1e-10));
+}
+
+TEST_CASE_TEMPLATE("fixed heads, a barrier and a zone's budget", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [10, 3], size: [10, 3], thickness: 2}
+flow:
+  model: darcy
+  permeability: 4
+  fixed: [{name: high, where: x < 1, pressure: 1007}, {name: low, where: x > 9, pressure: 1000}]
+  barriers: [{around: x > 6, conductance: 0.8}]
+output: {budgets: {west: x < 4}}
+solver: {tolerance: 1e-12})yaml");
+  const double flow = 6 * 7 / (9 / 4.0 + 1 / 0.8);
+  CHECK(reading(run.finish(), &Diagnostics::exchanges, "low", "rate") ==
+        Approx(-flow).epsilon(1e-10));
+  CHECK(reading(run, &Diagnostics::budgets, "west", "high_in") == Approx(flow).epsilon(1e-10));
+  CHECK(reading(run, &Diagnostics::budgets, "west", "neighbours_out") ==
+        Approx(flow).epsilon(1e-10));
+  CHECK(reading(run, &Diagnostics::budgets, "west", "low_out") == 0);
+}
+
+TEST_CASE_TEMPLATE("evapotranspiration alone balances the recharge", B, SEPTA_BACKENDS) {
+  for (const std::string start : {"1", "29.9"}) {
+    Run<B> run(strip, {"flow.boundaries={}", "flow.recharge=0.001", "flow.initial=" + start,
+                       "flow.evapotranspiration={rate: 0.004, surface: 28, depth: 2}"});
+    CHECK(run.finish().error("p", [](Point) { return 26.5; }) < 1e-8);
+  }
+}
+
+TEST_CASE_TEMPLATE("a well under a water table follows Dupuit and Thiem", B, SEPTA_BACKENDS) {
+  const char* text = R"yaml(
+grid:
+  cells: [41, 41, 1]
+  size: [410, 410]
+  origin: [-205, -205]
+  layers: {top: 30, bottoms: [0]}
+flow:
+  model: darcy
+  permeability: 10
+  unconfined: true
+  wells: [{name: W, at: [3, -4], radius: 0.2, rate: -1000}]
+  boundaries:
+    default: {pressure: "sqrt(400 + 1000/(10*pi) * ln(sqrt((x - 3)^2 + (y + 4)^2)/200))"}
+    zmin: {flux: 0}
+    zmax: {flux: 0})yaml";
+  const auto squared_head = [](double skin) {
+    return 400 - 100 / std::numbers::pi * (std::log(1e3) + skin);
+  };
+  Run<B> open(text);
+  CHECK(reading(open.finish(), &Diagnostics::wells, "W", "pressure") ==
+        Approx(std::sqrt(squared_head(0))).epsilon(0.002));
+  Run<B> clogged(text, {"flow.wells.0.skin=2"});
+  const double head = reading(clogged.finish(), &Diagnostics::wells, "W", "pressure");
+  CHECK(head == Approx(std::sqrt(squared_head(2))).epsilon(0.002));
+  Run<B> limited(text, {"flow.wells.0.skin=2", "flow.wells.0.rate=-5000",
+                        "flow.wells.0.pressure=" + std::to_string(head)});
+  CHECK(reading(limited.finish(), &Diagnostics::wells, "W", "rate") == Approx(-1000).epsilon(1e-5));
+}
+
+TEST_CASE_TEMPLATE("steady rain drains freely at its own permeability", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [3, 17], size: [1, 2]}
+flow:
+  model: darcy
+  permeability: 2
+  soil: {alpha: 4, n: 2, residual: 0.05, saturated: 0.45}
+  boundaries: {ymax: {flux: 2*sqrt(0.8)*(1 - 0.6)^2}, ymin: free-drainage})yaml");
+  // Mualem's permeability at an effective saturation of 0.8, where (αψ)² = 1/0.64 − 1.
+  CHECK(run.finish().error("water_content", [](Point) { return 0.05 + 0.4 * 0.8; }) < 1e-7);
+  CHECK(run.error("psi", [](Point) { return -0.75 / 4; }) < 1e-7);
+}
+
+TEST_CASE_TEMPLATE("very dry sand keeps all the rain that it takes", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [50], size: [1]}
+flow:
+  model: darcy
+  permeability: 7.128
+  soil: {alpha: 14.5, n: 2.68, residual: 0.045, saturated: 0.43}
+  initial: x - 1000
+  boundaries: {xmax: {flux: 1}}
+time: {end: 0.1})yaml");
+  const double before = run.simulation->statistics("water_content").mean;
+  CHECK(run.finish().simulation->statistics("water_content").mean - before ==
+        Approx(0.1).epsilon(1e-8));
+}
+
+TEST_CASE_TEMPLATE("a rising water table dilutes what it holds", B, SEPTA_BACKENDS) {
+  Run<B> run(strip, {"grid.cells=[3, 1, 1]", "flow.boundaries={}", "flow.specific_yield=0.25",
+                     "flow.initial=5", "flow.recharge=0.5", "flow.inflow={C: 0}", "time={end: 10}",
+                     "scalars.C={capacity: 0.25, fluid_capacity: 1, initial: 1}"});
+  CHECK(run.finish().error("C", [](Point) { return 5 / 25.0; }) < 2e-4);
+}
+
+}  // namespace septa::testing
