@@ -1,0 +1,119 @@
+"""Writes small MODFLOW 6 simulations with what the reference models lack. Needs FloPy.
+
+    modflow_models.py FOLDER
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from flopy import mf6
+
+SHAPE = (3, 5, 8)
+RANDOM = np.random.default_rng(1)
+
+
+def flow_model(folder, periods=((10, 4, 1.3), (20, 3, 1)), shape=SHAPE, idomain=1, newton=None):
+    simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
+    mf6.ModflowTdis(simulation, nper=len(periods), perioddata=periods)
+    model = mf6.ModflowGwf(simulation, modelname="flow", newtonoptions=newton)
+    grid = dict(nlay=shape[0], nrow=shape[1], ncol=shape[2], delr=10 + np.arange(shape[2]),
+                delc=20 - np.arange(shape[1]), top=30, xorigin=5e5, yorigin=4e6, idomain=idomain,
+                botm=np.array([15, 8, 0])[-shape[0]:, None, None] + RANDOM.uniform(-1, 1, shape))
+    add_solver(model)
+    mf6.ModflowGwfdis(model, **grid)
+    mf6.ModflowGwfic(model, strt=24)
+    return simulation, model, grid
+
+
+def add_solver(model):
+    solver = mf6.ModflowIms(model.simulation, filename=f"{model.name}.ims", outer_dvclose=1e-9,
+                            inner_dvclose=1e-10, outer_maximum=300, inner_maximum=300,
+                            linear_acceleration="bicgstab")
+    model.simulation.register_ims_package(solver, [model.name])
+
+
+def holes(folder):
+    """Cells that are inactive or only pass water on, and packages that come and go."""
+    idomain = np.ones(SHAPE, int)
+    idomain[1, 1:3, 2:5] = -1
+    idomain[0, 4, 3:6] = idomain[:, 0, 7] = 0
+    simulation, model, _ = flow_model(folder, idomain=idomain, newton="newton")
+    mf6.ModflowGwfnpf(model, icelltype=[1, 0, 0], k=RANDOM.uniform(1, 5, SHAPE), k22=0.5,
+                      k22overk=True, k33=0.05)
+    mf6.ModflowGwfsto(model, iconvert=[1, 0, 0], ss=1e-4, sy=0.1, transient={0: True})
+    mf6.ModflowGwfchd(model, stress_period_data={0: [((0, 0, 0), 22)], 1: [((2, 4, 0), 23)]})
+    mf6.ModflowGwfrcha(model, recharge={0: RANDOM.uniform(0, 0.01, SHAPE[1:]), 1: 0.002})
+    mf6.ModflowGwfwel(model, auto_flow_reduce=0.9,
+                      stress_period_data={0: [((0, 2, 6), -40)], 1: [((0, 3, 6), -30)]})
+    mf6.ModflowGwfdrn(model, stress_period_data={0: [((0, 1, 1), 20, 9)], 1: []})
+    mf6.ModflowGwfhfb(model, stress_period_data=[((2, 1, 5), (2, 1, 6), -0.1),
+                                                 ((2, 3, 2), (2, 2, 2), 0.01)])
+    return simulation
+
+
+def bores(folder):
+    simulation, model, _ = flow_model(folder, newton="newton")
+    mf6.ModflowGwfnpf(model, icelltype=[1, 0, 0], k=[3, 0.1, 6], k33=0.1)
+    mf6.ModflowGwfchd(model, stress_period_data=[((0, row, 0), 24) for row in range(5)])
+    mf6.ModflowGwfmaw(
+        model, nmawwells=2, packagedata=[(0, 0.1, 0, 24, "cumulative", 2), (1, 0.2, 0, 24, "mean", 1)],
+        connectiondata=[(0, 0, (0, 1, 5), 30, 0, 1, 0.3), (0, 1, (2, 1, 5), 30, 0, 2, 0.3),
+                        (1, 0, (2, 3, 3), 5, 2, 1, 0.4)],
+        perioddata={0: [(0, "rate", -20), (1, "status", "constant"), (1, "well_head", 25)],
+                    1: [(0, "rate", -70)]})
+    return simulation
+
+
+def carrying_flow(folder, shape, icelltype=0):
+    simulation, model, grid = flow_model(folder, ((40, 10, 1), (40, 10, 1)), shape)
+    mf6.ModflowGwfnpf(model, icelltype=icelltype, k=5)
+    mf6.ModflowGwfghb(model, stress_period_data=[((shape[0] - 1, 0, shape[2] - 1), 24, 50)])
+    mf6.ModflowGwfwel(model, pname="wel", auxiliary=["brought"],
+                      stress_period_data={0: [((0, shape[1] - 1, 0), 60, 10)],
+                                          1: [((0, shape[1] - 1, 0), 60, 2)]})
+    return simulation, grid
+
+
+def solute(folder, shape=SHAPE, icelltype=0, dispersion=None):
+    simulation, grid = carrying_flow(folder, shape, icelltype)
+    model = mf6.ModflowGwt(simulation, modelname="solute")
+    add_solver(model)
+    mf6.ModflowGwtdis(model, **grid)
+    mf6.ModflowGwtic(model, strt=1)
+    mf6.ModflowGwtadv(model, scheme="central" if dispersion else "upstream")
+    mf6.ModflowGwtdsp(model, xt3d_off=True, **(dispersion or {"diffc": 0.1}))
+    mf6.ModflowGwtmst(model, porosity=0.2, sorption="linear", bulk_density=1.5, distcoef=0.1,
+                      first_order_decay=True, decay=0.002, decay_sorbed=0.001)
+    mf6.ModflowGwtssm(model, sources=[("wel", "aux", "brought")])
+    mf6.ModflowGwtcnc(model, stress_period_data={1: [((0, 0, 5), 4)]})
+    mf6.ModflowGwfgwt(simulation, exgmnamea="flow", exgmnameb="solute")
+    return simulation
+
+
+def wet_solute(folder):
+    return solute(folder, icelltype=[1, 0, 0])
+
+
+def column(folder):
+    return solute(folder, (1, 1, 12), dispersion={"alh": 20, "ath1": 2})
+
+
+def heat(folder):
+    simulation, grid = carrying_flow(folder, SHAPE)
+    model = mf6.ModflowGwe(simulation, modelname="heat")
+    add_solver(model)
+    mf6.ModflowGwedis(model, **grid)
+    mf6.ModflowGweic(model, strt=15)
+    mf6.ModflowGweadv(model)
+    mf6.ModflowGwecnd(model, xt3d_off=True, ktw=5e4, kts=2e5)
+    mf6.ModflowGweest(model, porosity=0.2, heat_capacity_solid=800, density_solid=2650)
+    mf6.ModflowGwessm(model, sources=[("wel", "aux", "brought")])
+    mf6.ModflowGweesl(model, stress_period_data=[((1, 2, 4), 1e8)])
+    mf6.ModflowGwfgwe(simulation, exgmnamea="flow", exgmnameb="heat")
+    return simulation
+
+
+if __name__ == "__main__":
+    for build in holes, bores, solute, wet_solute, column, heat:
+        build(Path(sys.argv[1]) / build.__name__).write_simulation(silent=True)

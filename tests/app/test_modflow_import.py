@@ -1,0 +1,104 @@
+"""Imported MODFLOW 6 models give what mf6 gives. SEPTA_FLOPY_PYTHON names a Python with FloPy."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import CHECKOUT, reference_file
+
+PYTHON = os.environ.get("SEPTA_FLOPY_PYTHON", sys.executable)
+# With REWET, the answer depends on the path of the iteration.
+MODELS = {**dict.fromkeys(["crinkle", "freyberg", "henry", "nwt_p2_rewetting", "nwt_p3_low", "tidal",
+                           "twri", "twri_hfb", "zaidel"], 1e-3), "gms_ets": 0.02, "lpfss_rewet": 0.02}
+
+
+def python(*arguments, status=0, folder=None):
+    process = subprocess.run([PYTHON, "-B", *map(str, arguments)], capture_output=True, text=True,
+                             env={**os.environ, "PYTHONPATH": str(CHECKOUT / "python")}, cwd=folder)
+    assert process.returncode == status, process.stdout + process.stderr
+    return process
+
+
+@pytest.fixture(scope="module", autouse=True)
+def needs_flopy():
+    if not shutil.which(PYTHON) or subprocess.run([PYTHON, "-c", "import flopy"]).returncode != 0:
+        pytest.skip("SEPTA_FLOPY_PYTHON does not name a Python with FloPy")
+
+
+@pytest.fixture(scope="module")
+def small_models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    python(Path(__file__).with_name("modflow_models.py"), folder)
+    return folder
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_reference_model_has_its_heads_and_flows(septa, name):
+    source = reference_file(f"modflow/{name}")
+    python("-m", "septa", "import", source / "mfsim.nam", "-o", septa.folder / "case")
+    results = septa.run(septa.folder / "case/case.yaml", "output.report=false")
+
+    tight = source / "expected-heads-tight.npy"
+    for field, file in (("p", tight if tight.exists() else source / "expected-heads.npy"),
+                        ("concentration", source / "expected-concentration.npy")):
+        if file.exists():
+            expected = np.load(file)[::-1, ::-1]
+            wet = ~np.isnan(expected)
+            assert np.abs(results[field] - expected)[wet].max() <= MODELS[name] * np.ptp(expected[wet])
+    expected = {}
+    with open(source.parent / "budgets.csv") as file:
+        for row in (row for row in csv.DictReader(file) if row["name"] == name):
+            term = "recharge" if row["term"] == "RCHA" and name != "henry" else row["package"].lower()
+            expected.setdefault(term, {"in": 0, "out": 0})[row["direction"]] += float(
+                row["rate_in_last_step"])
+    budget = results.summary["budgets"]["model"]
+    for term, rates in expected.items():
+        net = budget.get(f"{term}_in", 0) - budget.get(f"{term}_out", 0)
+        assert abs(net - rates["in"] + rates["out"]) <= MODELS[name] * max(rates.values()), term
+
+
+def test_other_packages_agree_with_mf6(septa, small_models):
+    modflow = shutil.which(os.environ.get("SEPTA_MODFLOW", "mf6"))
+    if modflow is None:
+        pytest.skip("mf6 is not on the path, nor named by SEPTA_MODFLOW")
+
+    survey = python(CHECKOUT / "scripts/survey_modflow.py", "--septa", septa.program, "--mf6", modflow,
+                    *small_models.iterdir())
+
+    assert survey.stdout.splitlines()[-1] == "6 matches"
+
+
+@pytest.mark.parametrize("file, old, new, words", [
+    ("flow.nam", "END packages", "  SFR6 flow.sfr\nEND packages", "the package SFR"),
+    ("flow.npf", "END options", "  XT3D\nEND options", "flow.npf: the option XT3D of NPF"),
+    ("flow.drn", "END options", "  MOVER\nEND options", "the option MOVER of DRN"),
+    ("flow.nam", "flow.ic", "missing.ic", "cannot read"),
+])
+def test_what_is_not_supported_is_refused_by_name(tmp_path, small_models, file, old, new, words):
+    model = Path(shutil.copytree(small_models / "holes", tmp_path / "model"))
+    (model / file).write_text((model / file).read_text().replace(old, new))
+
+    assert words in python("-m", "septa", "import", model, "-o", tmp_path / "case", status=2).stderr
+    assert not (tmp_path / "case").exists()
+
+
+def test_an_import_overwrites_nothing(tmp_path, small_models):
+    (tmp_path / "case.yaml").write_text("mine")
+    refusal = python("-m", "septa", "import", small_models / "holes", "-o", tmp_path, status=2)
+
+    assert "not an empty folder" in refusal.stderr and (tmp_path / "case.yaml").read_text() == "mine"
+
+
+def test_from_modflow_returns_arrays_and_tables_that_last(small_models):
+    python("-c", f"""if True:
+        import os, septa
+        case = septa.from_modflow({str(small_models / "holes")!r})
+        assert case["grid"]["active"].shape == (3, 5, 8) and case["grid"]["active"][:, 4, 7].sum() == 0
+        assert os.path.isfile(case["flow"]["fixed"][0]["cells"])
+    """)
