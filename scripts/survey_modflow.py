@@ -4,7 +4,7 @@
     scripts/survey_modflow.py --septa build/bin/septa --mf6 mf6 FOLDER...
 
 Needs FloPy and h5py. A model matches if its heads agree to 1e-3 of their range and each package's
-net flow to 1e-3 of all that flows; with REWET, to 2%. The status is 1 if any model differs or fails.
+net flow to 1e-3 of all that flows; with REWET, to 2%. The status is 1 if any differs or fails.
 """
 
 import argparse
@@ -64,7 +64,8 @@ def prepare(source: Path, folder: Path, is_tight: bool) -> None:
 
 def net_flows(folder: Path) -> tuple[dict[str, float], float]:
     """By package, from the last budget of the flow's listing; and all that enters."""
-    name = next(words[1] for words in lines_of(folder / "mfsim.nam", "models") if words[0] == "gwf6")
+    name = next(words[1] for words in lines_of(folder / "mfsim.nam", "models")
+                if words[0] == "gwf6")
     text = (folder / name).with_suffix(".lst").read_text(errors="replace")
     text = text[text.rindex("VOLUME BUDGET FOR ENTIRE MODEL"):]
     flows: dict[str, float] = collections.defaultdict(float)
@@ -85,13 +86,15 @@ def differences(modflow: Path, results: Path) -> dict[str, float]:
                 theirs = flopy.utils.HeadFile(file, text=field).get_data()[::-1, ::-1]
                 wet = np.abs(theirs) < 1e29
                 miss = np.abs(final["p" if field == "head" else field][()] - theirs)[wet].max()
-                found[field] = miss / max(np.ptp(theirs[wet]), 1e-4 * np.abs(theirs[wet]).max(), 1e-30)
+                found[field] = miss / max(np.ptp(theirs[wet]), 1e-4 * np.abs(theirs[wet]).max(),
+                                          1e-30)
     flows, gross = net_flows(modflow)
     budget = json.loads((results / "summary.json").read_text())["budgets"]["model"]
     ours = {key[:-3]: value - budget[key[:-3] + "_out"] for key, value in budget.items()
             if key.endswith("_in")}
     for owner in flows:
-        if bores := [rate for name, rate in ours.items() if re.fullmatch(re.escape(owner) + r"-\d+", name)]:
+        if bores := [rate for name, rate in ours.items()
+                     if re.fullmatch(re.escape(owner) + r"-\d+", name)]:
             ours.setdefault(owner, sum(bores))
     # An array of recharge goes by that name, whatever its package's is.
     missing = sum(rate for owner, rate in flows.items() if owner not in ours)
@@ -101,7 +104,8 @@ def differences(modflow: Path, results: Path) -> dict[str, float]:
 
 
 def survey(source: Path, septa: str, mf6: str, tightens: bool, scratch: Path) -> tuple[str, str]:
-    imported, _ = timed([sys.executable, "-B", "-m", "septa", "import", source, "-o", "case"], scratch)
+    imported, _ = timed([sys.executable, "-B", "-m", "septa", "import", source, "-o", "case"],
+                        scratch)
     if imported.returncode != 0:
         is_refused = imported.returncode == 2 and "not supported" in imported.stderr
         return "refused" if is_refused else "fails", imported.stderr.strip().splitlines()[-1]
@@ -112,12 +116,14 @@ def survey(source: Path, septa: str, mf6: str, tightens: bool, scratch: Path) ->
             break
     else:
         return "fails in mf6", ""
-    ours, seconds = timed([septa, "run", "case/case.yaml", "-o", "results", "--set", "output.report=false",
+    ours, seconds = timed([septa, "run", "case/case.yaml", "-o", "results", "--set",
+                           "output.report=false",
                            "--set", "output.fields=[]"], scratch)
     if ours.returncode != 0:
         return "fails", ours.stderr.strip().splitlines()[-1]
     found = differences(scratch / "mf6", scratch / "results")
-    rewets = any("rewet" in file.read_text(errors="replace").lower() for file in source.glob("*.npf"))
+    rewets = any("rewet" in file.read_text(errors="replace").lower()
+                 for file in source.glob("*.npf"))
     matches = all(miss <= (0.02 if rewets else 1e-3) for miss in found.values())
     return "matches" if matches else "differs", (
         ", ".join(f"{name} {miss:.1e}" for name, miss in found.items())
@@ -125,19 +131,22 @@ def survey(source: Path, septa: str, mf6: str, tightens: bool, scratch: Path) ->
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--septa", default="septa")
     parser.add_argument("--mf6", default="mf6")
     parser.add_argument("--as-given", action="store_true", help="keep mf6's tolerances, for timing")
     options = parser.parse_args()
-    programs = [os.path.abspath(shutil.which(name) or name) for name in (options.septa, options.mf6)]
+    programs = [os.path.abspath(shutil.which(name) or name)
+                for name in (options.septa, options.mf6)]
     counts: collections.Counter = collections.Counter()
     for folder in options.folders:
         if not (folder / "mfsim.nam").exists():
             continue
         with tempfile.TemporaryDirectory() as scratch:
-            outcome, details = survey(folder.resolve(), programs[0], programs[1], not options.as_given, Path(scratch))
+            outcome, details = survey(folder.resolve(), programs[0], programs[1],
+                                      not options.as_given, Path(scratch))
         counts[outcome] += 1
         print(f"{folder.name}: {outcome}: {details}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))

@@ -57,7 +57,8 @@ def bores(folder):
     mf6.ModflowGwfnpf(model, icelltype=[1, 0, 0], k=[3, 0.1, 6], k33=0.1)
     mf6.ModflowGwfchd(model, stress_period_data=[((0, row, 0), 24) for row in range(5)])
     mf6.ModflowGwfmaw(
-        model, nmawwells=2, packagedata=[(0, 0.1, 0, 24, "cumulative", 2), (1, 0.2, 0, 24, "mean", 1)],
+        model, nmawwells=2,
+        packagedata=[(0, 0.1, 0, 24, "cumulative", 2), (1, 0.2, 0, 24, "mean", 1)],
         connectiondata=[(0, 0, (0, 1, 5), 30, 0, 1, 0.3), (0, 1, (2, 1, 5), 30, 0, 2, 0.3),
                         (1, 0, (2, 3, 3), 5, 2, 1, 0.4)],
         perioddata={0: [(0, "rate", -20), (1, "status", "constant"), (1, "well_head", 25)],

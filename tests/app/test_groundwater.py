@@ -93,7 +93,8 @@ def test_a_horizontal_bore_has_the_pressure_of_thiem(septa):
             default: {pressure: ln(y^2 + z^2) / (12*pi)}
     """)
 
-    assert results.summary["wells"]["W"]["pressure"] == approx(np.log(0.05) / (6 * np.pi), rel=0.002)
+    assert results.summary["wells"]["W"]["pressure"] == approx(np.log(0.05) / (6 * np.pi),
+                                                               rel=0.002)
 
 
 @pytest.mark.parametrize("table", [
@@ -141,7 +142,8 @@ def test_recharge_buries_a_particle_as_vogel_says(septa):
     path = results.table("particles/a.csv")
     inner = path["x"] < 81  # the flow turns upward at the outlet
     assert_allclose(path["z"][inner], 15 * 20 / path["x"][inner], rtol=0.005)
-    assert_allclose(path["time"][inner], 0.25 * 15 / 1e-5 * np.log(path["x"][inner] / 20), rtol=0.005)
+    assert_allclose(path["time"][inner], 0.25 * 15 / 1e-5 * np.log(path["x"][inner] / 20),
+                    rtol=0.005)
 
 
 def test_particles_circle_in_a_prescribed_flow_and_survive_a_restart(septa):

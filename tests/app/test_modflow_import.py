@@ -14,8 +14,10 @@ from harness import CHECKOUT, reference_file
 
 PYTHON = os.environ.get("SEPTA_FLOPY_PYTHON", sys.executable)
 # With REWET, the answer depends on the path of the iteration.
-MODELS = {**dict.fromkeys(["crinkle", "freyberg", "henry", "nwt_p2_rewetting", "nwt_p3_low", "tidal",
-                           "twri", "twri_hfb", "zaidel"], 1e-3), "gms_ets": 0.02, "lpfss_rewet": 0.02}
+MODELS = {**dict.fromkeys(["crinkle", "freyberg", "henry", "nwt_p2_rewetting", "nwt_p3_low",
+                           "tidal",
+                           "twri", "twri_hfb", "zaidel"], 1e-3), "gms_ets": 0.02,
+          "lpfss_rewet": 0.02}
 
 
 def python(*arguments, status=0, folder=None):
@@ -50,11 +52,12 @@ def test_a_reference_model_has_its_heads_and_flows(septa, name):
         if file.exists():
             expected = np.load(file)[::-1, ::-1]
             wet = ~np.isnan(expected)
-            assert np.abs(results[field] - expected)[wet].max() <= MODELS[name] * np.ptp(expected[wet])
+            miss = np.abs(results[field] - expected)[wet].max()
+            assert miss <= MODELS[name] * np.ptp(expected[wet])
     expected = {}
     with open(source.parent / "budgets.csv") as file:
         for row in (row for row in csv.DictReader(file) if row["name"] == name):
-            term = "recharge" if row["term"] == "RCHA" and name != "henry" else row["package"].lower()
+            term = "recharge" if row["term"] == "RCHA" else row["package"].lower()
             expected.setdefault(term, {"in": 0, "out": 0})[row["direction"]] += float(
                 row["rate_in_last_step"])
     budget = results.summary["budgets"]["model"]
@@ -68,7 +71,8 @@ def test_other_packages_agree_with_mf6(septa, small_models):
     if modflow is None:
         pytest.skip("mf6 is not on the path, nor named by SEPTA_MODFLOW")
 
-    survey = python(CHECKOUT / "scripts/survey_modflow.py", "--septa", septa.program, "--mf6", modflow,
+    survey = python(CHECKOUT / "scripts/survey_modflow.py", "--septa", septa.program, "--mf6",
+                    modflow,
                     *small_models.iterdir())
 
     assert survey.stdout.splitlines()[-1] == "6 matches"
@@ -92,13 +96,15 @@ def test_an_import_overwrites_nothing(tmp_path, small_models):
     (tmp_path / "case.yaml").write_text("mine")
     refusal = python("-m", "septa", "import", small_models / "holes", "-o", tmp_path, status=2)
 
-    assert "not an empty folder" in refusal.stderr and (tmp_path / "case.yaml").read_text() == "mine"
+    assert "not an empty folder" in refusal.stderr and (tmp_path
+                                                        / "case.yaml").read_text() == "mine"
 
 
 def test_from_modflow_returns_arrays_and_tables_that_last(small_models):
     python("-c", f"""if True:
         import os, septa
         case = septa.from_modflow({str(small_models / "holes")!r})
-        assert case["grid"]["active"].shape == (3, 5, 8) and case["grid"]["active"][:, 4, 7].sum() == 0
+        assert case["grid"]["active"].shape == (3, 5, 8)
+        assert case["grid"]["active"][:, 4, 7].sum() == 0
         assert os.path.isfile(case["flow"]["fixed"][0]["cells"])
     """)

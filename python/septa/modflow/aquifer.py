@@ -26,13 +26,14 @@ class Aquifer:
         self.lengths = np.asarray(data(dis, "delc"), float).ravel()
         self.areas = np.outer(self.lengths, self.widths)
         is_turned = data(dis, "angrot", 0) != 0
-        self.origin = [0.0 if is_turned else float(data(dis, name, 0)) for name in ("xorigin", "yorigin")]
+        self.origin = [0.0 if is_turned else float(data(dis, name, 0))
+                       for name in ("xorigin", "yorigin")]
         domain = self.array(dis, "idomain", 1)
         self.active = domain > 0
         self.surfaces = np.concatenate([np.reshape(data(dis, "top"), (1, *self.shape[1:])),
                                         self.array(dis, "botm")]).astype(float)
         if (bad := np.argwhere(self.active & ~(self.heights > 0))).size:
-            raise Error(f"{self.file}: the active cell {tuple((bad[0] + 1).tolist())} has no thickness.")
+            raise Error(f"{self.file}: the active cell {bad[0] + 1} has no thickness.")
         self.passes = self._between_active(domain < 0)
         self._mend_surfaces()
 
@@ -105,7 +106,8 @@ class Aquifer:
         if any(self.origin):
             grid["origin"] = self.origin
         axes = {"x": self.widths, "y": self.lengths[::-1]}
-        if stretch := {name: {"widths": cells.tolist()} for name, cells in axes.items() if np.ptp(cells)}:
+        if stretch := {name: {"widths": cells.tolist()} for name, cells in axes.items()
+                       if np.ptp(cells)}:
             grid["stretch"] = stretch
         top, *bottoms = map(self.plan, self.surfaces)
         grid["layers"] = {"top": top, "bottoms": bottoms}

@@ -14,10 +14,12 @@ SIDES = {1: "ymin", 2: "xmax"}
 
 def logarithmic_mean(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     is_close = np.abs(other / one - 1) < 0.005
-    return np.where(is_close, (one + other) / 2, (other - one) / np.log(np.where(is_close, 2, other / one)))
+    return np.where(is_close, (one + other) / 2,
+                    (other - one) / np.log(np.where(is_close, 2, other / one)))
 
 
-def mean_factors(aquifer: Aquifer, method: str, conductivities: dict[int, np.ndarray]) -> list[dict]:
+def mean_factors(aquifer: Aquifer, method: str,
+                 conductivities: dict[int, np.ndarray]) -> list[dict]:
     """What ALTERNATIVE_CELL_AVERAGING makes of the conductances of full cells, over the usual."""
     barriers = []
     for axis, widths in ((2, aquifer.widths), (1, aquifer.lengths[:, None])):
@@ -48,12 +50,14 @@ def flow_barriers(hfb: Any, aquifer: Aquifer) -> list[dict]:
             raise Error(f"{hfb.filename}: the cells {np.add(one, 1)} and {np.add(other, 1)} are no "
                         "neighbours in a layer, which is not supported.")
         key = "factor" if value <= 0 else "conductance"
-        values = walls.setdefault((int(np.abs(steps).argmax()), key), np.full(aquifer.shape, np.nan))
+        values = walls.setdefault((int(np.abs(steps).argmax()), key),
+                                  np.full(aquifer.shape, np.nan))
         cell = min(tuple(one), tuple(other))
         if np.isnan(values[cell]):
             values[cell] = abs(value)
         else:
-            values[cell] = values[cell] * -value if value <= 0 else 1 / (1 / values[cell] + 1 / value)
+            values[cell] = values[cell] * -value if value <= 0 else 1 / (1 / values[cell] + 1
+                                                                         / value)
     return [{"side": SIDES[axis], "where": aquifer.field(~np.isnan(values)),
              key: aquifer.field(np.nan_to_num(values, nan=np.nanmax(values)))}
             for (axis, key), values in walls.items()]

@@ -7,6 +7,8 @@ import numpy as np
 from .._errors import Error
 from .simulation import data, packages, words
 
+NO_DATA = 3e30
+
 
 class Clock:
     def __init__(self, tdis: Any, sto: Any) -> None:
@@ -27,7 +29,8 @@ class Clock:
             start += length
             period = {"length": length, "steps": steps, "growth": growth, "steady": is_steady}
             usual = {"steps": 1, "growth": growth if steps == 1 else 1, "steady": False}
-            self.periods.append({key: value for key, value in period.items() if value != usual.get(key)})
+            self.periods.append({key: value for key, value in period.items()
+                                 if value != usual.get(key)})
         self.stores = not all(period.get("steady") for period in self.periods)
 
     def series(self, arrays: list[tuple[float, Any]]) -> Any:
@@ -53,7 +56,7 @@ class TimeSeries:
         return self.values[row] + share * (self.values[row + 1] - self.values[row])
 
     def during(self, start: float, end: float) -> Any:
-        """What MODFLOW takes for a step: the mean over it, or for LINEAREND the value at its end."""
+        """What MODFLOW takes for a step: its mean, or for LINEAREND the value at its end."""
         if self.method == "linearend":
             return self._at(end)
         slack = 1e-9 * (end - start)
@@ -63,13 +66,13 @@ class TimeSeries:
 
 def series_of(model: Any, owner: Any) -> dict[str, TimeSeries]:
     """Those that a package may name."""
-    NO_DATA = 3e30
     found = {}
     for file in packages(model, "ts", "tas"):
         if file.parent_file is not owner:
             continue
         names = words(file, "time_series_namerecord")
-        methods = words(file, "interpolation_methodrecord") or words(file, "interpolation_methodrecord_single")
+        methods = (words(file, "interpolation_methodrecord")
+                   or words(file, "interpolation_methodrecord_single"))
         scales = words(file, "sfacrecord") or words(file, "sfacrecord_single") or ["1"]
         if file.package_type == "tas":
             times = sorted(key for key, _ in file.tas_array.get_active_key_list())

@@ -57,9 +57,10 @@ def darcy_flow(model: Any, aquifer: Aquifer, clock: Clock, others: list[Any]) ->
     npf, sto = package(model, "npf"), package(model, "sto")
     k = conductivities(npf, aquifer)
     is_isotropic = np.array_equal(k[0], k[2]) and np.array_equal(k[1], k[2])
+    along_axes = [aquifer.field(k[n]) for n in (2, 1, 0)]
     flow: dict[str, Any] = {
         "model": "darcy",
-        "permeability": aquifer.field(k[2]) if is_isotropic else [aquifer.field(k[n]) for n in (2, 1, 0)],
+        "permeability": along_axes[0] if is_isotropic else along_axes,
         "initial": aquifer.field(aquifer.array(package(model, "ic"), "strt"))}
     kinds = np.where(aquifer.active, aquifer.array(npf, "icelltype", 0), 0)
     if data(npf, "thickstrt") and (kinds < 0).any():
@@ -72,7 +73,8 @@ def darcy_flow(model: Any, aquifer: Aquifer, clock: Clock, others: list[Any]) ->
             storage[aquifer.active] /= aquifer.heights[aquifer.active]
         flow["storage"] = aquifer.field(storage)
     if unconfined.any() or yields.any():
-        flow["unconfined"] = True if unconfined[aquifer.active | aquifer.passes].all() else aquifer.field(unconfined)
+        is_everywhere = unconfined[aquifer.active | aquifer.passes].all()
+        flow["unconfined"] = True if is_everywhere else aquifer.field(unconfined)
         flow["specific_yield"] = aquifer.field(aquifer.array(sto, "sy", 0)) if clock.stores else 0
         flow["water_table"] = water_table(model, aquifer, unconfined, yields)
     barriers = []
@@ -105,7 +107,8 @@ def case_of(simulation: Any) -> dict:
         case["scalars"] = {name: transport.scalar(name, other, aquifer, clock, "unconfined" in flow)
                            for name, other in zip(transport.scalar_names(others), others)}
     if (buy := package(model, "buy")) is not None:
-        if "unconfined" in flow or clock.stores or packages(model, "ghb", "riv", "drn", "evt", "evta"):
+        if "unconfined" in flow or clock.stores or packages(model, "ghb", "riv", "drn", "evt",
+                                                            "evta"):
             refuse(buy.filename, "BUY beside convertible cells, storage, GHB, RIV, DRN or EVT")
         transport.add_buoyancy(buy, others, case)
     if others or clock.stores or sum(len(edges) - 1 for edges in clock.edges) > 1:
@@ -120,6 +123,7 @@ def convert(path: Path) -> dict:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return case_of(load(path))
-    except (failures.MFDataException, failures.FlopyException, failures.MFInvalidTransientBlockHeaderException,
+    except (failures.MFDataException, failures.FlopyException,
+            failures.MFInvalidTransientBlockHeaderException,
             failures.ReadAsArraysException) as error:
         raise Error(f"FloPy cannot read {path}: {' '.join(str(error).split())}") from None

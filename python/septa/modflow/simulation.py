@@ -50,7 +50,8 @@ def lines_of(file: Path, name: str) -> list[list[str]]:
     try:
         with open(file, encoding="utf-8-sig", errors="replace") as text:
             for line in text:
-                words = [word.strip("'\"") for word in re.findall(r"""'[^']*'|"[^"]*"|[^\s,]+""", line)]
+                words = [word.strip("'\"")
+                         for word in re.findall(r"""'[^']*'|"[^"]*"|[^\s,]+""", line)]
                 if not words or words[0].startswith(("#", "!", "//")):
                     continue
                 if inside and words[0].lower() == "end":
@@ -116,7 +117,8 @@ def data(owner: Any, name: str, default: Any = None) -> Any:
     entry = getattr(owner, name, None)
     if entry is None or not entry.has_data():
         return default
-    return entry.array if isinstance(entry, flopy.mf6.data.mfdataarray.MFArray) else entry.get_data()
+    return entry.array if isinstance(entry,
+                                     flopy.mf6.data.mfdataarray.MFArray) else entry.get_data()
 
 
 def words(owner: Any, name: str) -> list[str]:

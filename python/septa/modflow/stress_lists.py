@@ -51,19 +51,22 @@ def arrays_by_period(owner: Any, count: int, shape: tuple) -> Iterator[Entries]:
         for name in (layer_name, *names):
             if (values := getattr(owner, name).get_data(period, apply_mult=True)) is not None:
                 present[name] = values
-        if auxiliary_names(owner) and (values := owner.aux.get_data(period, apply_mult=True)) is not None:
+        if auxiliary_names(owner) and (values := owner.aux.get_data(period,
+                                                                    apply_mult=True)) is not None:
             if isinstance(values, str):
                 if len(auxiliary_names(owner)) > 1:
-                    refuse(owner.filename, "a time-array series for one of several auxiliary arrays")
+                    refuse(owner.filename,
+                           "a time-array series for one of several auxiliary arrays")
                 values = [values]
             present.update((name, array) for name, array in zip(auxiliary_names(owner), values)
                            if array is not None)
         if not any(name in present for name in names):
             yield {"cell": np.zeros((0, 3), int)}
             continue
+        given: dict[str, Any] = {**names, **present}
         entries = {name: np.array(values.split()[-1], object) if isinstance(values, str)
                    else np.broadcast_to(np.ravel(values), size)
-                   for name, values in {**names, **present}.items()}
+                   for name, values in given.items()}
         entries["cell"] = np.column_stack([entries.pop(layer_name), rows, columns]).astype(int)
         yield entries
 
@@ -75,7 +78,7 @@ def as_numbers(owner: Any, column: np.ndarray, size: int, series: dict, step: An
         try:
             return float(str(text).lower().replace("d", "e"))
         except ValueError:
-            raise Error(f"{owner.filename}: {text} is neither a number nor a time series.") from None
+            raise Error(f"{owner.filename}: {text} is no number, and no time series.") from None
 
     if column.dtype != object:
         return column.astype(float)
@@ -85,7 +88,8 @@ def as_numbers(owner: Any, column: np.ndarray, size: int, series: dict, step: An
     return np.array([known[text] for text in column.tolist()], float)
 
 
-def entries_in_time(model: Any, owner: Any, aquifer: Aquifer, clock: Clock) -> Iterator[tuple[float, Entries]]:
+def entries_in_time(model: Any, owner: Any, aquifer: Aquifer,
+                    clock: Clock) -> Iterator[tuple[float, Entries]]:
     """The entries that hold from each time on, in numbers. `multiplier` is that of AUXMULTNAME.
 
     Those in inactive cells are left out, as they are by MODFLOW.

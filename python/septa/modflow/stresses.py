@@ -42,14 +42,16 @@ def evapotranspiration(owner: Any, entries: Entries, area: np.ndarray) -> Entrie
     shares = [entries.get("petm0", ones),
               *(entries.get(f"petm{n}", entries.get("petm")) for n in inner), 0 * ones]
     rate = entries.pop("rate") * entries["multiplier"] * area
-    found = piecewise_loss(entries, [entries["surface"] - depth * entries["depth"] for depth in depths],
+    found = piecewise_loss(entries,
+                           [entries["surface"] - depth * entries["depth"] for depth in depths],
                            [share * rate for share in shares])
     if (found["conductance"] < 0).any():
         refuse(owner.filename, "a rate of EVT that grows with depth")
     return found
 
 
-def reduced_wells(owner: Any, entries: Entries, aquifer: Aquifer, unconfined: np.ndarray) -> Entries:
+def reduced_wells(owner: Any, entries: Entries, aquifer: Aquifer,
+                  unconfined: np.ndarray) -> Entries:
     """AUTO_FLOW_REDUCE follows a cubic, which 32 chords meet to 0.07% of the rate."""
     cells = tuple(entries["cell"].T)
     reach = float(data(owner, "auto_flow_reduce"))
@@ -97,7 +99,8 @@ def table_of(periods: list[tuple[float, Entries]], names: list[str]) -> Optional
         count = len(entries["cell"])
         shown = entries if count else subset(filled[0], np.array([0]))
         part = {**dict(zip(("layer", "row", "column"), shown["cell"].T + 1)),
-                **{name: shown[name] for name in names}, "active": np.full(max(count, 1), int(count > 0))}
+                **{name: shown[name] for name in names},
+                "active": np.full(max(count, 1), int(count > 0))}
         if not parts or any(not np.array_equal(part[name], parts[-1][name]) for name in part):
             parts.append(part)
             times.append(np.full(len(part["active"]), time))
@@ -112,7 +115,7 @@ def areal_recharge(model: Any, aquifer: Aquifer, clock: Clock) -> Any:
     arrays = packages(model, "rcha")
     if len(arrays) != 1:
         return None
-    periods = []
+    periods: list[tuple[float, Any]] = []
     for time, entries in entries_in_time(model, arrays[0], aquifer, clock):
         if entries["cell"][:, 0].any() or len(periods) > 50:
             return None
@@ -120,11 +123,13 @@ def areal_recharge(model: Any, aquifer: Aquifer, clock: Clock) -> Any:
         if len(entries["cell"]) > 0:
             rates[tuple(entries["cell"].T[1:])] = entries["recharge"] * entries["multiplier"]
         used = rates[aquifer.active.any(0)]
-        periods.append((time, aquifer.plan(rates if np.ptp(used) else np.full_like(rates, used[0]))))
+        periods.append((time,
+                        aquifer.plan(rates if np.ptp(used) else np.full_like(rates, used[0]))))
     return clock.series(periods)
 
 
-def stresses(model: Any, aquifer: Aquifer, clock: Clock, unconfined: np.ndarray, sources: Sources) -> dict:
+def stresses(model: Any, aquifer: Aquifer, clock: Clock, unconfined: np.ndarray,
+             sources: Sources) -> dict:
     flow: dict[str, Any] = {}
     if not sources and (recharge := areal_recharge(model, aquifer, clock)) is not None:
         flow["recharge"] = recharge

@@ -17,12 +17,14 @@ def scalar_names(models: list[Any]) -> list[str]:
     """`concentration` and `temperature`, with the model's name if there are several of a kind."""
     kinds = [model.model_type[:3] for model in models]
     return [{"gwt": "concentration", "gwe": "temperature"}[kind]
-            + ("_" + re.sub(r"\W", "_", model.name, flags=re.ASCII) if kinds.count(kind) > 1 else "")
+            + ("_" + re.sub(r"\W", "_", model.name, flags=re.ASCII) if kinds.count(kind) > 1
+               else "")
             for kind, model in zip(kinds, models)]
 
 
 def sources_of(flow: Any, models: list[Any]) -> Sources:
-    sources: Sources = {owner.package_name.lower(): {} for owner in packages(flow, *KINDS) if models}
+    sources: Sources = {owner.package_name.lower(): {} for owner in packages(flow, *KINDS)
+                        if models}
     for name, model in zip(scalar_names(models), models):
         ssm = package(model, "ssm")
         if data(ssm, "fileinput") is not None:
@@ -32,8 +34,9 @@ def sources_of(flow: Any, models: list[Any]) -> Sources:
         for owner, kind, variable in data(ssm, "sources", []):
             if kind.lower() != "aux":
                 refuse(ssm.filename, f"the source type {kind.upper()} of SSM")
-            if owner.lower() not in sources or variable.lower() not in auxiliary_names(flow.get_package(owner)):
-                raise Error(f"{ssm.filename}: there is no package {owner} with a variable {variable}.")
+            if (owner.lower() not in sources
+                    or variable.lower() not in auxiliary_names(flow.get_package(owner))):
+                raise Error(f"{ssm.filename}: no package {owner} has a variable {variable}.")
             sources[owner.lower()][name] = variable.lower()
     return sources
 
@@ -49,7 +52,8 @@ def solute(model: Any, aquifer: Aquifer) -> tuple[dict, np.ndarray]:
         sorbed = aquifer.array(mst, "bulk_density") * aquifer.array(mst, "distcoef")
     decay = 0 * porosity
     if data(mst, "first_order_decay"):
-        decay = porosity * aquifer.array(mst, "decay") + sorbed * aquifer.array(mst, "decay_sorbed", 0)
+        decay = porosity * aquifer.array(mst, "decay") + sorbed * aquifer.array(mst, "decay_sorbed",
+                                                                                0)
     diffusion = porosity * aquifer.array(package(model, "dsp"), "diffc", 0)
     return {"capacity": aquifer.field(porosity + sorbed), "fluid_capacity": 1,
             "conductivity": aquifer.field(diffusion)}, decay
@@ -60,7 +64,8 @@ def heat(model: Any, aquifer: Aquifer) -> tuple[dict, np.ndarray]:
     porosity = aquifer.array(est, "porosity")
     water = float(data(est, "density_water", 1000)) * float(data(est, "heat_capacity_water", 4184))
     solid = aquifer.array(est, "density_solid") * aquifer.array(est, "heat_capacity_solid")
-    conductivity = porosity * aquifer.array(cnd, "ktw", 0) + (1 - porosity) * aquifer.array(cnd, "kts", 0)
+    conductivity = porosity * aquifer.array(cnd, "ktw",
+                                            0) + (1 - porosity) * aquifer.array(cnd, "kts", 0)
     return {"capacity": aquifer.field(porosity * water + (1 - porosity) * solid),
             "fluid_capacity": water, "conductivity": aquifer.field(conductivity)}, 0 * porosity
 
@@ -77,7 +82,8 @@ def dispersivity(dsp: Any, aquifer: Aquifer) -> dict:
     return {"dispersivity": lengths} if along.any() or across.any() else {}
 
 
-def sources_in_cells(model: Any, aquifer: Aquifer, clock: Clock, decay: np.ndarray, stiffness: float) -> tuple[Any, Any]:
+def sources_in_cells(model: Any, aquifer: Aquifer, clock: Clock, decay: np.ndarray,
+                     stiffness: float) -> tuple[Any, Any]:
     """The source and the rate of loss. A fixed value is a loss so fast that nothing else counts."""
     owners = packages(model, "cnc", "ctp", "src", "esl")
     histories = [list(entries_in_time(model, owner, aquifer, clock)) for owner in owners]
@@ -117,7 +123,8 @@ def scalar(name: str, model: Any, aquifer: Aquifer, clock: Clock, has_water_tabl
     found.update(dispersivity(package(model, "cnd" if is_heat else "dsp"), aquifer))
     found["initial"] = aquifer.field(aquifer.array(package(model, "ic"), "strt"))
     shortest = min(np.diff(edges).min() for edges in clock.edges)
-    source, loss = sources_in_cells(model, aquifer, clock, decay, 1e9 * found["fluid_capacity"] / shortest)
+    source, loss = sources_in_cells(model, aquifer, clock, decay,
+                                    1e9 * found["fluid_capacity"] / shortest)
     if not np.array_equal(source, 0):
         found["source"] = source
     if not np.array_equal(loss, 0):

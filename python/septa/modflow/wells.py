@@ -20,7 +20,8 @@ def conductance(equation: str, radius: float, row: Any, aquifer: Aquifer, k: flo
     if equation == "mean":
         top, bottom = aquifer.surfaces[(slice(cell[0], cell[0] + 2), *cell[1:])]
         screen = min(row["scrn_top"], top) - max(row["scrn_bot"], bottom)
-        return row["hk_skin"] * np.pi * (row["radius_skin"] + radius) * screen / (row["radius_skin"] - radius)
+        return row["hk_skin"] * np.pi * (row["radius_skin"]
+                                         + radius) * screen / (row["radius_skin"] - radius)
     resistance = 0.0
     if equation in ("thiem", "cumulative"):
         resistance += np.log(np.sqrt(aquifer.areas[cell[1:]] / (8 * np.pi)) / radius)
@@ -30,9 +31,11 @@ def conductance(equation: str, radius: float, row: Any, aquifer: Aquifer, k: flo
 
 
 def bore(maw: Any, well: Any, aquifer: Aquifer, k: dict, unconfined: np.ndarray) -> dict:
-    rows = [row for row in data(maw, "connectiondata") if row[0] == well[0] and aquifer.active[row["cellid"]]]
+    rows = [row for row in data(maw, "connectiondata") if row[0] == well[0]
+            and aquifer.active[row["cellid"]]]
     if len({row["cellid"][1:] for row in rows}) != 1:
-        refuse(maw.filename, f"the well {well[0] + 1} of MAW, which does not lie in one column of cells,")
+        refuse(maw.filename,
+               f"the well {well[0] + 1} of MAW, which does not lie in one column of cells,")
     _, north, east = rows[0]["cellid"]
     dx, dy, radius = aquifer.widths[east], aquifer.lengths[north], float(well["radius"])
     equation = well["condeqn"].lower()
@@ -50,7 +53,8 @@ def bore(maw: Any, well: Any, aquifer: Aquifer, k: dict, unconfined: np.ndarray)
             ideal = 2 * np.pi * np.sqrt(kx * ky) * aquifer.heights[cell]
             skins[cell[0]] = float(ideal / wanted - np.log(peaceman / radius))
     column = np.array([skins.get(layer, CLOSED) for layer in range(aquifer.shape[0])])
-    skin = by_layer(skins) if len(skins) <= 20 else aquifer.field(np.broadcast_to(column[:, None, None], aquifer.shape))
+    skin = (by_layer(skins) if len(skins) <= 20
+            else aquifer.field(np.broadcast_to(column[:, None, None], aquifer.shape)))
     return {"at": [float(aquifer.origin[0] + aquifer.widths[:east].sum() + dx / 2),
                    float(aquifer.origin[1] + aquifer.lengths[north + 1:].sum() + dy / 2)],
             "z": aquifer.surfaces[[layers.start, layers.stop], north, east].tolist(),
@@ -85,8 +89,10 @@ def control(model: Any, maw: Any, well: Any, clock: Clock) -> dict:
     return {key: clock.series(values) for key, values in history.items() if values}
 
 
-def wells(model: Any, maw: Any, aquifer: Aquifer, clock: Clock, k: dict, unconfined: np.ndarray) -> list[dict]:
+def wells(model: Any, maw: Any, aquifer: Aquifer, clock: Clock, k: dict,
+          unconfined: np.ndarray) -> list[dict]:
     if clock.stores and not data(maw, "no_well_storage"):
         refuse(maw.filename, "the storage in the wells of MAW, without NO_WELL_STORAGE,")
-    return [{"name": f"{maw.package_name}-{well[0] + 1}", **bore(maw, well, aquifer, k, unconfined), **target}
+    return [{"name": f"{maw.package_name}-{well[0] + 1}", **bore(maw, well, aquifer, k, unconfined),
+             **target}
             for well in data(maw, "packagedata") if (target := control(model, maw, well, clock))]
