@@ -53,8 +53,8 @@ Checks delayed_yield(Device device) {
     Checks at_place;
     for (std::size_t n = 0; n < times.size(); ++n) {
       double drawdown = 0;
-      for (int depth = 0; depth < depths; ++depth)
-        drawdown += 10 - aquifer.probe(fmt::format("at{}", place * depths + depth), "p")
+      for (int level = 0; level < depths; ++level)
+        drawdown += 10 - aquifer.probe(fmt::format("at{}", place * depths + level), "p")
                              .at(times[n] * betas[place] / 50);
       at_place.push_back(within_share(
           fmt::format("drawdown, beta {}, worst at time {}", betas[place], times[n]),

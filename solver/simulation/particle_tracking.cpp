@@ -84,7 +84,7 @@ void ParticleTracking<B>::prepare() {
 template <class B>
 void ParticleTracking<B>::follow(const Step& step) {
   if (swarms_.empty()) return;
-  FlowSnapshot flow{velocity(), {}, {}, {}};
+  FlowSnapshot flow{velocity(), {}, {}, {}, problem_.flow.model != FlowModel::darcy};
   const auto start = std::exchange(earlier_, flow.velocity);
   const bool may_jump = step.after_switch && problem_.flow.model != FlowModel::navier_stokes;
   for (int axis = 0; axis < 3 && !step.is_steady() && !step.is_euler && !may_jump; ++axis)

@@ -23,6 +23,25 @@ struct Line {
   }
 };
 
+/// The motion within a cell, and when and where it leaves.
+struct Passage {
+  std::array<Line, 3> lines{};
+  double time = HUGE_VAL;
+  int exit = -1;
+
+  Point after(double span) const {
+    return {lines[0].after(span), lines[1].after(span), lines[2].after(span)};
+  }
+  /// To at most a quarter of the cell.
+  void shorten() {
+    const double fastest =
+        std::max({std::abs(lines[0].rate), std::abs(lines[1].rate), std::abs(lines[2].rate)});
+    if (time * fastest <= 0.25) return;
+    time = 0.25 / fastest;
+    exit = -1;
+  }
+};
+
 }  // namespace
 
 double Pollock::height(Int3 cell) const {
@@ -68,15 +87,32 @@ Point Pollock::position(const Particle& particle) const {
   return point;
 }
 
-std::array<double, 2> Pollock::rates(Int3 cell, int axis) const {
+/// A face that is closed stays so throughout.
+double Pollock::velocity(Int3 face, int axis, Point share) const {
+  const Box faces = grid_.box().with(axis, 0, grid_.cells()[axis] + 1);
+  const auto at = [&](Int3 place) { return flow_.velocity[axis][faces.packed_index(place)]; };
+  double value = at(face);
+  for (int other = 0; flow_.is_smooth && at(face) != 0 && other < grid_.dimensions; ++other) {
+    const GridAxis& line = grid_.axes[other];
+    if (other == axis || line.cells() == 1) continue;
+    Int3 low = face;
+    Int3 high = face;
+    low[other] = std::max(face[other] - 1, 0);
+    high[other] = std::min(face[other] + 1, line.cells() - 1);
+    value += (at(high) - at(low)) / (line.centre(high[other]) - line.centre(low[other])) *
+             (share[other] - 0.5) * line.width(face[other]);
+  }
+  return value;
+}
+
+std::array<double, 2> Pollock::rates(Int3 cell, int axis, Point share) const {
   const int up = grid_.up();
   const int cells = grid_.cells()[axis];
-  const Box faces = grid_.box().with(axis, 0, cells + 1);
   std::array<double, 2> found{};
   for (const int high : {0, 1}) {
     Int3 face = cell;
     face[axis] += high;
-    double flow = flow_.velocity[axis][faces.packed_index(face)];
+    double flow = velocity(face, axis, share);
     if (axis == up) {
       if (high == 1 && !flow_.recharge.empty())
         flow -= flow_.recharge[grid_.box().packed_index(cell)];
@@ -112,35 +148,42 @@ void Pollock::advance(Particle& particle, double age, const std::vector<Int3>& s
   const Int3 cells = grid_.cells();
   // A closed path has no end. Nor has one that circles a corner, in no time.
   const Index most = Index{age == HUGE_VAL ? 20 : 10000} * (cells[0] + cells[1] + cells[2]);
-  for (Index crossed = 0; particle.is_moving && particle.age < age; ++crossed) {
-    std::array<Line, 3> lines{};
-    double time = HUGE_VAL;
-    double loss = 0;
-    int exit = -1;
+  const auto passage_at = [&](Point share) {
+    Passage passage;
     for (int axis = 0; axis < grid_.dimensions; ++axis) {
-      const auto [low, high] = rates(particle.cell, axis);
+      const auto [low, high] = rates(particle.cell, axis, share);
       const double at = particle.share[axis];
-      lines[axis] = {at, (1 - at) * low + at * high, high - low};
-      loss += low - high;
-      if (const double leaves = lines[axis].time_to_leave(); leaves < time) {
-        time = leaves;
-        exit = axis;
+      passage.lines[axis] = {at, (1 - at) * low + at * high, high - low};
+      if (const double leaves = passage.lines[axis].time_to_leave(); leaves < passage.time) {
+        passage.time = leaves;
+        passage.exit = axis;
       }
     }
-    Int3 column = particle.cell;
-    column[2] = 0;
-    if (exit < 0 && (age == HUGE_VAL || std::ranges::count(sinks, column) > 0)) {
+    return passage;
+  };
+  for (Index crossed = 0; particle.is_moving && particle.age < age;) {
+    Passage passage = passage_at(particle.share);
+    const Int3 column{particle.cell[0], particle.cell[1], 0};
+    if (passage.exit < 0 && (age == HUGE_VAL || std::ranges::count(sinks, column) > 0)) {
       particle.is_moving = false;
-      time = loss > 0 ? 1 / loss : 0;  // the mean stay in a cell that keeps what enters it
+      const double loss = -passage.lines[0].slope - passage.lines[1].slope - passage.lines[2].slope;
+      // The mean stay in a cell that keeps what enters it.
+      passage.time = loss > 0 && !flow_.is_smooth ? 1 / loss : 0;
+    } else if (flow_.is_smooth && passage.exit >= 0) {
+      passage.shorten();
+      Passage midway = passage_at(passage.after(std::min(passage.time, age - particle.age) / 2));
+      if (midway.exit >= 0 && midway.time > 0 && passage.time > 0) (passage = midway).shorten();
     }
-    const bool arrives = particle.age + time >= age;
-    if (arrives) time = age - particle.age;
-    for (int axis = 0; axis < grid_.dimensions; ++axis)
-      particle.share[axis] = lines[axis].after(time);
-    particle.age = arrives ? age : particle.age + time;
-    if (exit >= 0 && !arrives) particle.share[exit] = lines[exit].rate > 0 ? 1 : 0;
-    if (time > 0) path.push_back({particle.age, position(particle)});
-    if (exit >= 0 && !arrives) particle.is_moving = crossed < most && cross(particle, exit);
+    const bool arrives = particle.age + passage.time >= age;
+    const bool leaves = passage.exit >= 0 && !arrives;
+    particle.share = passage.after(arrives ? age - particle.age : passage.time);
+    particle.age = arrives ? age : particle.age + passage.time;
+    if (leaves) particle.share[passage.exit] = passage.lines[passage.exit].rate > 0 ? 1 : 0;
+    if (passage.time > 0 && (arrives || leaves || !particle.is_moving))
+      path.push_back({particle.age, position(particle)});
+    crossed += leaves ? 4 : 1;
+    if (crossed > 8 * most || (leaves && !cross(particle, passage.exit)))
+      particle.is_moving = false;
   }
 }
 

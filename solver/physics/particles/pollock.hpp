@@ -1,6 +1,7 @@
 #pragma once
 // Pollock's (1988) tracking. Within a cell each component of the velocity is linear along its own
-// axis, so a path is known in closed form, and keeps to the flows through the faces.
+// axis, so a path is known in closed form, and keeps to the flows through the faces. In a smooth
+// flow the shear across each face is added, which makes the paths of second order.
 
 #include <vector>
 
@@ -14,6 +15,7 @@ struct FlowSnapshot {
   std::vector<double> porosity;                 ///< 0 in cells that take no part
   std::vector<double> wet;                      ///< the share of each cell's height; optional
   std::vector<double> recharge;                 ///< per area, through each cell's top; optional
+  bool is_smooth = false;  ///< Darcy flow is not: it jumps with the permeability
 
   bool operator==(const FlowSnapshot&) const = default;
 };
@@ -54,7 +56,8 @@ class Pollock {
  private:
   double height(Int3 cell) const;
   /// In shares of the cell for each unit of time, at its low face and its high one.
-  std::array<double, 2> rates(Int3 cell, int axis) const;
+  std::array<double, 2> rates(Int3 cell, int axis, Point share) const;
+  double velocity(Int3 face, int axis, Point share) const;
   bool cross(Particle& particle, int axis) const;
 
   const Grid& grid_;
