@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/simulation/particle_tracking.hpp"
 #include "solver/simulation/plane_averages.hpp"
 #include "solver/simulation/simulation.hpp"
 #include "solver/simulation/state.hpp"
@@ -44,6 +45,7 @@ class GridSimulation final : public Simulation {
   std::vector<double> gradient(GradientRequest request) override;
   std::vector<double> sample(const std::string& field, const std::vector<Point>& at) override;
   Named<Table> profiles() override;
+  Named<Table> paths() override { return particles_.tables(); }
 
   void archive(const ArchiveGroup& state) override;
 
@@ -60,6 +62,7 @@ class GridSimulation final : public Simulation {
   Mesh<B> mesh_;
   std::unique_ptr<Model> model_;
   State<B> state_;
+  ParticleTracking<B> particles_{mesh_, problem_, state_, *model_};
   Forcing forcing_;
   StepController controller_;
   std::vector<std::string> remarks_;

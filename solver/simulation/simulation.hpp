@@ -82,6 +82,8 @@ class Simulation {
   virtual std::vector<double> sample(const std::string& field, const std::vector<Point>& at) = 0;
   /// Problem::profiles as averaged so far: the coordinate, means, then second moments.
   virtual Named<Table> profiles() = 0;
+  /// For each of Problem::swarms, the columns particle, time, x, y and z along the paths so far.
+  virtual Named<Table> paths() = 0;
 
   /// After solve_steady(), on one rank: one number, or one for each cell with x fastest. Throws
   /// InputError for what cannot be differentiated.

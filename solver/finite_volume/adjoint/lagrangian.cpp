@@ -55,12 +55,12 @@ Lagrangian<B>::Lagrangian(ScalarEquation<B>& equation, CellView<const double> va
       values_(values),
       readings_(std::move(readings)),
       multipliers_(mesh_.new_field()),
-      well_pressures_(readings_.pressures.size()),
       inflow_(mesh_.new_field()),
       flows_(mesh_.domain()) {
-  if (well_pressures_.empty()) return;
-  equation.diffusion().connections()->measure(values);
-  well_pressures_.copy_from(equation.diffusion().connections()->well_pressures());
+  if (readings_.pressures.empty()) return;
+  Connections<B>& connections = *equation.diffusion().connections();
+  connections.measure(values);
+  wells_ = Buffer<B, BoreState>(connections.bores().states());
 }
 
 template <class B>
@@ -176,8 +176,8 @@ void Lagrangian<B>::add_connections(const Trial& trial, const Sink& sink) {
   const auto laws = equation_.diffusion().connections()->laws();
   Connections<B>& perturbed = *trial.equation.diffusion().connections();
   const double* flows = perturbed.measure(trial.values[equation_.number()]);
-  const double* pressures = perturbed.well_pressures();
-  const double* unperturbed = well_pressures_.data();
+  const BoreState* wells = perturbed.bores().view().states;
+  const BoreState* unperturbed = wells_.data();
   const double* of_rates = readings_.rates.data();
   const double* of_pressures = readings_.pressures.data();
   CellView<const double> multipliers = multipliers_.data();
@@ -187,18 +187,19 @@ void Lagrangian<B>::add_connections(const Trial& trial, const Sink& sink) {
       const int n = list.by_cell[at];
       const int owner = list.owner[n];
       const double own = multipliers[list.cell[n]];
-      if (!laws.is_well(n) || laws.has_given_level(n)) {
+      if (!laws.is_well(n) || !unperturbed[owner].at_rate) {
         sink.add(list.cell[n], of_rates[owner] * flows[n],
                  (std::fabs(of_rates[owner]) + std::fabs(own)) * std::fabs(flows[n]));
         continue;
       }
+      const double* slopes = laws.bores.bore_slope;
       double mean = of_pressures[owner];
       for (int other = list.first[owner]; other < list.first[owner + 1]; ++other)
-        mean += laws.conductance[other] * multipliers[list.cell[other]];
-      mean /= laws.well_conductance(owner);
-      const double driven = laws.conductance[n] * (pressures[owner] - unperturbed[owner]);
+        mean += slopes[other] * multipliers[list.cell[other]];
+      mean /= laws.bores.total_of(slopes, owner);
+      const double driven = slopes[n] * (wells[owner].pressure - unperturbed[owner].pressure);
       sink.add(list.cell[n], (mean - own) * driven - mean * flows[n],
-               std::fabs((mean - own) * laws.conductance[n] * pressures[owner]) +
+               std::fabs((mean - own) * slopes[n] * wells[owner].pressure) +
                    std::fabs(mean * flows[n]));
     }
   };

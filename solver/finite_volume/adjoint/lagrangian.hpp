@@ -65,7 +65,7 @@ class Lagrangian {
   bool has_multipliers_ = false;
   Buffer<B> multipliers_;
   Buffer<B> by_conductivity_;  ///< through the singularities of point sources
-  Buffer<B> well_pressures_;
+  Buffer<B, BoreState> wells_;
   Buffer<B> inflow_;
   FaceFields<B> flows_;
   Buffer<B> list_;

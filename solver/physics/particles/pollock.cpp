@@ -1,0 +1,190 @@
+#include "solver/physics/particles/pollock.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace septa {
+namespace {
+
+/// Motion along one axis of a cell, from the share `at`.
+struct Line {
+  double at;
+  double rate;   ///< there
+  double slope;  ///< of the rate
+
+  double after(double time) const {
+    if (rate == 0) return at;
+    return std::clamp(at + rate * (slope == 0 ? time : std::expm1(slope * time) / slope), 0.0, 1.0);
+  }
+  double time_to_leave() const {
+    const double way = (rate > 0 ? 1 - at : -at);
+    if (rate == 0 || slope * way / rate <= -1 + 1e-14) return HUGE_VAL;
+    return slope == 0 ? way / rate : std::log1p(slope * way / rate) / slope;
+  }
+};
+
+/// The motion within a cell, and when and where it leaves.
+struct Passage {
+  std::array<Line, 3> lines{};
+  double time = HUGE_VAL;
+  int exit = -1;
+
+  Point after(double span) const {
+    return {lines[0].after(span), lines[1].after(span), lines[2].after(span)};
+  }
+  /// To at most a quarter of the cell.
+  void shorten() {
+    const double fastest =
+        std::max({std::abs(lines[0].rate), std::abs(lines[1].rate), std::abs(lines[2].rate)});
+    if (time * fastest <= 0.25) return;
+    time = 0.25 / fastest;
+    exit = -1;
+  }
+};
+
+}  // namespace
+
+double Pollock::height(Int3 cell) const {
+  const double bottom = grid_.elevation(cell);
+  ++cell[grid_.up()];
+  return grid_.elevation(cell) - bottom;
+}
+
+/// A dry cell keeps a trace, through which recharge falls at once.
+double Pollock::wet_height(Int3 cell) const {
+  return height(cell) *
+         (flow_.wet.empty() ? 1 : std::max(flow_.wet[grid_.box().packed_index(cell)], 1e-9));
+}
+
+Particle Pollock::particle_at(Point point) const {
+  Particle particle{grid_.locate(point)};
+  const int up = grid_.up();
+  Int3& cell = particle.cell;
+  for (Int3 below = cell;
+       --below[up] >= 0 && wet_height(cell) < 1e-8 * height(cell) && porosity(below) > 0;)
+    cell = below;
+  for (int axis = 0; axis < grid_.dimensions; ++axis) {
+    const GridAxis& line = grid_.axes[axis];
+    particle.share[axis] =
+        std::clamp(axis == up ? (point[up] - grid_.elevation(cell)) / wet_height(cell)
+                              : (point[axis] - line.faces[cell[axis]]) / line.width(cell[axis]),
+                   0.0, 1.0);
+  }
+  particle.is_moving = porosity(cell) > 0;
+  return particle;
+}
+
+Point Pollock::position(const Particle& particle) const {
+  const Int3 cell = particle.cell;
+  Point point{};
+  for (int axis = 0; axis < grid_.dimensions; ++axis) {
+    const GridAxis& line = grid_.axes[axis];
+    point[axis] = particle.laps[axis] * line.length() +
+                  (axis == grid_.up()
+                       ? grid_.elevation(cell) + particle.share[axis] * wet_height(cell)
+                       : line.faces[cell[axis]] + particle.share[axis] * line.width(cell[axis]));
+  }
+  return point;
+}
+
+/// A face that is closed stays so throughout.
+double Pollock::velocity(Int3 face, int axis, Point share) const {
+  const Box faces = grid_.box().with(axis, 0, grid_.cells()[axis] + 1);
+  const auto at = [&](Int3 place) { return flow_.velocity[axis][faces.packed_index(place)]; };
+  double value = at(face);
+  for (int other = 0; flow_.is_smooth && at(face) != 0 && other < grid_.dimensions; ++other) {
+    const GridAxis& line = grid_.axes[other];
+    if (other == axis || line.cells() == 1) continue;
+    Int3 low = face;
+    Int3 high = face;
+    low[other] = std::max(face[other] - 1, 0);
+    high[other] = std::min(face[other] + 1, line.cells() - 1);
+    value += (at(high) - at(low)) / (line.centre(high[other]) - line.centre(low[other])) *
+             (share[other] - 0.5) * line.width(face[other]);
+  }
+  return value;
+}
+
+std::array<double, 2> Pollock::rates(Int3 cell, int axis, Point share) const {
+  const int up = grid_.up();
+  const int cells = grid_.cells()[axis];
+  std::array<double, 2> found{};
+  for (const int high : {0, 1}) {
+    Int3 face = cell;
+    face[axis] += high;
+    double flow = velocity(face, axis, share);
+    if (axis == up) {
+      if (high == 1 && !flow_.recharge.empty())
+        flow -= flow_.recharge[grid_.box().packed_index(cell)];
+    } else {
+      Int3 next = cell;
+      next[axis] += 2 * high - 1;
+      next[axis] = grid_.axes[axis].periodic ? (next[axis] + cells) % cells
+                                             : std::clamp(next[axis], 0, cells - 1);
+      flow *= (height(cell) + height(next)) / (2 * grid_.axes[axis].width(cell[axis]));
+    }
+    found[high] = sign_ * flow / (porosity(cell) * wet_height(cell));
+  }
+  return found;
+}
+
+/// False if there is no cell beyond.
+bool Pollock::cross(Particle& particle, int axis) const {
+  const int onward = particle.share[axis] > 0.5 ? 1 : -1;
+  const int cells = grid_.cells()[axis];
+  Int3 next = particle.cell;
+  next[axis] += onward;
+  const bool laps = next[axis] < 0 || next[axis] == cells;
+  next[axis] = (next[axis] + cells) % cells;
+  if ((laps && !grid_.axes[axis].periodic) || !(porosity(next) > 0)) return false;
+  particle.cell = next;
+  particle.share[axis] = 1 - particle.share[axis];
+  if (laps) particle.laps[axis] += onward;
+  return true;
+}
+
+void Pollock::advance(Particle& particle, double age, const std::vector<Int3>& sinks,
+                      std::vector<Waypoint>& path) const {
+  const Int3 cells = grid_.cells();
+  // A closed path has no end. Nor has one that circles a corner, in no time.
+  const Index most = Index{age == HUGE_VAL ? 20 : 10000} * (cells[0] + cells[1] + cells[2]);
+  const auto passage_at = [&](Point share) {
+    Passage passage;
+    for (int axis = 0; axis < grid_.dimensions; ++axis) {
+      const auto [low, high] = rates(particle.cell, axis, share);
+      const double at = particle.share[axis];
+      passage.lines[axis] = {at, (1 - at) * low + at * high, high - low};
+      if (const double leaves = passage.lines[axis].time_to_leave(); leaves < passage.time) {
+        passage.time = leaves;
+        passage.exit = axis;
+      }
+    }
+    return passage;
+  };
+  for (Index crossed = 0; particle.is_moving && particle.age < age;) {
+    Passage passage = passage_at(particle.share);
+    const Int3 column{particle.cell[0], particle.cell[1], 0};
+    if (passage.exit < 0 && (age == HUGE_VAL || std::ranges::count(sinks, column) > 0)) {
+      particle.is_moving = false;
+      const double loss = -passage.lines[0].slope - passage.lines[1].slope - passage.lines[2].slope;
+      // The mean stay in a cell that keeps what enters it.
+      passage.time = loss > 0 && !flow_.is_smooth ? 1 / loss : 0;
+    } else if (flow_.is_smooth && passage.exit >= 0) {
+      passage.shorten();
+      Passage midway = passage_at(passage.after(std::min(passage.time, age - particle.age) / 2));
+      if (midway.exit >= 0 && midway.time > 0 && passage.time > 0) (passage = midway).shorten();
+    }
+    const bool arrives = particle.age + passage.time >= age;
+    const bool leaves = passage.exit >= 0 && !arrives;
+    particle.share = passage.after(arrives ? age - particle.age : passage.time);
+    particle.age = arrives ? age : particle.age + passage.time;
+    if (leaves) particle.share[passage.exit] = passage.lines[passage.exit].rate > 0 ? 1 : 0;
+    if (passage.time > 0 && (arrives || leaves || !particle.is_moving))
+      path.push_back({particle.age, position(particle)});
+    crossed += leaves ? 4 : 1;
+    if (crossed > 8 * most || (leaves && !cross(particle, passage.exit)))
+      particle.is_moving = false;
+  }
+}
+
+}  // namespace septa
