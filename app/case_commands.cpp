@@ -27,11 +27,11 @@ std::string template_list() {
   return list;
 }
 
-void write_part(const ShippedCase& shipped) {
-  const std::string file = shipped.name + ".stl";
+void write_data(const ShippedCase& shipped) {
+  const std::string& file = shipped.data_file;
   if (std::filesystem::exists(std::filesystem::symlink_status(file)))
     return tell(file + " is here already, and stays as it is.");
-  write_text(file, shipped.part);
+  write_text(file, shipped.data);
   tell("Wrote " + file + ". Keep it beside the case.");
 }
 
@@ -93,7 +93,7 @@ void print_template(const std::string& name) {
   }
   for (const ShippedCase& shipped : shipped_cases()) {
     if (name != shipped.name && name != shipped.name + ".yaml") continue;
-    if (!shipped.part.empty()) write_part(shipped);
+    if (!shipped.data.empty()) write_data(shipped);
     return print(shipped.text);
   }
   throw InputError(fmt::format("there is no template \"{}\". Choose one of these:\n\n{}", name,

@@ -89,7 +89,7 @@ Case read_document(Node& document, const std::filesystem::path& file,
   const Entry solver = root.get("solver", "{}");
   problem.solver_origin = solver.origin();
   problem.solver = read_solver(solver, values);
-  values.forbid_variable(pressure_variable(problem));
+  values.set_pressure_variable(pressure_variable(problem));
   if (flow) read_flow(*flow, values, problem);
   auto scalar = problem.scalars.begin();
   for (const Entry& entry : scalars.members()) read_scalar(entry, values, problem, *scalar++);

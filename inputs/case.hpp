@@ -109,7 +109,8 @@ struct ShippedCase {
   std::string name;     ///< the file's name without .yaml
   std::string summary;  ///< its first comment line
   std::string text;
-  std::string part;  ///< NAME.stl, if the case has one
+  std::string data_file;  ///< the name of the one that it reads, if any
+  std::string data;
 };
 
 /// Sorted by name.

@@ -15,7 +15,8 @@ septa_host_sources(septa_physics UNIT equations
 septa_host_sources(septa_physics UNIT models
   physics/navier_stokes/mean_loads.cpp
   physics/navier_stokes/navier_stokes.cpp physics/porous/darcy_flow.cpp
-  physics/stokes/stokes_model.cpp physics/stokes/stokes_solver.cpp physics/transport/staged_scalar.cpp
+  physics/stokes/stokes_model.cpp physics/stokes/stokes_solver.cpp physics/stokes/viscosity_iteration.cpp
+  physics/transport/staged_scalar.cpp
   simulation/device_choice.cpp simulation/grid_simulation.cpp simulation/implicit_coupling.cpp
   simulation/memory_estimate.cpp simulation/resuming.cpp simulation/simulation.cpp
   simulation/staged_coupling.cpp simulation/state.cpp simulation/steady_flow.cpp
@@ -61,5 +62,5 @@ septa_portable_sources(septa_physics UNIT walls
 septa_portable_sources(septa_physics UNIT stokes
   physics/stokes/block_preconditioner.cpp physics/stokes/block_vector.cpp physics/stokes/body_force.cpp
   physics/stokes/null_spaces.cpp physics/stokes/open_sides.cpp physics/stokes/stokes_operator.cpp
-  physics/stokes/viscosity.cpp physics/stokes/viscous_solver.cpp)
+  physics/stokes/strain_rate.cpp physics/stokes/viscosity.cpp physics/stokes/viscous_solver.cpp)
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

@@ -76,6 +76,7 @@ Benchmarks groundwater_benchmarks();
 Benchmarks water_table_benchmarks();
 Benchmarks transport_benchmarks();
 Benchmarks stokes_benchmarks();
+Benchmarks mantle_benchmarks();
 
 /// Runs those of `benchmarks` that `options` asks for, and returns the exit status.
 int run_benchmarks(const Benchmarks& benchmarks, const VerifyOptions& options, std::ostream& out);

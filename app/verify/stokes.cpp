@@ -1,6 +1,7 @@
-// Creeping flow: its order, its solver under a sharp contrast, and mantle convection.
+// Creeping flow: its order, and its solver under a sharp contrast.
 
 #include <fmt/format.h>
+#include <lapacke.h>
 
 #include <numbers>
 
@@ -68,36 +69,67 @@ Checks sinking_block(Device device) {
   return checks;
 }
 
-struct ConvectionCell {
-  const char* name;
-  const char* rayleigh;
-  int contrast;
-  double nusselt;
-  double rms_velocity;
-  double share;
+/// The stream function is f(x) sin(πy). With s the distance from the nearer side, where the fluid
+/// slips, f = a sinh(πs) + b πs cosh(πs) − sin(πs)/(4π³μ) on each half.
+class ViscosityJump {
+ public:
+  ViscosityJump() {
+    // The velocity and the traction are continuous: f, f′, μ(f″ + π²f) and μ(f‴ − 3π²f′).
+    std::array<double, 16> matrix{};
+    for (int half = 0; half < 2; ++half)
+      for (int term = 0; term < 3; ++term) {
+        const auto f = [&](int order) { return derivative(0.5, half, term, order); };
+        const std::array jump{f(0), f(1), viscosity[half] * (f(2) + f(0)),
+                              viscosity[half] * (f(3) - 3 * f(1))};
+        for (int row = 0; row < 4; ++row)
+          (term < 2 ? matrix[4 * row + 2 * half + term] : weights_[row]) +=
+              (term < 2 ? 1 : -1) * (half == 0 ? 1 : -1) * jump[row];
+      }
+    std::array<lapack_int, 4> pivots{};
+    LAPACKE_dgesv(LAPACK_ROW_MAJOR, 4, 1, matrix.data(), 4, pivots.data(), weights_.data(), 1);
+  }
+
+  double u(Point at) const { return pi * f(at[0], 0) * std::cos(pi * at[1]); }
+  double v(Point at) const { return -pi * f(at[0], 1) * std::sin(pi * at[1]); }
+  double p(Point at) const {
+    const double viscous = viscosity[at[0] < 0.5 ? 0 : 1] * (f(at[0], 3) - f(at[0], 1));
+    return (pi * pi * viscous - std::cos(pi * at[0]) / pi) * std::cos(pi * at[1]);
+  }
+
+ private:
+  static constexpr std::array viscosity{1.0, 1e6};
+
+  /// Of one of the three terms, by πx.
+  static double derivative(double x, int half, int term, int order) {
+    const double s = pi * (half == 0 ? x : 1 - x);
+    const auto hyperbolic = [=](int n) { return n % 2 == 0 ? std::sinh(s) : std::cosh(s); };
+    const std::array terms{hyperbolic(order), s * hyperbolic(order + 1) + order * hyperbolic(order),
+                           -std::sin(s + order * pi / 2) / (4 * pi * pi * pi * viscosity[half])};
+    return terms[term] * (half == 1 && order % 2 == 1 ? -1 : 1);
+  }
+  double f(double x, int order) const {
+    const int half = x < 0.5 ? 0 : 1;
+    double sum = derivative(x, half, 2, order);
+    for (int term = 0; term < 2; ++term)
+      sum += weights_[2 * half + term] * derivative(x, half, term, order);
+    return sum;
+  }
+
+  std::array<double, 4> weights_{};
 };
 
-/// Blankenbach et al. (1989), Geophys. J. Int. 98, 23-38.
-constexpr std::array<ConvectionCell, 4> convection_cells{{
-    {"1a", "1e4", 1, 4.884409, 42.864947, 0.005},
-    {"1b", "1e5", 1, 10.534095, 193.21454, 0.005},
-    {"1c", "1e6", 1, 21.972465, 833.98977, 0.005},
-    {"2a", "1e4", 1000, 10.0660, 480.4334, 0.01},
-}};
-
-Checks mantle_convection(Device device) {
+Checks viscosity_jump(Device device) {
+  const ViscosityJump exact;
+  const Solution coarse("viscosity-jump", {}, device);
+  const Solution fine("viscosity-jump", {with_cells(128)}, device);
   Checks checks;
-  for (const auto& [name, rayleigh, contrast, nusselt, rms_velocity, share] : convection_cells) {
-    const Solution mantle("mantle-convection",
-                          {fmt::format("parameters.Ra={}", rayleigh),
-                           fmt::format("parameters.contrast={}", contrast)},
-                          device);
-    checks.push_back(within_share(fmt::format("{}: Nusselt number", name),
-                                  -mantle.flux("T", "ymax"), nusselt, share));
-    checks.push_back(within_share(fmt::format("{}: rms velocity", name),
-                                  std::sqrt(2 * mantle.final_total("kinetic_energy")), rms_velocity,
-                                  share));
-  }
+  for (const auto& [field, value] : Named<ExactField>{{"u", [&](Point at) { return exact.u(at); }},
+                                                      {"v", [&](Point at) { return exact.v(at); }},
+                                                      {"p", [&](Point at) { return exact.p(at); }}})
+    checks.push_back(illustrated(
+        {"order of " + field,
+         observed_order(coarse.error(field, value).rms, fine.error(field, value).rms), 2, 0.15},
+        coarse.beside(field, value, 0, {0, 0.25, 0})));
   return checks;
 }
 
@@ -109,7 +141,7 @@ Benchmarks stokes_benchmarks() {
        manufactured_flow},
       {"sinking-block", "a block 1e6 times stiffer than the mantle, 64^2 to 256^2 cells",
        sinking_block},
-      {"mantle-convection", "Blankenbach's steady cells, 128^2 cells", mantle_convection}};
+      {"solcx", "a jump in viscosity by 1e6, 64^2 and 128^2 cells", viscosity_jump}};
 }
 
 }  // namespace septa::verification

@@ -18,10 +18,10 @@ Section keys_of_model(const Section& all, const std::string& model, const Words&
   return {all.entry(), keys};
 }
 
-void read_buoyancy(const Entry& entry, ValueReader& values, std::vector<Scalar>& scalars) {
+void read_buoyancy(const Entry& entry, ValueReader& values, std::vector<Scalar>& scalars,
+                   const ValueRules& rules = {.in_space = false, .in_time = false}) {
   for (const Entry& member : entry.members())
-    scalars[find_scalar(member, scalars)].buoyancy =
-        values.vector(member, {.in_space = false, .in_time = false});
+    scalars[find_scalar(member, scalars)].buoyancy = values.vector(member, rules);
 }
 
 const Words darcy_keys{"model",
@@ -50,7 +50,7 @@ const Words darcy_keys{"model",
 void read_darcy(const Section& all, ValueReader& values, Problem& problem) {
   const Section section = keys_of_model(all, "darcy", darcy_keys);
   Flow& flow = problem.flow;
-  values.forbid_variable(-1);
+  values.allow_pressure();
   std::optional<Saturation> saturation = read_saturation(section, values, problem);
   const TensorValue permeability = read_tensor(section.require("permeability", "1e-12"), values);
   flow.viscosity =
@@ -74,9 +74,9 @@ void read_stokes(const Section& all, ValueReader& values, Problem& problem) {
       keys_of_model(all, "stokes", {"model", "viscosity", "force", "buoyancy", "boundaries"});
   Flow& flow = problem.flow;
   flow.viscosity = values.field(section.require("viscosity", "1"),
-                                {.range = Range::positive, .of_scalars = true});
+                                {.range = Range::positive, .of_scalars = true, .of_flow = true});
   flow.force = values.vector(section.get("force", values.zeros()));
-  read_buoyancy(section.get("buoyancy", "{}"), values, problem.scalars);
+  read_buoyancy(section.get("buoyancy", "{}"), values, problem.scalars, {});
   flow.boundaries = read_velocity_boundaries(section.get("boundaries", "{}"), values, problem);
 }
 

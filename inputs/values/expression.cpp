@@ -280,8 +280,10 @@ bool ExpressionCompiler::is_identifier(const std::string& name) {
 void ExpressionCompiler::define_scalars(const Words& names) {
   for (int n = 0; n < std::ssize(names); ++n)
     if (is_identifier(names[n])) parser_->define(names[n], {0, Op::scalar, n});
-  if (!parser_->variables.contains("p"))
-    parser_->define("p", {0, Op::scalar, static_cast<int>(names.size())});
+  for (auto number = static_cast<int>(names.size()); const char* name : {"p", "strain_rate"}) {
+    if (!is_defined(name)) parser_->define(name, {0, Op::scalar, number});
+    ++number;
+  }
 }
 
 void ExpressionCompiler::define_field(const std::string& name, const FieldValue& value) {

@@ -27,7 +27,7 @@ class ExpressionCompiler {
   Words parameter_names() const;
   /// True once an expression has named this parameter.
   bool is_used(const std::string& parameter) const;
-  /// Lets expressions name the scalars, those whose names are fit for it, and the pressure p.
+  /// Lets expressions name the scalars, those whose names are fit for it, then p and strain_rate.
   void define_scalars(const Words& names);
   void define_field(const std::string& name, const FieldValue& value);
   bool is_defined(const std::string& name) const;

@@ -201,8 +201,12 @@ void ValueReader::check_dependence(const Entry& entry, const FieldValue& value,
     entry.reject(
         "this key cannot depend on the solution. Coefficients, sources, flux, transfer and ambient "
         "can; for a force, use buoyancy.");
-  if (value.names(forbidden_variable_))
-    entry.reject("p is known to expressions only in Darcy flow. Remove it.");
+  if (pressure_variable_ >= 0 && !rules.of_flow) {
+    if (value.names(pressure_variable_) && !allows_pressure_)
+      entry.reject("p is known only in Darcy flow, and to the viscosity of Stokes flow.");
+    if (value.names(pressure_variable_ + 1))
+      entry.reject("strain_rate is known only to the viscosity of Stokes flow.");
+  }
   if (value.varies_in_time() && !rules.in_time)
     entry.reject("cannot change with time. Remove t or the series.");
   if (value.varies_in_time() && !transient_)

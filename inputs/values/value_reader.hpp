@@ -19,6 +19,7 @@ struct ValueRules {
   bool in_space = true;
   bool in_time = true;
   bool of_scalars = false;
+  bool of_flow = false;            ///< it may name p and strain_rate
   std::optional<int> side{};       ///< a file may cover just this side
   std::optional<int> component{};  ///< the array to take from a file that holds x, y and z
   FaceUse faces = FaceUse::none;
@@ -40,8 +41,10 @@ class ValueReader {
   void set_grid(Grid& grid);
   const Alterations& alterations() const { return alterations_; }
   const Grid& grid() const { return *grid_; }
-  /// Refuses values that name this variable: p, in a case without Darcy flow.
-  void forbid_variable(int number) { forbidden_variable_ = number; }
+  /// The number of p. The strain rate follows it.
+  void set_pressure_variable(int number) { pressure_variable_ = number; }
+  /// From now on, all values that may name scalars may name p.
+  void allow_pressure() { allows_pressure_ = true; }
   int dimensions() const { return grid_->dimensions; }
 
   /// A finite number, or an expression that gives one.
@@ -85,7 +88,8 @@ class ValueReader {
 
   std::string folder_;
   bool transient_;
-  int forbidden_variable_ = -1;
+  int pressure_variable_ = -1;
+  bool allows_pressure_ = false;
   const Grid* grid_ = nullptr;
   ExpressionCompiler expressions_;
   FieldFiles files_;

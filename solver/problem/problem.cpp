@@ -36,12 +36,8 @@ FieldValue force_with_buoyancy(const Problem& problem, int axis) {
   for (int n = 0; n < std::ssize(problem.scalars); ++n) {
     const Scalar& scalar = problem.scalars[n];
     if (scalar.buoyancy[axis].is_zero()) continue;
-    force.code.insert(force.code.end(), {{Op::scalar, n},
-                                         {Op::constant, 0, scalar.reference},
-                                         {Op::subtract},
-                                         {Op::constant, 0, scalar.buoyancy[axis].at({}, 0)},
-                                         {Op::multiply},
-                                         {Op::add}});
+    const FieldValue excess = combine(Op::subtract, {program_of(Op::scalar, n), scalar.reference});
+    force = combine(Op::add, {force, combine(Op::multiply, {excess, scalar.buoyancy[axis]})});
   }
   return force;
 }
@@ -129,6 +125,7 @@ DataList data_of(const Problem& problem) {
   }
   for (const Scalar& scalar : problem.scalars) {
     add(data, scalar.equation);
+    add(data.in_cells, scalar.buoyancy);
     for (const Reaction& reaction : scalar.reactions) data.in_cells.push_back(&reaction.rate);
   }
   return data;

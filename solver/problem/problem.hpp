@@ -148,7 +148,7 @@ struct Scalar {
   FieldValue fluid_capacity = 1;  ///< constant; 0 if the flow does not carry this scalar
   Advection advection = Advection::limited;
   double reference = 0;
-  VectorValue buoyancy;  ///< force per unit of the scalar above `reference`; constant
+  VectorValue buoyancy;  ///< force per unit of the scalar above `reference`
   std::optional<Dispersivity> dispersivity;
   std::vector<Reaction> reactions;
 
@@ -336,10 +336,11 @@ DataList data_of(const DiffusionEquation& equation);
 DataList data_of(const Flow& flow);
 DataList data_of(const Problem& problem);
 
-/// Formulas number the scalars as the problem does, and then Darcy's pressure.
+/// Formulas number the scalars as the problem does, then the pressure, then the strain rate.
 inline int pressure_variable(const Problem& problem) {
   return static_cast<int>(problem.scalars.size());
 }
+inline int strain_rate_variable(const Problem& problem) { return pressure_variable(problem) + 1; }
 
 inline const DiffusionEquation& equation_of(const Problem& problem, int variable) {
   return variable == pressure_variable(problem) ? problem.flow.pressure

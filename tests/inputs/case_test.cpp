@@ -138,7 +138,7 @@ TEST_CASE("every shipped case reads, and resolves to a fixed point") {
       scratch.write("spe_phi.dat.gz", "0.1 0.2");
       overrides = {"grid.cells=[1, 1, 2]"};
     }
-    if (!shipped.part.empty()) scratch.write(shipped.name + ".stl", shipped.part);
+    if (!shipped.data.empty()) scratch.write(shipped.data_file, shipped.data);
     const Case read = parse_case(shipped.text, scratch.path(shipped.name + ".yaml"), overrides);
     CHECK(read.name == shipped.name);
     CHECK(parse_case(read.resolved_yaml, "again.yaml").resolved_yaml == read.resolved_yaml);

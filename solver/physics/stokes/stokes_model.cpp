@@ -7,7 +7,7 @@
 #include "solver/linear/blend.hpp"
 #include "solver/linear/multigrid/multigrid.hpp"
 #include "solver/physics/standard_fields.hpp"
-#include "solver/physics/stokes/stokes_solver.hpp"
+#include "solver/physics/stokes/viscosity_iteration.hpp"
 
 namespace septa {
 namespace {
@@ -41,6 +41,7 @@ class StokesFlow final : public QuasiStaticFlow {
       : mesh_(mesh),
         problem_(problem),
         solver_(mesh, problem, scalars),
+        iteration_(solver_),
         layout_(solver_.stokes().layout()),
         present_(layout_.size()),
         other_(solver_.varies() ? layout_.size() : 0),
@@ -74,7 +75,7 @@ class StokesFlow final : public QuasiStaticFlow {
     }
     const double tolerance = std::max(problem_.solver.tolerance, step.accuracy);
     if (step.after_switch) {
-      solver_.solve(step.at(0), tolerance, present_.data());
+      iteration_.solve(step.at(0), tolerance, present_.data());
       other_offset_ = 0;
     }
     // The guess lies on the line through the present state and the other one.
@@ -84,7 +85,7 @@ class StokesFlow final : public QuasiStaticFlow {
                      other_.data());
     other_offset_ = step.length;
     if (!problem_.time) solver_.forget_residual();
-    solver_.solve(step.at(1), tolerance, other_.data());
+    iteration_.solve(step.at(1), tolerance, other_.data());
     store_flows(problem_.time ? present_.data() : other_.data(), other_.data());
     return {};
   }
@@ -133,6 +134,7 @@ class StokesFlow final : public QuasiStaticFlow {
     flow.keep("top_speed", top_speed_);
     if (!state.is_loading()) return;
     solver_.stokes().apply_boundaries(present_.data());
+    if (iteration_.show(present_.data())) solver_.load_again();
     settle();
   }
 
@@ -146,7 +148,7 @@ class StokesFlow final : public QuasiStaticFlow {
   }
 
   void solve_present(double time) {
-    solver_.solve(time, problem_.solver.tolerance, present_.data());
+    iteration_.solve(time, problem_.solver.tolerance, present_.data());
     is_solved_ = true;
     settle();
     if (time == 0) budget_ = inflow();
@@ -169,6 +171,7 @@ class StokesFlow final : public QuasiStaticFlow {
   const Mesh<B>& mesh_;
   const Problem& problem_;
   StokesSolver<B> solver_;
+  ViscosityIteration<B> iteration_;
   BlockVectorLayout layout_;
   Buffer<B> present_;
   Buffer<B> other_;          ///< the last attempt or, before one, the state a step ago
@@ -201,8 +204,10 @@ double stokes_fields(const Problem& problem) {
   const double viscosity = dimensions == 2 ? 3 : 5;
   const double velocities = 3 + ViscousSolver<Cpu>::most_slow_modes;
   const double regions = 5 + dimensions;
-  return (dimensions + 1) * (vectors + block) + viscosity + regions + velocities * dimensions + 3 +
-         (masked ? 1 : 0);
+  const bool iterates = problem.flow.viscosity.names(pressure_variable(problem)) ||
+                        problem.flow.viscosity.names(strain_rate_variable(problem));
+  return (dimensions + 1) * (vectors + block + (iterates ? 19 : 0)) + viscosity + regions +
+         velocities * dimensions + 3 + (masked ? 1 : 0);
 }
 
 #define SEPTA_STOKES_FLOW(B)                                                           \

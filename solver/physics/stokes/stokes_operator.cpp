@@ -154,7 +154,7 @@ StokesOperator<B>::StokesOperator(Mesh<B>& mesh, const Problem& problem, const V
       layout_{mesh.domain().size, mesh.dimensions()},
       entries_(as_one_vector(mesh.domain(), mesh.dimensions() + 1)),
       obstacles_(mesh, problem, 1),
-      viscosity_(mesh, problem.flow.viscosity, scalars),
+      viscosity_(mesh, problem, scalars),
       boundaries_(mesh, problem.flow, obstacles_, {1, viscosity_.edges(), true}),
       view_{mesh.geometry().uncut(), viscosity_.centres(), viscosity_.edges()},
       weights_(layout_.size()) {}

@@ -22,6 +22,7 @@ class StokesOperator {
   const Obstacles<B>& obstacles() const { return obstacles_; }
   const VelocityBoundaries<B>& boundaries() const { return boundaries_; }
   VelocityBoundaries<B>& boundaries() { return boundaries_; }
+  Viscosity<B>& viscosity() { return viscosity_; }
   const StressView& view() const { return view_; }
   WallStress wall_stress() const { return {view_, obstacles_.view()}; }
   OpenSides<B> open_sides() const { return {mesh_, boundaries_, wall_stress()}; }

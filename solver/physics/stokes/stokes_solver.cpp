@@ -29,7 +29,7 @@ StokesSolver<B>::StokesSolver(Mesh<B>& mesh, const Problem& problem, const Varia
       correction_(load_.size()) {
   record_.method = name_of(Method::gmres);
   record_.preconditioner = name_of(Preconditioning::multigrid);
-  if (!flow_follows_scalars(problem)) load(0);
+  if (!flow_follows_scalars(problem) && !stokes_.viscosity().follows_flow()) load(0);
 }
 
 template <class B>
@@ -89,18 +89,20 @@ double StokesSolver<B>::flow_scale(const double* state) const {
 }
 
 template <class B>
-void StokesSolver<B>::solve(double time, double tolerance, double* state) {
+double StokesSolver<B>::solve(double time, double tolerance, double* state, double gain) {
   const double rhs_norm = load(time);
   if (!std::isfinite(rhs_norm))
     throw NumericalError("p: the Stokes equations overflow. Rescale the case's units");
+  double miss = 0;
   if (rhs_norm == 0) {
     B::fill_bytes(state, 0, load_.bytes());
   } else {
     set_up();
     const Stopwatch stopwatch(record_.solve_seconds);
-    iterate(rhs_norm, tolerance, state);
+    miss = iterate(rhs_norm, tolerance, gain, state);
   }
   level(state);
+  return miss;
 }
 
 /// One cycle of GMRES. Returns the residual of the correction's own system, which is free of the
@@ -121,10 +123,11 @@ double StokesSolver<B>::correct(double* state, double target, int& iterations) {
 /// Most of the right-hand side may be hydrostatic, or the pull of a stiff plate, and say nothing of
 /// the velocity's accuracy. So the residual must also be small beside the flow that is found.
 template <class B>
-void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) {
+double StokesSolver<B>::iterate(double rhs_norm, double tolerance, double gain, double* state) {
   const double round_off = epsilon * rhs_norm;
+  double enough = round_off;
   const auto target_for = [&](double scale) {
-    return std::max(tolerance * std::min(rhs_norm, scale), round_off);
+    return std::max(tolerance * std::min(rhs_norm, scale), enough);
   };
   stokes_.apply_boundaries(state);
   double norm = find_residual(state);
@@ -134,6 +137,8 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
     norm = find_residual(state);
   }
   double scale = flow_scale(state);
+  const double miss = norm / target_for(scale);
+  if (scale > 0) enough = std::max(round_off, gain * norm);
   int iterations = 0;
   std::vector<ResidualSample> history{{0, norm / rhs_norm}};  // below 1 after a good guess
   for (int stalls = 0; !(norm <= target_for(scale));) {
@@ -159,12 +164,13 @@ void StokesSolver<B>::iterate(double rhs_norm, double tolerance, double* state) 
   inner_iterations_ = std::max(inner_iterations_, preconditioner_->viscous().take_iterations());
   if (iterations > record_.iterations) record_.history = std::move(history);
   record_.iterations = std::max(record_.iterations, iterations);
-  record_.residual = std::max(record_.residual, norm / rhs_norm);
+  if (gain == 0 || miss <= 1) record_.residual = std::max(record_.residual, norm / rhs_norm);
   // What stirs a fluid at rest is the rounding of its weight.
   if (scale <= 256 * round_off && stokes_.boundaries().advection_rate() == 0 &&
       stokes_.obstacles().advection_rate() == 0)
     B::fill_bytes(state, 0,
                   stokes_.layout().dimensions * stokes_.layout().field_size * sizeof(double));
+  return miss;
 }
 
 template <class B>

@@ -18,16 +18,21 @@ class StokesSolver final : private Operator<B> {
   StokesSolver(Mesh<B>& mesh, const Problem& problem, const Variables& scalars);
 
   const StokesOperator<B>& stokes() const { return stokes_; }
+  StokesOperator<B>& stokes() { return stokes_; }
   /// False if one solve serves for all times.
   bool varies() const { return stokes_.varies() || force_.varies(); }
   /// Improves the guess in `state`, a block vector, and fills its halos. Throws NumericalError.
-  void solve(double time, double tolerance, double* state);
+  /// With a `gain`, it stops once the residual has fallen by that factor. Returns the guess's
+  /// residual over what the tolerance allows.
+  double solve(double time, double tolerance, double* state, double gain = 0);
   void freeze(CellView<const double> liquid) { stokes_.freeze(liquid); }
   /// On each solid, at the time of the last solve.
   std::vector<SolidLoad> loads(const double* state);
   /// "p" for the whole solves, and "velocity" for the iterations that they spent on that block.
   Named<SolveRecord> records() const;
   void archive(const ArchiveGroup& state);
+  /// For a viscosity that has changed since the last solve.
+  void load_again() { load(time_); }
   /// For a solve that replaces all earlier ones.
   void forget_residual() { record_.residual = 0; }
 
@@ -39,7 +44,7 @@ class StokesSolver final : private Operator<B> {
   double find_residual(double* state);
   double flow_scale(const double* state) const;
   double correct(double* state, double target, int& iterations);
-  void iterate(double rhs_norm, double tolerance, double* state);
+  double iterate(double rhs_norm, double tolerance, double gain, double* state);
   void level(double* state);
   void note(const std::string& text);
 

@@ -2,6 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/thin_zones.hpp"
+#include "solver/physics/stokes/strain_rate.hpp"
 
 namespace septa {
 namespace {
@@ -53,22 +54,39 @@ void average_to_edges(B backend, const Geometry& geometry, int along,
 }  // namespace
 
 template <class B>
-Viscosity<B>::Viscosity(const Mesh<B>& mesh, const FieldValue& value, const Variables& scalars)
+Viscosity<B>::Viscosity(const Mesh<B>& mesh, const Problem& problem, const Variables& scalars)
     : mesh_(mesh),
-      sampler_(mesh.geometry(), value, Rule::positive, &scalars),
+      scalars_(scalars),
+      variables_(strain_rate_variable(problem) + 1),
+      sampler_(mesh.geometry(), problem.flow.viscosity, Rule::positive, &variables_),
       samples_(mesh.new_field()),
       centres_(mesh.new_field()) {
   for (int along = mesh.dimensions() == 2 ? 2 : 0; along < 3; ++along)
     edges_[along] = mesh.new_field();
+  const FieldValue& value = sampler_.value();
+  if (value.names(pressure_variable(problem)) || value.names(strain_rate_variable(problem))) {
+    pressure_ = mesh.new_field();
+    strain_rate_ = mesh.new_field();
+    StrainRate<B>::fill(mesh.domain(), 1, strain_rate());
+    variables_.set(pressure_variable(problem), {pressure(), pressure()});
+    variables_.set(strain_rate_variable(problem), {strain_rate(), strain_rate()});
+  }
+  follow_scalars();
   // So that checking a case finds a bad value. Scalars have no values yet.
   if (!value.follows_scalars()) sampler_.at_cells(0, samples_.data());
   ThinZones<B>::require_none(mesh.geometry(), sampler_);
 }
 
 template <class B>
+void Viscosity<B>::follow_scalars() {
+  for (int n = 0; n + 2 < std::ssize(variables_.list()); ++n) variables_.set(n, scalars_[n]);
+}
+
+template <class B>
 bool Viscosity<B>::update(double time) {
   if (std::exchange(is_sampled_, true) && !varies()) return false;
   const Geometry geometry = mesh_.geometry().uncut();
+  follow_scalars();
   sampler_.at_cells(time, samples_.data());
   if (!take_samples(B{}, geometry, samples_.data(), centres_.data())) return false;
   fill_halo(B{}, geometry.domain, centres_.data());

@@ -2,6 +2,7 @@
 
 #include "grid/mesh.hpp"
 #include "grid/sampler.hpp"
+#include "solver/problem/problem.hpp"
 
 namespace septa {
 
@@ -9,8 +10,13 @@ namespace septa {
 template <class B>
 class Viscosity {
  public:
-  /// Keeps all references but `value`.
-  Viscosity(const Mesh<B>& mesh, const FieldValue& value, const Variables& scalars);
+  /// Keeps references to `mesh` and `scalars`.
+  Viscosity(const Mesh<B>& mesh, const Problem& problem, const Variables& scalars);
+
+  /// True if it names p or the strain rate. It then reads these two fields, which the caller fills.
+  bool follows_flow() const { return !pressure_.empty(); }
+  CellView<double> pressure() { return pressure_.data(); }
+  CellView<double> strain_rate() { return strain_rate_.data(); }
 
   bool varies() const {
     return mesh_.moves() || sampler_.varies_in_time() || sampler_.value().follows_scalars();
@@ -24,7 +30,13 @@ class Viscosity {
   }
 
  private:
+  void follow_scalars();
+
   const Mesh<B>& mesh_;
+  const Variables& scalars_;
+  Variables variables_;  ///< the scalars, and then the two below
+  Buffer<B> pressure_;
+  Buffer<B> strain_rate_;
   Sampler<B> sampler_;
   Buffer<B> samples_;
   Buffer<B> centres_;

@@ -178,7 +178,7 @@ solver: {tolerance: 1e-12})",
     CHECK(run.simulation->statistics("T").min >= -1e-6);
     CHECK(run.simulation->statistics("T").max <= 1);
     CHECK(run.error("salt", [](Point) { return 35; }) < 1e-12);
-    CHECK(run.solves("p").preconditioner == "multigrid");
+    CHECK(run.solves("p").preconditioner == "capacitance");
   }
 }
 

@@ -42,6 +42,15 @@ flow:
 
 }  // namespace
 
+TEST_CASE_TEMPLATE("a power law flows through a pipe", B, SEPTA_BACKENDS) {
+  // The stress 2 μ strain_rate is r/2, and the shear is twice the strain rate.
+  Run<B> run(R"yaml(
+grid: {cells: [2, 40, 40], size: [1, 2.2, 2.2], origin: [0, -1.1, -1.1], periodic: [x],
+       solids: {pipe: y^2 + z^2 > 1}}
+flow: {model: stokes, viscosity: strain_rate^(-1/2), force: [1, 0, 0]})yaml");
+  CHECK(run.finish().simulation->statistics("u").max == Approx(1.0 / 24).epsilon(0.03).scale(0));
+}
+
 TEST_CASE_TEMPLATE("Stokes flow is of second order in 3-D", B, SEPTA_BACKENDS) {
   // An Arnold-Beltrami-Childress flow, which only shears, plus a vortex that only stretches. With
   // μ = exp(x − y), the force is ∇p − μ ∇²u − 2 μ (ε_x − ε_y), from two rows of the strain rate.
