@@ -1,6 +1,11 @@
 #include "solver/physics/navier_stokes/mean_loads.hpp"
 
 namespace septa {
+namespace {
+
+constexpr std::size_t parabola_steps = 6;
+
+}  // namespace
 
 void MeanLoads::add(const Step& step, const std::vector<SolidLoad>& loads, double fluid_rate,
                     double wall_rate) {
@@ -12,8 +17,8 @@ void MeanLoads::add(const Step& step, const std::vector<SolidLoad>& loads, doubl
   top_rate_ = std::max(top_rate_, wall_rate);
   // It must also be short beside the time since the start, and that in which the motion changes.
   const double window = top_rate_ > 0
-                            ? std::min({8 / std::max(fluid_rate, top_rate_),
-                                        (step.end - start_) / 3, 0.2 * top_rate_ / top_growth_})
+                            ? std::min({16 / std::max(fluid_rate, top_rate_),
+                                        (step.end - start_) / 2, 0.4 * top_rate_ / top_growth_})
                             : 0;
   steps_.push_front({step.length, loads});
   std::size_t kept = 0;
@@ -27,19 +32,34 @@ std::vector<SolidLoad> MeanLoads::at_end() const {
   if (steps_.size() == 1) return steps_.front().loads;
   std::vector<double> ages;
   double span = 0;
-  for (const Mean& mean : steps_) {
-    ages.push_back(span + mean.length / 2);
-    span += mean.length;
+  // Too few for a parabola leave a line, which errs by the square of its span.
+  const std::size_t count =
+      steps_.size() < parabola_steps ? std::min<std::size_t>(steps_.size(), 3) : steps_.size();
+  for (std::size_t n = 0; n < count; ++n) {
+    ages.push_back(span + steps_[n].length / 2);
+    span += steps_[n].length;
   }
+  // Forsythe's recurrence gives orthogonal polynomials, at each age and lastly at the present.
+  ages.push_back(0);
   const auto weight = [&](std::size_t n) { return steps_[n].length * ages[n] * (span - ages[n]); };
-  std::array<double, 3> moments{};
-  for (std::size_t n = 0; n < ages.size(); ++n)
-    for (int power = 0; power < 3; ++power) moments[power] += weight(n) * std::pow(ages[n], power);
-  const double determinant = moments[0] * moments[2] - moments[1] * moments[1];
+  std::vector<double> polynomial(count + 1, 1);
+  std::vector<double> lower(count + 1);
   std::vector<SolidLoad> loads(steps_.front().loads.size());
-  for (std::size_t n = 0; n < ages.size(); ++n)
-    add_loads(loads, weight(n) * (moments[2] - moments[1] * ages[n]) / determinant,
-              steps_[n].loads);
+  double lower_norm = 1;
+  for (int degree = 0; degree <= (count < parabola_steps ? 1 : 2); ++degree) {
+    double norm = 0;
+    double moment = 0;
+    for (std::size_t n = 0; n < count; ++n) {
+      norm += weight(n) * polynomial[n] * polynomial[n];
+      moment += weight(n) * polynomial[n] * polynomial[n] * ages[n];
+    }
+    for (std::size_t n = 0; n < count; ++n)
+      add_loads(loads, weight(n) * polynomial[n] * polynomial.back() / norm, steps_[n].loads);
+    for (std::size_t n = 0; n <= count; ++n)
+      lower[n] = (ages[n] - moment / norm) * polynomial[n] - norm / lower_norm * lower[n];
+    std::swap(lower, polynomial);
+    lower_norm = norm;
+  }
   return loads;
 }
 

@@ -15,8 +15,8 @@ inline void add_loads(std::vector<SolidLoad>& sums, double weight,
 }
 
 /// The loads on moving solids, from their means over recent steps. A wall gives a small impulse
-/// whenever it crosses a face, which a short step would show as a spike. So a line is fitted over
-/// the time in which the fluid crosses a few cells, and over two steps at least.
+/// whenever it crosses a face, which a short step would show as a spike. So a parabola is fitted
+/// over the time in which the fluid crosses 16 cells, and over two steps at least.
 class MeanLoads {
  public:
   bool is_empty() const { return steps_.empty(); }

@@ -17,4 +17,4 @@ scalars:
     initial: noise(5)
     boundaries: {ymin: {inflow: 0.5}, post: {flux: 0.1}}
 time: {end: 0.1}
-solver: {tolerance: 1e-12}
+solver: {tolerance: 1e-12, preconditioner: multigrid}   # else one rank alone takes the capacitance method

@@ -9,4 +9,4 @@ flow:
 scalars:
   T: {conductivity: 0.2, boundaries: {xmin: {value: 0}, post: {value: 1}}}
 time: {end: 2, step: 0.25}
-solver: {tolerance: 1e-11}
+solver: {tolerance: 1e-11, preconditioner: multigrid}   # else one rank alone takes the capacitance method
