@@ -3,7 +3,7 @@
 # Units are metres, seconds, watts and degrees Celsius. The chip's heat passes through a layer of
 # grease into an aluminium sink, whose fins hand it to the air. There is no `time`, so this is the
 # steady state. summary.json has the chip's temperature under probes, and the watts that the sink
-# gives the air as boundary_flux.T.sink.
+# gives the air as boundary_flux.T.sink. The flow takes some minutes to settle on a CPU.
 
 parameters:
   mm: 0.001

@@ -5,16 +5,16 @@
 
 parameters:
   Re: 300
-  n: 32                 # about the cells across the sphere
+  n: 48                 # about the cells across the sphere
 
 grid:
-  cells: [7*n, 4*n, 4*n]
-  size: [28, 16, 16]
-  origin: [-9, -8, -8]
+  cells: [5*n, 3.5*n, 3.5*n]
+  size: [33, 28, 28]
+  origin: [-14, -14, -14]
   stretch:
-    x: {fine: [-0.7, 3.5]}
-    y: {fine: [-0.75, 0.75]}
-    z: {fine: [-0.75, 0.75]}
+    x: {fine: [-0.6, 2.5]}
+    y: {fine: [-0.7, 0.7]}
+    z: {fine: [-0.7, 0.7]}
   solids:
     sphere: x^2 + y^2 + z^2 < 0.5^2
 
