@@ -10,6 +10,9 @@
 namespace septa {
 namespace {
 
+constexpr std::array keys_of_places{"around",     "at",    "cells",  "path", "to",
+                                    "unconfined", "where", "yields", "z"};
+
 /// The names in a key such as flow.wells[0].at[1].
 inputs::Words parts_of_key(const std::string& key) {
   inputs::Words parts(1);
@@ -29,22 +32,26 @@ bool follow_uses(const Case& input, const std::string& name, GradientRequest& re
   bool is_used = false;
   for (const auto& [key, jumps] : input.uses.at(name)) {
     const inputs::Words parts = parts_of_key(key);
-    const auto has = [&](const char* part) {
-      return std::find(parts.begin() + 2, parts.end(), part) != parts.end();
+    const auto has = [&](std::string_view part) {
+      return std::find(parts.begin() + (parts[0] == "flow" ? 1 : 2), parts.end(), part) !=
+             parts.end();
     };
-    if (parts[0] == "solver" || (parts[0] == "output" && parts[1] != "probes")) continue;
+    if (parts[0] == "solver" || parts[0] == "particles" ||
+        (parts[0] == "output" && parts[1] != "probes"))
+      continue;
     const bool is_named = parts[0] == "parameters" || parts[0] == "fields";
     if (is_named && !follow_uses(input, parts[1], request)) continue;
     const bool is_thickness = parts[0] == "grid" && parts[1] == "thickness";
     const bool is_place = parts[0] == "output" || (parts[0] == "grid" && !is_thickness) ||
-                          has("where") || has("at") || has("to");
+                          std::ranges::any_of(keys_of_places, has);
     if (is_place || jumps)
       throw InputError(fmt::format(
           "there is no gradient by {}, since {} {}.", request.name, key,
           is_place ? "makes it a matter of place or shape" : "jumps with it, as at a comparison"));
     request.enters_thickness = request.enters_thickness || is_thickness;
-    request.enters_flow = request.enters_flow || is_thickness ||
-                          (parts[0] == "flow" && !has("inflow") && parts[1] != "inflow");
+    request.enters_flow =
+        request.enters_flow || is_thickness || (parts[0] == "flow" && !has("inflow"));
+    request.enters_force = request.enters_force || (parts[0] == "flow" && parts[1] == "force");
     is_used = true;
   }
   return is_used;

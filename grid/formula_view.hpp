@@ -11,6 +11,7 @@ struct CellDataView {
   const double* values;
   Box box;  ///< in the whole grid
   bool on_faces;
+  bool is_lent = true;  ///< a layer that has pinched out reads its lender's value
 };
 
 /// Where a formula is evaluated.
@@ -71,7 +72,8 @@ struct FormulaView {
 
   template <class T>
   SEPTA_OUT_OF_LINE SEPTA_HD T operator()(const Site<T>& site) const {
-    Int3 cell{first[0] + site.cell.i, first[1] + site.cell.j, first[2] + site.cell.k};
+    const Int3 home{first[0] + site.cell.i, first[1] + site.cell.j, first[2] + site.cell.k};
+    Int3 cell = home;
     if (layers.lender != nullptr) cell[layers.axis] += layers.lender[site.cell];
     // Counting one spare cell along each axis gives the last faces numbers of their own.
     const Box numbering{{0, 0, 0}, {global_cells[0] + 1, global_cells[1] + 1, global_cells[2] + 1}};
@@ -82,7 +84,7 @@ struct FormulaView {
           if (step.op == Op::surface) return surfaces[step.slot](site.position);
           if (step.op == Op::solid) return T(filling == nullptr ? -1.0 : filling[site.cell]);
           if (step.op != Op::cell_data) return coordinate(coordinate_axis(step.op), site);
-          double own = read(data[step.slot], cell);
+          double own = read(data[step.slot], data[step.slot].is_lent ? cell : home);
           if (std::isnan(own) && cutting != nullptr) {
             const Int3 by = Cutting::to_donor(cutting[site.cell]);
             own = read(data[step.slot], {cell[0] + by[0], cell[1] + by[1], cell[2] + by[2]});

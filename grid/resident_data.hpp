@@ -5,7 +5,7 @@
 namespace septa {
 
 /// Cell data that lies in the back end's memory already, x fastest over the whole grid. Samplers
-/// read it in place.
+/// read it in place, and even the sliver of a layer has a value of its own.
 class ResidentData final : public CellData {
  public:
   using Copy = void (*)(void*, const void*, std::size_t);

@@ -175,7 +175,7 @@ Sampler<B>::Sampler(const Geometry& geometry, FieldValue value, Rule rule,
   const Subdomain& domain = geometry.domain;
   for (const auto& source : value_.data) {
     if (const auto* resident = dynamic_cast<const ResidentData*>(source.get())) {
-      data.push_back({resident->values(), {{}, resident->shape()}, false});
+      data.push_back({resident->values(), {{}, resident->shape()}, false, false});
       continue;
     }
     const Box box = cells_to_read(domain, source->shape());

@@ -82,7 +82,10 @@ Case read_document(Node& document, const std::filesystem::path& file,
   expressions.define_scalars(scalar_names);
   for (const std::string& name : scalar_names) problem.scalars.emplace_back().name = name;
 
-  read_grid(grid, root.get("fields", "{}"), values, problem);
+  const Entry fields = root.get("fields", "{}");
+  read_grid(grid, fields, values, problem);
+  for (const Entry& field : fields.members())
+    result.fields[field.key()] = expressions.fields().at(field.key());
   if (!flow && scalar_names.empty())
     root.entry().refuse("has nothing to solve. Add a flow, or scalars: {T: {conductivity: 1}}.");
   if (time) lengthen_steps(problem.time.emplace(read_time(*time, values)), alterations.coarsening);
@@ -104,7 +107,6 @@ Case read_document(Node& document, const std::filesystem::path& file,
   result.document = std::make_shared<Node>(std::move(document));
   result.file = file;
   result.data_files = values.data_files();
-  result.fields = expressions.fields();
   result.uses = expressions.uses();
   return result;
 }

@@ -34,6 +34,12 @@ void write_face_velocities(hdf5::Writer& output, const Grid& grid, Simulation& s
 
 }  // namespace
 
+bool is_in_final_state(const FieldInfo& field, const Grid& grid,
+                       const std::vector<std::string>& named) {
+  return field.role == FieldInfo::Role::solution || std::ranges::count(named, field.name) > 0 ||
+         (grid.layers && field.name == "elevation");
+}
+
 void write_final_state(const std::filesystem::path& file, const Communicator& ranks,
                        const Grid& grid, Simulation& simulation,
                        const std::vector<std::string>& named) {
@@ -44,9 +50,7 @@ void write_final_state(const std::filesystem::path& file, const Communicator& ra
     for (int axis = 0; axis < grid.dimensions; ++axis)
       write_axis(output, axis_names[axis], grid.axes[axis]);
     for (const FieldInfo& field : simulation.fields()) {
-      const bool is_named =
-          std::ranges::count(named, field.name) > 0 || (grid.layers && field.name == "elevation");
-      if (field.role != FieldInfo::Role::solution && !is_named) continue;
+      if (!is_in_final_state(field, grid, named)) continue;
       const HostField own = simulation.fetch(field.name, grid.box());
       output.array(field.name, {grid.dimensions, grid.cells(), own.box, own.components},
                    own.values.get());

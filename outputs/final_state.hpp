@@ -13,4 +13,7 @@ void write_final_state(const std::filesystem::path& file, const Communicator& ra
                        const Grid& grid, Simulation& simulation,
                        const std::vector<std::string>& named);
 
+bool is_in_final_state(const FieldInfo& field, const Grid& grid,
+                       const std::vector<std::string>& named);
+
 }  // namespace septa

@@ -95,7 +95,8 @@ class CellTable {
 };
 
 /// Fills in the cells and the periods, and returns each row's place in the columns.
-std::vector<std::size_t> arrange(const CellTable& table, CellList& list) {
+std::vector<std::size_t> arrange(const CellTable& table, const ValueReader& values,
+                                 CellList& list) {
   Series periods{{0}, {0}, true};
   std::map<std::pair<Int3, int>, std::size_t> slots;  // by cell and by how often it came before
   std::map<Int3, int> repeats;
@@ -110,7 +111,7 @@ std::vector<std::size_t> arrange(const CellTable& table, CellList& list) {
       periods.times.push_back(time);
       repeats.clear();
     }
-    const Int3 cell = table.cell(row);
+    const Int3 cell = values.cell_for(table.cell(row));
     const auto [slot, is_new] = slots.try_emplace({cell, repeats[cell]++}, list.cells.size());
     if (is_new) list.cells.push_back(cell);
     places.push_back({periods.times.size() - 1, slot->second});
@@ -148,10 +149,10 @@ std::shared_ptr<const CellList> read_cell_list(const Entry& entry, const Words& 
   for (const Scalar& scalar : problem.scalars) known.push_back(scalar.name);
   constexpr std::size_t limit = std::size_t{2} << 30U;
   const CellTable table(unpacked_bytes({values.resolve_path(entry), entry.origin()}, limit),
-                        values.grid(), known);
+                        values.written_grid(), known);
   if (table.has("time") && !problem.time)
     table.file().refuse("which has times, but a steady case has none. Add time: {{end: ...}}.");
-  const std::vector<std::size_t> places = arrange(table, *list);
+  const std::vector<std::size_t> places = arrange(table, values, *list);
   for (Index row = 0; row < table.rows(); ++row)
     list->is_listed[places[row]] = !table.has("active") || table.at(row, "active") != 0 ? 1 : 0;
   for (std::size_t n = 0; n < known.size(); ++n) {

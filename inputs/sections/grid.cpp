@@ -188,14 +188,21 @@ void read_grid(const Entry& entry, const Entry& fields, ValueReader& values, Pro
                                 "thickness", "active", "solids", "layers"});
   problem.grid = read_geometry(section, values);
   problem.thickness = read_coordinates(section.get("geometry", "cartesian"), problem.grid);
-  values.set_grid(problem.grid);
-  if (const auto layers = section.find("layers")) {
+  const auto layers = section.find("layers");
+  std::optional<Grid> written;
+  if (const double factor = values.alterations().coarsening; factor != 1) {
+    written = problem.grid;
+    for (int axis = 0; axis < (layers ? problem.grid.up() : 3); ++axis)
+      problem.grid.axes[axis] = written->axes[axis].coarsened(factor);
+  }
+  values.set_grid(problem.grid, written);
+  if (layers) {
     if (problem.grid.coordinates != Grid::Coordinates::cartesian)
       layers->refuse_key("needs a Cartesian grid. On a radial one, use stretch: {y: {widths: }}.");
     if (const auto solids = section.find("solids"); solids && !solids->members().empty())
       solids->refuse_key("cannot be cut out of layers. Use `active`, or zones of permeability.");
     section.forbid("thickness", "a grid with layers has none. Use three dimensions.");
-    read_layers(*layers, values, problem.grid);
+    read_layers(*layers, values, problem.grid, written);
   }
   read_named_fields(fields, values);
 

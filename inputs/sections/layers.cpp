@@ -7,24 +7,21 @@
 #include "solver/problem/field_list.hpp"
 
 namespace septa::inputs {
+namespace {
 
-void define_given_field(const Entry& entry, const std::string& name, const FieldValue& value,
-                        ValueReader& values) {
-  if (values.expressions().is_defined(name))
-    entry.refuse_key(fmt::format(
-        "brings the field {0}, but the case has a parameter, field or scalar of that name. Rename "
-        "that.",
-        name));
-  values.expressions().define_field(name, value);
+Grid plan_of(Grid grid) {
+  grid.axes[grid.up()] = {};
+  grid.layers = nullptr;
+  --grid.dimensions;
+  return grid;
 }
 
-void read_layers(const Entry& entry, ValueReader& values, Grid& grid) {
+void stack_layers(const Entry& entry, ValueReader& values, Grid& grid,
+                  const std::optional<Grid>& written) {
   const int up = grid.up();
   const int count = grid.axes[up].cells();
-  Grid plan = grid;
-  plan.axes[up] = {};
-  --plan.dimensions;
-  values.set_grid(plan);
+  const Grid plan = plan_of(grid);
+  values.set_grid(plan, written ? std::optional(plan_of(*written)) : std::nullopt);
   const Section section(entry, {"top", "bottoms"});
   const ValueRules rules{.in_time = false, .sampling = Sampling::smooth};
   std::vector<FieldValue> surfaces{values.field(section.require("top", "100"), rules)};
@@ -37,8 +34,27 @@ void read_layers(const Entry& entry, ValueReader& values, Grid& grid) {
                     surfaces.size() - 1, count));
   grid.layers = std::make_shared<Layers>(plan, surfaces);
   grid.axes[up] = grid.layers->nominal_axis();
-  values.set_grid(grid);
+}
 
+}  // namespace
+
+void define_given_field(const Entry& entry, const std::string& name, const FieldValue& value,
+                        ValueReader& values) {
+  if (values.expressions().is_defined(name))
+    entry.refuse_key(fmt::format(
+        "brings the field {0}, but the case has a parameter, field or scalar of that name. Rename "
+        "that.",
+        name));
+  values.expressions().define_field(name, value);
+}
+
+void read_layers(const Entry& entry, ValueReader& values, Grid& grid, std::optional<Grid> written) {
+  if (written) stack_layers(entry, values, *written, {});
+  stack_layers(entry, values, grid, written);
+  values.set_grid(grid, std::move(written));
+
+  const int up = grid.up();
+  const int count = grid.axes[up].cells();
   Int3 shape{1, 1, 1};
   shape[up] = count;
   define_given_field(entry, "layer",

@@ -6,7 +6,7 @@ namespace septa::inputs {
 
 /// Gives a grid, whose last axis has its count of cells so far, its layers. Expressions may then
 /// name `layer`.
-void read_layers(const Entry& entry, ValueReader& values, Grid& grid);
+void read_layers(const Entry& entry, ValueReader& values, Grid& grid, std::optional<Grid> written);
 
 /// `active`, less the columns that the layers lack.
 FieldValue within_layers(const Grid& grid, const FieldValue& active);

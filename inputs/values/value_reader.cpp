@@ -89,11 +89,9 @@ const char* broken_rule(double value, Range range) {
   return nullptr;
 }
 
-void ValueReader::set_grid(Grid& grid) {
+void ValueReader::set_grid(const Grid& grid, std::optional<Grid> written) {
   grid_ = &grid;
-  if (alterations_.coarsening == 1) return;
-  written_grid_ = grid;
-  for (GridAxis& axis : grid.axes) axis = axis.coarsened(alterations_.coarsening);
+  written_grid_ = std::move(written);
 }
 
 double ValueReader::number(const Entry& entry, Range range) {
@@ -133,6 +131,13 @@ Point ValueReader::point(const Entry& entry) {
   return result;
 }
 
+Int3 ValueReader::cell_for(Int3 written) const {
+  if (!written_grid_) return written;
+  Int3 cell = grid_->locate(written_grid_->centre(written));
+  if (grid_->layers) cell[grid_->up()] = written[grid_->up()];
+  return cell;
+}
+
 std::array<double, 2> ValueReader::column_at(Point point) const {
   Int3 cell = grid_->locate(point);
   cell[grid_->up()] = 0;
@@ -144,7 +149,8 @@ std::array<double, 2> ValueReader::column_at(Point point) const {
 double ValueReader::elevation(const Entry& entry, Point column) {
   const double found = column[grid_->up()] = number(entry);
   const auto [base, top] = column_at(column);
-  if (!grid_->contains(column))
+  // Coarser layers may pass just below a point that the written ones hold.
+  if (!written_grid().contains(column))
     entry.reject(fmt::format(
         "that is outside the layers, which there reach from {:.12g} to {:.12g}.", base, top));
   return std::clamp(found, base, top);
@@ -352,7 +358,7 @@ FileArray ValueReader::load(const Section& section, const Entry& name, const Val
   const std::string& written = name.text("the name of a file");
   const std::string path = files_.holds(written) ? written : resolve_path(name);
 
-  ArrayRequest request{written_grid_ ? &*written_grid_ : grid_, {path, name.origin()}};
+  ArrayRequest request{&written_grid(), {path, name.origin()}};
   request.scale = number(section.get("scale", "1"));
   for (const Entry& item : section.get("flip", "[]").items())
     request.flip[item.axis(dimensions())] = true;
@@ -378,6 +384,8 @@ FileArray ValueReader::load(const Section& section, const Entry& name, const Val
 Cells ValueReader::coarsened(const Cells& data, ArrayRequest request) {
   Grid from = written_grid_.value();
   Grid to = *grid_;
+  if (to.layers) from.axes[to.up()] = to.axes[to.up()];
+  from.layers = to.layers = nullptr;
   for (int axis = 0; axis < 3; ++axis)
     if (data->shape()[axis] == 1) from.axes[axis] = to.axes[axis] = {};  // it covers a side
   request.grid = &to;

@@ -37,10 +37,12 @@ class ValueReader {
         alterations_(std::move(alterations)) {}
 
   ExpressionCompiler& expressions() { return expressions_; }
-  /// Points and field values can be read only after this. It coarsens the grid, if that is asked.
-  void set_grid(Grid& grid);
+  /// Points and field values can be read only after this. If the grid has been coarsened, arrays
+  /// and numbered cells belong to the `written` one.
+  void set_grid(const Grid& grid, std::optional<Grid> written = {});
   const Alterations& alterations() const { return alterations_; }
   const Grid& grid() const { return *grid_; }
+  const Grid& written_grid() const { return written_grid_ ? *written_grid_ : *grid_; }
   /// The number of p. The strain rate follows it.
   void set_pressure_variable(int number) { pressure_variable_ = number; }
   /// From now on, all values that may name scalars may name p.
@@ -55,6 +57,8 @@ class ValueReader {
   /// A point in the grid. Unused axes get 0.
   Point point(const Entry& entry);
 
+  /// The cell that holds this one of the written grid.
+  Int3 cell_for(Int3 written) const;
   /// The elevations of the grid's base and top at a point.
   std::array<double, 2> column_at(Point point) const;
 

@@ -7,6 +7,7 @@
 #include "app/run.hpp"
 #include "app/session.hpp"
 #include "kernels/interruption.hpp"
+#include "outputs/final_state.hpp"
 #include "python/core/dlpack.hpp"
 #include "python/core/turn.hpp"
 
@@ -93,10 +94,10 @@ Outline outline(Session& session) {
   found.device = simulation.device();
   for (int axis = 0; axis < input.problem.grid.dimensions; ++axis)
     found.faces.push_back(input.problem.grid.axes[axis].faces);
-  const auto asked = input.output.fields.value_or(std::vector<std::string>{});
   for (const FieldInfo& field : simulation.fields()) {
     found.fields.push_back(field.name);
-    if (field.role == FieldInfo::Role::solution || std::ranges::count(asked, field.name) > 0)
+    if (is_in_final_state(field, input.problem.grid,
+                          input.output.fields.value_or(std::vector<std::string>{})))
       found.final_fields.push_back(field.name);
   }
   for (const auto& field : input.fields) found.named_fields.push_back(field.first);
@@ -113,10 +114,11 @@ py::list history(Session& session) {
   return parts;
 }
 
-py::dict tables(Session& session, bool are_lines) {
+py::dict tables(Session& session, const std::string& kind) {
   py::dict found;
   for (auto& [name, table] : in_turn([&] {
-         if (!are_lines) return session.simulation()->profiles();
+         if (kind == "profiles") return session.simulation()->profiles();
+         if (kind == "particles") return session.simulation()->paths();
          Named<Table> lines;
          for (const Line& line : session.input().output.lines)
            lines.emplace_back(line.name, sample_line(*session.simulation(), line));

@@ -8,7 +8,7 @@ import base64
 import mmap
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional, Sequence
 from xml.etree import ElementTree
 
 import numpy as np
@@ -24,7 +24,7 @@ UNREADABLE = (OSError, KeyError, ValueError, ElementTree.ParseError)
 
 
 class Piece:
-    """A .vtr file, and where each of its arrays lies."""
+    """A .vtr file, or for layers a .vts, and where each of its arrays lies."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -33,6 +33,10 @@ class Piece:
         with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, prot=mmap.PROT_READ) as text:
             self.order = ">" if b"BigEndian" in text[:200] else "<"
             end = text.find(b"<CellData")
+            piece = ElementTree.fromstring(text[text.find(b"<Piece"):end] + b"</Piece>")
+            ends = [int(word) for word in piece.attrib["Extent"].split()]
+            self.spans = [slice(*pair) for pair in zip(ends[::2], ends[1::2]) if pair[0] < pair[1]]
+            last_cell_data = text.rfind(b"</CellData>")
             while (start := text.find(b"<DataArray", end)) >= 0:
                 first = text.find(b">", start) + 1
                 tag = ElementTree.fromstring(text[start:first] + b"</DataArray>").attrib
@@ -40,7 +44,8 @@ class Piece:
                                              self.order + "u8")[0])
                 end = first + (size + 2) // 3 * 4
                 self.places[tag["Name"]] = (first, end)
-                self.components[tag["Name"]] = int(tag["NumberOfComponents"])
+                if start < last_cell_data:
+                    self.components[tag["Name"]] = int(tag["NumberOfComponents"])
 
     def read(self, name: str) -> NDArray[np.float64]:
         first, end = self.places[name]
@@ -48,10 +53,19 @@ class Piece:
             stream.seek(first)
             return np.frombuffer(base64.b64decode(stream.read(end - first)), self.order + "f8")[1:]
 
+    def faces(self, axis: int) -> NDArray[np.float64]:
+        """Across layers, the mean elevation of each surface."""
+        if self.file.suffix == ".vtr":
+            return self.read(AXES[axis])
+        shape = [span.stop - span.start + 1 for span in reversed(self.spans)]
+        corners = np.moveaxis(self.read("points")[axis::3].reshape(shape), -1 - axis, 0)
+        rows = corners.reshape(len(corners), -1)
+        return np.array(rows.mean(axis=1) if axis == len(shape) - 1 else rows[:, 0])
+
 
 def pieces_of(frame: Path) -> list[Piece]:
     """A run on several ranks writes a piece for each."""
-    if frame.suffix != ".pvtr":
+    if frame.suffix not in (".pvtr", ".pvts"):
         return [Piece(frame)]
     return [Piece(frame.parent / piece.attrib["Source"])
             for piece in ElementTree.parse(frame).iter("Piece")]
@@ -61,7 +75,6 @@ def pieces_of(frame: Path) -> list[Piece]:
 class FieldInTime(BackendArray):
     frames: list[Path]
     name: str
-    faces: list[NDArray[np.float64]]
     shape: tuple[int, ...]
     dtype = np.dtype(np.float64)
 
@@ -81,16 +94,25 @@ class FieldInTime(BackendArray):
         whole = np.full(self.shape[1:], np.nan)
         try:
             for piece in pieces_of(frame):
-                ends = [np.searchsorted(faces, piece.read(axis)[[0, -1]])
-                        for axis, faces in zip(AXES, self.faces)]
-                part = whole[tuple(slice(*pair) for pair in reversed(ends))]
+                part = whole[tuple(reversed(piece.spans))]
                 part[...] = piece.read(self.name).reshape(part.shape)
         except UNREADABLE as error:
             raise Error(f"{self.name} cannot be read from the frame {frame}: {error}") from None
         return whole
 
 
-def open_frames(collection: Path) -> xr.Dataset:
+def faces_of(pieces: list[Piece]) -> list[Sequence[float]]:
+    faces: list[Sequence[float]] = []
+    for axis in range(len(pieces[0].spans)):
+        along = np.empty(max(piece.spans[axis].stop for piece in pieces) + 1)
+        for piece in pieces:
+            along[piece.spans[axis].start:piece.spans[axis].stop + 1] = piece.faces(axis)
+        faces.append(along.tolist())
+    return faces
+
+
+def open_frames(collection: Path, faces: Optional[Sequence[Sequence[float]]]) -> xr.Dataset:
+    """`faces` are those of the final state, if there is one."""
     if not collection.exists():
         raise Error(f"there is no {collection}. A case with output.fields: [] writes no frames.")
     try:
@@ -99,17 +121,14 @@ def open_frames(collection: Path) -> xr.Dataset:
         if not frames:
             raise Error(f"{collection} lists no frame yet.")
         pieces = pieces_of(frames[0])
-        faces = [np.unique(np.concatenate([piece.read(axis) for piece in pieces])) for axis in AXES]
+        faces = faces or faces_of(pieces)
     except UNREADABLE as error:
         raise Error(f"the frames of {collection} cannot be read: {error}") from None
-    faces = [along for along in faces if along.size > 1]
-    cells = tuple(along.size - 1 for along in reversed(faces))
+    cells = tuple(len(along) - 1 for along in reversed(faces))
     variables = {}
     for name, components in pieces[0].components.items():
-        if name in list(AXES):
-            continue
         shape = cells if components == 1 else (*cells, components)
-        lazy = indexing.LazilyIndexedArray(FieldInTime(frames, name, faces, (len(frames), *shape)))
+        lazy = indexing.LazilyIndexedArray(FieldInTime(frames, name, (len(frames), *shape)))
         variables[name] = xr.Variable(["time", *dimensions_of(len(faces), shape)], lazy)
     times = np.array([float(entry["timestep"]) for entry in listed])
-    return xr.Dataset(variables, {"time": times, **coordinates_of([list(f) for f in faces])})
+    return xr.Dataset(variables, {"time": times, **coordinates_of(faces)})

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # they take a second to import, which a sweep over summaries 
 
 AXES = "xyz"
 VELOCITIES = "uvw"
+TABLES = ("lines", "profiles", "particles")
 
 
 def dimensions_of(axes: int, shape: Sequence[int]) -> list[str]:
@@ -94,13 +95,20 @@ class Result:
         return {name: table() for name, table in self._tables["profiles"].items()}
 
     @cached_property
+    def particles(self) -> dict[str, pd.DataFrame]:
+        """The paths of each swarm."""
+        return {name: table().astype({"particle": int})
+                for name, table in self._tables["particles"].items()}
+
+    @cached_property
     def frames(self) -> xr.Dataset:
         """The frames along the axis `time`. Each is read only when its values are used."""
         from ._frames import open_frames
 
         if self.folder is None:
             raise Error("only a run that is written has frames. Give it output=FOLDER.")
-        return open_frames(self.folder / "fields.pvd")
+        return open_frames(self.folder / "fields.pvd",
+                           None if isinstance(self._state, str) else self._state.faces)
 
     def __repr__(self) -> str:
         summary = self.summary
@@ -162,7 +170,7 @@ def open(folder: Union[str, os.PathLike[str]]) -> Result:
                    else {"status": "unfinished"})
         tables = {kind: {file.stem: _Table(file.read_bytes())
                          for file in sorted((path / kind).glob("*.csv"))}
-                  for kind in ("lines", "profiles")}
+                  for kind in TABLES}
         return Result(summary, path, _read_final_state(path / "final.h5"),
                       _Table((path / "history.csv").read_bytes()), tables)
     except (OSError, KeyError, ValueError) as error:

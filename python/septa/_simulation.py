@@ -13,7 +13,7 @@ from . import _core
 from ._case import Array, Case, device_of, draft_of, edited, numbers_of, text_of
 from ._errors import Error
 from ._progress import progress_bar
-from ._result import VELOCITIES, FinalState, Result
+from ._result import TABLES, VELOCITIES, FinalState, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -180,8 +180,8 @@ class Simulation:
     def result(self) -> Result:
         """A copy of the present results."""
         tables = {kind: {name: partial(_table, columns)
-                         for name, columns in self._session.tables(kind == "lines").items()}
-                  for kind in ("lines", "profiles")}
+                         for name, columns in self._session.tables(kind).items()}
+                  for kind in TABLES}
         return Result(self.summary, None, self._state(),
                       partial(_history, self._session.history()), tables)
 

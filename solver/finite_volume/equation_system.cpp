@@ -447,6 +447,8 @@ bool EquationSystem<B>::is_monotone(double rate) {
 template <class B>
 void EquationSystem<B>::set_transposed(bool is_transposed) {
   is_transposed_ = is_transposed;
+  if (Connections<B>* connections = equations_[0].diffusion().connections())
+    connections->set_transposed(is_transposed);
   assembled_revision_ = -1;
   if (elliptic_ && linearity() == Linearity::nonlinear) elliptic_->forget_matrix();
 }

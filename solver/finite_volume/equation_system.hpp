@@ -93,7 +93,7 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
     return block_ ? row_weights_[member].data() : nullptr;
   }
 
-  /// While this is set, the matrix is the transpose of the Jacobian, but for its border.
+  /// While this is set, the matrix is the transpose of the Jacobian, but for cross-flow.
   void set_transposed(bool is_transposed);
   /// Solves with the matrix of the present stage, which must be steady.
   void solve_steady_matrix(const Fields& rhs, const Fields& solution, double tolerance);

@@ -18,6 +18,7 @@ struct GradientRequest {
   /// The problem with another value, which for a parameter is a constant.
   std::function<Problem(const FieldValue& value)> changed;
   bool enters_flow = false;
+  bool enters_force = false;
   bool enters_thickness = false;
 };
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import septa
+from differences import check_by_field, check_by_parameter
 from harness import DEVICE
 
 RANDOM = np.random.default_rng(17)
@@ -92,39 +93,14 @@ CASES = {
 }
 
 
-def objective(case, weights, key, value):
-    row = septa.run(case, device=DEVICE, set={key: value}).history.iloc[-1]
-    return sum(weight * row[column] for column, weight in weights.items())
-
-
-def difference(case, weights, key, value, direction, step=2e-3):
-    """Of fourth order, so that a long step can keep the solver's error out."""
-    def across(h):
-        return (objective(case, weights, key, value + h * direction)
-                - objective(case, weights, key, value - h * direction)) / (2 * h)
-    return (4 * across(step) - across(2 * step)) / 3
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_a_gradient_by_a_parameter_agrees_with_differences(name):
-    case, weights = CASES[name]
-    found = septa.Simulation(case, DEVICE).gradient(weights, wrt="b")
-    assert found == pytest.approx(difference(case, weights, "parameters.b", 0.7, 1), rel=1e-6)
+    check_by_parameter(*CASES[name])
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_gradient_by_a_field_agrees_with_differences(name):
-    case, weights = CASES[name]
-    a = case["fields"]["a"]
-    found = septa.Simulation(case, DEVICE).gradient(weights, wrt="a")
-
-    assert found.shape == a.shape
-    largest = np.zeros(a.shape)
-    largest.flat[np.abs(found).argmax()] = 1
-    for direction in (largest, np.random.default_rng(1).normal(size=a.shape)):
-        expected = difference(case, weights, "fields.a", a, direction)
-        assert np.sum(found * direction) == pytest.approx(
-            expected, abs=1e-6 * np.linalg.norm(found * direction))
+    check_by_field(*CASES[name])
 
 
 def test_layers_in_series_have_the_textbook_gradient_over_many_decades():
@@ -161,12 +137,9 @@ def test_a_gradient_leaves_the_solution_as_it_is():
 def test_a_closed_region_has_gradients_of_differences_only():
     case = plate("exp(a*b)", boundaries={}, point_sources=[{"at": [0.5, 0.8], "rate": 1},
                                                            {"at": [1.5, 0.2], "rate": -1}])
-    weights = {"A.T": 1, "B.T": -1}
-    simulation = septa.Simulation(case, DEVICE)
-    assert simulation.gradient(weights, "b") == pytest.approx(
-        difference(case, weights, "parameters.b", 0.7, 1), rel=1e-6)
+    check_by_parameter(case, {"A.T": 1, "B.T": -1})
     with pytest.raises(septa.Error, match="A.T cannot be differentiated: nothing fixes the level"):
-        simulation.gradient("A.T", "b")
+        septa.Simulation(case, DEVICE).gradient("A.T", "b")
 
 
 DARCY = {"model": "darcy", "permeability": "b",

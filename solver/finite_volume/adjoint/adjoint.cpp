@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "grid/layers.hpp"
 #include "grid/resident_data.hpp"
+#include "grid/vectors.hpp"
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/interruption.hpp"
@@ -18,6 +20,16 @@ Problem without_point_sources(Problem problem) {
   problem.flow.pressure.point_sources.clear();
   for (Scalar& scalar : problem.scalars) scalar.equation.point_sources.clear();
   return problem;
+}
+
+/// The sliver of a layer that has pinched out has its lender's data.
+void credit_lenders(const Grid& grid, std::vector<double>& gradient) {
+  for_each_position(grid.box(), [&](Int3 cell) {
+    Int3 lender = cell;
+    lender[grid.up()] += grid.layers->lender(cell);
+    const double own = std::exchange(gradient[grid.box().packed_index(cell)], 0);
+    gradient[grid.box().packed_index(lender)] += own;
+  });
 }
 
 /// The equations of a steady system again, for other data or values. It has no solver.
@@ -225,14 +237,19 @@ class Adjoint {
     const double size = std::max(-found.lowest, found.highest);
     const double range = std::max(found.highest - found.lowest, size > 0 ? 1e-4 * size : 1);
     const bool is_linear = system_.linearity() != NonlinearSystem::Linearity::nonlinear;
+    // Across a kink, such as a change of the upstream side, the error is of first order.
+    const double share = system_[member].diffusion().has_kinks() ? 0x1p-22 : 0x1p-16;
     // A power of two is added without rounding.
-    const double step = std::ldexp(is_linear ? 1 : 0x1p-16, std::ilogb(range));
+    const double step = std::ldexp(is_linear ? 1 : share, std::ilogb(range));
     ScalarFields own(steady_.variables.list().size());
     own[system_[member].number()] = values_[member];
     const auto add = [&](const Colouring& colouring, double sign) {
       Lagrangian<B>::perturb(domain_, colouring, steady_.values[member], sign * step, nullptr,
                              values_[member]);
-      if (!trial) system_[member].apply_boundaries(values_[member]);
+      if (!trial) {
+        system_[member].diffusion().hold(0, values_[member]);
+        system_[member].apply_boundaries(values_[member]);
+      }
       add_terms(trial ? trial->system() : system_, trial ? trial->stand_at(values_) : own,
                 colouring, sign);
     };
@@ -266,10 +283,17 @@ void require_exact_adjoint(const ScalarEquation<B>& equation, const Problem& pro
                                    "Refine the grid, or write advection: central.");
   if (equation.carries_latent_heat()) refuse_gradient(subject, "the flow carries latent heat.");
   const bool is_pressure = equation.scalar() == nullptr;
+  if (!is_pressure && equation.has_border(Order::monotone))
+    refuse_gradient(subject, "a bore carries it from one cell to another.");
+  if (is_pressure && request.is_field && request.enters_force && problem.grid.dimensions == 3 &&
+      !problem.flow.wells.empty())
+    refuse_gradient(subject, request.name + " changes the force, which acts all along a bore.");
   if (!is_pressure && !equation.is_carried() &&
       !data_of(equation.diffusion().equation()).names(pressure_variable(problem)))
     return;
-  if (flow_follows_scalars(problem)) refuse_gradient(subject, "the flow depends on a scalar.");
+  if (flow_follows_scalars(problem) || freezes(problem))
+    refuse_gradient(subject, "the flow depends on a scalar.");
+  if (problem.flow.has_pointwise_heads) refuse_gradient(subject, "the heads are pointwise.");
   if (!is_pressure && request.enters_flow)
     refuse_gradient(subject, "it follows the flow, which " + request.name + " changes.");
 }
@@ -297,6 +321,7 @@ void SteadySystem<B>::add_gradient(GradientRequest& request, std::vector<double>
                                          "it, {}",
                                          request.name, error.what()));
   }
+  if (request.is_field && problem.grid.layers) credit_lenders(problem.grid, own);
   for (std::size_t n = 0; n < gradient.size(); ++n) own[n] += gradient[n];
   gradient = std::move(own);
 }

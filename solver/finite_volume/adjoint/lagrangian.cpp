@@ -2,6 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/conduction_profile.hpp"
+#include "solver/finite_volume/wells/screen_index.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -45,6 +46,45 @@ SEPTA_HD inline Int3 offset_by(Int3 cell, const Box& offsets, Index n) {
   return cell;
 }
 
+/// The wells in a medium, at some pressures.
+struct WellSetting {
+  DiffusionView medium;
+  BoreView bores;
+  CellView<const double> pressures;
+};
+
+/// The flows through the screen of connection n, by corner, if just that connection's cell were the
+/// trial's. The bore keeps its pressure.
+SEPTA_HD inline std::array<double, 4> spliced_flows(const WellSetting& base,
+                                                    const WellSetting& trial, int n, double bore) {
+  const BoreView& bores = base.bores;
+  const Geometry& geometry = base.medium.geometry;
+  const int first = bores.taps[n].first;
+  if (bores.index[first] == 0) return {};
+  const Cell cell = geometry.domain.cell(bores.list.location[first].cell);
+  const BoreView& own = n == first ? trial.bores : bores;
+  ScreenIndex::Media media{&base.medium, &base.medium, &base.medium, &base.medium};
+  media[bores.taps[n].corner] = &trial.medium;
+  const ScreenIndex screen(media, cell, own.taps + first, own.wells[bores.list.owner[n]].radius);
+
+  const double datum = base.pressures[cell];
+  const double force = base.medium.force[2] == nullptr ? 0 : base.medium.force[2][cell];
+  double ground = 0;
+  double rise = bores.rise[first];
+  for (int m = first; m < first + bores.taps[first].count; ++m) {
+    const int corner = bores.taps[m].corner;
+    ground +=
+        screen.weights[corner] * ((m == n ? trial : base).pressures[bores.list.cell[m]] - datum);
+    rise += force * (screen.weights[corner] - bores.weight[m]) *
+            (geometry.position(screen.cells[corner], 2) - geometry.position(cell, 2));
+  }
+  const double whole = screen.index / bores.index[first] *
+                       bores.flow(first, bore - datum + rise, ground, datum).value;
+  std::array<double, 4> flows = screen.weights;
+  for (double& flow : flows) flow *= whole;
+  return flows;
+}
+
 }  // namespace
 
 template <class B>
@@ -57,10 +97,26 @@ Lagrangian<B>::Lagrangian(ScalarEquation<B>& equation, CellView<const double> va
       multipliers_(mesh_.new_field()),
       inflow_(mesh_.new_field()),
       flows_(mesh_.domain()) {
-  if (readings_.pressures.empty()) return;
-  Connections<B>& connections = *equation.diffusion().connections();
-  connections.measure(values);
-  wells_ = Buffer<B, BoreState>(connections.bores().states());
+  Connections<B>* connections = equation.diffusion().connections();
+  if (connections == nullptr) return;
+  connections->measure(values);
+  wells_ = Buffer<B, BoreState>(connections->bores().states());
+  if (equation.diffusion().view().held != nullptr) weigh_held_cells();
+}
+
+/// A fixed head brings minus all else that enters its cell. So its weight, negated, stands in for
+/// the multiplier there.
+template <class B>
+void Lagrangian<B>::weigh_held_cells() {
+  const auto laws = equation_.diffusion().connections()->laws();
+  const double* of_rates = readings_.rates.data();
+  CellView<double> multipliers = multipliers_.data();
+  const auto weigh = [=] SEPTA_HD(Cell n) {
+    if (laws.holds(n)) multipliers[laws.list.cell[n]] = -of_rates[laws.list.owner[n]];
+  };
+  for_each_cell(B{}, "held_multipliers", Range::flat(laws.list.count), seldom(weigh));
+  fill_halo(B{}, mesh_.domain(), multipliers);
+  has_multipliers_ = true;
 }
 
 template <class B>
@@ -170,37 +226,51 @@ void Lagrangian<B>::add_solids(const Trial& trial, const Sink& sink) {
 }
 
 /// The pressure in a well at a set rate couples its cells. It counts as one more unknown, held
-/// fixed here, and the multiplier of its equation is `mean`.
+/// fixed here, with a multiplier for its equation. Even so a screen ties up to four cells together,
+/// so what add_flows() has counted of its flows is replaced by the effect of each cell alone.
 template <class B>
 void Lagrangian<B>::add_connections(const Trial& trial, const Sink& sink) {
   const auto laws = equation_.diffusion().connections()->laws();
-  Connections<B>& perturbed = *trial.equation.diffusion().connections();
-  const double* flows = perturbed.measure(trial.values[equation_.number()]);
-  const BoreState* wells = perturbed.bores().view().states;
-  const BoreState* unperturbed = wells_.data();
+  Connections<B>& connections = *trial.equation.diffusion().connections();
+  const WellSetting base{equation_.diffusion().view(), laws.bores, values_};
+  const WellSetting perturbed{trial.equation.diffusion().view(), connections.bores().view(),
+                              trial.values[equation_.number()]};
+  const double* flows = connections.measure(perturbed.pressures);
+  const BoreState* wells = wells_.data();
   const double* of_rates = readings_.rates.data();
   const double* of_pressures = readings_.pressures.data();
   CellView<const double> multipliers = multipliers_.data();
+  double* of_owners = list_.ensure(readings_.rates.size());
+  const auto weigh = [=] SEPTA_HD(Cell owner) {
+    const ConnectionList& list = laws.list;
+    of_owners[owner] = of_rates[owner];
+    if (owner.i >= list.well_count || !wells[owner].at_rate) return;
+    double sum = of_pressures[owner];
+    for (int n = list.first[owner]; n < list.first[owner + 1]; ++n)
+      sum += laws.bores.bore_slope[n] * multipliers[list.cell[n]];
+    const double slope = laws.bores.total_of(laws.bores.bore_slope, owner);
+    of_owners[owner] = slope > 0 ? -sum / slope : 0;
+  };
+  for_each_cell(B{}, "owner_weights", Range::flat(static_cast<int>(readings_.rates.size())),
+                seldom(weigh));
   const auto add = [=] SEPTA_HD(Cell number) {
     const ConnectionList& list = laws.list;
     for (int at = list.cell_start[number]; at < list.cell_start[number + 1]; ++at) {
       const int n = list.by_cell[at];
-      const int owner = list.owner[n];
+      const double weight = of_owners[list.owner[n]];
       const double own = multipliers[list.cell[n]];
-      if (!laws.is_well(n) || !unperturbed[owner].at_rate) {
-        sink.add(list.cell[n], of_rates[owner] * flows[n],
-                 (std::fabs(of_rates[owner]) + std::fabs(own)) * std::fabs(flows[n]));
+      const double size = std::fabs(weight) + std::fabs(own);
+      if (!laws.is_well(n)) {
+        sink.add(list.cell[n], weight * flows[n], size * std::fabs(flows[n]));
         continue;
       }
-      const double* slopes = laws.bores.bore_slope;
-      double mean = of_pressures[owner];
-      for (int other = list.first[owner]; other < list.first[owner + 1]; ++other)
-        mean += slopes[other] * multipliers[list.cell[other]];
-      mean /= laws.bores.total_of(slopes, owner);
-      const double driven = slopes[n] * (wells[owner].pressure - unperturbed[owner].pressure);
-      sink.add(list.cell[n], (mean - own) * driven - mean * flows[n],
-               std::fabs((mean - own) * slopes[n] * wells[owner].pressure) +
-                   std::fabs(mean * flows[n]));
+      const Tap& tap = laws.bores.taps[n];
+      const auto spliced = spliced_flows(base, perturbed, n, wells[list.owner[n]].pressure);
+      sink.add(list.cell[n], -own * flows[n], std::fabs(own * flows[n]));
+      for (int m = tap.first; m < tap.first + tap.count; ++m) {
+        const double flow = spliced[laws.bores.taps[m].corner];
+        sink.add(list.cell[n], (weight + multipliers[list.cell[m]]) * flow, size * std::fabs(flow));
+      }
     }
   };
   for_each_cell(B{}, "connection_terms", Range::flat(laws.list.cell_count), seldom(add));

@@ -50,6 +50,7 @@ class Lagrangian {
       sizes[cell] += size;
     }
   };
+  void weigh_held_cells();
   void add_flows(const Trial& trial, const Colouring& colouring, const Sink& sink);
   void add_solids(const Trial& trial, const Sink& sink);
   void add_connections(const Trial& trial, const Sink& sink);

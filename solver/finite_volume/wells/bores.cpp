@@ -5,7 +5,7 @@
 #include "grid/sampler.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/wells/along_wells.hpp"
-#include "solver/finite_volume/wells/well_index.hpp"
+#include "solver/finite_volume/wells/screen_index.hpp"
 #include "solver/nonlinear/root.hpp"
 #include "solver/problem/refusals.hpp"
 
@@ -20,67 +20,19 @@ struct ScreenData {
 };
 constexpr int shared_arrays = 6;
 
-/// Those of interpolation, as for a point source: they place the bore to second order.
-SEPTA_HD inline std::array<double, 4> corner_weights(const DiffusionView& view, Cell cell,
-                                                     const Tap* taps, std::array<Cell, 4>& cells) {
-  const Geometry& geometry = view.geometry;
-  std::array<double, 2> share{};
-  std::array<double, 4> weights{};
-  for (int n = 0; n < taps->count; ++n) {
-    const int corner = taps[n].corner;
-    cells[corner] = cell;
-    weights[corner] = 1;
-    for (int axis = 0; axis < 2; ++axis) {
-      if ((corner >> axis & 1) == 0) continue;
-      const int side = side_of(axis, taps->offset[axis] > 0);
-      const double own = view.half_conductance(cell, side);
-      const double other = view.half_conductance(geometry.neighbour(cell, side), side ^ 1);
-      if (own > 0)
-        share[axis] =
-            2 * std::fabs(taps->offset[axis]) / geometry.width(cell, axis) * other / (own + other);
-      cells[corner] = geometry.neighbour(cells[corner], side);
-    }
-    if (corner == 3 && view.conductivity[0][cell] > 0)
-      weights[3] = std::fmin(1.0, 2 * view.conductivity[0][cells[3]] / view.conductivity[0][cell]);
-  }
-  double sum = 0;
-  for (int corner = 0; corner < 4; ++corner)
-    sum += weights[corner] *= ((corner & 1) != 0 ? share[0] : 1 - share[0]) *
-                              ((corner & 2) != 0 ? share[1] : 1 - share[1]);
-  for (double& weight : weights) weight /= sum;
-  return weights;
-}
-
-/// A slanted screen has the root sum of squares of the indices of its three projections.
 SEPTA_HD inline void index_screen(const DiffusionView& view, const BoreView& bores,
                                   const ScreenData& data, int first) {
   const Geometry& geometry = view.geometry;
   const Cell cell = geometry.domain.cell(bores.list.location[first].cell);
-  const WellShape well = bores.wells[bores.list.owner[first]];
   const Tap* taps = bores.taps + first;
-  std::array<Cell, 4> cells{};
-  const std::array<double, 4> weights = corner_weights(view, cell, taps, cells);
-  double index = 0;
-  for (int along = 0; along < 3; ++along) {
-    const int a = along == 0 ? 1 : 0;
-    const int b = along == 2 ? 1 : 2;
-    if (taps->length[along] == 0) continue;
-    const CrossSection plane{view.conductivity[a][cell], view.conductivity[b][cell],
-                             view.has_cross_terms() ? view.cross_conductivity[a + b - 1][cell] : 0,
-                             geometry.extent(cell, a), geometry.extent(cell, b)};
-    if (!plane.conducts()) continue;
-    const double logarithm =
-        std::log(plane.equivalent_radius() / well.radius) + plane.spread(weights) + taps->skin;
-    const double radius = well.radius * std::exp(std::fmin(logarithm, 100.0));
-    if (data.radius[first] == 0 || radius < data.radius[first]) data.radius[first] = radius;
-    const double length = taps->length[along] * geometry.volume(cell) / (plane.dx * plane.dy);
-    index = std::hypot(index, 2 * std::numbers::pi * plane.mean() * length / logarithm);
-  }
+  const ScreenIndex screen({&view, &view, &view, &view}, cell, taps,
+                           bores.wells[bores.list.owner[first]].radius);
+  data.radius[first] = screen.radius;
   for (int n = 0; n < taps->count; ++n) {
-    bores.weight[first + n] = weights[taps[n].corner];
-    bores.index[first + n] = weights[taps[n].corner] * index;
+    bores.weight[first + n] = screen.weights[taps[n].corner];
+    bores.index[first + n] = screen.weights[taps[n].corner] * screen.index;
     bores.drains[first + n] = view.unconfined != nullptr && view.unconfined[cell] != 0 ? 1 : 0;
-    data.elevation[first + n] = geometry.position(cells[taps[n].corner], 2);
+    data.elevation[first + n] = geometry.position(screen.cells[taps[n].corner], 2);
   }
   if (view.force[2] != nullptr) data.force[first] = view.force[2][cell];
 }
@@ -258,6 +210,8 @@ template <class B>
 void Bores<B>::add_product(const double* x, CellView<const double> held, double* y) const {
   const BoreView bores = view_;
   double* means = by_well_.data();
+  const double* into_bore = is_transposed_ ? bores.bore_slope : bores.conductance;
+  const double* from_bore = is_transposed_ ? bores.conductance : bores.bore_slope;
   // This runs in every iteration, and one rank has nothing to gather.
   const bool is_split = mesh_.domain().is_split();
   const double* along =
@@ -266,7 +220,7 @@ void Bores<B>::add_product(const double* x, CellView<const double> held, double*
     const auto value = [&](int m) { return is_split ? along[m] : x[bores.list.cell[m]]; };
     double sum = 0;
     for (int n = bores.list.first[well]; n < bores.list.first[well + 1]; ++n)
-      sum += bores.conductance[n] * value(n);
+      sum += into_bore[n] * value(n);
     const double slope = bores.total_of(bores.bore_slope, well);
     means[well] = bores.states[well].at_rate && slope > 0 ? sum / slope : 0;
   });
@@ -278,7 +232,7 @@ void Bores<B>::add_product(const double* x, CellView<const double> held, double*
           (held != nullptr && held[bores.list.cell[n]] != 0))
         return 0.0;
       return bores.conductance[n] * (bores.at_screen(n, value) - value(n)) -
-             bores.bore_slope[n] * means[well];
+             from_bore[n] * means[well];
     });
   });
 }

@@ -88,6 +88,8 @@ class Bores {
   void measure(CellView<const double> p, CellView<const double> remainder, double* flows);
   /// Adds the border's product. `held` is optional.
   void add_product(const double* x, CellView<const double> held, double* y) const;
+  /// Under a water table, the border is not symmetric.
+  void set_transposed(bool is_transposed) { is_transposed_ = is_transposed; }
   std::vector<BoreState> states() const { return states_.to_host(); }
   /// Throws for a well that the last measure() found starved.
   void require_yield() const;
@@ -97,6 +99,7 @@ class Bores {
   const Flow& flow_;
   const ConnectionLayout<B>& layout_;
   bool is_nonlinear_;
+  bool is_transposed_ = false;
   std::vector<double> host_targets_;
   Buffer<B> targets_;
   Buffer<B, BoreState> states_;

@@ -48,6 +48,7 @@ class Connections final : public Border<B> {
   void add_product(const double* x, double* y) const override {
     bores_.add_product(x, view_.held, y);
   }
+  void set_transposed(bool is_transposed) { bores_.set_transposed(is_transposed); }
   bool is_replayable() const override { return true; }
   /// The cells that bores join.
   std::vector<Bridge> bridges() const;
@@ -89,6 +90,7 @@ class Connections final : public Border<B> {
     Link* link;
 
     SEPTA_HD bool is_well(Index n) const { return list.owner[n] < list.well_count; }
+    SEPTA_HD bool holds(Index n) const { return link[n] == Link::holding; }
     SEPTA_HD bool exchanges(Index n) const {
       return link[n] < Link::holding && (held == nullptr || held[list.cell[n]] == 0);
     }

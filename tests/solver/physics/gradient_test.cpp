@@ -9,7 +9,8 @@ namespace {
 
 /// The field `a` is noise(1) + b noise(2), and the objective is a probe less a flux.
 template <class B>
-void check_gradients(const std::string& text, const std::string& field, const std::string& flux) {
+void check_gradients(const std::string& text, const std::string& field, const std::string& flux,
+                     const std::string& boundary = "xmin") {
   const std::string whole = text + R"yaml(
 parameters: {b: 0.3}
 fields: {a: noise(1) + b*noise(2)}
@@ -17,7 +18,7 @@ solver: {tolerance: 1e-13})yaml";
   const auto objective = [&](double b) {
     Run<B> run(whole, {"parameters.b=" + std::to_string(b)});
     const double probe = named(named(run.finish().simulation->diagnostics().probes, "A"), field);
-    return probe - run.flux(flux, "xmin");
+    return probe - run.flux(flux, boundary);
   };
   const auto across = [&](double h) { return (objective(0.3 + h) - objective(0.3 - h)) / (2 * h); };
   const double expected = (4 * across(0.002) - across(0.004)) / 3;
@@ -25,7 +26,7 @@ solver: {tolerance: 1e-13})yaml";
   const CaseDraft draft(whole, "test.yaml");
   Run<B> run(whole);
   GradientRequest request;
-  request.weights = {{"A." + field, 1}, {"boundary_flux." + flux + ".xmin", -1}};
+  request.weights = {{"A." + field, 1}, {"boundary_flux." + flux + "." + boundary, -1}};
   request.value = 0.3;
   request.changed = [&](const FieldValue& b) {
     return draft.read({.parameters = {{"b", b.at({}, 0)}}}).problem;
@@ -66,7 +67,7 @@ scalars:
   T: {conductivity: exp(a), source: -T*c, boundaries: {xmin: {value: 1}, rod: {value: 0}}}
   c: {conductivity: 1 + T, source: 3*T - c}
 output: {probes: {A: [0.43, 0.31]}})yaml",
-                     "T", "T");
+                     "T", "T", "rod");
 }
 
 TEST_CASE_TEMPLATE("gradients of Darcy flow with wells and point sources", B, SEPTA_BACKENDS) {
@@ -79,6 +80,22 @@ flow:
   point_sources: [{at: [2.2, 3, 4], rate: 4}]
   wells: [{name: P, at: [5.5, 2.5], radius: 0.01, rate: -3}]
 output: {probes: {A: [4.1, 3.3, 3.2]}})yaml",
+                     "p", "flow");
+}
+
+TEST_CASE_TEMPLATE("gradients under a water table, with a fixed head and a well off centre", B,
+                   SEPTA_BACKENDS) {
+  check_gradients<B>(R"yaml(
+grid: {cells: [8, 6, 3], size: [900, 600], layers: {top: 40 - 0.004*x, bottoms: [22 + 0.003*y, 12, 0]}}
+flow:
+  model: darcy
+  permeability: 5*exp(a)
+  unconfined: true
+  recharge: 1e-3*exp(a)
+  boundaries: {xmin: {pressure: 29}}
+  fixed: [{name: lake, where: x > 800, pressure: 27 + a}]
+  wells: [{name: P, at: [310, 420], radius: 0.2, rate: -800}]
+output: {probes: {A: [270, 370, 8]}})yaml",
                      "p", "flow");
 }
 
