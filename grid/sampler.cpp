@@ -91,6 +91,38 @@ Index evaluate(B backend, const Range& range, const Places& places, const Formul
   return std::isfinite(first_bad.max()) ? static_cast<Index>(-first_bad.max()) : -1;
 }
 
+bool reads_only_arrays(const FieldValue& value) {
+  return std::ranges::all_of(value.code, [](const Instruction& step) {
+    return step.op == Op::constant || step.op == Op::cell_data ||
+           (operand_count(step.op) > 0 && step.op != Op::noise);
+  });
+}
+
+/// Such a formula needs no place, which takes longer to find than the rest. For whole cells with
+/// data of their own. False if some value breaks the rule.
+template <class B>
+bool evaluate_arrays(B backend, const Geometry& geometry, const FormulaView& formula, Rule rule,
+                     CellView<double> values) {
+  CellView<const double> mask = geometry.mask;
+  const auto sample = [=] SEPTA_HD(Cell cell) {
+    values[cell] = 0;
+    if (mask != nullptr && mask[cell] == 0) return Sum{};
+    const auto load = [&](Instruction step) {
+      const CellDataView& source = formula.data[step.slot];
+      const auto within = [&](int axis, int position) {
+        const int last = source.box.end[axis] - 1;
+        return formula.first[axis] + position < last ? formula.first[axis] + position : last;
+      };
+      return source.values[source.box.packed_index(
+          {within(0, cell.i), within(1, cell.j), within(2, cell.k)})];
+    };
+    const double value = values[cell] =
+        run_formula<double>(formula.code, formula.length, formula.series, 0, load);
+    return Sum{{obeys(rule, value) ? 0.0 : 1.0}};
+  };
+  return total(backend, "sample_arrays", geometry.domain, sample).sum() == 0;
+}
+
 /// A value that is the same everywhere needs no interpreter, and no wait for its check.
 template <class B>
 void fill(B backend, const Range& range, const Places& places, double value, double* values) {
@@ -256,6 +288,9 @@ void Sampler<B>::at_cells(double time, double* field) const {
         .at_cells(0, profile_.ensure(domain.size));
   // The whole formula has the last word on a value that is not finite.
   if (factors_ && store_multiple(B{}, domain, factors_->time.at({}, time), profile_.data(), field))
+    return;
+  if (!value_.data.empty() && reads_only_arrays(value_) && geometry_->cutting == nullptr &&
+      geometry_->layers.lender == nullptr && evaluate_arrays(B{}, *geometry_, whole_, rule_, field))
     return;
   Places places{.geometry = *geometry_, .prefers_own = prefers_own_};
   if (spans_ != 0 && (spans_ & coarse_axes_) == 0) places.calm = calm_tiles(time, time, 2);

@@ -45,7 +45,9 @@ class TrialSystem {
       fluid = &mesh_.emplace(shape);
     }
     std::vector<int> numbers;
-    for (int n = 0; n < steady.system.size(); ++n) numbers.push_back(steady.system[n].number());
+    for (int n = 0; n < steady.system.size(); ++n)
+      variables_.set(numbers.emplace_back(steady.system[n].number()),
+                     {steady.values[n], steady.values[n]});
     system_.emplace(mesh_of(*fluid, equation_of(problem, numbers[0])), problem, numbers,
                     variables_);
   }
@@ -58,6 +60,14 @@ class TrialSystem {
       (*system_)[n].diffusion().reconnect(steady_.values[n]);
     }
     return system_->refresh();
+  }
+  /// The same at a copy of the steady values, for which a new trial has sampled its medium already.
+  const ScalarFields& stand_at_steady(const typename EquationSystem<B>::Fields& values) {
+    for (int n = 0; n < system_->size(); ++n)
+      if (DiffusionOperator<B>& diffusion = (*system_)[n].diffusion();
+          diffusion.view().held == nullptr && !(*system_)[n].is_carried())
+        diffusion.keep_medium();
+    return stand_at(values);
   }
   EquationSystem<B>& system() { return *system_; }
 
@@ -103,6 +113,7 @@ class Adjoint {
     const Fields slopes = new_fields();
     const Fields changes = new_fields();
     const double goal = tolerance();
+    const double enough = std::max(goal, 1e-9);  // differences see no less
     system_.set_transposed(true);
     double first = 0;
     for (double last = HUGE_VAL;;) {
@@ -112,16 +123,19 @@ class Adjoint {
       if (last == HUGE_VAL) {
         first = norm;
         require_level(slopes[0]);
-      } else if (norm <= std::max(goal, 1e-9) * first || (norm > last / 2 && norm < 1e-6 * first)) {
+      } else if (norm <= enough * first || (norm > last / 2 && norm < 1e-6 * first)) {
         return;
       } else if (!(norm <= 0.9 * last)) {
         throw NumericalError(fmt::format("its residual stalls at {:.2g}", norm / first));
       }
+      // Where the laws are smooth, each correction gains about as much as the one before.
+      const bool is_last = !trial || (last < HUGE_VAL && !system_[0].diffusion().has_kinks() &&
+                                      norm * (norm / last) <= enough * first);
       last = norm;
       system_.solve_steady_matrix(slopes, changes,
                                   norm > 0 ? std::min(goal * first / norm, 1e-2) : goal);
       for (int n = 0; n < system_.size(); ++n) parts_[n].correct(changes[n]);
-      if (!trial) return;
+      if (is_last) return;
     }
   }
 
@@ -132,7 +146,7 @@ class Adjoint {
       for (const double sign : {1, -1}) {
         const Problem problem = request.changed(value + sign * steps[0]);
         TrialSystem<B> trial(steady_, problem, request.enters_thickness);
-        const ScalarFields& values = trial.stand_at(values_);
+        const ScalarFields& values = trial.stand_at_steady(values_);
         for (int n = 0; n < system_.size(); ++n) {
           const Budget part = parts_[n].value({trial.system()[n], values});
           sum.add({sign * part.net, part.gross});
@@ -166,7 +180,7 @@ class Adjoint {
         Lagrangian<B>::perturb(packed, colouring, is_sampled ? base.data() : nullptr, sign,
                                steps.data(), perturbed.data());
         TrialSystem<B> trial(steady_, problem, request.enters_thickness);
-        add_terms(trial.system(), trial.stand_at(values_), colouring, sign);
+        add_terms(trial.system(), trial.stand_at_steady(values_), colouring, sign);
       };
       if (!difference(reach, add, packed, changes.data(), sizes.data()))
         throw NumericalError(

@@ -46,6 +46,10 @@ SEPTA_HD inline Int3 offset_by(Int3 cell, const Box& offsets, Index n) {
   return cell;
 }
 
+bool has_weight(const std::vector<double>& weights) {
+  return std::ranges::any_of(weights, [](double weight) { return weight != 0; });
+}
+
 /// The wells in a medium, at some pressures.
 struct WellSetting {
   DiffusionView medium;
@@ -101,7 +105,8 @@ Lagrangian<B>::Lagrangian(ScalarEquation<B>& equation, CellView<const double> va
   if (connections == nullptr) return;
   connections->measure(values);
   wells_ = Buffer<B, BoreState>(connections->bores().states());
-  if (equation.diffusion().view().held != nullptr) weigh_held_cells();
+  if (equation.diffusion().view().held != nullptr && has_weight(readings_.rates.to_host()))
+    weigh_held_cells();
 }
 
 /// A fixed head brings minus all else that enters its cell. So its weight, negated, stands in for
@@ -162,8 +167,7 @@ template <class B>
 void Lagrangian<B>::add_terms(const Trial& trial, const Colouring& colouring, double sign,
                               CellView<double> terms, CellView<double> sizes) {
   const Sink sink{sign, terms, sizes};
-  if (has_multipliers_ ||
-      std::ranges::any_of(readings_.boundaries, [](double weight) { return weight != 0; })) {
+  if (has_multipliers_ || has_weight(readings_.boundaries)) {
     store_flows(trial);
     add_flows(trial, colouring, sink);
     add_solids(trial, sink);

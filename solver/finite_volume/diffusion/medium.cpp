@@ -30,6 +30,16 @@ template <int Axis, class B>
 void join_along(B backend, const DiffusionView& view, FaceView<const double> factors,
                 FaceView<double> conductance) {
   const Subdomain& domain = view.geometry.domain;
+  // Masked loads from null fields would make this five times slower on some processors.
+  if (view.geometry.thickness == nullptr && factors == nullptr)
+    return for_each_cell(backend, "plain_conductance", domain.faces(Axis), [=] SEPTA_HD(Cell cell) {
+      constexpr int axis = Axis;
+      const auto half = [&](Cell own) {
+        return view.conductivity[axis][own] *
+               (2 * view.geometry.flat_area(own, axis) / view.geometry.width(own, axis));
+      };
+      conductance[cell] = in_series(half(view.geometry.domain.shifted(cell, axis, -1)), half(cell));
+    });
   for_each_cell(backend, "face_conductance", domain.faces(Axis), [=] SEPTA_HD(Cell cell) {
     constexpr int axis = Axis;
     const Cell below = view.geometry.domain.shifted(cell, axis, -1);
