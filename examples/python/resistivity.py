@@ -43,7 +43,7 @@ def ground(side: int) -> dict[str, Any]:
 
 
 def invert(side: int = 6, iterations: int = 25) -> tuple[Array, Array, float]:
-    """The true log conductivity, the one that was found, and the share of the cost left."""
+    """The true log conductivity, the one that was found, and the share of the misfit left."""
     case = ground(side)
     electrodes = case["output"]["probes"]
     simulation = septa.Simulation(case)
@@ -78,7 +78,7 @@ def invert(side: int = 6, iterations: int = 25) -> tuple[Array, Array, float]:
 
     start = np.zeros(truth.size)
     best = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": iterations})
-    return truth, smooth(best.x), best.fun / cost(start)[0]
+    return truth, smooth(best.x), (best.fun - DAMPING * best.x @ best.x) / cost(start)[0]
 
 
 if __name__ == "__main__":

@@ -143,9 +143,7 @@ NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
       highest = std::max(highest, system_[n].diffusion().contrast(storage_rate));
     return highest;
   };
-  Index revision = 0;
-  for (int n = 0; n < system_.size(); ++n) revision += system_[n].diffusion().revision();
-  if (std::exchange(contrast_revision_, revision) != revision) contrast_ = contrast_at(0);
+  contrast_ = contrast_at(0);
   // The rows of a block system are scaled already, and its tolerance is tighter.
   const double allowed =
       (rate > 0 ? 100 : 1) * harmless_contrast * (system_.is_elliptic() || rate == 0 ? 1 : 100);

@@ -69,7 +69,6 @@ class StageSolver {
   NewtonOutcome outcome_;
   double residual_ = 0;
   bool is_iterating_ = false;  ///< `next` holds the last steady solution
-  Index contrast_revision_ = -1;
   double contrast_ = 1;
 };
 

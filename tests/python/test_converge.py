@@ -72,6 +72,22 @@ def test_arrays_are_resampled_on_a_stretched_grid():
     check(septa.converge(case, device=DEVICE)["fields.T.mean"], 2 / pi)
 
 
+def test_layers_stay_while_their_plan_and_its_lists_are_coarsened(tmp_path):
+    """Two layers of a wedge, 10 (1 + x) thick. Rain flows to x = 0."""
+    x = (np.arange(32) + 0.5) / 32
+    rain = tmp_path / "rain.csv"
+    rain.write_text("layer,row,column,rate\n" + "".join(f"1,1,{n + 1},{1 / 32}\n" for n in range(32)))
+    case = {"grid": {"cells": [32, 1, 2], "size": [1, 1],
+                     "layers": {"top": 10 * (1 + x[None]), "bottoms": [5, 0]}},
+            "flow": {"model": "darcy", "permeability": [np.ones((2, 1, 32)), 1, 1e7],
+                     "exchanges": [{"name": "rain", "cells": rain}],
+                     "boundaries": {"xmin": {"pressure": 0}}},
+            "output": {"probes": {"a": [1, 0.5, 19.8]}}}
+    estimates = septa.converge(case, device=DEVICE)
+    check(estimates["probes.a.p"], (2 * np.log(2) - 1) / 10)
+    assert estimates["exchanges.rain.rate"]["status"] == "exact"
+
+
 CORNER = """
     grid: {cells: [64, 64], size: [1, 1]}
     scalars: {T: {conductivity: 1, boundaries: {ymax: {value: 1}, default: {value: 0}}}}

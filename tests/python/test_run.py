@@ -20,6 +20,10 @@ SMALL = {
     "aquifer": {},
     "kirchhoff": {"grid.cells": [12, 10]},
     "heated-cavity": {"grid.cells": [12, 12], "time.end": 0.01, "output.every": 0.003},
+    "regional-aquifer": {"parameters.n": 30, "particles.capture.count": 5,
+                         "flow.exchanges[0].where": "layer == 1 && abs(y - 1200) < 100"},
+    "chip-cooling": {"grid.cells": [20, 16, 20], "grid.stretch": None, "flow": None,
+                     "scalars.T.fluid_capacity": None},
     "ogata-banks": {"grid.cells": [40], "output.fields": ["C", "velocity"]},
 }
 
@@ -54,9 +58,10 @@ def test_python_gives_the_bits_of_the_command_line(name, tmp_path, monkeypatch):
         for field in [*written.summary["fields"], "x", "x_faces"]:
             np.testing.assert_array_equal(result.fields[field], written[field])
         xr.testing.assert_identical(result.fields, opened.fields)
-        assert result.lines.keys() == opened.lines.keys()
-        for line in opened.lines:
-            pd.testing.assert_frame_equal(result.lines[line], opened.lines[line])
+        for own, tables in [(result.lines, opened.lines), (result.particles, opened.particles)]:
+            assert own.keys() == tables.keys()
+            for key in tables:
+                pd.testing.assert_frame_equal(own[key], tables[key])
 
 
 K = np.arange(1.0, 16).reshape(3, 5)
@@ -124,6 +129,27 @@ def test_frames_are_read_when_they_are_used(tmp_path, ranks):
     assert frames["c & d"][1].values.shape == (6, 8)
     with pytest.raises(septa.Error, match="cannot be read from the frame"):
         frames["c & d"][2].values
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_frames_of_layers_have_their_elevations(tmp_path, ranks):
+    case = json.dumps({
+        "grid": {"cells": [8, 6, 2], "size": [8, 3], "layers": {"top": "9 + x", "bottoms": [5, 1]}},
+        "flow": {"model": "darcy", "permeability": 1, "storage": 1, "initial": "z + y"},
+        "time": {"end": 0.02}, "output": {"every": 0.01}})
+    written = Septa(tmp_path).run(case, ranks=ranks)
+    result = septa.open(written.folder)
+    fields = result.fields
+
+    np.testing.assert_allclose(fields.elevation[:, 0], [np.full(8, 3), 7 + fields.x / 2])
+    np.testing.assert_allclose(result.frames.p[0] - fields.elevation - fields.y, np.zeros((2, 6, 8)),
+                               atol=1e-12)
+    np.testing.assert_array_equal(result.frames.p[-1], fields.p)
+    (written.folder / "final.h5").unlink()
+    frames = septa.open(written.folder).frames
+    np.testing.assert_array_equal(frames.p[-1], fields.p)
+    for axis, faces in [("x", np.arange(9)), ("y", np.arange(7) / 2)]:
+        np.testing.assert_allclose(frames[axis + "_faces"], faces)
 
 
 def test_a_failure_has_the_message_and_the_status_of_the_command_line(tmp_path):

@@ -72,6 +72,19 @@ def test_a_steady_case_is_solved_again_after_a_change():
     assert simulation.solve().summary["probes"]["a"]["T"] == pytest.approx(8.5)
 
 
+def test_a_water_table_goes_on_with_new_heads_and_rain():
+    """A closed basin holds all its rain: 0.2 dh/dt = R."""
+    basin = {"parameters": {"R": 0.01},
+             "grid": {"cells": [4, 3, 2], "size": [4, 3], "layers": {"top": 9, "bottoms": [4, 0]}},
+             "flow": {"model": "darcy", "permeability": 1e4, "unconfined": True, "initial": 2,
+                      "specific_yield": 0.2, "recharge": "R"}, "time": {"end": 100}}
+    simulation = septa.Simulation(basin, DEVICE).advance(to=10)
+    simulation["p"] = simulation["p"] + 1
+    simulation.set("parameters.R", 0.03).advance(to=20)
+    np.testing.assert_allclose(simulation["p"], 5, atol=1e-4)
+    np.testing.assert_allclose(simulation["saturation"][1], 0.2, atol=1e-4)
+
+
 def test_a_velocity_is_written_on_its_faces():
     simulation = wave(set=PATHS[2])
     simulation["faces/u"] = 2

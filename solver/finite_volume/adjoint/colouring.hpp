@@ -34,8 +34,11 @@ class Colouring {
   }
 
   /// For a cell or its periodic image.
-  SEPTA_HD bool has(Int3 cell) const {
-    return is_chequered_ ? ((cell[0] + cell[1] + cell[2]) & 1) == chosen_[0] : has_tints(cell);
+  SEPTA_HD bool has(Int3 cell) const { return is_chequered_ ? has_square(cell) : has_tints(cell); }
+  bool is_chequered() const { return is_chequered_; }
+  /// The same on a chequerboard, for loops that are to vectorise.
+  SEPTA_HD bool has_square(Int3 cell) const {
+    return ((cell[0] + cell[1] + cell[2]) & 1) == chosen_[0];
   }
   /// Whether any cell of the colour reaches this one.
   SEPTA_HD bool reaches(Int3 cell) const { return reach_ == 0 ? has(cell) : is_near_tints(cell); }

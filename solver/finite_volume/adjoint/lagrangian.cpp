@@ -324,8 +324,13 @@ void Lagrangian<B>::add_points(const Trial& trial, const Colouring& colouring, c
 template <class B>
 void Lagrangian<B>::perturb(const Range& cells, const Colouring& colouring, const double* base,
                             double sign, const double* steps, double* field) {
+  if (colouring.is_chequered() && base != nullptr)
+    return for_each_cell(B{}, "perturb_squares", cells, [=] SEPTA_HD(Cell cell) {
+      const double step = steps == nullptr ? 1 : steps[cell];
+      field[cell] = base[cell] + (colouring.has_square(cell.ijk()) ? sign : 0) * step;
+    });
   const auto store = [=] SEPTA_HD(Cell cell) {
-    const double step = steps == nullptr ? 1 : steps[cells.box.packed_index(cell.ijk())];
+    const double step = steps == nullptr ? 1 : steps[cell];
     field[cell] =
         (base == nullptr ? 0 : base[cell]) + (colouring.has(cell.ijk()) ? sign * step : 0);
   };
@@ -354,7 +359,17 @@ bool Lagrangian<B>::gather(const Subdomain& domain, const Colouring& colouring,
     if (gathered_sizes != nullptr) gathered_sizes[cells.cell(cell.ijk())] = size;
     return Totals<3>{{0, std::fabs(change), sizes[cell]}};
   };
-  const auto found = total(B{}, "gather_terms", layout, seldom(sum));
+  const auto take = [=] SEPTA_HD(Cell cell) {
+    const double own = colouring.has_square(cell.ijk()) ? 1 : 0;
+    const Index at = cells.cell(cell.i, cell.j, cell.k);
+    if (own != 0) changes[at] = terms[cell];
+    if (own != 0 && gathered_sizes != nullptr) gathered_sizes[at] = sizes[cell];
+    return Totals<3>{
+        {(1 - own) * std::fabs(terms[cell]), own * std::fabs(terms[cell]), sizes[cell]}};
+  };
+  const auto found = colouring.is_chequered() && offsets.size() == 1
+                         ? total(B{}, "gather_squares", layout, take)
+                         : total(B{}, "gather_terms", layout, seldom(sum));
   return found.sum(0) <= 1e-7 * found.sum(1) + 1e-13 * found.sum(2);
 }
 

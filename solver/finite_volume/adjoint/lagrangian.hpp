@@ -30,7 +30,7 @@ class Lagrangian {
   void add_terms(const Trial& trial, const Colouring& colouring, double sign,
                  CellView<double> terms, CellView<double> sizes);
 
-  /// field = base + sign × step in the cells of the colour. `steps` is packed, and 1 if null.
+  /// field = base + sign × step in the cells of the colour. Without `steps`, each is 1.
   static void perturb(const Range& cells, const Colouring& colouring, const double* base,
                       double sign, const double* steps, double* field);
   /// Writes the sums of what each cell of the colour reaches, laid out as `cells`. False if terms

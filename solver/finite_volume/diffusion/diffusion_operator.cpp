@@ -382,6 +382,7 @@ double DiffusionOperator<B>::abrupt_source_change() const {
 template <class B>
 double DiffusionOperator<B>::contrast(double rate) const {
   if (uniform_) return 1;
+  if (rate == 0 && contrast_revision_ == revision_) return steady_contrast_;
   const DiffusionView view = view_;
   const auto gather = [=] SEPTA_HD(Cell cell) {
     Extremes found;
@@ -399,7 +400,10 @@ double DiffusionOperator<B>::contrast(double rate) const {
   };
   const FieldRange range =
       FieldRange::of(global_total(B{}, "contrast", mesh_.domain(), seldom(gather)));
-  return range.highest > range.lowest ? range.highest / range.lowest : 1;
+  const double ratio = range.highest > range.lowest ? range.highest / range.lowest : 1;
+  if (rate != 0) return ratio;
+  contrast_revision_ = revision_;
+  return steady_contrast_ = ratio;
 }
 
 template class DiffusionOperator<CompiledBackend>;

@@ -168,6 +168,8 @@ class DiffusionOperator {
   bool is_nonlinear_ = false;
   double time_ = 0;
   Index revision_ = 0;
+  mutable Index contrast_revision_ = -1;
+  mutable double steady_contrast_ = 1;
 };
 
 /// Reports a scalar's fluxes. `carried` is by boundary number, and may leave the solids out.
