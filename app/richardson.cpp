@@ -45,7 +45,14 @@ Estimate extrapolate(std::span<const Sample> samples, std::optional<Sample> betw
   if (std::isnan(order)) return {value, NAN, NAN, NAN, "oscillates"};
   if (order < least_order) return {value, NAN, NAN, order, "diverges"};
   const double used = is_confirmed ? order : std::min(order, formal_order);
-  const double correction = change / (std::pow(samples[1].width / samples[0].width, used) - 1);
+  const auto correction_by = [&](const Sample& other) {
+    return (value - other.value) / (std::pow(other.width / samples[0].width, used) - 1);
+  };
+  double correction = correction_by(samples[1]);
+  if (used < order - 1) {  // the two finest grids may agree by chance, as cut cells make them do
+    for (const Sample& other : {samples[2], between.value_or(samples[2])})
+      if (std::abs(correction_by(other)) > std::abs(correction)) correction = correction_by(other);
+  }
   return {value, value + correction, std::abs(correction), order, "converges"};
 }
 

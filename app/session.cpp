@@ -169,7 +169,16 @@ std::vector<double> Session::gradient(const std::map<std::string, double>& weigh
   solve(watch);
   request.weights = checked_weights(weights, history_.back().columns);
   const InterruptionScope scope(stops_for(watch));
-  return simulation_->gradient(std::move(request));
+  const FieldValue& value = request.value;
+  const bool is_map =
+      value.code.size() == 1 && value.data.size() == 1 && value.data[0]->shape()[2] == 1;
+  std::vector<double> found = simulation_->gradient(std::move(request));
+  if (!is_map) return found;
+  const auto columns = static_cast<std::size_t>(input_.problem.grid.box().layer(2, 0).size());
+  for (std::size_t cell = columns; cell < found.size(); ++cell)
+    found[cell % columns] += found[cell];
+  found.resize(columns);
+  return found;
 }
 
 Summary Session::summary() {

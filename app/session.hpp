@@ -26,7 +26,8 @@ class Session {
   /// A run in time keeps its state. A steady case is to be solved anew.
   void change(CaseDraft draft, bool is_a_jump);
 
-  /// Of columns of the history, by a parameter or a field. It solves first, if need be.
+  /// Of columns of the history, by a parameter or a field. It solves first, if need be. A field
+  /// that is a map has one number for each column of cells.
   std::vector<double> gradient(const std::map<std::string, double>& weights,
                                const std::string& name, const Watch& watch);
 

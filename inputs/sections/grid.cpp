@@ -168,6 +168,8 @@ FieldValue read_coordinates(const Entry& entry, Grid& grid) {
 }
 
 void read_named_fields(const Entry& fields, ValueReader& values) {
+  ValueRules rules{.of_scalars = true, .sampling = Sampling::sharp};
+  if (values.dimensions() == 3) rules.side = side_of(2, true);  // so it may be a map
   for (const Entry& entry : fields.members()) {
     const std::string& name = read_parameter_name(entry);
     if (values.expressions().is_defined(name))
@@ -175,9 +177,7 @@ void read_named_fields(const Entry& fields, ValueReader& values) {
           "has the name of a parameter, a scalar or the pressure. Choose another name.");
     const auto& replaced = values.alterations().fields;
     values.expressions().define_field(
-        name, replaced.contains(name)
-                  ? replaced.at(name)
-                  : values.field(entry, {.of_scalars = true, .sampling = Sampling::sharp}));
+        name, replaced.contains(name) ? replaced.at(name) : values.field(entry, rules));
   }
 }
 

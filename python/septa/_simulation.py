@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import numbers
 from functools import partial
 from typing import TYPE_CHECKING, Any, Iterator, Mapping, Optional, Union
@@ -105,7 +106,8 @@ class Simulation:
     def gradient(self, of: Union[str, Mapping[str, float]], wrt: str) -> Any:
         """The derivative of a weighted sum of the history's columns at the steady state.
 
-        By a name under `parameters` it is a float, and by one under `fields` an array of cells.
+        By a name under `parameters` it is a float, and by one under `fields` an array of cells,
+        or of their columns if the field is a map.
         """
         columns = of if isinstance(of, Mapping) else {text_of(of, "the column"): 1.0}
         weights = {text_of(name, "a column"): _number(weight, f"the weight of {name}")
@@ -114,7 +116,8 @@ class Simulation:
         outline = self._session.outline()
         if wrt not in outline.named_fields:
             return float(found[0])
-        return found.reshape([len(faces) - 1 for faces in reversed(outline.faces)])
+        shape = [len(faces) - 1 for faces in reversed(outline.faces)]
+        return found.reshape(shape if found.size == math.prod(shape) else shape[1:])
 
     def keys(self) -> list[str]:
         """The names of the fields that can be read."""

@@ -88,6 +88,16 @@ def test_layers_stay_while_their_plan_and_its_lists_are_coarsened(tmp_path):
     assert estimates["exchanges.rain.rate"]["status"] == "exact"
 
 
+@pytest.mark.parametrize("cells", [64, 80, 96, 128])
+def test_cut_cells_that_agree_by_chance_do_not_hide_their_error(cells):
+    case = {"grid": {"cells": [cells] * 2, "size": [2.2] * 2, "origin": [-1.1] * 2,
+                     "solids": {"core": "x^2 + y^2 < 0.09", "shell": "x^2 + y^2 > 1"}},
+            "scalars": {"T": {"conductivity": 1,
+                              "boundaries": {"core": {"value": 1}, "shell": {"value": 0}}}}}
+    estimate = septa.converge(case, device=DEVICE)["boundary_flux.T.core"]
+    assert 1 / 3 < estimate["error"] / abs(estimate["value"] - 2 * pi / np.log(1 / 0.3)) < 3
+
+
 CORNER = """
     grid: {cells: [64, 64], size: [1, 1]}
     scalars: {T: {conductivity: 1, boundaries: {ymax: {value: 1}, default: {value: 0}}}}

@@ -88,6 +88,12 @@ def test_a_gradient_by_a_field_agrees_with_differences(name):
     check_by_field(*CASES[name], STEP)
 
 
+def test_a_gradient_by_a_map_is_a_map():
+    case = valley(unconfined=True, wells=[PUMP])
+    case["fields"]["a"] = case["fields"]["a"][0]
+    check_by_field(case, OF_VALLEY, STEP)
+
+
 def test_dupuits_mound_has_its_gradients():
     """h² = h₀² + (R/K) x (L − x), with the ditches L apart."""
     case = {"parameters": {"K": 8, "R": 1e-3},
