@@ -17,7 +17,8 @@ namespace septa {
 namespace {
 
 struct Level {
-  double width = 1;  ///< the geometric mean over the coarsened axes, as a multiple of the case's
+  double length = 0;  ///< of the grid's longest axis
+  double width = 1;   ///< the geometric mean over the coarsened axes, as a multiple of the case's
   Named<double> results;
   std::map<std::string, double> cubic_probes;
 };
@@ -63,8 +64,17 @@ void refine_probe(Estimate& estimate, const Estimate& cubic) {
 }
 
 /// What a number is compared with, to tell it from rounding: a probe with its field's range, a flux
-/// or a force with its fellows.
-double scale_of(const std::string& name, const Named<double>& results) {
+/// or a force with its fellows. Torques count among the forces.
+double scale_of(const std::string& name, const Level& level) {
+  const Named<double>& results = level.results;
+  if (name.starts_with("forces.") || name.starts_with("torques.")) {
+    double force = 0;
+    for (const auto& [other, value] : results) {
+      if (other.starts_with("forces.")) force = std::max(force, std::abs(value));
+      if (other.starts_with("torques.")) force = std::max(force, std::abs(value) / level.length);
+    }
+    return name.starts_with("forces.") ? force : force * level.length;
+  }
   const std::size_t last = name.rfind('.');
   std::string family = name.substr(0, last + 1);
   if (name.starts_with("probes.")) family = "fields" + name.substr(last) + '.';
@@ -85,6 +95,7 @@ Level run_level(const CaseDraft& draft, const Grid& own, double factor, Device d
   for (int axis = 0; axis < own.dimensions; ++axis) {
     const int count = own.axes[axis].coarsened(factor).cells();
     cells += fmt::format("{}{}", axis > 0 ? " x " : "", count);
+    level.length = std::max(level.length, own.axes[axis].length());
     level.width *= static_cast<double>(own.axes[axis].cells()) / count;
     axes += count != own.axes[axis].cells() ? 1 : 0;
   }
@@ -123,13 +134,16 @@ Named<Estimate> estimate_all(const std::vector<Level>& levels, const std::option
       for (const Level& level : levels) samples.push_back({level.width, value_of(level)});
       std::optional<Sample> extra;
       if (between) extra = {between->width, value_of(*between)};
-      return extrapolate(samples, extra, accuracy * scale_of(name, levels[0].results));
+      return extrapolate(samples, extra, accuracy * scale_of(name, levels[0]));
     };
     Estimate estimate =
         estimate_from([&](const Level& level) { return level.results.at(n).second; });
     if (levels[0].cubic_probes.contains(name))
       refine_probe(estimate,
                    estimate_from([&](const Level& level) { return level.cubic_probes.at(name); }));
+    for (const Level& level : levels)
+      estimate.spread =
+          std::max(estimate.spread, std::abs(level.results.at(n).second - estimate.value));
     estimates.emplace_back(name, estimate);
   }
   return estimates;
@@ -142,24 +156,33 @@ Named<Estimate> study_convergence(const CaseDraft& draft, Device device, const W
   const Problem problem = draft.read().problem;
   if (problem.time && problem.time->max_steps)
     throw InputError("time.max_steps would end each grid's run at another time. Remove it.");
-  // The coarse grids go first, since they are quick to show a fault.
-  std::vector<Level> levels(3);
-  for (const int n : {2, 1, 0})
-    levels[n] = run_level(draft, problem.grid, 1 << n, device, watch, announce);
-  // These two only confirm, so the study does without one that fails.
+  const auto level = [&](double factor) {
+    return run_level(draft, problem.grid, factor, device, watch, announce);
+  };
   const auto try_level = [&](double factor) -> std::optional<Level> {
     try {
-      return run_level(draft, problem.grid, factor, device, watch, announce);
+      return level(factor);
     } catch (const std::runtime_error&) {
       return std::nullopt;
     }
   };
-  const std::optional<Level> between = try_level(std::numbers::sqrt2);
-  if (std::ranges::none_of(problem.grid.cells(), [](int n) { return n >= 8 && n < 32; }))
-    if (std::optional<Level> coarsest = try_level(8)) levels.push_back(std::move(*coarsest));
+  // The coarse grids go first, since they are quick to show a fault. One may lose a small feature.
+  Level half = level(2);
+  std::optional<Level> quarter = try_level(4);
+  std::optional<Level> between =
+      quarter ? try_level(std::numbers::sqrt2) : level(std::numbers::sqrt2);
+  std::vector<Level> levels{level(1), std::move(half)};
+  if (quarter) {
+    levels.push_back(std::move(*quarter));
+    if (std::ranges::none_of(problem.grid.cells(), [](int n) { return n >= 8 && n < 32; }))
+      if (std::optional<Level> coarsest = try_level(8)) levels.push_back(std::move(*coarsest));
+  } else {
+    levels.insert(levels.begin() + 1, std::exchange(between, std::nullopt).value());
+  }
 
-  const double accuracy =
-      std::max(problem.solver.tolerance, problem.time ? problem.time->steady.value_or(0) : 0);
+  // The means of data over cells are no better than 1e-8, whatever the solver's tolerance.
+  const double accuracy = std::max(
+      {1e-8, problem.solver.tolerance, problem.time ? problem.time->steady.value_or(0) : 0});
   Named<Estimate> estimates = estimate_all(levels, between, accuracy);
 
   // Coarse grids may miss a feature, or sample the data otherwise. Grids nearer the case's may not.
@@ -176,7 +199,8 @@ Named<Estimate> study_convergence(const CaseDraft& draft, Device device, const W
 std::string convergence_table(const Named<Estimate>& estimates) {
   Named<Estimate> shown;
   for (const auto& [name, estimate] : estimates)
-    for (const char* kind : {"probes.", "boundary_flux.", "forces.", "wells.", "exchanges."})
+    for (const char* kind :
+         {"probes.", "boundary_flux.", "forces.", "torques.", "wells.", "exchanges."})
       if (name.starts_with(kind) && (estimate.value != 0 || estimate.status != "exact"))
         shown.emplace_back(name, estimate);
   if (shown.empty())
@@ -191,7 +215,8 @@ std::string convergence_table(const Named<Estimate>& estimates) {
     if (estimate.status == "exact")
       table += "the same on every grid\n";
     else if (std::isnan(estimate.error))
-      table += fmt::format("does not converge: it {}\n", estimate.status);
+      table += fmt::format("does not converge: it {}, by up to {:.1e}\n", estimate.status,
+                           estimate.spread);
     else
       table += fmt::format("{:14.7g}  {:8.1e}  {:5.2f}\n", estimate.extrapolated, estimate.error,
                            estimate.order);

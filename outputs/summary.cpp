@@ -42,11 +42,9 @@ Json json_of(const RunSeconds& seconds) {
 }
 
 Json json_of(const Estimate& estimate) {
-  return {{"value", estimate.value},
-          {"extrapolated", estimate.extrapolated},
-          {"error", estimate.error},
-          {"order", estimate.order},
-          {"status", estimate.status}};
+  return {{"value", estimate.value},   {"extrapolated", estimate.extrapolated},
+          {"error", estimate.error},   {"order", estimate.order},
+          {"status", estimate.status}, {"spread", estimate.spread}};
 }
 
 template <class T>

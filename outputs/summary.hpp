@@ -55,6 +55,7 @@ struct Estimate {
   double error = 0;  ///< the size of that of `value`
   double order = 0;
   std::string status;
+  double spread = 0;  ///< the furthest that a coarser grid's value lies from `value`
 };
 
 /// convergence.json

@@ -98,6 +98,21 @@ def test_cut_cells_that_agree_by_chance_do_not_hide_their_error(cells):
     assert 1 / 3 < estimate["error"] / abs(estimate["value"] - 2 * pi / np.log(1 / 0.3)) < 3
 
 
+def test_a_grid_that_loses_a_feature_is_left_out():
+    """The drain holds no centre of 16 cells. It takes no water, so p = sin(πx) / π²."""
+    drain = {"name": "dry", "where": "abs(x - 0.5) < 0.02", "conductance": 1, "stage": 9, "bottom": 9}
+    case = {"grid": {"cells": [64], "size": [1]},
+            "flow": {"model": "darcy", "permeability": 1, "source": "sin(pi*x)",
+                     "exchanges": [drain], "boundaries": {"default": {"pressure": 0}}}}
+    check(septa.converge(case, device=DEVICE)["fields.p.mean"], 2 / pi**3)
+
+
+def test_a_force_that_is_zero_by_symmetry_is_not_extrapolated():
+    estimates = septa.converge(CASES / "couette.yaml", device=DEVICE)
+    assert estimates["forces.rod.x"]["status"] == estimates["forces.shell.y"]["status"] == "exact"
+    assert "torques.rod" in repr(estimates)
+
+
 CORNER = """
     grid: {cells: [64, 64], size: [1, 1]}
     scalars: {T: {conductivity: 1, boundaries: {ymax: {value: 1}, default: {value: 0}}}}
@@ -113,6 +128,7 @@ def test_the_command_says_what_does_not_converge(tmp_path):
     estimates = json.loads((tmp_path / "results/corner/convergence.json").read_text())
     flux = estimates["boundary_flux.T.ymax"]
     assert (flux["extrapolated"], flux["error"], flux["status"]) == (None, None, "diverges")
+    assert flux["spread"] == pytest.approx(3 * 4 / pi * np.log(2), rel=0.02)  # three halvings
     check(estimates["probes.a.T"], sum(4 / (pi * n) * sin(n * pi / 2) * sinh(0.75 * n * pi)
                                        / sinh(n * pi) for n in range(1, 99, 2)))
     rows = {line.split()[0]: line for line in table.splitlines()[1:]}
@@ -127,7 +143,7 @@ def test_the_command_says_what_does_not_converge(tmp_path):
 @pytest.mark.parametrize("changes, words", [
     ({"grid.cells": [4, 4]}, "too small to be coarsened"),
     ({"time": {"end": 1, "max_steps": 3}}, "time.max_steps"),
-    ({"grid.active": "abs(x - 0.5) < 0.02"}, "on the coarser grid of 16 x 16 cells"),
+    ({"grid.active": "abs(x - 0.5) < 0.01"}, "on the coarser grid of 32 x 32 cells"),
 ])
 def test_a_study_that_cannot_be_made_says_why(tmp_path, changes, words):
     with pytest.raises(septa.Error, match=words):

@@ -16,7 +16,7 @@ PUMP = {"name": "P", "at": [330, 420], "radius": 0.2, "rate": "-600*b", "skin": 
 
 def valley(layers=SLOPING, **keys):
     """Three layers that drain into a lake, with a pump off the centre of its cells."""
-    flow = {"model": "darcy", "permeability": ["5*exp(a)", "5*exp(a)", "b*exp(a)/5"],
+    flow = {"model": "darcy", "permeability": ["5*exp(a)", "5*exp(a)", "b*exp(a/2)/5"],
             "recharge": "1e-3*b*exp(a/2)", "fixed": [LAKE], "wells": [PUMP], **keys}
     return {"parameters": {"b": 0.7}, "fields": {"a": RANDOM.normal(0, 0.5, (3, 6, 8))},
             "grid": {"cells": [8, 6, 3], "size": [900, 600], "layers": layers,

@@ -129,8 +129,8 @@ class Adjoint {
         throw NumericalError(fmt::format("its residual stalls at {:.2g}", norm / first));
       }
       // Where the laws are smooth, each correction gains about as much as the one before.
-      const bool is_last = !trial || (last < HUGE_VAL && !system_[0].diffusion().has_kinks() &&
-                                      norm * (norm / last) <= enough * first);
+      const double gain = system_[0].diffusion().has_kinks() ? 0.005 : norm / last;
+      const bool is_last = !trial || (last < HUGE_VAL && gain * norm <= enough * first);
       last = norm;
       system_.solve_steady_matrix(slopes, changes,
                                   norm > 0 ? std::min(goal * first / norm, 1e-2) : goal);
@@ -251,8 +251,9 @@ class Adjoint {
     const double size = std::max(-found.lowest, found.highest);
     const double range = std::max(found.highest - found.lowest, size > 0 ? 1e-4 * size : 1);
     const bool is_linear = system_.linearity() != NonlinearSystem::Linearity::nonlinear;
-    // Across a kink, such as a change of the upstream side, the error is of first order.
-    const double share = system_[member].diffusion().has_kinks() ? 0x1p-22 : 0x1p-16;
+    // A step must seldom cross a kink, such as a change of the upstream side. Rounding then blurs
+    // the slopes by a few parts in 10⁸.
+    const double share = system_[member].diffusion().has_kinks() ? 0x1p-28 : 0x1p-16;
     // A power of two is added without rounding.
     const double step = std::ldexp(is_linear ? 1 : share, std::ilogb(range));
     ScalarFields own(steady_.variables.list().size());
