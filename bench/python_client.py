@@ -50,18 +50,32 @@ def long_run(device: str) -> tuple[float, float]:
         return min(own), min(command)
 
 
-def gradient(cells: list[int], device: str) -> tuple[float, float]:
+def plate(cells: list[int], conductivity: str = "exp(log_k)") -> dict[str, Any]:
+    return {"grid": {"cells": cells, "size": [1] * len(cells)},
+            "scalars": {"T": {"conductivity": conductivity, "boundaries": HELD}},
+            "output": {"probes": {"a": [0.3] * len(cells), "b": [0.6] * len(cells)}}}
+
+
+def aquifer(is_unconfined: bool) -> dict[str, Any]:
+    return {"grid": {"cells": [128, 128, 3], "size": [900, 600],
+                     "layers": {"top": "40 - 0.004*x", "bottoms": ["22 + 0.003*y", 12, 0]}},
+            "flow": {"model": "darcy", "permeability": "5*exp(log_k)", "recharge": 1e-3,
+                     "unconfined": is_unconfined,
+                     "fixed": [{"name": "lake", "where": "x > 880", "pressure": 27}],
+                     "wells": [{"name": "W", "at": [310, 420], "radius": 0.1, "rate": -300}]},
+            "output": {"probes": {"a": [270, 370, 8], "b": [600, 100, 8]}}}
+
+
+def gradient(case: dict[str, Any], device: str) -> tuple[float, float]:
     """A gradient by every cell, and a solve for new values in them."""
-    log_k = np.random.default_rng(0).normal(size=cells)
-    case: dict[str, Any] = {
-        "fields": {"log_k": log_k}, "grid": {"cells": cells, "size": [1] * len(cells)},
-        "scalars": {"T": {"conductivity": "exp(log_k)", "boundaries": HELD}},
-        "output": {"probes": {"a": [0.3] * len(cells), "b": [0.6] * len(cells)}}}
-    simulation = septa.Simulation(case, device)
+    log_k = np.random.default_rng(0).normal(size=case["grid"]["cells"][::-1])
+    simulation = septa.Simulation(case, device, {"fields.log_k": log_k})
+    field = "p" if "flow" in case else "T"
+    weights = {f"a.{field}": 1, f"b.{field}": -2}
     backward, forward = [], []
     for _ in range(5):
         forward.append(seconds(lambda: simulation.set("fields.log_k", log_k).solve()))
-        backward.append(seconds(lambda: simulation.gradient({"a.T": 1, "b.T": -2}, wrt="log_k")))
+        backward.append(seconds(lambda: simulation.gradient(weights, wrt="log_k")))
     return min(backward), min(forward)
 
 
@@ -73,9 +87,13 @@ def main() -> None:
     for conductivity in ("k", "1 + k*x*y"):
         print(f"set and solve 64², conductivity {conductivity}: "
               f"{1e3 * solve_again(conductivity):.2f} ms")
-    for cells in ([64, 64], [512, 512], [options.edge] * 3):
-        backward, forward = gradient(cells, options.device)
-        print(f"gradient on {cells}: {backward:.4f} s, {backward / forward:.2f} of a solve")
+    cases = {"64²": plate([64, 64]), "512²": plate([512, 512]),
+             f"{options.edge}³": plate([options.edge] * 3),
+             "256², nonlinear": plate([256, 256], "exp(log_k)*(1 + T^2)"),
+             "a confined aquifer": aquifer(False), "an unconfined one": aquifer(True)}
+    for name, case in cases.items():
+        backward, forward = gradient(case, options.device)
+        print(f"gradient on {name}: {backward:.4f} s, {backward / forward:.2f} of a solve")
     own, command = long_run(options.device)
     print(f"a long run: {own:.2f} s, {own / command:.3f} of the command line's")
 
