@@ -32,8 +32,10 @@ def __dir__() -> list[str]:
 
 if not TYPE_CHECKING:  # or a misspelt name would pass mypy
     def __getattr__(name: str) -> Any:
+        if name not in (*_HOMES, "__version__"):
+            raise AttributeError(f"module 'septa' has no attribute {name!r}")
+        # NumPy must load its BLAS first. Conda's crashes if the system's is there already.
+        importlib.import_module("numpy")
         if name == "__version__":
             return importlib.import_module("._core", __name__).version
-        if name not in _HOMES:
-            raise AttributeError(f"module 'septa' has no attribute {name!r}")
         return getattr(importlib.import_module("." + _HOMES[name], __name__), name)

@@ -213,3 +213,7 @@ def test_the_package_is_the_command_too_and_loads_its_module_late():
     assert python("-m", "septa", "--version") == f"septa {septa.__version__}\n"
     code = "import septa, sys; septa.open; print('septa._core' in sys.modules)"
     assert python("-c", code) == "False\n"
+    # The audit hook sees each import as it begins.
+    code = ("import septa, sys; sys.addaudithook(lambda event, what: event == 'import' and "
+            "what[0] == 'septa._core' and print('numpy' in sys.modules)); septa.run")
+    assert set(python("-c", code).split()) == {"True"}
