@@ -145,16 +145,24 @@ def draft_of(case: Case, changes: Optional[Mapping[str, Any]],
     return edited(draft, changes, keep)
 
 
-def keeper_in(folder: Path) -> Keeper:
-    """Saves arrays under names that follow from their contents, so that none replaces another."""
-    def save(key: str, npy: bytes) -> str:
-        file = folder.absolute() / "arrays" / f"{hashlib.sha256(npy).hexdigest()[:16]}.npy"
-        try:
-            if not file.exists() or file.read_bytes() != npy:
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(npy)
-        except OSError as error:
-            raise Error(f"cannot write the array of {key} to {file}: {error.strerror}", 4) from None
-        return str(file)
+def saved(folder: Path, key: str, content: bytes, suffix: str) -> str:
+    """The name follows from the content, so that no file replaces another."""
+    file = folder.absolute() / "arrays" / (hashlib.sha256(content).hexdigest()[:16] + suffix)
+    try:
+        if not file.exists() or file.read_bytes() != content:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+    except OSError as error:
+        raise Error(f"cannot write the data of {key} to {file}: {error.strerror}", 4) from None
+    return str(file)
 
-    return save
+
+def with_saved_tables(value: Any, folder: Path, key: str = "") -> Any:
+    """A checked case with copies of its tables of cells. Those of an import are temporary."""
+    if isinstance(value, Mapping):
+        return {name: with_saved_tables(entry, folder, name) for name, entry in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [with_saved_tables(entry, folder) for entry in value]
+    if key == "cells" and isinstance(value, (str, os.PathLike)) and Path(value).is_file():
+        return saved(folder, key, Path(value).read_bytes(), Path(value).suffix)
+    return value

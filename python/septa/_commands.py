@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Mapping, Optional
 
 from . import _core
-from ._case import Case, PathLike, device_of, draft_of, keeper_in, path_of
+from ._case import Case, PathLike, device_of, draft_of, path_of, saved, with_saved_tables
 from ._errors import Error
 from ._progress import progress_bar
 from ._result import Result, open
@@ -21,18 +21,12 @@ def run(case: Case, output: Optional[PathLike] = None, device: str = "auto",
             raise Error("only a run that is written can be resumed. Give it output=FOLDER.")
         return Simulation(case, device, set, progress).solve().result()
     folder, chosen = path_of(output, "output"), device_of(device)
-    save = keeper_in(Path(output))
-    is_checked = False
-
-    def keep(key: str, npy: bytes) -> str:
-        nonlocal is_checked
-        if not is_checked:  # a faulty case must leave nothing behind
-            draft_of(case, set).check()
-            is_checked = True
-        return save(key, npy)
-
+    place = Path(output)
+    draft_of(case, set).check()  # a faulty case must leave nothing behind
+    draft = draft_of(with_saved_tables(case, place), set,
+                     lambda key, npy: saved(place, key, npy, ".npy"))
     with progress_bar(progress) as report:
-        _core.run(draft_of(case, set, keep), folder, chosen, bool(overwrite), bool(resume), report)
+        _core.run(draft, folder, chosen, bool(overwrite), bool(resume), report)
     return open(output)
 
 

@@ -105,6 +105,18 @@ def test_a_written_run_keeps_its_arrays_and_runs_again(tmp_path):
     assert not (tmp_path / "faulty").exists()
 
 
+def test_a_written_run_outlives_its_tables_of_cells(tmp_path):
+    table = tmp_path / "pumps.csv"
+    table.write_text("x,rate\n0.9,-3\n")
+    case = {"grid": {"cells": [4], "size": [1]},
+            "flow": {"model": "darcy", "permeability": 1, "boundaries": {"xmin": {"pressure": 0}},
+                     "exchanges": [{"name": "pumps", "cells": table}]}}
+    septa.run(case, tmp_path / "first", DEVICE)
+    table.unlink()
+    again = septa.run(tmp_path / "first/case.yaml", device=DEVICE)
+    assert again.summary["boundary_flux"]["flow"]["xmin"] == pytest.approx(3)
+
+
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_frames_are_read_when_they_are_used(tmp_path, ranks):
     case = json.dumps({
