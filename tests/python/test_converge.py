@@ -76,7 +76,8 @@ def test_layers_stay_while_their_plan_and_its_lists_are_coarsened(tmp_path):
     """Two layers of a wedge, 10 (1 + x) thick. Rain flows to x = 0."""
     x = (np.arange(32) + 0.5) / 32
     rain = tmp_path / "rain.csv"
-    rain.write_text("layer,row,column,rate\n" + "".join(f"1,1,{n + 1},{1 / 32}\n" for n in range(32)))
+    rows = [f"1,1,{column},{1 / 32}\n" for column in range(1, 33)]
+    rain.write_text("layer,row,column,rate\n" + "".join(rows))
     case = {"grid": {"cells": [32, 1, 2], "size": [1, 1],
                      "layers": {"top": 10 * (1 + x[None]), "bottoms": [5, 0]}},
             "flow": {"model": "darcy", "permeability": [np.ones((2, 1, 32)), 1, 1e7],
@@ -100,7 +101,8 @@ def test_cut_cells_that_agree_by_chance_do_not_hide_their_error(cells):
 
 def test_a_grid_that_loses_a_feature_is_left_out():
     """The drain holds no centre of 16 cells. It takes no water, so p = sin(πx) / π²."""
-    drain = {"name": "dry", "where": "abs(x - 0.5) < 0.02", "conductance": 1, "stage": 9, "bottom": 9}
+    drain = {"name": "dry", "where": "abs(x - 0.5) < 0.02", "conductance": 1, "stage": 9,
+             "bottom": 9}
     case = {"grid": {"cells": [64], "size": [1]},
             "flow": {"model": "darcy", "permeability": 1, "source": "sin(pi*x)",
                      "exchanges": [drain], "boundaries": {"default": {"pressure": 0}}}}

@@ -48,7 +48,8 @@ SPRING = {"name": "S", "where": "x < 200 && y > 400", "pressure": 29}
 CASES = {
     "layers": (valley(), OF_VALLEY),
     "pinched layers": (valley({**SLOPING, "bottoms": ["min(40 - 0.004*x, 20 + x/30)",
-                                                      "min(20 + x/30, 30 - y/20)", -1]}), OF_VALLEY),
+                                                      "min(20 + x/30, 30 - y/20)", -1]}),
+                       OF_VALLEY),
     "two fixed heads": (valley(fixed=[LAKE, SPRING], wells=[{**PUMP, "at": [790, 330]}]),
                         {**OF_VALLEY, "exchanges.S.rate": 0.01, "exchanges.recharge.rate": 1e-3}),
     "well at a pressure": (valley(wells=[{"name": "P", "at": [330, 420], "radius": "b/4",

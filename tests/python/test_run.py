@@ -154,8 +154,8 @@ def test_frames_of_layers_have_their_elevations(tmp_path, ranks):
     fields = result.fields
 
     np.testing.assert_allclose(fields.elevation[:, 0], [np.full(8, 3), 7 + fields.x / 2])
-    np.testing.assert_allclose(result.frames.p[0] - fields.elevation - fields.y, np.zeros((2, 6, 8)),
-                               atol=1e-12)
+    np.testing.assert_allclose(result.frames.p[0] - fields.elevation - fields.y,
+                               np.zeros((2, 6, 8)), atol=1e-12)
     np.testing.assert_array_equal(result.frames.p[-1], fields.p)
     (written.folder / "final.h5").unlink()
     frames = septa.open(written.folder).frames
