@@ -28,9 +28,9 @@ py::str lenient_text(const std::string& text) {
       PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
-void translate(std::exception_ptr raised) {  // NOLINT(performance-unnecessary-value-param)
+void translate(std::exception_ptr raised) {
   try {
-    std::rethrow_exception(raised);
+    std::rethrow_exception(std::move(raised));
   } catch (const py::error_already_set&) {
     throw;
   } catch (const py::builtin_exception&) {
@@ -52,9 +52,9 @@ Array array_of(std::vector<double> values) {
   return Array(std::ssize(held), held.data(), owner);
 }
 
-py::dict dict_of(Table table) {
+py::dict dict_of(const Table& table) {
   py::dict columns;
-  for (auto& [name, values] : table) columns[lenient_text(name)] = array_of(std::move(values));
+  for (const auto& [name, values] : table) columns[lenient_text(name)] = array_of(values);
   return columns;
 }
 
@@ -124,7 +124,7 @@ py::dict tables(Session& session, const std::string& kind) {
            lines.emplace_back(line.name, sample_line(*session.simulation(), line));
          return lines;
        }))
-    found[lenient_text(name)] = dict_of(std::move(table));
+    found[lenient_text(name)] = dict_of(table);
   return found;
 }
 
