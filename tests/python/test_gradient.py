@@ -142,6 +142,12 @@ def test_a_closed_region_has_gradients_of_differences_only():
         septa.Simulation(case, DEVICE).gradient("A.T", "b")
 
 
+def test_electrodes_have_no_gradient_by_anisotropy_where_there_is_none():
+    simulation = septa.Simulation(survey(), DEVICE, {"scalars.T.conductivity": [0.7, 0.7, "b"]})
+    with pytest.raises(septa.Error, match="b is at the edge.*anisotropic"):
+        simulation.gradient("A.T", "b")
+
+
 DARCY = {"model": "darcy", "permeability": "b",
          "boundaries": {"xmin": {"pressure": 1}, "xmax": {"pressure": 0}}}
 

@@ -48,6 +48,10 @@ class TrialSystem {
     for (int n = 0; n < steady.system.size(); ++n)
       variables_.set(numbers.emplace_back(steady.system[n].number()),
                      {steady.values[n], steady.values[n]});
+    for (const int number : numbers)
+      if (equation_of(problem, number).removes_singularities !=
+          equation_of(steady.problem, number).removes_singularities)
+        throw InputError("the medium is anisotropic, and point sources are treated otherwise.");
     system_.emplace(mesh_of(*fluid, equation_of(problem, numbers[0])), problem, numbers,
                     variables_);
   }
