@@ -72,6 +72,49 @@ def test_arrays_are_resampled_on_a_stretched_grid():
     check(septa.converge(case, device=DEVICE)["fields.T.mean"], 2 / pi)
 
 
+def test_layers_stay_while_their_plan_and_its_lists_are_coarsened(tmp_path):
+    """Two layers of a wedge, 10 (1 + x) thick. Rain flows to x = 0."""
+    x = (np.arange(32) + 0.5) / 32
+    rain = tmp_path / "rain.csv"
+    rows = [f"1,1,{column},{1 / 32}\n" for column in range(1, 33)]
+    rain.write_text("layer,row,column,rate\n" + "".join(rows))
+    case = {"grid": {"cells": [32, 1, 2], "size": [1, 1],
+                     "layers": {"top": 10 * (1 + x[None]), "bottoms": [5, 0]}},
+            "flow": {"model": "darcy", "permeability": [np.ones((2, 1, 32)), 1, 1e7],
+                     "exchanges": [{"name": "rain", "cells": rain}],
+                     "boundaries": {"xmin": {"pressure": 0}}},
+            "output": {"probes": {"a": [1, 0.5, 19.8]}}}
+    estimates = septa.converge(case, device=DEVICE)
+    check(estimates["probes.a.p"], (2 * np.log(2) - 1) / 10)
+    assert estimates["exchanges.rain.rate"]["status"] == "exact"
+
+
+@pytest.mark.parametrize("cells", [64, 80, 96, 128])
+def test_cut_cells_that_agree_by_chance_do_not_hide_their_error(cells):
+    case = {"grid": {"cells": [cells] * 2, "size": [2.2] * 2, "origin": [-1.1] * 2,
+                     "solids": {"core": "x^2 + y^2 < 0.09", "shell": "x^2 + y^2 > 1"}},
+            "scalars": {"T": {"conductivity": 1,
+                              "boundaries": {"core": {"value": 1}, "shell": {"value": 0}}}}}
+    estimate = septa.converge(case, device=DEVICE)["boundary_flux.T.core"]
+    assert 1 / 3 < estimate["error"] / abs(estimate["value"] - 2 * pi / np.log(1 / 0.3)) < 3
+
+
+def test_a_grid_that_loses_a_feature_is_left_out():
+    """The drain holds no centre of 16 cells. It takes no water, so p = sin(πx) / π²."""
+    drain = {"name": "dry", "where": "abs(x - 0.5) < 0.02", "conductance": 1, "stage": 9,
+             "bottom": 9}
+    case = {"grid": {"cells": [64], "size": [1]},
+            "flow": {"model": "darcy", "permeability": 1, "source": "sin(pi*x)",
+                     "exchanges": [drain], "boundaries": {"default": {"pressure": 0}}}}
+    check(septa.converge(case, device=DEVICE)["fields.p.mean"], 2 / pi**3)
+
+
+def test_a_force_that_is_zero_by_symmetry_is_not_extrapolated():
+    estimates = septa.converge(CASES / "couette.yaml", device=DEVICE)
+    assert estimates["forces.rod.x"]["status"] == estimates["forces.shell.y"]["status"] == "exact"
+    assert "torques.rod" in repr(estimates)
+
+
 CORNER = """
     grid: {cells: [64, 64], size: [1, 1]}
     scalars: {T: {conductivity: 1, boundaries: {ymax: {value: 1}, default: {value: 0}}}}
@@ -87,6 +130,7 @@ def test_the_command_says_what_does_not_converge(tmp_path):
     estimates = json.loads((tmp_path / "results/corner/convergence.json").read_text())
     flux = estimates["boundary_flux.T.ymax"]
     assert (flux["extrapolated"], flux["error"], flux["status"]) == (None, None, "diverges")
+    assert flux["spread"] == pytest.approx(3 * 4 / pi * np.log(2), rel=0.02)  # three halvings
     check(estimates["probes.a.T"], sum(4 / (pi * n) * sin(n * pi / 2) * sinh(0.75 * n * pi)
                                        / sinh(n * pi) for n in range(1, 99, 2)))
     rows = {line.split()[0]: line for line in table.splitlines()[1:]}
@@ -101,7 +145,7 @@ def test_the_command_says_what_does_not_converge(tmp_path):
 @pytest.mark.parametrize("changes, words", [
     ({"grid.cells": [4, 4]}, "too small to be coarsened"),
     ({"time": {"end": 1, "max_steps": 3}}, "time.max_steps"),
-    ({"grid.active": "abs(x - 0.5) < 0.02"}, "on the coarser grid of 16 x 16 cells"),
+    ({"grid.active": "abs(x - 0.5) < 0.01"}, "on the coarser grid of 32 x 32 cells"),
 ])
 def test_a_study_that_cannot_be_made_says_why(tmp_path, changes, words):
     with pytest.raises(septa.Error, match=words):

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "grid/layers.hpp"
 #include "grid/resident_data.hpp"
+#include "grid/vectors.hpp"
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/interruption.hpp"
@@ -20,6 +22,16 @@ Problem without_point_sources(Problem problem) {
   return problem;
 }
 
+/// The sliver of a layer that has pinched out has its lender's data.
+void credit_lenders(const Grid& grid, std::vector<double>& gradient) {
+  for_each_position(grid.box(), [&](Int3 cell) {
+    Int3 lender = cell;
+    lender[grid.up()] += grid.layers->lender(cell);
+    const double own = std::exchange(gradient[grid.box().packed_index(cell)], 0);
+    gradient[grid.box().packed_index(lender)] += own;
+  });
+}
+
 /// The equations of a steady system again, for other data or values. It has no solver.
 template <class B>
 class TrialSystem {
@@ -33,7 +45,13 @@ class TrialSystem {
       fluid = &mesh_.emplace(shape);
     }
     std::vector<int> numbers;
-    for (int n = 0; n < steady.system.size(); ++n) numbers.push_back(steady.system[n].number());
+    for (int n = 0; n < steady.system.size(); ++n)
+      variables_.set(numbers.emplace_back(steady.system[n].number()),
+                     {steady.values[n], steady.values[n]});
+    for (const int number : numbers)
+      if (equation_of(problem, number).removes_singularities !=
+          equation_of(steady.problem, number).removes_singularities)
+        throw InputError("the medium is anisotropic, and point sources are treated otherwise.");
     system_.emplace(mesh_of(*fluid, equation_of(problem, numbers[0])), problem, numbers,
                     variables_);
   }
@@ -46,6 +64,14 @@ class TrialSystem {
       (*system_)[n].diffusion().reconnect(steady_.values[n]);
     }
     return system_->refresh();
+  }
+  /// The same at a copy of the steady values, for which a new trial has sampled its medium already.
+  const ScalarFields& stand_at_steady(const typename EquationSystem<B>::Fields& values) {
+    for (int n = 0; n < system_->size(); ++n)
+      if (DiffusionOperator<B>& diffusion = (*system_)[n].diffusion();
+          diffusion.view().held == nullptr && !(*system_)[n].is_carried())
+        diffusion.keep_medium();
+    return stand_at(values);
   }
   EquationSystem<B>& system() { return *system_; }
 
@@ -91,6 +117,7 @@ class Adjoint {
     const Fields slopes = new_fields();
     const Fields changes = new_fields();
     const double goal = tolerance();
+    const double enough = std::max(goal, 1e-9);  // differences see no less
     system_.set_transposed(true);
     double first = 0;
     for (double last = HUGE_VAL;;) {
@@ -100,16 +127,19 @@ class Adjoint {
       if (last == HUGE_VAL) {
         first = norm;
         require_level(slopes[0]);
-      } else if (norm <= std::max(goal, 1e-9) * first || (norm > last / 2 && norm < 1e-6 * first)) {
+      } else if (norm <= enough * first || (norm > last / 2 && norm < 1e-6 * first)) {
         return;
       } else if (!(norm <= 0.9 * last)) {
         throw NumericalError(fmt::format("its residual stalls at {:.2g}", norm / first));
       }
+      // Where the laws are smooth, each correction gains about as much as the one before.
+      const double gain = system_[0].diffusion().has_kinks() ? 0.005 : norm / last;
+      const bool is_last = !trial || (last < HUGE_VAL && gain * norm <= enough * first);
       last = norm;
       system_.solve_steady_matrix(slopes, changes,
                                   norm > 0 ? std::min(goal * first / norm, 1e-2) : goal);
       for (int n = 0; n < system_.size(); ++n) parts_[n].correct(changes[n]);
-      if (!trial) return;
+      if (is_last) return;
     }
   }
 
@@ -120,7 +150,7 @@ class Adjoint {
       for (const double sign : {1, -1}) {
         const Problem problem = request.changed(value + sign * steps[0]);
         TrialSystem<B> trial(steady_, problem, request.enters_thickness);
-        const ScalarFields& values = trial.stand_at(values_);
+        const ScalarFields& values = trial.stand_at_steady(values_);
         for (int n = 0; n < system_.size(); ++n) {
           const Budget part = parts_[n].value({trial.system()[n], values});
           sum.add({sign * part.net, part.gross});
@@ -154,7 +184,7 @@ class Adjoint {
         Lagrangian<B>::perturb(packed, colouring, is_sampled ? base.data() : nullptr, sign,
                                steps.data(), perturbed.data());
         TrialSystem<B> trial(steady_, problem, request.enters_thickness);
-        add_terms(trial.system(), trial.stand_at(values_), colouring, sign);
+        add_terms(trial.system(), trial.stand_at_steady(values_), colouring, sign);
       };
       if (!difference(reach, add, packed, changes.data(), sizes.data()))
         throw NumericalError(
@@ -225,14 +255,20 @@ class Adjoint {
     const double size = std::max(-found.lowest, found.highest);
     const double range = std::max(found.highest - found.lowest, size > 0 ? 1e-4 * size : 1);
     const bool is_linear = system_.linearity() != NonlinearSystem::Linearity::nonlinear;
+    // A step must seldom cross a kink, such as a change of the upstream side. Rounding then blurs
+    // the slopes by a few parts in 10⁸.
+    const double share = system_[member].diffusion().has_kinks() ? 0x1p-28 : 0x1p-16;
     // A power of two is added without rounding.
-    const double step = std::ldexp(is_linear ? 1 : 0x1p-16, std::ilogb(range));
+    const double step = std::ldexp(is_linear ? 1 : share, std::ilogb(range));
     ScalarFields own(steady_.variables.list().size());
     own[system_[member].number()] = values_[member];
     const auto add = [&](const Colouring& colouring, double sign) {
       Lagrangian<B>::perturb(domain_, colouring, steady_.values[member], sign * step, nullptr,
                              values_[member]);
-      if (!trial) system_[member].apply_boundaries(values_[member]);
+      if (!trial) {
+        system_[member].diffusion().hold(0, values_[member]);
+        system_[member].apply_boundaries(values_[member]);
+      }
       add_terms(trial ? trial->system() : system_, trial ? trial->stand_at(values_) : own,
                 colouring, sign);
     };
@@ -266,10 +302,17 @@ void require_exact_adjoint(const ScalarEquation<B>& equation, const Problem& pro
                                    "Refine the grid, or write advection: central.");
   if (equation.carries_latent_heat()) refuse_gradient(subject, "the flow carries latent heat.");
   const bool is_pressure = equation.scalar() == nullptr;
+  if (!is_pressure && equation.has_border(Order::monotone))
+    refuse_gradient(subject, "a bore carries it from one cell to another.");
+  if (is_pressure && request.is_field && request.enters_force && problem.grid.dimensions == 3 &&
+      !problem.flow.wells.empty())
+    refuse_gradient(subject, request.name + " changes the force, which acts all along a bore.");
   if (!is_pressure && !equation.is_carried() &&
       !data_of(equation.diffusion().equation()).names(pressure_variable(problem)))
     return;
-  if (flow_follows_scalars(problem)) refuse_gradient(subject, "the flow depends on a scalar.");
+  if (flow_follows_scalars(problem) || freezes(problem))
+    refuse_gradient(subject, "the flow depends on a scalar.");
+  if (problem.flow.has_pointwise_heads) refuse_gradient(subject, "the heads are pointwise.");
   if (!is_pressure && request.enters_flow)
     refuse_gradient(subject, "it follows the flow, which " + request.name + " changes.");
 }
@@ -297,6 +340,7 @@ void SteadySystem<B>::add_gradient(GradientRequest& request, std::vector<double>
                                          "it, {}",
                                          request.name, error.what()));
   }
+  if (request.is_field && problem.grid.layers) credit_lenders(problem.grid, own);
   for (std::size_t n = 0; n < gradient.size(); ++n) own[n] += gradient[n];
   gradient = std::move(own);
 }
