@@ -52,6 +52,7 @@ septa_portable_sources(septa_physics UNIT system
   finite_volume/equation_system.cpp finite_volume/scalar_equation.cpp finite_volume/stage_solver.cpp
   finite_volume/face_fields.cpp finite_volume/poles.cpp finite_volume/wells/injection.cpp)
 septa_portable_sources(septa_physics UNIT flow
+  finite_volume/staggered/ambient_fluid.cpp
   finite_volume/staggered/flow_measures.cpp finite_volume/staggered/velocity_boundaries.cpp
   physics/navier_stokes/bulk_flow.cpp physics/navier_stokes/momentum.cpp
   physics/navier_stokes/projection.cpp physics/transport/prescribed_flow.cpp

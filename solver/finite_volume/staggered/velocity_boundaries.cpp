@@ -92,6 +92,7 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
       fluid_(fluid),
       on_sides_{flow.boundaries.sides, {}},
       patches_(assign_patches(mesh, on_sides_)),
+      ambient_{mesh},
       samples_(mesh.face_count()),
       outflow_(1) {
   bool has_pressure = false;
@@ -135,11 +136,11 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
       holds_fluid_[group.side] |= holds(kind, fluid);
       is_closed_somewhere_[group.side] |= !is_open(kind);
       for (int a = 0; a < 3; ++a)
-        outlet_spans_[a] |= kind == Kind::outflow && a != axis_of(group.side);
+        ambient_.spans[a] |= kind == Kind::outflow && a != axis_of(group.side);
     }
   for (bool& does : holds_fluid_) does = mesh.ranks().any(does);
   for (bool& does : is_closed_somewhere_) does = mesh.ranks().any(does);
-  for (bool& does : outlet_spans_) does = mesh.ranks().any(does);
+  for (bool& does : ambient_.spans) does = mesh.ranks().any(does);
   outlets_fix_pressure_ = count_outlets(mesh, kinds) > (has_pressure || fluid.is_creeping ? 0 : 1);
   scatter_kinds(B{}, SideFaces(mesh, obstacles.view(), views_), Buffer<B, Kind>(kinds).data(),
                 destination);
@@ -240,7 +241,7 @@ void VelocityBoundaries<B>::measure_prescribed() {
   const auto found =
       global_total(B{}, "prescribed_flow", mesh_.domain(), faces.range, seldom(measure));
   outlet_area_ = found.sum(2);
-  for (int a = 0; a < 3 && has_outlet(); ++a) outlet_centre_[a] = found.sum(3 + a) / outlet_area_;
+  for (int a = 0; a < 3 && has_outlet(); ++a) ambient_.centre[a] = found.sum(3 + a) / outlet_area_;
   advection_rate_ = std::max(found.max(), 0.0);
   balance(found.sum(0), found.sum(1));
 }
@@ -267,89 +268,23 @@ void VelocityBoundaries<B>::balance(double net, double gross) {
 
 template <class B>
 void VelocityBoundaries<B>::set_ambient_force(const Point& uniform) {
-  if (std::exchange(ambient_force_, uniform) != uniform && outlets_fix_pressure_) store_ambient();
+  if (std::exchange(ambient_.uniform_force, uniform) != uniform && outlets_fix_pressure_)
+    store_ambient();
 }
 
-/// Levels that no outlet reaches take the force of the nearest that one does.
 template <class B>
 void VelocityBoundaries<B>::set_ambient_weight(const VelocityView& force, const Point& beside) {
-  const SideFaces faces(mesh_, obstacles_.view(), views_);
-  double* samples = samples_.data();
-  for (int a = 0; outlets_fix_pressure_ && a < mesh_.dimensions(); ++a) {
-    const GridAxis& line = mesh_.grid().axes[a];
-    if (force[a] == nullptr || line.periodic || !outlet_spans_[a]) continue;
-    const bool has_side_nodes = fluid_.is_creeping;
-    const auto sample = [=] SEPTA_HD(Cell n) {
-      const FaceOnSide at = faces[n];
-      const bool counts = at.kind == Kind::outflow && at.axis != a &&
-                          faces.walls.open(at.cell, a) > 0 &&
-                          faces.geometry().domain.is_cell(a, at.cell.along(a) - 1);
-      const bool is_node = at.kind == Kind::outflow && at.axis == a && has_side_nodes;
-      samples[n] = counts ? force[a][at.cell] : (is_node ? force[a][at.face] : NAN);
-    };
-    for_each_cell(B{}, "outlet_forces", faces.range, seldom(sample));
-    const std::vector<double> found = samples_.to_host();
-    std::vector<Location> locations(faces.range.box.size());
-    if (!locations.empty())
-      B::download(locations.data(), mesh_.face_locations(), locations.size() * sizeof(Location));
-    const int cells = line.cells();
-    const int levels = cells + 1;
-    std::vector<double> sums(std::size_t{2} * levels);
-    for (const FaceGroup& group : mesh_.face_groups())
-      for (int n = group.first; group.boundary < 6 && n < group.first + group.count; ++n) {
-        if (std::isnan(found[n])) continue;
-        const int level = mesh_.domain().first[a] + locations[n].cell[a] +
-                          (group.side == side_of(a, true) ? 1 : 0);
-        sums[level] += found[n] - beside[a];
-        sums[levels + level] += 1;
-      }
-    mesh_.ranks().sum(sums);
-    const auto force_at = [&](int level) {
-      for (int away = 0; away <= cells; ++away)
-        for (const int near : {level - away, level + away})
-          if (near >= 0 && near < levels && sums[levels + near] > 0)
-            return sums[near] / sums[levels + near];
-      return 0.0;
-    };
-    std::vector<double> pressures{0};
-    for (int level = 0; level <= cells; ++level)
-      pressures.push_back(pressures.back() +
-                          force_at(level) *
-                              ((level < cells ? line.centre(level) : line.faces.back()) -
-                               (level > 0 ? line.centre(level - 1) : line.faces.front())));
-    const double datum = pressures[1 + line.locate(outlet_centre_[a])];
-    for (double& pressure : pressures) pressure -= datum;
-    B::upload(ambient_weights_[a].ensure(cells + 2), pressures.data(),
-              pressures.size() * sizeof(double));
-  }
-  if (outlets_fix_pressure_) store_ambient();
+  if (!outlets_fix_pressure_) return;
+  ambient_.weigh(SideFaces(mesh_, obstacles_.view(), views_), force, beside, fluid_.is_creeping);
+  store_ambient();
 }
 
 template <class B>
 void VelocityBoundaries<B>::store_ambient() {
-  const SideFaces faces(mesh_, obstacles_.view(), views_);
   std::array<double*, 6> pressures{};
   for (const int number : sides_in_use_)
     pressures[number] = sides_[number].traction[axis_of(number)].data();
-  const std::array<const double*, 3> weights{ambient_weights_[0].data(), ambient_weights_[1].data(),
-                                             ambient_weights_[2].data()};
-  Point force = ambient_force_;
-  // A force across all outlets meets no column of fluid outside, and drives the flow.
-  for (int a = 0; a < 3; ++a)
-    if (mesh_.grid().axes[a].periodic || !outlet_spans_[a]) force[a] = 0;
-  const Point centre = outlet_centre_;
-  const auto store = [=] SEPTA_HD(Cell n) {
-    const FaceOnSide at = faces[n];
-    if (at.kind != Kind::outflow) return;
-    double pressure =
-        dot(force, difference(faces.geometry().face_centre(at.face, at.axis), centre));
-    const Int3 place = faces.geometry().domain.global(at.cell.ijk());
-    for (int a = 0; a < 3; ++a)
-      if (weights[a] != nullptr)
-        pressure += weights[a][1 + place[a] + (a == at.axis ? outward(at.side) : 0)];
-    pressures[at.side][at.entry] = pressure;
-  };
-  for_each_cell(B{}, "ambient_pressure", faces.range, seldom(store));
+  ambient_.store_pressures(SideFaces(mesh_, obstacles_.view(), views_), pressures);
 }
 
 template <class B>

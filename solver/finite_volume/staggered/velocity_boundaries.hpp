@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/finite_volume/patches.hpp"
+#include "solver/finite_volume/staggered/ambient_fluid.hpp"
 #include "solver/finite_volume/staggered/obstacles.hpp"
 
 namespace septa {
@@ -83,7 +84,6 @@ class VelocityBoundaries {
   double mean_at_outlets(FaceView<const double> field) const;
 
   void measure_prescribed();
-  void store_ambient();
 
  private:
   using Kind = VelocityCondition::Kind;
@@ -96,6 +96,7 @@ class VelocityBoundaries {
   std::vector<Kind> kinds_of_faces() const;
   double outlet_speed() const { return has_outlet() ? net_inflow_ / outlet_area_ : 0; }
   void sample();
+  void store_ambient();
   void balance(double net, double gross);
 
   const Mesh<B>& mesh_;
@@ -110,14 +111,10 @@ class VelocityBoundaries {
   bool pressure_varies_ = false;
   std::array<bool, 6> holds_fluid_{};
   std::array<bool, 6> is_closed_somewhere_{};
-  std::array<bool, 3> outlet_spans_{};  ///< by axis
   std::vector<Patch<B, VelocityCondition>> patches_;
   std::vector<Sampler<B>> samplers_;  ///< for each patch, three of its velocity or its traction
   bool has_traction_ = false;
-  std::array<Buffer<B>, 3>
-      ambient_weights_;  ///< the pressure along each axis, by cell and at its ends
-  Point ambient_force_{};
-  Point outlet_centre_{};
+  AmbientFluid<B> ambient_;
   int level_ = 0;
   Buffer<B> samples_;
   Buffer<B> outflow_;  ///< the outlets' flow before it is adjusted
