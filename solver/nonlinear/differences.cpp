@@ -13,6 +13,8 @@ using Evaluate = std::function<Differences(const std::vector<double>&)>;
 
 /// Near the cube root of the rounding unit, where rounding and truncation balance.
 constexpr double relative_step = 2e-5;
+/// The rounding of x + h would spoil a shorter one, and in the end give a slope of 0.
+constexpr double least_relative_step = 1e-9;
 constexpr double unit_round_off = std::numeric_limits<double>::epsilon() / 2;
 constexpr double step_factor = 1e3;
 constexpr int most_changes = 7;
@@ -44,7 +46,8 @@ double largest_of(const std::vector<double>& values) {
 }
 
 /// Shortens all steps while they leave the functions' domain, and once if they change too much.
-Differences with_short_steps(std::vector<double>& steps, const Evaluate& evaluate) {
+Differences with_short_steps(const std::vector<double>& x, std::vector<double>& steps,
+                             const Evaluate& evaluate) {
   bool may_be_nonlinear = true;
   for (int changes = 0;; ++changes) {
     double factor = 1 / step_factor;
@@ -56,6 +59,8 @@ Differences with_short_steps(std::vector<double>& steps, const Evaluate& evaluat
       factor = relative_step / response;
     } catch (const InputError&) {
       if (changes >= most_changes) throw;
+      for (std::size_t n = 0; n < x.size(); ++n)
+        if (factor * steps[n] < least_relative_step * std::abs(x[n])) throw;
     }
     for (double& step : steps) step *= factor;
   }
@@ -65,7 +70,7 @@ Differences with_short_steps(std::vector<double>& steps, const Evaluate& evaluat
 
 std::vector<double> central_differences(const std::vector<double>& x, const Evaluate& differences) {
   std::vector<double> steps = first_steps(x);
-  Differences found = with_short_steps(steps, differences);
+  Differences found = with_short_steps(x, steps, differences);
   std::vector<double>& slopes = found.change;
   std::vector<double>& errors = found.size;
   for (std::size_t n = 0; n < x.size(); ++n) {
