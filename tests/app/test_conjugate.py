@@ -105,7 +105,8 @@ def test_a_sphere_conducts_on_an_axisymmetric_grid(septa):
           T: {conductivity: 1, solids: {core: {conductivity: 4, source: 3}},
               boundaries: {shell: {value: 0}}}""").summary
 
-    assert summary["boundary_flux"]["T"]["core"] == approx(4 * np.pi * 0.4**3, rel=(0.0275 / 0.4)**2 / 2)
+    flow = summary["boundary_flux"]["T"]["core"]
+    assert flow == approx(4 * np.pi * 0.4**3, rel=(0.0275 / 0.4)**2 / 2)
     assert summary["fields"]["T"]["max"] == approx(0.4**3 * 1.5 + 0.02, rel=5e-3)
 
 
