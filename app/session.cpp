@@ -119,18 +119,23 @@ void Session::store(const std::string& field, std::span<const double> values) {
   Simulation& now = *simulation();
   const Grid& grid = input_.problem.grid;
   const auto fetch = [&] {
-    const Index axis = std::ranges::find(velocity_names, field) - velocity_names.begin();
-    return axis < grid.dimensions && std::ssize(values) != grid.cell_count()
-               ? now.fetch_faces(static_cast<int>(axis))
-               : now.fetch(field, grid.box());
+    std::vector<double> all;
+    const auto add = [&](const HostField& part) {
+      all.insert(all.end(), part.values.get(), part.values.get() + part.size());
+    };
+    if (field == "velocity")
+      for (int axis = 0; axis < grid.dimensions; ++axis) add(now.fetch_faces(axis));
+    else
+      add(now.fetch(field, grid.box()));
+    return all;
   };
-  const HostField before = fetch();
+  const std::vector<double> before = fetch();
   try {
     now.store(field, values);
   } catch (const std::exception&) {
     // The values may be finite, and yet make a coefficient invalid.
-    const std::span old(before.values.get(), before.size());
-    if (std::memcmp(old.data(), fetch().values.get(), old.size_bytes()) != 0) now.store(field, old);
+    const std::span old(before);
+    if (std::memcmp(old.data(), fetch().data(), old.size_bytes()) != 0) now.store(field, old);
     throw;
   }
   is_fresh_ = is_solved_ = false;

@@ -21,7 +21,8 @@ class Session {
   /// Stops early for `time.steady` or `time.max_steps`.
   void advance(double target, const Watch& watch);
 
-  /// These two change nothing if they throw. `values` are as for Simulation::store().
+  /// These two change nothing if they throw. `values` are as for Simulation::store(). A velocity is
+  /// given whole, as "velocity".
   void store(const std::string& field, std::span<const double> values);
   /// A run in time keeps its state. A steady case is to be solved anew.
   void change(CaseDraft draft, bool is_a_jump);

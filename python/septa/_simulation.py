@@ -8,6 +8,7 @@ import numbers
 from functools import partial
 from typing import TYPE_CHECKING, Any, Iterator, Mapping, Optional, Union
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -76,11 +77,14 @@ class Simulation:
                  progress: Optional[bool] = None) -> None:
         self._session = _core.Session(draft_of(case, set), device_of(device))
         self._progress = progress
+        self._written: dict[str, Array] = {}
+        self._written_at = 0
 
     def solve(self) -> Simulation:
         """Finds the steady state, or for a case with `time` runs to its end."""
         with progress_bar(self._progress) as report:
             self._session.advance(None, report)
+        self._written = {}
         return self
 
     def advance(self, to: Optional[float] = None) -> Simulation:
@@ -101,6 +105,7 @@ class Simulation:
         draft = edited(self._session.draft(), changes)
         is_a_jump = any(name.split(".")[0] not in ("time", "output", "solver") for name in changes)
         self._session.change(draft, is_a_jump)
+        self._written = {}
         return self
 
     def gradient(self, of: Union[str, Mapping[str, float]], wrt: str) -> Any:
@@ -129,23 +134,28 @@ class Simulation:
 
     def __getitem__(self, name: str) -> Array:
         """A copy of a field, indexed as in final.h5."""
-        outline = self._session.outline()
-        faces = self._face_fields(outline)
-        if text_of(name, "a field's name") not in outline.fields + faces:
-            raise Error(f"there is no field {name}. The fields are: {', '.join(self)}.")
-        return self._session.fetch(name, faces.index(name) if name in faces else -1)
+        if text_of(name, "a field's name") in self._written and self.steps == self._written_at:
+            return self._written[name].copy()
+        return self._fetch(name)
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
         """Replaces a field of the solution. What masked cells are given does not matter."""
         shape = self[name].shape
-        if "faces/" + name in self:
-            raise Error(f"{name} is the mean of the velocity on the faces. Set 'faces/{name}'.")
+        if "faces/" + name in self or name == "velocity":
+            face = "faces/u" if name == "velocity" else "faces/" + name
+            raise Error(f"{name} is the mean of the velocity on the faces. Set '{face}'.")
         array = numbers_of(values, name)
         if array.ndim == 0:
             array = array.repeat(self[name].size).reshape(shape)
         if array.shape != shape:
             raise Error(f"{name} has the shape {shape}, but was given {array.shape}.")
-        self._session.store(name.removeprefix("faces/"), array.copy())
+        faces = self._face_fields(self._session.outline())
+        if name not in faces:
+            return self._session.store(name, array.copy())
+        # Storing projects the velocity, which would spoil the components that came before.
+        velocity = {face: array.copy() if face == name else self[face] for face in faces}
+        self._session.store("velocity", np.concatenate(list(velocity.values()), axis=None))
+        self._written, self._written_at = velocity, self.steps
 
     def view(self, name: str) -> FieldView:
         """A field without a copy, to be read before the next step or solve. Masked cells hold 0."""
@@ -204,7 +214,15 @@ class Simulation:
         has_flow = "velocity" in outline.fields
         return ["faces/" + name for name in VELOCITIES[:len(outline.faces)] if has_flow]
 
+    def _fetch(self, name: str) -> Array:
+        outline = self._session.outline()
+        faces = self._face_fields(outline)
+        if name not in outline.fields + faces:
+            raise Error(f"there is no field {name}. The fields are: {', '.join(self)}.")
+        return self._session.fetch(name, faces.index(name) if name in faces else -1)
+
     def _state(self) -> FinalState:
         outline = self._session.outline()
-        arrays = {name: self[name] for name in outline.final_fields + self._face_fields(outline)}
+        names = outline.final_fields + self._face_fields(outline)
+        arrays = {name: self._fetch(name) for name in names}
         return FinalState(outline.faces, arrays, outline.time, outline.steps)

@@ -281,7 +281,10 @@ Named<SolveRecord> GridSimulation<B>::solves() const {
 
 template <class B>
 void GridSimulation<B>::store(const std::string& field, std::span<const double> values) {
-  state().store(field, values);
+  if (field == "velocity")
+    state().store_velocity(values);
+  else
+    state().store(field, values);
   during([&] { restart(); }, [&] { return fmt::format("after {} was set", field); });
 }
 

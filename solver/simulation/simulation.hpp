@@ -69,7 +69,8 @@ class Simulation {
   virtual std::optional<HostField> fetch_openings(int axis) = 0;
   /// Replaces a field that the model advances, x fastest over the whole grid, and on faces as by
   /// fetch_faces(). Throws InputError, and changes nothing, for a wrong size or a value that is not
-  /// finite.
+  /// finite. A velocity is then freed of its divergence, so "velocity" takes all its components
+  /// at once, one after the other.
   virtual void store(const std::string& field, std::span<const double> values) = 0;
   /// Goes on as after a jump in the data.
   virtual void restart() = 0;

@@ -106,6 +106,22 @@ void State<B>::store(const std::string& name, std::span<const double> values) {
 }
 
 template <class B>
+void State<B>::store_velocity(std::span<const double> values) {
+  const Grid& grid = mesh_.grid();
+  std::vector<Index> ends{0};
+  for (int axis = 0; axis < grid.dimensions; ++axis)
+    ends.push_back(ends.back() + grid.box().with(axis, 0, grid.box().end[axis] + 1).size());
+  if (std::ssize(values) != ends.back())
+    throw InputError(
+        fmt::format("the velocity has {} values, but was given {}", ends.back(), values.size()));
+  if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
+    throw InputError("the velocity was given NaN or infinity");
+  for (int axis = 0; axis < grid.dimensions; ++axis)
+    store(std::string(velocity_names[axis]),
+          values.subspan(ends[axis], ends[axis + 1] - ends[axis]));
+}
+
+template <class B>
 void State<B>::archive(const ArchiveGroup& state) const {
   bool has_hidden_cells = !state.is_loading();
   state["grid"].keep("has_hidden_cells", has_hidden_cells);

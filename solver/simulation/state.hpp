@@ -30,6 +30,7 @@ class State {
   std::optional<HostField> fetch_openings(int axis);
   FieldStatistics statistics(const std::string& name);
   void store(const std::string& name, std::span<const double> values);
+  void store_velocity(std::span<const double> values);
 
   /// The stored fields.
   void archive(const ArchiveGroup& state) const;

@@ -94,6 +94,29 @@ def test_a_velocity_is_written_on_its_faces():
         simulation["u"] = simulation["u"]
 
 
+def test_a_vortex_is_written_one_component_after_the_other():
+    """Neither component of Taylor and Green's vortex is free of divergence alone."""
+    box = {"grid": {"cells": [32, 32], "size": ["2*pi", "2*pi"], "periodic": ["x", "y"]},
+           "flow": {"model": "navier-stokes", "viscosity": 0.1}, "time": {"end": 1}}
+    simulation = septa.Simulation(box, DEVICE)
+    at = simulation.fields
+    vortex = {"u": np.cos(at.y) * np.sin(at.x_faces), "v": -np.sin(at.y_faces) * np.cos(at.x)}
+    for name, values in vortex.items():
+        simulation["faces/" + name] = values.values
+    with pytest.raises(septa.Error, match="NaN"):
+        simulation["faces/v"] = np.nan
+    for name, values in vortex.items():
+        np.testing.assert_allclose(simulation.fields[name + "_faces"], values, atol=1e-12)
+
+    simulation.advance(to=0.5)
+    for name in vortex:
+        simulation["faces/" + name] *= 2
+    simulation.advance(to=1)
+    for name, values in vortex.items():
+        np.testing.assert_allclose(simulation["faces/" + name], 2 * np.exp(-0.2) * values,
+                                   atol=2e-3)
+
+
 ONES = np.ones((3, 64))
 
 
