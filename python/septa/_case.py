@@ -26,13 +26,16 @@ LISTS = {"at", "axis", "cells", "centre", "fine", "from", "origin", "series", "s
 # So is one with up to three entries under these, which may be vectors.
 VECTORS = {"coriolis", "force", "offset", "stress", "velocity"}
 NAMES = {"fields", "parameters", "scalars"}
+NAMED_AXES = ("z", "z_faces", "y", "y_faces", "x", "x_faces")
 DEEPEST = 64
 
 
 def numbers_of(value: Any, what: str) -> Array:
-    """An array of doubles in C order, with x last if its axes have names."""
-    if {"x", "y", "z"} & set(getattr(value, "dims", ())):
-        value = value.transpose(..., *(axis for axis in "zyx" if axis in value.dims))
+    """An array of doubles in C order, with x last and coordinates rising if its axes have names."""
+    axes = [axis for axis in NAMED_AXES if axis in getattr(value, "dims", ())]
+    if axes:
+        placed = [axis for axis in axes if axis in getattr(value, "coords", ())]
+        value = (value.sortby(placed) if placed else value).transpose(..., *axes)
     try:
         array = np.asanyarray(value)
     except (TypeError, ValueError) as error:

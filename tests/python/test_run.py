@@ -78,6 +78,15 @@ def test_an_array_is_a_field_value_in_any_memory_order(array):
     assert flux == pytest.approx(1 / np.sum(1 / K[0]), rel=1e-7)
 
 
+def test_a_raster_that_lists_north_first_is_not_mirrored():
+    x, y = np.array([0.5, 1.5]), np.array([2.5, 1.5, 0.5])
+    raster = xr.DataArray(np.outer(y, x), coords={"y": y, "x": x})
+    case = {"grid": {"cells": [2, 3], "size": [2, 3]}, "time": {"end": 1},
+            "scalars": {"T": {"initial": raster}}}
+    found = septa.Simulation(case, DEVICE).fields["T"]
+    np.testing.assert_allclose(found, found.y * found.x)
+
+
 def test_arrays_serve_as_lists_sides_and_times():
     case = wall(time={"end": np.float32(2)})
     case["grid"] = {"cells": np.array([5, 3]), "size": np.array([5.0, 1.0])}

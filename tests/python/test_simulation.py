@@ -90,6 +90,8 @@ def test_a_velocity_is_written_on_its_faces():
     simulation["faces/u"] = 2
     assert simulation["faces/u"].shape == simulation.fields.u_faces.shape == (3, 65)
     np.testing.assert_allclose(simulation["u"], 2)
+    simulation["faces/u"] = simulation.fields.u_faces * simulation.fields.y
+    np.testing.assert_allclose(simulation["u"][:, 0], [1 / 3, 1, 5 / 3])
     with pytest.raises(septa.Error, match="Set 'faces/u'"):
         simulation["u"] = simulation["u"]
 
