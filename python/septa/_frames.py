@@ -18,7 +18,7 @@ from xarray.backends import BackendArray
 from xarray.core import indexing
 
 from ._errors import Error
-from ._result import AXES, coordinates_of, dimensions_of
+from ._result import AXES, FrameStamp, coordinates_of, dimensions_of
 
 UNREADABLE = (OSError, KeyError, ValueError, ElementTree.ParseError)
 
@@ -76,6 +76,7 @@ class FieldInTime(BackendArray):
     frames: list[Path]
     name: str
     shape: tuple[int, ...]
+    stamp: FrameStamp
     dtype = np.dtype(np.float64)
 
     def __getitem__(self, key: Any) -> Any:
@@ -91,6 +92,7 @@ class FieldInTime(BackendArray):
         return values
 
     def read(self, frame: Path) -> NDArray[np.float64]:
+        self.stamp.check()
         whole = np.full(self.shape[1:], np.nan)
         try:
             for piece in pieces_of(frame):
@@ -111,8 +113,10 @@ def faces_of(pieces: list[Piece]) -> list[Sequence[float]]:
     return faces
 
 
-def open_frames(collection: Path, faces: Optional[Sequence[Sequence[float]]]) -> xr.Dataset:
+def open_frames(collection: Path, faces: Optional[Sequence[Sequence[float]]],
+                stamp: FrameStamp) -> xr.Dataset:
     """`faces` are those of the final state, if there is one."""
+    stamp.check()
     if not collection.exists():
         raise Error(f"there is no {collection}. A case with output.fields: [] writes no frames.")
     try:
@@ -128,7 +132,7 @@ def open_frames(collection: Path, faces: Optional[Sequence[Sequence[float]]]) ->
     variables = {}
     for name, components in pieces[0].components.items():
         shape = cells if components == 1 else (*cells, components)
-        lazy = indexing.LazilyIndexedArray(FieldInTime(frames, name, (len(frames), *shape)))
+        lazy = indexing.LazilyIndexedArray(FieldInTime(frames, name, (len(frames), *shape), stamp))
         variables[name] = xr.Variable(["time", *dimensions_of(len(faces), shape)], lazy)
     times = np.array([float(entry["timestep"]) for entry in listed])
     return xr.Dataset(variables, {"time": times, **coordinates_of(faces)})

@@ -60,6 +60,21 @@ class FinalState:
                           {"time": self.time, "steps": self.steps})
 
 
+class FrameStamp:
+    """Tells by the time of its first frame whether a folder still holds the same run."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._times = {file: file.stat().st_mtime_ns for file in folder.glob("fields/000000.*vt?")}
+
+    def check(self) -> None:
+        for file, time in self._times.items():
+            if not file.exists() or file.stat().st_mtime_ns != time:
+                raise Error(f"the frames in {self._folder} have been replaced or removed since "
+                            "this result was opened. Give each run its own folder, or call "
+                            "frames.load() before the next.")
+
+
 class Result:
     """A run's results. `summary` is summary.json; `folder` is None if nothing was written."""
 
@@ -73,6 +88,7 @@ class Result:
         self._state = state  # or why there is none
         self._history = history
         self._tables = tables
+        self._stamp = None if folder is None else FrameStamp(folder)
 
     @cached_property
     def fields(self) -> xr.Dataset:
@@ -105,10 +121,10 @@ class Result:
         """The frames along the axis `time`. Each is read only when its values are used."""
         from ._frames import open_frames
 
-        if self.folder is None:
+        if self.folder is None or self._stamp is None:
             raise Error("only a run that is written has frames. Give it output=FOLDER.")
         return open_frames(self.folder / "fields.pvd",
-                           None if isinstance(self._state, str) else self._state.faces)
+                           None if isinstance(self._state, str) else self._state.faces, self._stamp)
 
     def __repr__(self) -> str:
         summary = self.summary

@@ -114,6 +114,16 @@ def test_a_written_run_keeps_its_arrays_and_runs_again(tmp_path):
     assert not (tmp_path / "faulty").exists()
 
 
+def test_the_frames_of_a_later_run_do_not_pass_for_those_of_an_earlier(tmp_path):
+    first = septa.run(wall(K), tmp_path / "run", DEVICE)
+    frames = septa.open(tmp_path / "run").frames
+    second = septa.run(wall(2 * K), tmp_path / "run", DEVICE, overwrite=True)
+    for read in (lambda: first.frames, lambda: frames["T_conductivity"].values):
+        with pytest.raises(septa.Error, match="replaced or removed"):
+            read()
+    np.testing.assert_array_equal(second.frames["T_conductivity"][0], 2 * K)
+
+
 def test_a_written_run_outlives_its_tables_of_cells(tmp_path):
     table = tmp_path / "pumps.csv"
     table.write_text("x,rate\n0.9,-3\n")
