@@ -1,6 +1,7 @@
 #include "app/gradient_request.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -97,8 +98,9 @@ std::map<std::string, double> checked_weights(const std::map<std::string, double
   if (weights.empty()) throw InputError("a gradient needs at least one column of the history.");
   for (const auto& [column, weight] : weights) {
     if (std::ranges::count(columns, column) == 0)
-      throw InputError(fmt::format("{} is not a column of the history.{}", column,
-                                   inputs::suggest(column, columns)));
+      throw InputError(fmt::format("{} is not a column of the history.{} The columns are: {}.",
+                                   column, inputs::suggest(column, columns),
+                                   fmt::join(columns, ", ")));
     if (!std::isfinite(weight))
       throw InputError(fmt::format("the weight of {} is {}, but must be finite.", column, weight));
   }

@@ -155,7 +155,7 @@ DARCY = {"model": "darcy", "permeability": "b",
 @pytest.mark.parametrize("changes, column, name, words", [
     ({}, "A.T", "c", "by c, which is under neither parameters nor fields"),
     ({}, "A.T", "b", "by b, which no equation uses"),
-    ({}, "D.T", "a", "D.T is not a column"),
+    ({}, "D.T", "a", "D.T is not a column.*The columns are: step, time"),
     ({}, "balance.T", "a", "balance.T cannot be differentiated"),
     ({"time.end": 1}, "A.T", "a", "only steady states"),
     ({"grid.size": ["2 + b", 1], "grid.active": 1}, "A.T", "b", r"grid.size\[0\]"),
