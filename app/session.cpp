@@ -74,7 +74,9 @@ void Session::advance(double target, const Watch& watch) {
   if (!input_.problem.time)
     throw InputError("a case without `time` cannot be advanced. Solve it, or set time.end.");
   const Simulation& now = *simulation();
-  if (!(target >= now.time() && target < HUGE_VAL))
+  if (!std::isfinite(target))
+    throw InputError(fmt::format("cannot advance to t = {}, which is not finite.", target));
+  if (target < now.time())
     throw InputError(
         fmt::format("cannot advance to t = {}, as the time is {} already.", target, now.time()));
   const Stopwatch timed(seconds_.stepping);

@@ -8,6 +8,7 @@
 #include "grid/fins.hpp"
 #include "grid/layers.hpp"
 #include "grid/program.hpp"
+#include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/split.hpp"
 

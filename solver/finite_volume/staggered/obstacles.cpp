@@ -147,8 +147,8 @@ Obstacles<B>::Obstacles(Mesh<B>& mesh, const Problem& problem, double viscosity)
     origins_.push_back(slides == conditions.end() ? Origin{} : slides->origin);
     for (int a = 0; slides != conditions.end() && a < mesh.dimensions(); ++a) {
       FieldValue component = 0;
-      for (auto condition = conditions.rbegin(); condition != conditions.rend(); ++condition)
-        component = select(condition->where, condition->velocity[a], component);
+      for (std::size_t n = conditions.size(); n-- > 0;)
+        component = select(conditions[n].where, conditions[n].velocity[a], component);
       has_motion_ = true;
       velocity_varies_ = velocity_varies_ || component.varies_in_time();
       samplers.emplace_back(view_.cut.geometry, component);

@@ -1,5 +1,6 @@
 #include "solver/linear/axis_ladder.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include "tests/support/backends.hpp"
