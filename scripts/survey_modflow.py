@@ -116,9 +116,8 @@ def survey(source: Path, septa: str, mf6: str, tightens: bool, scratch: Path) ->
             break
     else:
         return "fails in mf6", ""
-    ours, seconds = timed([septa, "run", "case/case.yaml", "-o", "results", "--set",
-                           "output.report=false",
-                           "--set", "output.fields=[]"], scratch)
+    ours, seconds = timed([septa, "run", "case/case.yaml", "-o", "results",
+                           "--set", "output.report=false", "--set", "output.fields=[]"], scratch)
     if ours.returncode != 0:
         return "fails", ours.stderr.strip().splitlines()[-1]
     found = differences(scratch / "mf6", scratch / "results")

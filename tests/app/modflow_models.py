@@ -100,6 +100,27 @@ def column(folder):
     return solute(folder, (1, 1, 12), dispersion={"alh": 20, "ath1": 2})
 
 
+def coast(folder):
+    """A sea behind a GHB. It runs to its steady state, so that MODFLOW's lagged density catches up."""
+    shape = (3, 1, 8)
+    simulation, model, grid = flow_model(folder, ((3000, 150, 1),), shape)
+    mf6.ModflowGwfnpf(model, k=5)
+    mf6.ModflowGwfbuy(model, packagedata=[(0, 0.7, 0, "salt", "salinity")])
+    mf6.ModflowGwfwel(model, stress_period_data=[((0, 0, 0), 10)])
+    mf6.ModflowGwfghb(model, pname="sea", auxiliary=["salinity"],
+                      stress_period_data=[((layer, 0, 7), 30, 50, 35) for layer in range(3)])
+    salt = mf6.ModflowGwt(simulation, modelname="salt")
+    add_solver(salt)
+    mf6.ModflowGwtdis(salt, **grid)
+    mf6.ModflowGwtic(salt, strt=0)
+    mf6.ModflowGwtadv(salt)
+    mf6.ModflowGwtdsp(salt, xt3d_off=True, diffc=2)
+    mf6.ModflowGwtmst(salt, porosity=0.05)
+    mf6.ModflowGwtssm(salt, sources=[("sea", "aux", "salinity")])
+    mf6.ModflowGwfgwt(simulation, exgmnamea="flow", exgmnameb="salt")
+    return simulation
+
+
 def heat(folder):
     simulation, grid = carrying_flow(folder, SHAPE)
     model = mf6.ModflowGwe(simulation, modelname="heat")
@@ -116,5 +137,5 @@ def heat(folder):
 
 
 if __name__ == "__main__":
-    for build in holes, bores, solute, wet_solute, column, heat:
+    for build in holes, bores, solute, wet_solute, column, coast, heat:
         build(Path(sys.argv[1]) / build.__name__).write_simulation(silent=True)

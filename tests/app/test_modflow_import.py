@@ -15,9 +15,8 @@ from harness import CHECKOUT, reference_file
 PYTHON = os.environ.get("SEPTA_FLOPY_PYTHON", sys.executable)
 # With REWET, the answer depends on the path of the iteration.
 MODELS = {**dict.fromkeys(["crinkle", "freyberg", "henry", "nwt_p2_rewetting", "nwt_p3_low",
-                           "tidal",
-                           "twri", "twri_hfb", "zaidel"], 1e-3), "gms_ets": 0.02,
-          "lpfss_rewet": 0.02}
+                           "tidal", "twri", "twri_hfb", "zaidel"], 1e-3),
+          **dict.fromkeys(["gms_ets", "lpfss_rewet"], 0.02)}
 
 
 def python(*arguments, status=0, folder=None):
@@ -61,9 +60,12 @@ def test_a_reference_model_has_its_heads_and_flows(septa, name):
             expected.setdefault(term, {"in": 0, "out": 0})[row["direction"]] += float(
                 row["rate_in_last_step"])
     budget = results.summary["budgets"]["model"]
+    # A package at rest has no flow of its own to be judged by.
+    least = 1e-4 * sum(rates["in"] for rates in expected.values())
     for term, rates in expected.items():
         net = budget.get(f"{term}_in", 0) - budget.get(f"{term}_out", 0)
-        assert abs(net - rates["in"] + rates["out"]) <= MODELS[name] * max(rates.values()), term
+        allowed = MODELS[name] * max(*rates.values(), least)
+        assert abs(net - rates["in"] + rates["out"]) <= allowed, term
 
 
 def test_other_packages_agree_with_mf6(septa, small_models):
@@ -71,11 +73,10 @@ def test_other_packages_agree_with_mf6(septa, small_models):
     if modflow is None:
         pytest.skip("mf6 is not on the path, nor named by SEPTA_MODFLOW")
 
-    survey = python(CHECKOUT / "scripts/survey_modflow.py", "--septa", septa.program, "--mf6",
-                    modflow,
-                    *small_models.iterdir())
+    survey = python(CHECKOUT / "scripts/survey_modflow.py", "--septa", septa.program,
+                    "--mf6", modflow, *small_models.iterdir())
 
-    assert survey.stdout.splitlines()[-1] == "6 matches"
+    assert survey.stdout.splitlines()[-1] == "7 matches"
 
 
 @pytest.mark.parametrize("file, old, new, words", [
@@ -96,8 +97,8 @@ def test_an_import_overwrites_nothing(tmp_path, small_models):
     (tmp_path / "case.yaml").write_text("mine")
     refusal = python("-m", "septa", "import", small_models / "holes", "-o", tmp_path, status=2)
 
-    assert "not an empty folder" in refusal.stderr and (tmp_path
-                                                        / "case.yaml").read_text() == "mine"
+    assert "not an empty folder" in refusal.stderr
+    assert (tmp_path / "case.yaml").read_text() == "mine"
 
 
 def test_from_modflow_returns_arrays_and_tables_that_last(small_models):

@@ -55,9 +55,10 @@ def flow_barriers(hfb: Any, aquifer: Aquifer) -> list[dict]:
         cell = min(tuple(one), tuple(other))
         if np.isnan(values[cell]):
             values[cell] = abs(value)
+        elif value <= 0:
+            values[cell] *= -value
         else:
-            values[cell] = values[cell] * -value if value <= 0 else 1 / (1 / values[cell] + 1
-                                                                         / value)
+            values[cell] = 1 / (1 / values[cell] + 1 / value)
     return [{"side": SIDES[axis], "where": aquifer.field(~np.isnan(values)),
              key: aquifer.field(np.nan_to_num(values, nan=np.nanmax(values)))}
             for (axis, key), values in walls.items()]

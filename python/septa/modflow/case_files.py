@@ -60,8 +60,8 @@ def with_files(case: dict, folder: Path, keep_arrays: bool = False) -> dict:
 
 def inline(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{inline(key)}: {inline(item)}" for key,
-                               item in value.items()) + "}"
+        pairs = (f"{inline(key)}: {inline(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(inline, value)) + "]"
     if isinstance(value, float):

@@ -107,9 +107,10 @@ def case_of(simulation: Any) -> dict:
         case["scalars"] = {name: transport.scalar(name, other, aquifer, clock, "unconfined" in flow)
                            for name, other in zip(transport.scalar_names(others), others)}
     if (buy := package(model, "buy")) is not None:
-        if "unconfined" in flow or clock.stores or packages(model, "ghb", "riv", "drn", "evt",
-                                                            "evta"):
-            refuse(buy.filename, "BUY beside convertible cells, storage, GHB, RIV, DRN or EVT")
+        if "unconfined" in flow or clock.stores:
+            refuse(buy.filename, "BUY beside convertible cells or storage")
+        for owner in packages(model, "riv", "drn", "evt", "evta"):
+            refuse(buy.filename, f"BUY beside {owner.package_type[:3].upper()}")
         transport.add_buoyancy(buy, others, case)
     if others or clock.stores or sum(len(edges) - 1 for edges in clock.edges) > 1:
         case["time"] = {"periods": clock.periods}

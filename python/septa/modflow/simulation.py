@@ -18,6 +18,8 @@ HARMLESS = set("""
     save_specific_discharge save_saturation netcdf_mesh2d netcdf_structured xorigin yorigin angrot
     density afrcsv auto_flow_reduce_csv continue nocheck memory_print_option maxerrors
     profile_option save_wells""".split())
+# Only packages that are refused make use of these.
+HARMLESS |= {"latent_heat_vaporization"}
 STRESS = "auxmultname ts6 "
 # The packages that are understood, each with its options that change the answer.
 OPTIONS = {
@@ -117,8 +119,8 @@ def data(owner: Any, name: str, default: Any = None) -> Any:
     entry = getattr(owner, name, None)
     if entry is None or not entry.has_data():
         return default
-    return entry.array if isinstance(entry,
-                                     flopy.mf6.data.mfdataarray.MFArray) else entry.get_data()
+    is_array = isinstance(entry, flopy.mf6.data.mfdataarray.MFArray)
+    return entry.array if is_array else entry.get_data()
 
 
 def words(owner: Any, name: str) -> list[str]:

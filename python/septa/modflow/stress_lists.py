@@ -51,8 +51,8 @@ def arrays_by_period(owner: Any, count: int, shape: tuple) -> Iterator[Entries]:
         for name in (layer_name, *names):
             if (values := getattr(owner, name).get_data(period, apply_mult=True)) is not None:
                 present[name] = values
-        if auxiliary_names(owner) and (values := owner.aux.get_data(period,
-                                                                    apply_mult=True)) is not None:
+        values = owner.aux.get_data(period, apply_mult=True) if auxiliary_names(owner) else None
+        if values is not None:
             if isinstance(values, str):
                 if len(auxiliary_names(owner)) > 1:
                     refuse(owner.filename,

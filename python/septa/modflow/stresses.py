@@ -10,7 +10,7 @@ import numpy as np
 from .aquifer import Aquifer
 from .case_files import Table
 from .clock import Clock
-from .simulation import data, packages, refuse
+from .simulation import data, package, packages, refuse
 from .stress_lists import Entries, entries_in_time, subset
 
 KINDS = ("chd", "wel", "rch", "rcha", "evt", "evta", "drn", "riv", "ghb")
@@ -88,6 +88,23 @@ def laws(owner: Any, entries: Entries, aquifer: Aquifer, unconfined: np.ndarray)
             **{key: entries[name] for key, name in levels.items()}}
 
 
+def fresh_water_stage(buy: Any, entries: Entries, aquifer: Aquifer) -> np.ndarray:
+    """BUY reads a GHB's density and elevation from its auxiliary variables, if it has them."""
+    if "elevation" in entries:
+        refuse(buy.filename, "BUY beside the auxiliary variable ELEVATION of GHB")
+    reference = float(data(buy, "denseref", 1000))
+    species = [(float(slope), float(level), name.lower())
+               for _, slope, level, _, name in data(buy, "packagedata")]
+    excess = 0 * entries["stage"]
+    if "density" in entries:
+        excess = entries["density"] - reference
+    elif all(name in entries for *_, name in species):
+        excess += sum(slope * (entries[name] - level) for slope, level, name in species)
+    centres = aquifer.surfaces[1:] + aquifer.heights / 2
+    height = entries["stage"] - centres[tuple(entries["cell"].T)]
+    return entries["stage"] + excess / reference * height
+
+
 def table_of(periods: list[tuple[float, Entries]], names: list[str]) -> Optional[Table]:
     """A period without entries needs one row to say so, which is not `active`."""
     filled = [entries for _, entries in periods if len(entries["cell"]) > 0]
@@ -144,6 +161,8 @@ def stresses(model: Any, aquifer: Aquifer, clock: Clock, unconfined: np.ndarray,
                 brought = {f" {scalar}": entries[name] if name else 0 * entries["multiplier"]
                            for scalar, name in sources.get(owner.package_name.lower(), {}).items()}
                 entries = laws(owner, {**entries, **brought}, aquifer, unconfined)
+                if owner.package_type == "ghb" and (buy := package(model, "buy")) is not None:
+                    entries["stage"] = fresh_water_stage(buy, entries, aquifer)
                 names = [*COLUMNS[owner.package_type[:3]], *brought]
                 if owner.package_type == "wel" and data(owner, "auto_flow_reduce") is not None:
                     names += COLUMNS["evt"]

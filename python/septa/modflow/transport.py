@@ -52,8 +52,8 @@ def solute(model: Any, aquifer: Aquifer) -> tuple[dict, np.ndarray]:
         sorbed = aquifer.array(mst, "bulk_density") * aquifer.array(mst, "distcoef")
     decay = 0 * porosity
     if data(mst, "first_order_decay"):
-        decay = porosity * aquifer.array(mst, "decay") + sorbed * aquifer.array(mst, "decay_sorbed",
-                                                                                0)
+        decay = (porosity * aquifer.array(mst, "decay")
+                 + sorbed * aquifer.array(mst, "decay_sorbed", 0))
     diffusion = porosity * aquifer.array(package(model, "dsp"), "diffc", 0)
     return {"capacity": aquifer.field(porosity + sorbed), "fluid_capacity": 1,
             "conductivity": aquifer.field(diffusion)}, decay
@@ -64,8 +64,8 @@ def heat(model: Any, aquifer: Aquifer) -> tuple[dict, np.ndarray]:
     porosity = aquifer.array(est, "porosity")
     water = float(data(est, "density_water", 1000)) * float(data(est, "heat_capacity_water", 4184))
     solid = aquifer.array(est, "density_solid") * aquifer.array(est, "heat_capacity_solid")
-    conductivity = porosity * aquifer.array(cnd, "ktw",
-                                            0) + (1 - porosity) * aquifer.array(cnd, "kts", 0)
+    conductivity = (porosity * aquifer.array(cnd, "ktw", 0)
+                    + (1 - porosity) * aquifer.array(cnd, "kts", 0))
     return {"capacity": aquifer.field(porosity * water + (1 - porosity) * solid),
             "fluid_capacity": water, "conductivity": aquifer.field(conductivity)}, 0 * porosity
 
@@ -78,7 +78,8 @@ def dispersivity(dsp: Any, aquifer: Aquifer) -> dict:
     is_line = sorted(aquifer.shape)[1] == 1
     if data(dsp, "xt3d_off") and (along != across).any() and not is_line:
         refuse(dsp.filename, "XT3D_OFF, which drops the cross terms of dispersion,")
-    lengths = {"longitudinal": aquifer.field(along), "transverse": aquifer.field(across)}
+    lengths = {"longitudinal": aquifer.field(along), "transverse": aquifer.field(across),
+               "faces": "inner"}
     return {"dispersivity": lengths} if along.any() or across.any() else {}
 
 
