@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "grid/host_fill.hpp"
 #include "grid/program.hpp"
 #include "grid/vectors.hpp"
 
@@ -22,9 +23,8 @@ class ComputedCells final : public CellData {
 
   Int3 shape() const override { return shape_; }
   std::vector<double> read(const Box& box) const override {
-    std::vector<double> values;
-    values.reserve(box.size());
-    for_each_position(box, [&](Int3 cell) { values.push_back(value_(cell)); });
+    std::vector<double> values(box.size());
+    share_positions(box, [&](Int3 cell) { values[box.packed_index(cell)] = value_(cell); });
     return values;
   }
   std::string describe(Int3 /*cell*/) const override { return "the grid"; }
@@ -34,18 +34,18 @@ class ComputedCells final : public CellData {
   std::function<double(Int3)> value_;
 };
 
-void append_samples(const Grid& plan, const FieldValue& value, std::vector<double>& samples) {
+void sample(const Grid& plan, const FieldValue& value, double* samples) {
   std::vector<std::vector<double>> data;
   data.reserve(value.data.size());
   for (const auto& source : value.data) data.push_back(source->read(plan.box()));
-  for_each_position(plan.box(), [&](Int3 cell) {
+  share_positions(plan.box(), [&](Int3 cell) {
     const Index number = plan.box().packed_index(cell);
     const auto load = [&](Instruction step) {
       return step.op == Op::cell_data ? data[step.slot][number]
                                       : plan.centre(cell)[coordinate_axis(step.op)];
     };
-    samples.push_back(run_formula<double>(value.code.data(), static_cast<int>(value.code.size()),
-                                          nullptr, number, load));
+    samples[number] = run_formula<double>(value.code.data(), static_cast<int>(value.code.size()),
+                                          nullptr, number, load);
   });
 }
 
@@ -56,39 +56,51 @@ Layers::Layers(const Grid& plan, const std::vector<FieldValue>& surfaces)
       row_(plan.axes[0].cells()),
       count_(static_cast<int>(surfaces.size()) - 1),
       columns_(plan.cell_count()),
+      surfaces_(columns_ * (count_ + 1)),
       lenders_(columns_ * count_),
       has_column_(columns_) {
-  for (int n = count_; n >= 0; --n) append_samples(plan, surfaces[n], surfaces_);
+  for (int n = 0; n <= count_; ++n) sample(plan, surfaces[count_ - n], &surface(0, n));
+  std::vector<int> crossed(columns_);
+  share_positions(plan.box(),
+                  [&](Int3 cell) { crossed[column_of(cell)] = settle(column_of(cell)); });
   for_each_position(plan.box(), [&](Int3 cell) {
     const Index column = column_of(cell);
-    double depth = 0;
-    double size = 0;
-    for (int n = 0; n < count_; ++n) {
-      depth += std::abs(surface(column, n + 1) - surface(column, n));
-      size = std::max(size, std::abs(surface(column, n)));
-    }
-    if (!std::isfinite(depth)) return;
-    const double rounding = pinched * (depth + size);
-    for (int n = count_ - 1; n >= 0; --n) {
-      const double top = surface(column, n + 1);
-      double& base = surface(column, n);
-      if (base > top + rounding + sliver * depth)
-        refuse(surfaces[count_ - n].origin,
-               fmt::format("is {:g} at {}, above the top of its layer at {:g}. Layers are listed "
-                           "from the top down, and may pinch out but not cross.",
-                           base,
-                           up_ == 1 ? fmt::format("x = {:g}", plan.centre(cell)[0])
-                                    : fmt::format("({:g}, {:g})", plan.centre(cell)[0],
-                                                  plan.centre(cell)[1]),
-                           top));
-      if (base > top - rounding) base = top;
-    }
-    has_column_[column] = surface(column, count_) > surface(column, 0);
-    if (has_column_[column]) lend_slivers(column);
+    const int n = crossed[column];
+    if (n < 0) return;
+    const Point at = plan.centre(cell);
+    refuse(surfaces[count_ - n].origin,
+           fmt::format("is {:g} at {}, above the top of its layer at {:g}. Layers are listed from "
+                       "the top down, and may pinch out but not cross.",
+                       surface(column, n),
+                       up_ == 1 ? fmt::format("x = {:.9g}", at[0])
+                                : fmt::format("({:.9g}, {:.9g})", at[0], at[1]),
+                       surface(column, n + 1)));
   });
-  if (std::ranges::count(has_column_, true) == 0)
+  if (std::ranges::count(has_column_, 1) == 0)
     refuse(surfaces[0].origin, "leaves the layers no thickness anywhere. Lower their bottoms.");
-  fill_missing_columns();
+  if (!has_all_columns()) fill_missing_columns();
+}
+
+int Layers::settle(Index column) {
+  double depth = 0;
+  double size = 0;
+  for (int n = 0; n < count_; ++n) {
+    depth += std::abs(surface(column, n + 1) - surface(column, n));
+    size = std::max(size, std::abs(surface(column, n)));
+  }
+  if (!std::isfinite(depth)) return -1;
+  const double rounding = pinched * (depth + size);
+  for (int n = count_ - 1; n >= 0; --n) {
+    const double top = surface(column, n + 1);
+    double& base = surface(column, n);
+    if (base > top + rounding + sliver * depth) return n;
+    if (base > top - rounding) base = top;
+  }
+  if (surface(column, count_) > surface(column, 0)) {
+    has_column_[column] = 1;
+    lend_slivers(column);
+  }
+  return -1;
 }
 
 /// Each cell lends to the empty ones above it, and the lowest to those below it too.
@@ -109,14 +121,14 @@ void Layers::lend_slivers(Index column) {
 
 /// They take no part, but frames draw them and points are looked for in them.
 void Layers::fill_missing_columns() {
-  Index model = std::ranges::find(has_column_, true) - has_column_.begin();
+  Index model = std::ranges::find(has_column_, 1) - has_column_.begin();
   for (Index column = 0; column < columns_; ++column) {
-    if (has_column_[column]) model = column;
+    if (has_column_[column] != 0) model = column;
     for (int n = 0; n <= count_; ++n) surface(column, n) = surface(model, n);
   }
 }
 
-bool Layers::has_all_columns() const { return std::ranges::count(has_column_, false) == 0; }
+bool Layers::has_all_columns() const { return std::ranges::count(has_column_, 0) == 0; }
 
 GridAxis Layers::nominal_axis() const {
   std::vector<double> means(count_ + 1);

@@ -19,7 +19,7 @@ class Layers {
   /// Each layer's mean thickness, from the mean base up.
   GridAxis nominal_axis() const;
   /// False where a surface has no value, or no layer has any thickness.
-  bool has_column(Int3 cell) const { return has_column_[column_of(cell)]; }
+  bool has_column(Int3 cell) const { return has_column_[column_of(cell)] != 0; }
   bool has_all_columns() const;
   double bottom(Int3 cell) const { return surface(column_of(cell), cell[up_]); }
   /// Always positive: see lender().
@@ -34,6 +34,8 @@ class Layers {
   Index column_of(Int3 cell) const { return cell[0] + (up_ == 2 ? Index{row_} * cell[1] : 0); }
   double surface(Index column, int number) const { return surfaces_[column + columns_ * number]; }
   double& surface(Index column, int number) { return surfaces_[column + columns_ * number]; }
+  /// Pinches out what is thinner than rounding. Returns the surface that crosses, or else −1.
+  int settle(Index column);
   void lend_slivers(Index column);
   void fill_missing_columns();
 
@@ -43,10 +45,11 @@ class Layers {
   Index columns_;
   std::vector<double> surfaces_;  ///< from the base up
   std::vector<int> lenders_;
-  std::vector<bool> has_column_;
+  std::vector<char> has_column_;
 };
 
 /// A field value with one number for each cell of `shape`, which is 1 along axes that don't matter.
+/// Several threads may call `value` at once.
 FieldValue value_by_cell(Int3 shape, std::function<double(Int3)> value);
 
 }  // namespace septa

@@ -1,13 +1,16 @@
 #include "grid/mesh.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "grid/conductors.hpp"
 #include "grid/cut_metric.hpp"
 #include "grid/fins.hpp"
+#include "grid/host_fill.hpp"
 #include "grid/layers.hpp"
 #include "grid/program.hpp"
+#include "kernels/cpu/threads.hpp"
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "kernels/split.hpp"
@@ -51,6 +54,25 @@ std::vector<double> tabulate(const GridAxis& axis, double width_scale) {
     entry(inverse_spacing, i) = 1 / entry(spacing, i);
   }
   return values;
+}
+
+/// A row of cells on a side of the grid, and the numbers of its walls.
+struct Strip {
+  int side;
+  Box cells;
+  int first = 0;
+  int count = 0;
+};
+
+std::vector<Strip> strips_of_sides(const Subdomain& domain) {
+  std::vector<Strip> strips;
+  for (int side = 0; side < 6; ++side) {
+    const Box cells = domain.box.face(side);
+    const int across = axis_of(side) == 2 ? 1 : 2;
+    for (int n = 0; domain.is_boundary(side) && n < cells.end[across]; ++n)
+      strips.push_back({side, cells.layer(across, n)});
+  }
+  return strips;
 }
 
 }  // namespace
@@ -125,10 +147,11 @@ template <class B>
 void Mesh<B>::lay_out_layers() {
   const int up = grid().up();
   if (domain().is_split(up)) throw InputError("a grid with layers cannot be split across them");
-  std::vector<double> stretch(domain().size, 1);
-  std::vector<double> elevation(domain().size);
-  std::vector<int> lenders(domain().size);
-  for_each_position(domain().with_halo(), [&](Int3 local) {
+  Buffer<Cpu> stretch(domain().size);
+  Buffer<Cpu> elevation(domain().size);
+  Buffer<Cpu, int> lenders(domain().size);
+  std::atomic<bool> lends = false;
+  share_positions(domain().with_halo(), [&](Int3 local) {
     Int3 cell = domain().global(local);
     for (int axis = 0; axis <= up; ++axis) {
       const int cells = domain().global_cells[axis];
@@ -136,13 +159,14 @@ void Mesh<B>::lay_out_layers() {
                                            : std::clamp(cell[axis], 0, cells - 1);
     }
     const Index at = domain().cell(local);
-    stretch[at] = grid().layers->height(cell) / host_.axes[up].width[local[up]];
-    elevation[at] = grid().centre(cell)[up];
-    lenders[at] = grid().layers->lender(cell);
+    stretch.data()[at] = grid().layers->height(cell) / host_.axes[up].width[local[up]];
+    elevation.data()[at] = grid().centre(cell)[up];
+    lenders.data()[at] = grid().layers->lender(cell);
+    if (lenders.data()[at] != 0 && !lends) lends = true;
   });
-  thickness_ = Buffer<B>(stretch);
-  elevation_ = Buffer<B>(elevation);
-  if (std::ranges::count(lenders, 0) < std::ssize(lenders)) lenders_ = Buffer<B, int>(lenders);
+  thickness_ = moved_to<B>(std::move(stretch));
+  elevation_ = moved_to<B>(std::move(elevation));
+  if (lends) lenders_ = moved_to<B>(std::move(lenders));
   geometry_.thickness = thickness_.data();
   geometry_.layers = {up, geometry_.axes[up].centre, elevation_.data(), thickness_.data(),
                       lenders_.data()};
@@ -330,48 +354,65 @@ void Mesh<B>::list_boundary_faces() {
   const bool has_walls = shape_.has_wall_faces && !solids().empty();
   const bool is_cut = has_shapes() && !moves();
   const auto cuts = has_walls || is_cut ? cuts_->on_host(host_) : nullptr;
-  std::vector<Wall> all = walls_on_sides(host_, is_cut ? &cuts->view : nullptr);
-  if (has_walls)
-    std::ranges::copy(
-        walls_on_solids(cuts->view, cuts_->window(), shape_.thickness, shape_.least_distance),
-        std::back_inserter(all));
+  const std::vector<Wall> on_solids =
+      has_walls
+          ? walls_on_solids(cuts->view, cuts_->window(), shape_.thickness, shape_.least_distance)
+          : std::vector<Wall>{};
+  std::vector<Strip> strips = strips_of_sides(domain());
+  const auto walls_of = [&](const Strip& strip) {
+    return walls_on_side(host_, is_cut ? &cuts->view : nullptr, strip.side, strip.cells);
+  };
+  cpu::share(static_cast<int>(strips.size()),
+             [&](int n) { strips[n].count = static_cast<int>(walls_of(strips[n]).size()); });
   for (std::size_t solid = 0; solid < solids().size(); ++solid)
     runs_.push_back({6 + static_cast<int>(solid), 0, 0, 0});
 
-  std::vector<BoundaryFace> faces;
-  std::vector<Location> locations;
-  std::vector<Location> value_locations;
-  std::vector<WallShape> walls;
-  for (const Wall& wall : all) {
-    const auto [cell, side, boundary] = wall.face;
-    const int number = static_cast<int>(faces.size());
+  int total = 0;
+  const auto enlist = [&](int boundary, int side, int count) {
     if (groups_.empty() || groups_.back().boundary != boundary || groups_.back().side != side)
-      groups_.push_back({boundary, side, number, 0});
-    ++groups_.back().count;
+      groups_.push_back({boundary, side, total, 0});
+    groups_.back().count += count;
     FaceGroup& run = runs_[std::max(boundary - 5, 0)];
-    if (run.count++ == 0) run.first = number;
-    faces.push_back(wall.face);
-    locations.push_back(wall.location);
-    walls.push_back(wall.shape);
-    if (const int up = geometry_.layers.axis; up == axis_of(side))
-      walls.back().distance = walls.back().depth = walls.back().value_depth =
-          grid().layers->height(domain().global(wall.location.cell)) / 2;
-    if (!has_walls) continue;
-    value_locations.push_back(wall.location);
-    value_locations.back().position =
-        moved(wall.location.position, wall.shape.normal, wall.shape.depth - wall.shape.value_depth);
-  }
-  faces_ = Buffer<B, BoundaryFace>(faces);
-  locations_ = Buffer<B, Location>(locations);
-  value_locations_ = Buffer<B, Location>(value_locations);
-  walls_ = Buffer<B, WallShape>(walls);
+    if (run.count == 0) run.first = total;
+    run.count += count;
+    return std::exchange(total, total + count);
+  };
+  for (Strip& strip : strips)
+    if (strip.count > 0) strip.first = enlist(strip.side, strip.side, strip.count);
+  const int on_sides = total;
+  for (const Wall& wall : on_solids) enlist(wall.face.boundary, wall.face.side, 1);
+
+  Buffer<Cpu, BoundaryFace> faces(total);
+  Buffer<Cpu, Location> locations(total);
+  Buffer<Cpu, Location> value_locations(has_walls ? total : 0);
+  Buffer<Cpu, WallShape> walls(total);
+  const auto store = [&](int number, const std::vector<Wall>& some) {
+    for (auto [face, location, shape] : some) {
+      if (geometry_.layers.axis == axis_of(face.side))
+        shape.distance = shape.depth = shape.value_depth =
+            grid().layers->height(domain().global(location.cell)) / 2;
+      faces.data()[number] = face;
+      locations.data()[number] = location;
+      walls.data()[number] = shape;
+      location.position = moved(location.position, shape.normal, shape.depth - shape.value_depth);
+      if (has_walls) value_locations.data()[number] = location;
+      ++number;
+    }
+  };
+  cpu::share(static_cast<int>(strips.size()),
+             [&](int n) { store(strips[n].first, walls_of(strips[n])); });
+  store(on_sides, on_solids);
+  faces_ = moved_to<B>(std::move(faces));
+  locations_ = moved_to<B>(std::move(locations));
+  value_locations_ = moved_to<B>(std::move(value_locations));
+  walls_ = moved_to<B>(std::move(walls));
   if (whole_ == nullptr) return;
 
   std::map<std::pair<Index, int>, int> numbers;
   for (int n = 0; const BoundaryFace& face : whole_->faces_.to_host())
     numbers[{face.cell, 6 * face.boundary + face.side}] = n++;
   std::vector<int> counterparts;
-  for (const BoundaryFace& face : faces) {
+  for (const BoundaryFace& face : faces_.to_host()) {
     const auto found = numbers.find({face.cell, 6 * face.boundary + face.side});
     counterparts.push_back(found == numbers.end() ? -1 : found->second);
   }

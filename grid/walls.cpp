@@ -97,23 +97,22 @@ void add_walls(const CutView& cut, Cell cell, WallsOf of, double least, std::vec
 
 }  // namespace
 
-std::vector<Wall> walls_on_sides(const Geometry& geometry, const CutView* cut) {
+std::vector<Wall> walls_on_side(const Geometry& geometry, const CutView* cut, int side,
+                                const Box& cells) {
   const Subdomain& domain = geometry.domain;
+  const int axis = axis_of(side);
   std::vector<Wall> list;
-  for (int side = 0; side < 6; ++side) {
-    if (!domain.is_boundary(side)) continue;
-    const int axis = axis_of(side);
-    for_each_position(domain.box.face(side), [&](Int3 place) {
-      const Cell cell = domain.cell(place);
-      const Aperture aperture = cut == nullptr ? Aperture{} : cut->aperture_on(cell, side);
-      if (!geometry.is_active(cell) || aperture.open == 0) return;
-      const double half = geometry.width(cell, axis) / 2;
-      list.push_back({{cell, side, side},
-                      {moved(geometry.face_centre(geometry.face(cell, side), axis), aperture.shift),
-                       place, aperture.open < 1 ? 0 : all_axes(domain.dimensions) & ~(1U << axis)},
-                      {half, 0, along_axis(axis, -outward(side)), half, half}});
-    });
-  }
+  list.reserve(cells.size());
+  for_each_position(cells, [&](Int3 place) {
+    const Cell cell = domain.cell(place);
+    const Aperture aperture = cut == nullptr ? Aperture{} : cut->aperture_on(cell, side);
+    if (!geometry.is_active(cell) || aperture.open == 0) return;
+    const double half = geometry.width(cell, axis) / 2;
+    list.push_back({{cell, side, side},
+                    {moved(geometry.face_centre(geometry.face(cell, side), axis), aperture.shift),
+                     place, aperture.open < 1 ? 0 : all_axes(domain.dimensions) & ~(1U << axis)},
+                    {half, 0, along_axis(axis, -outward(side)), half, half}});
+  });
   return list;
 }
 

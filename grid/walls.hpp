@@ -57,8 +57,9 @@ struct Wall {
 };
 
 // These two work on the host, and sort by boundary, then by side, then as in memory.
-/// `cut` is null without shapes.
-std::vector<Wall> walls_on_sides(const Geometry& geometry, const CutView* cut);
+/// For some of the cells on a side of the grid. `cut` is null without shapes.
+std::vector<Wall> walls_on_side(const Geometry& geometry, const CutView* cut, int side,
+                                const Box& cells);
 std::vector<Wall> walls_on_solids(const CutView& cut, const Box& window,
                                   const FieldValue& thickness, double least);
 

@@ -31,7 +31,7 @@ septa_portable_sources(septa_physics UNIT points
 septa_sources(septa_physics UNIT particles physics/particles/pollock.cpp physics/particles/swarm_paths.cpp)
 septa_host_sources(septa_physics UNIT set_up
   finite_volume/diffusion/connectivity.cpp finite_volume/diffusion/uniform_medium.cpp
-  finite_volume/wells/connection_layout.cpp)
+  finite_volume/wells/connection_layout.cpp finite_volume/wells/slanted_radius.cpp)
 septa_portable_sources(septa_physics UNIT diffusion
   finite_volume/diffusion/adi_stepper.cpp finite_volume/diffusion/cross_limiter.cpp
   finite_volume/diffusion/cross_terms.cpp finite_volume/diffusion/diffusion_output.cpp

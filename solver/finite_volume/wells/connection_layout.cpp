@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <span>
 
+#include "grid/host_fill.hpp"
 #include "grid/sampler.hpp"
 #include "grid/vectors.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/finite_volume/wells/slanted_radius.hpp"
 
 namespace septa {
 namespace {
@@ -18,6 +20,8 @@ struct Screen {
   Tap tap;
   int order = 0;         ///< along the bore
   unsigned corners = 1;  ///< a bit for each that it taps
+  Point entry{};         ///< where a path enters the cell, and leaves it
+  Point exit{};
 };
 
 /// The elevations of a cell's bottom and top.
@@ -84,7 +88,10 @@ std::vector<Screen> screens_along_path(const Grid& grid, const Well& well) {
       if (cuts[n] - cuts[n - 1] < 1e-9 || !grid.contains(middle)) continue;
       const Int3 cell = grid.locate(middle);
       if (found.empty() || found.back().cell != cell)
-        found.push_back({cell, {.low = HUGE_VAL, .high = -HUGE_VAL}});
+        found.push_back({.cell = cell,
+                         .tap = {.low = HUGE_VAL, .high = -HUGE_VAL},
+                         .entry = moved(from, run, cuts[n - 1])});
+      found.back().exit = moved(from, run, cuts[n]);
       Tap& tap = found.back().tap;
       const auto [bottom, top] = span_of(grid, cell);
       for (int axis = 0; axis < 3; ++axis)
@@ -97,6 +104,25 @@ std::vector<Screen> screens_along_path(const Grid& grid, const Well& well) {
     }
   }
   return found;
+}
+
+/// 0 for one along an axis, or in a permeability that has no fixed ratios along the axes.
+double radius_if_slanted(const Grid& grid, const TensorValue& tensor, const Screen& screen) {
+  const Point run = difference(screen.exit, screen.entry);
+  if (std::ranges::count(run, 0) > 1 || tensor.is_full()) return 0;
+  const Point centre = grid.centre(screen.cell);
+  Point permeability{1, 1, 1};
+  const bool is_isotropic = tensor.diagonal[1].same_as(tensor.diagonal[0]) &&
+                            tensor.diagonal[2].same_as(tensor.diagonal[0]);
+  for (int axis = 0; axis < 3 && !is_isotropic; ++axis) {
+    if (tensor.diagonal[axis].follows_scalars()) return 0;
+    permeability[axis] = tensor.diagonal[axis].at(centre, 0, screen.cell);
+    if (!std::isnormal(permeability[axis]) || permeability[axis] < 0) return 0;
+  }
+  const auto [bottom, top] = span_of(grid, screen.cell);
+  return slanted_radius(
+      {grid.axes[0].width(screen.cell[0]), grid.axes[1].width(screen.cell[1]), top - bottom},
+      permeability, difference(moved(screen.entry, run, 0.5), centre), run);
 }
 
 Int3 towards_corner(Int3 cell, const Tap& tap, int corner) {
@@ -137,100 +163,133 @@ template <class B>
 std::vector<double> highest_cells(const Mesh<B>& mesh, const Box& plan) {
   const int up = mesh.grid().up();
   std::vector<double> highest(plan.size(), -1);
-  for_each_position(mesh.domain().box, [&](Int3 local) {
+  share_positions(mesh.domain().box.layer(up, mesh.domain().cells(up) - 1), [&](Int3 local) {
+    while (local[up] >= 0 && !mesh.is_shown(local)) --local[up];
     Int3 column = mesh.domain().global(local);
     const int position = std::exchange(column[up], 0);
-    if (mesh.is_shown(local)) highest[plan.packed_index(column)] = position;
+    if (local[up] >= 0) highest[plan.packed_index(column)] = position;
   });
   if (mesh.domain().is_split(up)) mesh.ranks().combine(highest, 0);
   return highest;
 }
 
-/// Calls connect(cell, row) for this rank's cells of an exchange.
-template <class B, class Connect>
-void visit_cells(const Mesh<B>& mesh, const Exchange& exchange, Connect connect) {
+/// This rank's cells in which an exchange's `where` holds, by row.
+template <class B>
+std::vector<std::vector<Int3>> chosen_cells(const Mesh<B>& mesh, const Exchange& exchange) {
   const Subdomain& domain = mesh.domain();
-  if (exchange.list) {
-    for (int row = 0; row < std::ssize(exchange.list->cells); ++row) {
-      const Int3 cell = exchange.list->cells[row];
-      if (!domain.box.contains(domain.local(cell))) continue;
-      if (!mesh.is_shown(domain.local(cell)))
-        refuse(exchange.origin,
-               fmt::format("lists the cell at {}, which is not active. Remove it from the list.",
-                           format_point(mesh.grid().centre(cell), mesh.dimensions())));
-      connect(cell, row);
-    }
-    return;
-  }
   Buffer<B> sampled = mesh.new_field();
   Sampler<B>(mesh.geometry(), exchange.where).at_cells(0, sampled.data());
-  const std::vector<double> holds = sampled.to_host();
+  Buffer<Cpu> holds(sampled.size());
+  B::download(holds.data(), sampled.data(), sampled.bytes());
   const int up = mesh.grid().up();
   const Box plan = mesh.grid().box().layer(up, 0);
   const bool is_on_top = exchange.extent == Exchange::Extent::per_area_of_top;
   const std::vector<double> highest = is_on_top ? highest_cells(mesh, plan) : std::vector<double>{};
-  bool any = false;
-  for_each_position(domain.box, [&](Int3 local) {
+  std::vector<std::vector<Int3>> rows(domain.box.layer(0, 0).size());
+  share_positions(domain.box, [&](Int3 local) {
     Int3 column = domain.global(local);
     const int position = std::exchange(column[up], 0);
-    if (holds[domain.cell(local)] == 0 ||
-        (is_on_top && highest[plan.packed_index(column)] != position))
-      return;
-    connect(domain.global(local), 0);
-    any = true;
+    if (holds.data()[domain.cell(local)] != 0 &&
+        (!is_on_top || highest[plan.packed_index(column)] == position))
+      rows[local[1] + Index{domain.cells(1)} * local[2]].push_back(local);
   });
-  if (!mesh.ranks().any(any))
+  if (!mesh.ranks().any(!std::ranges::all_of(rows, &std::vector<Int3>::empty)))
     refuse(exchange.where.origin,
            fmt::format("holds in no active cell, so {} would do nothing. Check its place.",
                        exchange.name));
+  return rows;
+}
+
+/// Appends this rank's cells of an exchange, and their places in its list.
+template <class B>
+void append_cells(const Mesh<B>& mesh, const Exchange& exchange, std::vector<Int3>& cells,
+                  std::vector<int>& rows) {
+  if (!exchange.list) {
+    for (const std::vector<Int3>& row : chosen_cells(mesh, exchange))
+      cells.insert(cells.end(), row.begin(), row.end());
+    return rows.resize(cells.size());
+  }
+  for (int row = 0; row < std::ssize(exchange.list->cells); ++row) {
+    const Int3 cell = exchange.list->cells[row];
+    const Int3 local = mesh.domain().local(cell);
+    if (!mesh.domain().box.contains(local)) continue;
+    if (!mesh.is_shown(local))
+      refuse(exchange.origin,
+             fmt::format("lists the cell at {}, which is not active. Remove it from the list.",
+                         format_point(mesh.grid().centre(cell), mesh.dimensions())));
+    cells.push_back(local);
+    rows.push_back(row);
+  }
+}
+
+/// The connections on this rank in the order of their cells. Each run is most often sorted already.
+std::vector<int> sorted_by_cell(const std::vector<Index>& cells, std::span<const int> run_ends) {
+  const auto precedes = [&](int one, int other) { return cells[one] < cells[other]; };
+  std::vector<int> order;
+  order.reserve(cells.size());
+  for (int n = 0; const int end : run_ends) {
+    const auto before = std::ssize(order);
+    for (; n < end; ++n)
+      if (cells[n] >= 0) order.push_back(n);
+    if (!std::is_sorted(order.begin() + before, order.end(), precedes))
+      std::stable_sort(order.begin() + before, order.end(), precedes);
+    std::inplace_merge(order.begin(), order.begin() + before, order.end(), precedes);
+  }
+  return order;
 }
 
 }  // namespace
 
 template <class B>
 ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
-  std::vector<Location> locations;
-  std::vector<int> owners;
+  std::vector<Int3> cells;
   std::vector<Tap> taps;
-  const auto connect = [&](Int3 global, int row) {
-    for (int axis = 0; axis < 2; ++axis)
-      global[axis] = (global[axis] + mesh.grid().cells()[axis]) % mesh.grid().cells()[axis];
-    const Int3 cell = mesh.domain().local(global);
-    host_rows_.push_back(row);
-    host_cells_.push_back(mesh.domain().box.contains(cell) ? mesh.domain().cell(cell).at : -1);
-    locations.push_back({mesh.centre(cell), cell, all_axes(mesh.dimensions())});
-    owners.push_back(static_cast<int>(host_first_.size()) - 1);
-  };
   for (const Well& well : flow.wells) {
-    std::vector<Screen> screens = open_screens(mesh, well);
-    for (auto& [cell, tap, order, corners] : screens) {
+    const std::vector<Screen> screens = open_screens(mesh, well);
+    for (const Screen& screen : screens) {
+      Tap tap = screen.tap;
+      const Point centre = mesh.grid().centre(screen.cell);
       tap.first = static_cast<int>(taps.size());
-      tap.skin = well.skin.at(mesh.grid().centre(cell), 0, cell);
+      tap.skin = well.skin.at(centre, 0, screen.cell);
       if (!std::isfinite(tap.skin))
-        reject_value(well.skin, Rule::any, tap.skin,
-                     format_point(mesh.grid().centre(cell), mesh.dimensions()), cell, 0);
-      tap.count = std::popcount(corners);
+        reject_value(well.skin, Rule::any, tap.skin, format_point(centre, mesh.dimensions()),
+                     screen.cell, 0);
+      tap.slanted_radius = radius_if_slanted(mesh.grid(), flow.pressure.conductivity, screen);
+      tap.count = std::popcount(screen.corners);
       for (tap.corner = 0; tap.corner < 4; ++tap.corner) {
-        if ((corners >> tap.corner & 1U) == 0) continue;
-        connect(towards_corner(cell, tap, tap.corner), 0);
+        if ((screen.corners >> tap.corner & 1U) == 0) continue;
+        Int3 cell = towards_corner(screen.cell, tap, tap.corner);
+        for (int axis = 0; axis < 2; ++axis)
+          cell[axis] = (cell[axis] + mesh.grid().cells()[axis]) % mesh.grid().cells()[axis];
+        cells.push_back(mesh.domain().local(cell));
         taps.push_back(tap);
       }
     }
     host_wells_.push_back({well.at[2], well.radius, well.control == Well::Control::rate,
                            well.limit.has_value(), screens.size() > 1,
                            std::ssize(taps) - host_first_.back() > std::ssize(screens)});
-    host_first_.push_back(static_cast<int>(owners.size()));
+    host_first_.push_back(static_cast<int>(cells.size()));
   }
+  host_rows_.resize(cells.size());
   for (const Exchange& exchange : flow.exchanges) {
-    visit_cells(mesh, exchange, connect);
-    host_first_.push_back(static_cast<int>(owners.size()));
+    append_cells(mesh, exchange, cells, host_rows_);
+    host_first_.push_back(static_cast<int>(cells.size()));
   }
 
   const int count = host_first_.back();
-  std::vector<int> by_cell(count);
-  std::iota(by_cell.begin(), by_cell.end(), 0);
-  std::erase_if(by_cell, [&](int n) { return host_cells_[n] < 0; });
-  std::ranges::stable_sort(by_cell, {}, [&](int n) { return host_cells_[n]; });
+  host_cells_.resize(count);
+  Buffer<Cpu, Location> locations(count);
+  Buffer<Cpu, int> owners(count);
+  share_positions({{}, {1, count, 1}}, [&](Int3 entry) {
+    const int n = entry[1];
+    const Int3 cell = cells[n];
+    host_cells_[n] = mesh.domain().box.contains(cell) ? mesh.domain().cell(cell).at : -1;
+    locations.data()[n] = {mesh.centre(cell), cell, all_axes(mesh.dimensions())};
+    owners.data()[n] =
+        static_cast<int>(std::ranges::upper_bound(host_first_, n) - host_first_.begin()) - 1;
+  });
+  const std::vector<int> by_cell =
+      sorted_by_cell(host_cells_, std::span(host_first_).subspan(flow.wells.size()));
   std::vector<int> cell_start{0};
   for (int n = 1; n <= std::ssize(by_cell); ++n)
     if (n == std::ssize(by_cell) || host_cells_[by_cell[n]] != host_cells_[by_cell[n - 1]])
@@ -239,8 +298,8 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
   wells_ = Buffer<B, WellShape>(host_wells_);
   taps_ = Buffer<B, Tap>(taps);
   cells_ = Buffer<B, Index>(host_cells_);
-  locations_ = Buffer<B, Location>(locations);
-  owners_ = Buffer<B, int>(owners);
+  locations_ = moved_to<B>(std::move(locations));
+  owners_ = moved_to<B>(std::move(owners));
   first_ = Buffer<B, int>(host_first_);
   cell_start_ = Buffer<B, int>(cell_start);
   by_cell_ = Buffer<B, int>(by_cell);

@@ -27,7 +27,8 @@ struct Tap {
   double low = 0;  ///< the elevations between which it is open
   double high = 0;
   double skin = 0;
-  double exit = 0;  ///< z where the bore leaves the cell
+  double exit = 0;            ///< z where the bore leaves the cell
+  double slanted_radius = 0;  ///< the equivalent one; 0 if it follows from the axes
 };
 
 /// Which cells a flow's wells and exchanges reach. Refuses one that reaches none.

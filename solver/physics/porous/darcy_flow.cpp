@@ -43,10 +43,11 @@ DarcyFlow<B>::DarcyFlow(const Mesh<B>& mesh, const Problem& problem, Variables& 
 template <class B>
 void DarcyFlow<B>::add_derived_field(const std::string& name, const FieldValue& formula,
                                      Variables& variables) {
-  SampledField<B>& samples = derived_.emplace_back(mesh_, formula, Rule::unchecked, &variables);
-  const auto values = [this, &samples] {
-    samples.sample(mesh_.domain(), pressure_[0].diffusion().time());
-    return samples.values.data();
+  // A steady case has given back its solver's memory by the time that this is wanted.
+  const auto values = [this, formula, &variables, &samples = derived_.emplace_back()] {
+    if (!samples) samples.emplace(mesh_, formula, Rule::unchecked, &variables);
+    samples->sample(mesh_.domain(), pressure_[0].diffusion().time());
+    return samples->values.data();
   };
   auto field = std::ranges::find(fields_, name, &Field::name);
   if (field == fields_.end()) field = fields_.insert(field, {.name = name});

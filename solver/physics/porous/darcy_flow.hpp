@@ -47,7 +47,7 @@ class DarcyFlow final : public QuasiStaticFlow {
   bool follows_scalars_;
   EquationSet<B> pressure_;
   Forcing forcing_;
-  std::deque<SampledField<B>> derived_;
+  std::deque<std::optional<SampledField<B>>> derived_;
   std::optional<ZoneBudgets<B>> zones_;
   std::array<Buffer<B>, 3> velocity_;
   std::array<bool, 3> knows_velocity_{};

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/box.hpp"
+
+namespace septa {
+
+/// Peaceman's r₀ for a straight bore at any angle to the axes, after Wolfsteiner, Durlofsky and
+/// Aziz (2003): where an infinite line source has the pressure that a lattice of such cells gives
+/// this one. The bore passes `offset` from the centre. All widths and permeabilities are positive.
+double slanted_radius(Point widths, Point permeability, Point offset, Point direction);
+
+}  // namespace septa
