@@ -47,9 +47,14 @@ Soil van_genuchten(const Section& section, const FieldValue& psi, ValueReader& v
   const FieldValue more = combine(Op::add, {1, x});
   const FieldValue effective = power(more, combine(Op::negate, {m}));
   // (x/(1 + x))^m is (α|ψ|)^(n − 1) times that, which has no 0/0 at saturation.
-  const FieldValue empty = combine(
-      Op::multiply,
-      {power(combine(Op::multiply, {alpha, suction}), combine(Op::subtract, {n, 1})), effective});
+  // For n < 2 the permeability has an infinite slope there, and in a clay it falls by a tenth
+  // within the rounding of a head. So the last trace of suction takes a chord.
+  constexpr double chord = 1e-4;
+  const FieldValue scaled = combine(Op::multiply, {alpha, suction});
+  const FieldValue rise =
+      combine(Op::multiply,
+              {scaled, power(combine(Op::max, {scaled, chord}), combine(Op::subtract, {n, 2}))});
+  const FieldValue empty = combine(Op::multiply, {rise, effective});
   const FieldValue filled = combine(Op::abs, {combine(Op::subtract, {1, empty})});
   Soil soil{
       combine(Op::add, {residual, combine(Op::multiply, {drained, effective})}),
@@ -172,13 +177,9 @@ void refuse_unfit_ground(const Problem& problem) {
     refuse(flow.barriers.front().origin,
            "needs a permeability that names no p and has no entries off its diagonal. Make the "
            "barrier a zone of its own permeability.");
-  if (flow.has_pointwise_heads &&
-      (pressure.saturation || std::ranges::any_of(flow.exchanges, [](const Exchange& one) {
-         return one.conducts() && !one.is_fixed;
-       })))
+  if (flow.has_pointwise_heads && pressure.saturation)
     refuse(flow.origin,
-           "has pointwise heads, which allow no water table, soil or exchange with a stage. Write "
-           "heads: freshwater.");
+           "has pointwise heads, which allow no water table or soil. Write heads: freshwater.");
   const auto check_side = [&](const std::vector<ScalarCondition>& conditions) {
     for (const ScalarCondition& condition : conditions) {
       if (condition.kind == ScalarCondition::Kind::seepage && !pressure.saturation)
@@ -218,18 +219,29 @@ void refuse_unfit_ground(const Problem& problem) {
 
 void confine_to_wet_part(const Problem& problem, Scalar& scalar) {
   const std::optional<Saturation>& saturation = problem.flow.pressure.saturation;
-  if (!saturation || saturation->soil || !scalar.fluid_capacity.same_as(1)) return;
+  if (!saturation || saturation->soil) return;
   // A dry cell keeps a trace, and so a value.
   const FieldValue wet = combine(Op::max, {wet_share(problem, saturation->unconfined), 1e-6});
-  const auto confine = [&](FieldValue& value) {
+  if (scalar.dispersivity) scalar.dispersivity->wet = wet;
+  if (!scalar.fluid_capacity.same_as(1)) return;
+  const auto scale = [&](FieldValue& value, const FieldValue& factor) {
     if (value.is_zero() || value.names(pressure_variable(problem))) return;
     const Origin origin = value.origin;
-    value = combine(Op::multiply, {value, wet});
+    value = combine(Op::multiply, {value, factor});
     value.origin = origin;
   };
+  const auto confine = [&](FieldValue& value) { scale(value, wet); };
+  // Along a layer the wet part is a smaller section, but upward it is a shorter way.
+  const auto thin = [&](double power) {
+    const FieldValue film = combine(Op::max, {wet, Dispersivity::thinnest});
+    return combine(Op::multiply, {wet, combine(Op::power, {film, -power})});
+  };
   DiffusionEquation& equation = scalar.equation;
-  std::ranges::for_each(equation.conductivity.diagonal, confine);
-  std::ranges::for_each(equation.conductivity.off_diagonal, confine);
+  const int up = problem.grid.up();
+  for (int axis = 0; axis < 3; ++axis) {
+    scale(equation.conductivity.diagonal[axis], axis == up ? thin(2) : wet);
+    scale(equation.conductivity.off_diagonal[axis], up == 2 && axis == 0 ? wet : thin(1));
+  }
   confine(equation.capacity);
   confine(equation.source);
   const Origin origin = equation.source.origin;

@@ -35,10 +35,11 @@ std::optional<Dispersivity> read_dispersivity(const Section& section, const Scal
     section.forbid("dispersivity", "only Darcy and prescribed flow disperse. Remove it.");
   const auto entry = section.find("dispersivity");
   if (!entry) return std::nullopt;
-  const Section lengths(*entry, {"longitudinal", "transverse"});
+  const Section lengths(*entry, {"longitudinal", "transverse", "faces"});
   const ValueRules rules{.range = Range::not_negative, .in_time = false};
   return Dispersivity{values.field(lengths.require("longitudinal", "10"), rules),
-                      values.field(lengths.get("transverse", "0"), rules)};
+                      values.field(lengths.get("transverse", "0"), rules),
+                      lengths.get("faces", "all").choice({"all", "inner"}) == 1};
 }
 
 /// A rate that depends on the solution makes its reaction a nonlinear source.

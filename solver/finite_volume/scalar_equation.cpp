@@ -38,6 +38,13 @@ double largest_flow(B backend, const Subdomain& domain,
   return largest.max();
 }
 
+template <class B>
+double largest_capacity(B backend, const DiffusionView& view) {
+  return global_total(backend, "largest_capacity", view.geometry.domain,
+                      [=] SEPTA_HD(Cell cell) { return Maximum{{view.capacity[cell]}}; })
+      .max();
+}
+
 Fluid fluid_of(const Problem& problem, const Scalar* scalar, const FluidFlows& flows) {
   if (scalar != nullptr) return {.carried = scalar, .through = &flows.through};
   return {.viscosity = problem.flow.viscosity,
@@ -305,14 +312,20 @@ auto ScalarEquation<B>::fastest_rates() const -> Rates {
   if (!is_carried() || flows_.through[0] == nullptr) return rates;
   const DiffusionView view = diffusion_.view();
   const std::array<FaceView<const double>, 3> through = flows_.through;
+  // A cell that has all but drained holds whatever flows through it, and must not set the pace.
+  const bool may_drain = scalar_->equation.capacity.follows_scalars();
+  const double least = may_drain ? 0.01 * largest_capacity(B{}, view) : 0;
   const auto flushing = [=] SEPTA_HD(Cell cell) {
+    const double storage = view.storage(cell);
+    if (!(storage > least * view.geometry.volume(cell))) return Totals<0, 2>{{0, 0}};
     double sum = 0;
     for (int axis = 0; axis < view.geometry.domain.dimensions; ++axis)
       sum += std::fabs(through[axis][cell]);
-    return Maximum{{view.storage(cell) > 0 ? sum / view.storage(cell) : 0}};
+    return Totals<0, 2>{{sum / storage, view.total_conductance(cell) / storage}};
   };
-  rates.advection = scalar_->fluid_capacity.at({}, 0) *
-                    global_total(B{}, "flushing_rate", mesh_.domain(), seldom(flushing)).max();
+  const auto found = global_total(B{}, "flushing_rate", mesh_.domain(), seldom(flushing));
+  rates.advection = scalar_->fluid_capacity.at({}, 0) * found.max(0);
+  if (may_drain) rates.conduction = std::min(rates.conduction, mesh_.dimensions() * found.max(1));
   return rates;
 }
 

@@ -134,6 +134,11 @@ enum class Advection { limited, central, upwind };
 struct Dispersivity {
   FieldValue longitudinal;
   FieldValue transverse;
+  /// As in MODFLOW, a cell's velocity is the mean over its faces to other cells, walls left out.
+  bool takes_inner_faces = false;
+  FieldValue wet = 1;  ///< the share of each cell's height
+  /// Below this wet share, upward mixing fades, since a dry cell has none.
+  static constexpr double thinnest = 0.01;
 };
 
 /// A source per volume of `rate` times a scalar.

@@ -93,6 +93,10 @@ void ImplicitCoupling<B>::show_pressure(const Step& step) {
   Variable pressure = for_flow_[pressure_variable(problem_)];
   pressure.from = step.start;
   pressure.to = step.end;
+  // Capacities are taken in the middle of a step. Backward Euler conserves a solute only with the
+  // water that was there at the start, or in a steady period with that of the steady state.
+  if (step.is_euler) pressure.from = step.at(0.5);
+  if (!step.stores) pressure.start = pressure.end;
   for_scalars_.set(pressure_variable(problem_), pressure);
 }
 

@@ -160,6 +160,18 @@ def test_particles_circle_in_a_prescribed_flow_and_survive_a_restart(septa):
     assert path["time"][[0, -1]] == approx([0, np.pi])
 
 
+@pytest.mark.parametrize("model", ["stokes", "navier-stokes"])
+def test_particles_keep_their_speeds_in_poiseuille_flow(septa, model):
+    path = septa.run(f"""
+        grid: {{cells: [16, 32], size: [2, 1], periodic: [x]}}
+        flow: {{model: {model}, viscosity: 1, force: [8, 0]}}
+        particles: {{a: {{at: [[0, 0.03], [0, 0.2], [0, 0.5]], duration: 5}}}}
+    """).table("particles/a.csv")
+
+    assert_allclose(path["x"], 4 * path["y"] * (1 - path["y"]) * path["time"], rtol=0.003)
+    assert (path["time"] == 5).sum() == 3
+
+
 def test_ranks_write_the_same_paths_and_whole_frames(septa):
     case = (AQUIFER, "flow.wells=[{name: W, at: [50, 20], radius: 0.1, rate: -20}]", *UNCONFINED,
             "particles={a: {well: W, count: 5, direction: backward, porosity: 0.2}}",

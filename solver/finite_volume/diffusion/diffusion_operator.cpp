@@ -165,6 +165,7 @@ void DiffusionOperator<B>::sample_matrix_data(bool with_medium) {
     if (barriers_) barriers_->apply(medium_.conductances());
     if (wetting_) wetting_->keep_saturated();
   }
+  if (wetting_) wetting_->weigh_force();
   if (connections_) connections_->sample(time_, with_medium || medium_.force_varies());
   if (wetting_) wetting_->sample_cells();
   if (wetting_ && has_new_heads) wetting_->weigh_faces(medium_.conductances());

@@ -58,31 +58,67 @@ void join_half_cells(B backend, const DiffusionView& view, int axis, FaceView<co
   if (axis == 2) join_along<2>(backend, view, factors, conductance);
 }
 
+struct Dispersion {
+  std::array<FaceView<const double>, 3> through;
+  double fluid_capacity;
+  bool takes_inner_faces;
+  CellView<const double> longitudinal;
+  CellView<const double> transverse;
+  CellView<const double> wet;  ///< optional
+
+  /// The share of a cell's faces along this axis that water fills.
+  SEPTA_HD double filled(const Geometry& geometry, Cell cell, int axis) const {
+    return wet == nullptr || axis == geometry.domain.dimensions - 1 ? 1 : wet[cell];
+  }
+  SEPTA_HD double velocity(const Geometry& geometry, Cell cell, int axis) const {
+    if (!takes_inner_faces)
+      return (through[axis][cell] + through[axis][cell + geometry.domain.step(axis)]) /
+             (filled(geometry, cell, axis) *
+              (geometry.is_cut(cell) ? geometry.face_area(cell, side_of(axis, false)) +
+                                           geometry.face_area(cell, side_of(axis, true)) + 1e-300
+                                     : 2 * geometry.area(cell, axis)));
+    double sum = 0;
+    int count = 0;
+    for (int side = 2 * axis; side < 2 * axis + 2; ++side) {
+      const Cell face = geometry.face(cell, side);
+      const Cell other = geometry.neighbour(cell, side);
+      if (!lies_between_cells(geometry, face, axis)) continue;
+      sum += 2 * through[axis][face] /
+             (filled(geometry, cell, axis) * geometry.face_area(cell, side) +
+              filled(geometry, other, axis) * geometry.face_area(other, side ^ 1) + 1e-300);
+      ++count;
+    }
+    return count > 0 ? sum / count : 0;
+  }
+  /// The tensor of a cell's wet part acts on the whole cell through these factors, on each side.
+  SEPTA_HD double stretch(const Geometry& geometry, Cell cell, int axis) const {
+    if (wet == nullptr) return 1;
+    const bool is_up = axis == geometry.domain.dimensions - 1;
+    return std::sqrt(wet[cell]) / (is_up ? larger(wet[cell], Dispersivity::thinnest) : 1);
+  }
+};
+
 /// Bear's tensor, from the velocity at the centre. `components` are the diagonal ones, then as many
 /// of xy, xz and yz as there are.
 template <class B>
-void add_dispersion(B backend, const Geometry& geometry,
-                    std::array<FaceView<const double>, 3> through, double fluid_capacity,
-                    CellView<const double> longitudinal, CellView<const double> transverse,
+void add_dispersion(B backend, const Geometry& geometry, const Dispersion& law,
                     std::array<double*, 6> components) {
   const int dimensions = geometry.domain.dimensions;
   for_each_cell(backend, "dispersion", geometry.domain, [=] SEPTA_HD(Cell cell) {
     if (!geometry.is_unmasked(cell)) return;
     Point u{};
-    for (int a = 0; a < dimensions; ++a)
-      u[a] = (through[a][cell] + through[a][cell + geometry.domain.step(a)]) /
-             (geometry.is_cut(cell) ? geometry.face_area(cell, side_of(a, false)) +
-                                          geometry.face_area(cell, side_of(a, true)) + 1e-300
-                                    : 2 * geometry.area(cell, a));
+    for (int a = 0; a < dimensions; ++a) u[a] = law.velocity(geometry, cell, a);
     const double speed = std::sqrt(u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
     if (speed == 0) return;
-    const double along = fluid_capacity * (longitudinal[cell] - transverse[cell]) / speed;
+    const double across = law.fluid_capacity * law.transverse[cell] * speed;
+    const double along =
+        law.fluid_capacity * (law.longitudinal[cell] - law.transverse[cell]) / speed;
     for (int b = 0; b < dimensions; ++b) {
-      components[b][cell] +=
-          std::fmax(0.0, fluid_capacity * transverse[cell] * speed + along * u[b] * u[b]);
+      const double stretch = law.stretch(geometry, cell, b);
+      components[b][cell] += stretch * stretch * std::fmax(0.0, across + along * u[b] * u[b]);
       for (int a = 0; a < b; ++a)
         if (double* cross = components[dimensions + a + b - 1]; cross != nullptr)
-          cross[cell] += along * u[a] * u[b];
+          cross[cell] += law.stretch(geometry, cell, a) * stretch * along * u[a] * u[b];
     }
   });
   for (double* component : components)
@@ -176,7 +212,9 @@ Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const 
   view.geometry = mesh.geometry();
   bool is_full = tensor.is_full();
   if (fluid.carried != nullptr && fluid.carried->dispersivity) {
-    const auto& [longitudinal, transverse] = *fluid.carried->dispersivity;
+    const auto& [longitudinal, transverse, takes_inner_faces, wet] = *fluid.carried->dispersivity;
+    takes_inner_faces_ = takes_inner_faces;
+    if (!wet.is_constant()) wet_.emplace(mesh, wet, Rule::unchecked, unknowns.variables);
     for (const FieldValue* length : {&longitudinal, &transverse})
       dispersivities_.emplace_back(mesh, *length, Rule::not_negative).sample(mesh.domain(), 0);
     fluid_capacity_ = fluid.carried->fluid_capacity.at({}, 0);
@@ -295,8 +333,12 @@ void Medium<B>::sample(double time) {
     std::array<double*, 6> components{};
     for (std::size_t n = 0; n < components_.size(); ++n)
       components[n] = components_[n].field.values.data();
-    add_dispersion(B{}, view_.geometry, *through_, fluid_capacity_,
-                   dispersivities_[0].values.data(), dispersivities_[1].values.data(), components);
+    if (wet_) wet_->sample(domain, time);
+    add_dispersion(
+        B{}, view_.geometry,
+        {*through_, fluid_capacity_, takes_inner_faces_, dispersivities_[0].values.data(),
+         dispersivities_[1].values.data(), wet_ ? wet_->values.data() : nullptr},
+        components);
   }
   for (Component& component : components_)
     if (mesh_.has_shapes() &&

@@ -104,6 +104,8 @@ class Medium {
   std::vector<SampledField<B>> forces_;
   std::optional<SampledField<B>> viscosity_;
   std::vector<SampledField<B>> dispersivities_;  ///< longitudinal and transverse
+  std::optional<SampledField<B>> wet_;
+  bool takes_inner_faces_ = false;
   double fluid_capacity_ = 0;
   const std::array<FaceView<const double>, 3>* through_ = nullptr;
   std::array<Buffer<B>, 3> conductance_;

@@ -74,6 +74,8 @@ Wetting<B>::Wetting(const Mesh<B>& mesh, const Saturation& saturation, const Unk
   for (int axis = 0; axis < mesh.dimensions() - (varies_across ? 0 : 1); ++axis)
     for (auto* fields : {&saturated_, &by_below_, &by_above_}) (*fields)[axis] = mesh.new_field();
   mark_cells(saturation);
+  if (!saturation.soil && view.force[wetting_.up] != nullptr)
+    own_force_ = std::exchange(view.force[wetting_.up], force_.ensure(mesh.domain().size));
   if (!saturation.soil) return;
   wetting_.is_soil = true;
   error_weights_ = mesh.new_field();
@@ -110,6 +112,25 @@ void Wetting<B>::keep_saturated() {
     if (!saturated_[axis].empty()) saturated_[axis].copy_from(view_.conductance[axis]);
 }
 
+/// A cell's head lies at its centre, so its force acts over half its height, however little water
+/// it holds. A film's own density would move the water table by more than the film is deep.
+template <class B>
+void Wetting<B>::weigh_force() {
+  if (force_.empty()) return;
+  const WettingView wetting = wetting_;
+  CellView<const double> heads = unknowns_.field().end;
+  CellView<const double> own = own_force_;
+  CellView<double> force = force_.data();
+  for_each_cell(B{}, "wet_force", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    const Cell below = wetting.geometry.neighbour(cell, side_of(wetting.up, false));
+    const bool floats = wetting.unconfined[cell] != 0 && wetting.geometry.is_active(below);
+    const double wet = (heads[cell] - wetting.bottom(cell)) / wetting.height(cell);
+    const double dry = floats ? smaller(larger(1 - wet, 0), 1) : 0;
+    force[cell] = own[cell] + dry * (own[below] - own[cell]);
+  });
+  fill_halo(B{}, mesh_.domain(), force);
+}
+
 /// The secant capacity makes a step conserve the water itself: Richards' equation in mixed form.
 template <class B>
 void Wetting<B>::sample_soil() {
@@ -135,6 +156,8 @@ void Wetting<B>::sample_water_table() {
   const WettingView wetting = wetting_;
   const CellLaws laws{unknowns_.field(),      view_.held,     relative_.data(),
                       relative_slope_.data(), secant_.data(), tangent_.data()};
+  if (laws.heads.start != laws.heads.end) error_weights_.ensure(mesh_.domain().size);
+  CellView<double> weights = error_weights_.data();
   for_each_cell(B{}, "water_table", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
     if (!wetting.geometry.is_unmasked(cell)) return;
     const double height = wetting.height(cell);
@@ -146,6 +169,11 @@ void Wetting<B>::sample_water_table() {
     laws.store(
         cell, [&](double head) { return wetting.stored_below(cell, head - bottom, height); },
         depth < 0 ? 1e-9 * wetting.specific_yield[cell] / height : 0);
+    // The head of a cell that stored nothing at the start may jump, however short the step.
+    if (weights != nullptr)
+      weights[cell] = smaller(
+          laws.secant[cell],
+          wetting.stored_below(cell, laws.heads.start[cell] - bottom, height).derivative[0]);
   });
   fill_halos(B{}, mesh_.domain(), {laws.relative, laws.slope});
 }

@@ -9,13 +9,15 @@ namespace septa {
 template <class B>
 class Wetting {
  public:
-  /// Takes over the capacity of `view`. Keeps all references.
+  /// Takes over the capacity and the upward force of `view`. Keeps all references.
   Wetting(const Mesh<B>& mesh, const Saturation& saturation, const Unknowns& unknowns,
           DiffusionView& view);
 
   const WettingView& view() const { return wetting_; }
   /// Call when the conductances of `view` are those of full ground.
   void keep_saturated();
+  /// Gives the dry part of each cell the force of the cell below.
+  void weigh_force();
   /// Samples the cells, and with them the capacity over the own variable's stretch of time.
   void sample_cells() { wetting_.is_soil ? sample_soil() : sample_water_table(); }
   /// Then writes the conductances between them.
@@ -47,6 +49,8 @@ class Wetting {
   Buffer<B> secant_;
   Buffer<B> tangent_;
   Buffer<B> error_weights_;
+  CellView<const double> own_force_{};
+  Buffer<B> force_;
   // By axis; empty for one whose conductances stay as they are.
   std::array<Buffer<B>, 3> saturated_;
   std::array<Buffer<B>, 3> by_below_;

@@ -1,4 +1,6 @@
 // Layers, water tables, soils and what feeds them, against closed forms.
+#include <fmt/format.h>
+
 #include <numbers>
 
 #include "tests/support/cases.hpp"
@@ -198,6 +200,149 @@ TEST_CASE_TEMPLATE("a rising water table dilutes what it holds", B, SEPTA_BACKEN
                      "flow.initial=5", "flow.recharge=0.5", "flow.inflow={C: 0}", "time={end: 10}",
                      "scalars.C={capacity: 0.25, fluid_capacity: 1, initial: 1}"});
   CHECK(run.finish().error("C", [](Point) { return 5 / 25.0; }) < 2e-4);
+}
+
+TEST_CASE_TEMPLATE("listed steps keep the solute that recharge brings", B, SEPTA_BACKENDS) {
+  Run<B> run(strip, {"grid.cells=[3, 1, 1]", "flow.boundaries={}", "flow.specific_yield=0.25",
+                     "flow.initial=5", "flow.recharge=0.5", "flow.inflow={C: 1}",
+                     "time={periods: [{length: 10, steps: 2}]}",
+                     "scalars.C={capacity: 0.25, fluid_capacity: 1}"});
+  CHECK(run.finish().error("C", [](Point) { return 20 / 25.0; }) < 1e-8);
+}
+
+TEST_CASE_TEMPLATE("a solute mixes upward through the wet depth alone", B, SEPTA_BACKENDS) {
+  // The water is 13 deep in cells that reach to 20, and the top holds the value at its surface.
+  const std::vector<std::string> column{
+      "grid.cells=[1, 1, 2]", "grid.layers={top: 20, bottoms: [10, 0]}",
+      "scalars.C.boundaries={zmin: {value: 0}, zmax: {value: 1}}"};
+  std::vector<std::string> still = column;
+  still.insert(still.end(), {"flow.boundaries={zmin: {pressure: 13}}", "scalars.C.conductivity=2"});
+  Run<B> diffusing(strip, still);
+  CHECK(diffusing.finish().flux("C", "zmax") == Approx(200 * 2 / 13.0).epsilon(1e-7));
+
+  // A uniform flow of 0.005 along x disperses across itself by transverse × speed.
+  std::vector<std::string> moving = column;
+  moving.insert(moving.end(),
+                {"flow.boundaries={xmin: {pressure: 13.00005}, xmax: {pressure: 12.99995}}",
+                 "flow.permeability=5000", "scalars.C.conductivity=0",
+                 "scalars.C.boundaries.xmin={inflow: 0}",
+                 "scalars.C.dispersivity={longitudinal: 0, transverse: 1e7}"});
+  Run<B> dispersing(strip, moving);
+  CHECK(dispersing.finish().flux("C", "zmax") == Approx(200 * 5e4 / 13).epsilon(1e-4));
+}
+
+TEST_CASE_TEMPLATE("dry cells do not split the fixed steps of a solute", B, SEPTA_BACKENDS) {
+  Run<B> run(strip, {"grid.cells=[3, 1, 3]", "grid.layers.bottoms=[20, 10, 0]", "flow.initial=5",
+                     "flow.boundaries={}", "flow.specific_yield=0.25", "flow.recharge=0.05",
+                     "flow.inflow={C: 0}", "time={end: 10, step: 0.5}",
+                     "scalars.C={capacity: 0.25, fluid_capacity: 1, initial: 1}"});
+  CHECK(run.finish().at("C", {50, 1, 5}) == Approx(5 / 7.0).epsilon(1e-3));
+}
+
+TEST_CASE_TEMPLATE("fresh rain floats on a sea that starts on a face", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [4, 6], size: [40, 6], origin: [0, -4]}
+flow:
+  model: darcy
+  permeability: 20
+  unconfined: true
+  specific_yield: 0.25
+  recharge: 0.01
+  inflow: {salt: 0}
+  buoyancy: {salt: [0, -0.025]}
+scalars:
+  salt: {capacity: 0.25, fluid_capacity: 1, conductivity: 0, initial: 1}
+time: {end: 10, max_steps: 300})yaml");
+  // 0.4 of fresh water lies on the salt, whose weight adds 0.025 for each unit of depth.
+  CHECK(run.finish().at("p", {15, 0.5}) == Approx(0.4).epsilon(1e-6));
+  CHECK(run.at("p", {15, -3.5}) - run.at("p", {15, -0.5}) == Approx(0.075).epsilon(1e-3));
+}
+
+TEST_CASE_TEMPLATE("a pond saturates a clay", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [12], size: [0.12]}
+flow:
+  model: darcy
+  permeability: 0.048
+  soil: {alpha: 0.8, n: 1.09, residual: 0.068, saturated: 0.38}
+  initial: x - 10
+  boundaries: {xmax: {pressure: 0.14}, xmin: free-drainage}
+time: {end: 1})yaml");
+  CHECK(run.finish().flux("flow", "xmax") == Approx(0.048).epsilon(1e-6));
+  CHECK(run.error("psi", [](Point) { return 0.02; }) < 1e-6);
+  CHECK(run.balance("flow") < 1e-8);
+}
+
+TEST_CASE_TEMPLATE("a slanted bore has the pressure of a thin conductor", B, SEPTA_BACKENDS) {
+  for (const Point end : {Point{30, 20, 25}, Point{30, 30, 0}, Point{40, 3, 15}}) {
+    Run<B> run(R"yaml(
+grid:
+  cells: [31, 31, 31]
+  size: [400, 400, 400]
+  origin: [-200, -200, -200]
+  stretch: {x: {sinh: 2.5}, y: {sinh: 2.5}, z: {sinh: 2.5}}
+flow:
+  model: darcy
+  permeability: 1
+  boundaries: {default: {pressure: -100/(4*pi*sqrt(x^2 + y^2 + z^2))}})yaml",
+               {fmt::format("flow.wells=[{{name: W, path: [[{}, {}, {}], [{}, {}, {}]], "
+                            "radius: 0.1, rate: -100}}]",
+                            -end[0], -end[1], -end[2], end[0], end[1], end[2])});
+    // Maxwell's series for the capacitance of a thin cylinder.
+    const double length = 2 * std::hypot(end[0], end[1], end[2]);
+    const double small = 1 / std::log(length / 0.1);
+    const double first = 1 - std::numbers::ln2;
+    const double second = 1 + first * first - std::numbers::pi * std::numbers::pi / 12;
+    const double capacitance = length / 2 * small * (1 + small * (first + small * second));
+    CHECK(reading(run.finish(), &Diagnostics::wells, "W", "pressure") ==
+          Approx(-25 / std::numbers::pi / capacitance).scale(0).epsilon(0.02));
+  }
+}
+
+TEST_CASE_TEMPLATE("MODFLOW's variants of the water table", B, SEPTA_BACKENDS) {
+  // In one cell, half full, the harmonic mean of its share and a wall's sets each face's flow.
+  Run<B> harmonic(strip, {"grid.cells=[1, 1, 1]", "flow.water_table.weighting=harmonic",
+                          "flow.fixed=[{name: held, where: 1, pressure: 6}]"});
+  CHECK(harmonic.finish().flux("flow", "xmin") == Approx(5 * 2 * 8 * 6 / 50.0).epsilon(1e-9));
+
+  // Water falls from a head of 26 through the base of the upper cell, at 20, into a drained one.
+  const std::vector<std::string> perched{"grid.cells=[1, 1, 2]", "grid.layers.bottoms=[20, 0]",
+                                         "flow.boundaries={}",
+                                         "flow.fixed=[{name: up, where: layer == 1, pressure: 26}, "
+                                         "{name: down, where: layer == 2, pressure: 4}]"};
+  for (const auto& [leakance, way] :
+       {std::pair{"constant", 5 + 10}, {"variable", 3 + 10}, {"dewatered", 3 + 2}}) {
+    std::vector<std::string> changes = perched;
+    changes.push_back(fmt::format("flow.water_table={{perched: true, leakance: {}}}", leakance));
+    Run<B> run(strip, changes);
+    CHECK(reading(run.finish(), &Diagnostics::exchanges, "up", "rate") ==
+          Approx(200 * 5 * 6.0 / way).epsilon(1e-9));
+  }
+}
+
+TEST_CASE_TEMPLATE("a fixed head stores nothing, and passes on a solute", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [5], size: [5]}
+flow:
+  model: darcy
+  permeability: 2
+  storage: 1e-3
+  fixed: [{name: lake, where: x < 1, pressure: 9, inflow: {C: 3}}]
+  boundaries: {xmax: {pressure: 0}}
+scalars:
+  C: {capacity: 0.2, fluid_capacity: 1, dispersivity: {longitudinal: 1, faces: inner}}
+time: {periods: [{length: 100, steps: 20}]}
+output: {budgets: {all: 1}})yaml");
+  CHECK(reading(run.finish(), &Diagnostics::budgets, "all", "lake_in") == Approx(4).epsilon(1e-8));
+  CHECK(run.error("C", [](Point) { return 3.0; }) < 1e-8);
+}
+
+TEST_CASE_TEMPLATE("particles cross the wet part of an aquifer", B, SEPTA_BACKENDS) {
+  Run<B> run(strip, {"particles={a: {at: [[0, 1, 5]], porosity: 0.25}}"});
+  const Table path = named(run.finish().simulation->particles(), "a");
+  // The integral of porosity × depth / discharge under Dupuit's parabola.
+  CHECK(path[1].second.back() ==
+        Approx(0.25 / (5 * 1.35 / 2) * (1728 - 27) / (1.5 * 1.35)).epsilon(1e-3));
 }
 
 }  // namespace septa::testing
