@@ -85,6 +85,8 @@ def differences(modflow: Path, results: Path) -> dict[str, float]:
             if (file := modflow / f"survey.{field}").exists():
                 theirs = flopy.utils.HeadFile(file, text=field).get_data()[::-1, ::-1]
                 wet = np.abs(theirs) < 1e29
+                if field == "concentration" and "saturation" in final:
+                    wet &= final["saturation"][()] > 0
                 miss = np.abs(final["p" if field == "head" else field][()] - theirs)[wet].max()
                 found[field] = miss / max(np.ptp(theirs[wet]), 1e-4 * np.abs(theirs[wet]).max(),
                                           1e-30)

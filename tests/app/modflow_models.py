@@ -122,7 +122,7 @@ def coast(folder):
 
 
 def heat(folder):
-    simulation, grid = carrying_flow(folder, SHAPE)
+    simulation, grid = carrying_flow(folder, SHAPE, [1, 0, 0])
     model = mf6.ModflowGwe(simulation, modelname="heat")
     add_solver(model)
     mf6.ModflowGwedis(model, **grid)

@@ -104,7 +104,7 @@ def case_of(simulation: Any) -> dict:
     flow = darcy_flow(model, aquifer, clock, others)
     case = {"name": model.name, "grid": aquifer.grid(), "flow": flow}
     if others:
-        case["scalars"] = {name: transport.scalar(name, other, aquifer, clock, "unconfined" in flow)
+        case["scalars"] = {name: transport.scalar(name, other, aquifer, clock, case)
                            for name, other in zip(transport.scalar_names(others), others)}
     if (buy := package(model, "buy")) is not None:
         if "unconfined" in flow or clock.stores:

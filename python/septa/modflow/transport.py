@@ -59,15 +59,22 @@ def solute(model: Any, aquifer: Aquifer) -> tuple[dict, np.ndarray]:
             "conductivity": aquifer.field(diffusion)}, decay
 
 
-def heat(model: Any, aquifer: Aquifer) -> tuple[dict, np.ndarray]:
+def heat(name: str, model: Any, aquifer: Aquifer, case: dict) -> tuple[dict, np.ndarray]:
     est, cnd = package(model, "est"), package(model, "cnd")
     porosity = aquifer.array(est, "porosity")
     water = float(data(est, "density_water", 1000)) * float(data(est, "heat_capacity_water", 4184))
     solid = aquifer.array(est, "density_solid") * aquifer.array(est, "heat_capacity_solid")
-    conductivity = (porosity * aquifer.array(cnd, "ktw", 0)
-                    + (1 - porosity) * aquifer.array(cnd, "kts", 0))
-    return {"capacity": aquifer.field(porosity * water + (1 - porosity) * solid),
-            "fluid_capacity": water, "conductivity": aquifer.field(conductivity)}, 0 * porosity
+    found: dict[str, Any] = {"fluid_capacity": water}
+    for key, of_water, of_solid in (
+            ("capacity", water, solid),
+            ("conductivity", aquifer.array(cnd, "ktw", 0), aquifer.array(cnd, "kts", 0))):
+        wet, dry = porosity * of_water, (1 - porosity) * of_solid
+        found[key] = aquifer.field(wet + dry)
+        if "unconfined" in case["flow"]:
+            parts = {f"{name}_{key}_solid": dry, f"{name}_{key}_water": wet}
+            case.setdefault("fields", {}).update(zip(parts, map(aquifer.field, parts.values())))
+            found[key] = " + saturation*".join(parts)
+    return found, 0 * porosity
 
 
 def dispersivity(dsp: Any, aquifer: Aquifer) -> dict:
@@ -106,7 +113,7 @@ def sources_in_cells(model: Any, aquifer: Aquifer, clock: Clock, decay: np.ndarr
     return clock.series(sources), clock.series(losses)
 
 
-def scalar(name: str, model: Any, aquifer: Aquifer, clock: Clock, has_water_table: bool) -> dict:
+def scalar(name: str, model: Any, aquifer: Aquifer, clock: Clock, case: dict) -> dict:
     own = Aquifer(model)
     if own.shape != aquifer.shape or (own.active != aquifer.active).any() or aquifer.passes.any():
         refuse(own.file, "an IDOMAIN of -1, or one that differs from the flow's, in transport")
@@ -117,9 +124,9 @@ def scalar(name: str, model: Any, aquifer: Aquifer, clock: Clock, has_water_tabl
     if (scheme := str(data(adv, "scheme", "upstream")).lower()) not in schemes:
         refuse(adv.filename, f"the SCHEME {scheme.upper()} of ADV")
     is_heat = model.model_type.startswith("gwe")
-    if has_water_table and (is_heat or packages(model, "src")):
-        refuse(model.name, "GWE or SRC in convertible cells")
-    found, decay = (heat if is_heat else solute)(model, aquifer)
+    if "unconfined" in case["flow"] and packages(model, "src"):
+        refuse(model.name, "SRC in convertible cells")
+    found, decay = heat(name, model, aquifer, case) if is_heat else solute(model, aquifer)
     found["advection"] = schemes[scheme]
     found.update(dispersivity(package(model, "cnd" if is_heat else "dsp"), aquifer))
     found["initial"] = aquifer.field(aquifer.array(package(model, "ic"), "strt"))
