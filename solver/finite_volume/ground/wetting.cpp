@@ -22,9 +22,13 @@ struct CellLaws {
   template <class Stored>
   SEPTA_HD void store(Cell cell, Stored stored, double least_slope) const {
     const Dual<1> now = stored(heads.end[cell]);
+    const Dual<1> before = stored(heads.start[cell]);
     const double change = heads.end[cell] - heads.start[cell];
-    const double mean =
-        change == 0 ? now.derivative[0] : (now.value - stored(heads.start[cell]).value) / change;
+    const double gain = now.value - before.value;
+    // In very dry soil the gain would be lost in the rounding of the residual water.
+    double mean = (now.derivative[0] + before.derivative[0]) / 2;
+    const bool is_straight = std::fabs(now.derivative[0] - mean) < 0.1 * mean;
+    if (change != 0 && !(is_straight && std::fabs(gain) < 1e-7 * now.value)) mean = gain / change;
     const double is_free = held == nullptr ? 1 : 1 - held[cell];
     secant[cell] = mean < 0 ? 0 : is_free * mean;
     tangent[cell] = is_free * larger(now.derivative[0], larger(least_slope, 0));

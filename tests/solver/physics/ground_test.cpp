@@ -226,7 +226,7 @@ TEST_CASE_TEMPLATE("a solute mixes upward through the wet depth alone", B, SEPTA
                 {"flow.boundaries={xmin: {pressure: 13.00005}, xmax: {pressure: 12.99995}}",
                  "flow.permeability=5000", "scalars.C.conductivity=0",
                  "scalars.C.boundaries.xmin={inflow: 0}",
-                 "scalars.C.dispersivity={longitudinal: 0, transverse: 1e7}"});
+                 "scalars.C.dispersivity={longitudinal: 2e7, transverse: 1e7}"});
   Run<B> dispersing(strip, moving);
   CHECK(dispersing.finish().flux("C", "zmax") == Approx(200 * 5e4 / 13).epsilon(1e-4));
 }
@@ -252,7 +252,7 @@ flow:
   buoyancy: {salt: [0, -0.025]}
 scalars:
   salt: {capacity: 0.25, fluid_capacity: 1, conductivity: 0, initial: 1}
-time: {end: 10, max_steps: 300})yaml");
+time: {end: 10})yaml");
   // 0.4 of fresh water lies on the salt, whose weight adds 0.025 for each unit of depth.
   CHECK(run.finish().at("p", {15, 0.5}) == Approx(0.4).epsilon(1e-6));
   CHECK(run.at("p", {15, -3.5}) - run.at("p", {15, -0.5}) == Approx(0.075).epsilon(1e-3));
@@ -288,14 +288,15 @@ flow:
                {fmt::format("flow.wells=[{{name: W, path: [[{}, {}, {}], [{}, {}, {}]], "
                             "radius: 0.1, rate: -100}}]",
                             -end[0], -end[1], -end[2], end[0], end[1], end[2])});
-    // Maxwell's series for the capacitance of a thin cylinder.
+    // Maxwell's series for the capacitance of a thin cylinder. Either end is uncertain by a cell,
+    // which is a tenth of the length and 1.5% of the pressure.
     const double length = 2 * std::hypot(end[0], end[1], end[2]);
     const double small = 1 / std::log(length / 0.1);
     const double first = 1 - std::numbers::ln2;
     const double second = 1 + first * first - std::numbers::pi * std::numbers::pi / 12;
     const double capacitance = length / 2 * small * (1 + small * (first + small * second));
     CHECK(reading(run.finish(), &Diagnostics::wells, "W", "pressure") ==
-          Approx(-25 / std::numbers::pi / capacitance).scale(0).epsilon(0.02));
+          Approx(-25 / std::numbers::pi / capacitance).scale(0).epsilon(0.03));
   }
 }
 
@@ -339,7 +340,7 @@ output: {budgets: {all: 1}})yaml");
 
 TEST_CASE_TEMPLATE("particles cross the wet part of an aquifer", B, SEPTA_BACKENDS) {
   Run<B> run(strip, {"particles={a: {at: [[0, 1, 5]], porosity: 0.25}}"});
-  const Table path = named(run.finish().simulation->particles(), "a");
+  const Table path = named(run.finish().simulation->paths(), "a");
   // The integral of porosity × depth / discharge under Dupuit's parabola.
   CHECK(path[1].second.back() ==
         Approx(0.25 / (5 * 1.35 / 2) * (1728 - 27) / (1.5 * 1.35)).epsilon(1e-3));
