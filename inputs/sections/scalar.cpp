@@ -114,8 +114,8 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
       section.forbid(key, "the case has no flow. Remove it, or add a flow.");
   } else {
     scalar.advection = static_cast<Advection>(
-        section.get("advection", "limited").choice({"limited", "central", "upwind"}));
-    if (scalar.advection == Advection::upwind && problem.flow.model != FlowModel::darcy)
+        section.get("advection", "limited").choice({"limited", "central", "upwind", "tvd"}));
+    if (scalar.advection >= Advection::upwind && problem.flow.model != FlowModel::darcy)
       section.get("advection", "").reject("that is for Darcy flow. Write limited.");
     scalar.reference = values.number(section.get("reference", "0"));
   }

@@ -44,6 +44,17 @@ void exchange_transposed(B backend, const Subdomain& domain, const JacobianBlock
   for_each_cell(backend, "transpose", domain, seldom(exchange));
 }
 
+/// True if every cell is full, and nearly all that the equations lack is water to spare.
+template <class B>
+bool overflows(B backend, const WettingView& wetting, const double* residual) {
+  const auto gather = [=] SEPTA_HD(Cell cell) {
+    const bool has_room = wetting.geometry.is_unmasked(cell) && wetting.relative[cell] < 1;
+    return Totals<3>{{has_room ? 1.0 : 0.0, residual[cell], std::fabs(residual[cell])}};
+  };
+  const auto sums = global_total(backend, "overflow", wetting.geometry.domain, seldom(gather));
+  return sums.sum(0) == 0 && sums.sum(1) > 0.9 * sums.sum(2);
+}
+
 JacobianBlock block_of(const BlockView& matrix, int row, int column) {
   JacobianBlock block{&matrix.in_centre(row, column), {}, {}, matrix.block};
   for (int band = 0; band < matrix.bands && (row == column || matrix.has_dense_neighbours);
@@ -420,6 +431,10 @@ std::string EquationSystem<B>::describe_failure() {
     for (int member = 0; member < block; ++member) sum += std::fabs(rhs[cell * block + member]);
     return sum;
   });
+  if (const Wetting<B>* wetting = equations_[0].diffusion().wetting();
+      is_finite && wetting != nullptr && overflows(B{}, wetting->view(), rhs))
+    return "the ground around " + format_point(mesh_.grid().centre(worst), mesh_.dimensions()) +
+           " is full, and more water enters than can leave it";
   return (is_finite ? "Newton's method does not converge near "
                     : "its equations hold NaN or infinity near ") +
          format_point(mesh_.grid().centre(worst), mesh_.dimensions()) +

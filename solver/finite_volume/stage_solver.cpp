@@ -159,7 +159,10 @@ template <class B>
 bool StageSolver<B>::is_small_beside_step() const {
   for (int n = 0; n < system_.size(); ++n) {
     // Lagged cross terms are as large as the others, while antidiffusion is a small correction.
-    const double share = system_[n].is_carried() ? 0.1 : 0.003;
+    // MODFLOW's scheme is there to match a program that iterates it to the end.
+    const bool is_rough =
+        system_[n].is_carried() && system_[n].scalar()->advection != Advection::tvd;
+    const double share = is_rough ? 0.1 : 0.003;
     if (system_.largest_corrections()[n] >
         share * measure(n).largest + states_[n].range.solver_noise())
       return false;
@@ -328,6 +331,11 @@ std::string StageSolver<B>::solve_steady(const Step& step, const FluidFlows& flo
     if (system_.linearity() == Linearity::nonlinear || !system_.is_elliptic())
       state.entered.gross +=
           1e-5 * system_[n].data().conductance * (state.range.extent() + 1e5 * state.range.noise());
+    // Ground that has drained altogether conducts next to nothing, so the scale is Dupuit's flow.
+    if (const DiffusionOperator<B>& ground = system_[n].diffusion(); ground.wetting() != nullptr)
+      state.entered.gross +=
+          1e-14 * std::pow(problem_.grid.axes[problem_.grid.up()].length(), 2) *
+          Vectors<B>::largest_magnitude(system_.mesh().domain(), ground.view().conductivity[0]);
   }
   return failure;
 }

@@ -129,7 +129,7 @@ struct DiffusionEquation {
   }
 };
 
-enum class Advection { limited, central, upwind };
+enum class Advection { limited, central, upwind, tvd };
 
 struct Dispersivity {
   FieldValue longitudinal;

@@ -58,7 +58,7 @@ void refuse_free_level(const DiffusionEquation& equation) {
 
 void fail_to_yield(const Well& well, double wanted, double most) {
   throw NumericalError(fmt::format(
-      "the well {} at ({:g}, {:g}) cannot yield its rate of {:g}: emptied to the foot of its "
+      "the well {} at ({:.9g}, {:.9g}) cannot yield its rate of {:g}: emptied to the foot of its "
       "screen, it gives {:.4g}. Lower the rate, or add a `pressure` at which it is cut back",
       well.name, well.at[0], well.at[1], -wanted, std::abs(most)));
 }

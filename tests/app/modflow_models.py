@@ -76,13 +76,13 @@ def carrying_flow(folder, shape, icelltype=0):
     return simulation, grid
 
 
-def solute(folder, shape=SHAPE, icelltype=0, dispersion=None):
+def solute(folder, shape=SHAPE, icelltype=0, dispersion=None, scheme="upstream"):
     simulation, grid = carrying_flow(folder, shape, icelltype)
     model = mf6.ModflowGwt(simulation, modelname="solute")
     add_solver(model)
     mf6.ModflowGwtdis(model, **grid)
     mf6.ModflowGwtic(model, strt=1)
-    mf6.ModflowGwtadv(model, scheme="central" if dispersion else "upstream")
+    mf6.ModflowGwtadv(model, scheme=scheme)
     mf6.ModflowGwtdsp(model, xt3d_off=True, **(dispersion or {"diffc": 0.1}))
     mf6.ModflowGwtmst(model, porosity=0.2, sorption="linear", bulk_density=1.5, distcoef=0.1,
                       first_order_decay=True, decay=0.002, decay_sorbed=0.001)
@@ -93,11 +93,11 @@ def solute(folder, shape=SHAPE, icelltype=0, dispersion=None):
 
 
 def wet_solute(folder):
-    return solute(folder, icelltype=[1, 0, 0])
+    return solute(folder, icelltype=[1, 0, 0], scheme="tvd")
 
 
 def column(folder):
-    return solute(folder, (1, 1, 12), dispersion={"alh": 20, "ath1": 2})
+    return solute(folder, (1, 1, 12), dispersion={"alh": 20, "ath1": 2}, scheme="central")
 
 
 def coast(folder):

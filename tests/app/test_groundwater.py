@@ -121,6 +121,12 @@ def test_a_fixed_head_comes_and_goes(septa):
     assert results.summary["balance"]["flow"] < 1e-7
 
 
+def test_an_aquifer_without_recharge_drains_to_its_base(septa):
+    results = septa.run(AQUIFER, *UNCONFINED, "flow.boundaries.xmin=seepage")
+
+    assert_allclose(results["saturation"], 0, atol=1e-6)
+
+
 def test_particles_follow_a_changing_flow_there_and_back(septa):
     case = (AQUIFER, "flow.boundaries.xmax={flux: -0.5 - 0.1*t}", "time={end: 10}",
             "particles={ahead: {at: [[12, 7, 3]], porosity: 0.25}, "
@@ -194,6 +200,9 @@ def test_ranks_write_the_same_paths_and_whole_frames(septa):
      "the well Ida at (55, 25) cannot yield"),
     ([*UNCONFINED, "flow.exchanges=[{name: pit, cells: [[55, 25, 5]], rate: -1e4}]"], 3,
      "near (55, 25,"),
+    ([*UNCONFINED, "flow.boundaries={}", "flow.recharge=2e-4",
+      "flow.evapotranspiration={rate: 1e-4, surface: 20, depth: 2}"], 3, "than can leave it"),
+    (["flow.boundaries={}"], 0, "nothing fixes its level in the region around ("),
     (["flow.unconfined=true", "time={end: 1}"], 2, "specific_yield"),
     ([*UNCONFINED, "flow.force=[0, 0, -10]"], 2, "holds gravity already"),
     (["flow.boundaries.xmax=seepage"], 2, "needs flow.unconfined or flow.soil"),

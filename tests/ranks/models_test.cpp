@@ -53,6 +53,7 @@ TEST_CASE("water tables and soils") {
   same_answer("water-table");
   same_answer("water-table", {"time={periods: [{length: 20, steps: 2}]}"});
   same_answer("soil");
+  same_answer("lens");
 }
 
 // A solve that stops early shows every difference between two cycles.

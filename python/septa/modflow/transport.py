@@ -118,7 +118,7 @@ def scalar(name: str, model: Any, aquifer: Aquifer, clock: Clock, case: dict) ->
     if own.shape != aquifer.shape or (own.active != aquifer.active).any() or aquifer.passes.any():
         refuse(own.file, "an IDOMAIN of -1, or one that differs from the flow's, in transport")
     adv = package(model, "adv")
-    schemes = {"upstream": "upwind", "central": "central", "tvd": "limited"}
+    schemes = {"upstream": "upwind", "central": "central", "tvd": "tvd"}
     if adv is None:
         refuse(model.name, "a transport model without ADV")
     if (scheme := str(data(adv, "scheme", "upstream")).lower()) not in schemes:

@@ -69,6 +69,12 @@ struct BoundaryFlows {
   }
 };
 
+SEPTA_HD inline double slope_from(const Geometry& geometry, CellView<const double> values,
+                                  Cell from, Cell to, int axis) {
+  return 2 * (values[to] - values[from]) /
+         (geometry.extent(from, axis) + geometry.extent(to, axis));
+}
+
 }  // namespace
 
 template <class B>
@@ -77,10 +83,11 @@ AdvectionTerms<B>::AdvectionTerms(const DiffusionOperator<B>& diffusion, const S
       mesh_(diffusion.mesh()),
       fluid_capacity_(scalar.fluid_capacity.at({}, 0)),
       bounded_(scalar.advection == Advection::limited),
-      is_upwind_(scalar.advection == Advection::upwind),
+      is_upwind_(scalar.advection >= Advection::upwind),
       from_below_(mesh_.domain()),
       from_above_(mesh_.domain()),
-      boundary_weight_(mesh_.face_count()) {}
+      boundary_weight_(mesh_.face_count()),
+      upstream_slopes_(scalar.advection == Advection::tvd ? mesh_.domain().size : 0) {}
 
 template <class B>
 void AdvectionTerms<B>::weigh(const FluidFlows& flows) {
@@ -88,7 +95,7 @@ void AdvectionTerms<B>::weigh(const FluidFlows& flows) {
   const double capacity = fluid_capacity_;
   const bool bounded = bounded_;
   const bool is_upwind = is_upwind_;
-  needs_antidiffusion_ = false;
+  needs_antidiffusion_ = !upstream_slopes_.empty();
   for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
     FaceView<const double> through = flows.through[axis];
     FaceView<const double> conductance = diffusion_.view().conductance[axis];
@@ -142,6 +149,7 @@ void AdvectionTerms<B>::add_boundary_slopes(CellView<double> in_cell) const {
 template <class B>
 void AdvectionTerms<B>::store_antidiffusion(CellView<const double> values,
                                             const FaceFields<B>& flows) const {
+  if (!upstream_slopes_.empty()) return store_tvd_flows(values, flows);
   const Geometry geometry = mesh_.geometry();
   for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
     FaceView<const double> from_below = from_below_[axis];
@@ -166,6 +174,44 @@ void AdvectionTerms<B>::store_antidiffusion(CellView<const double> values,
                         width / (width + geometry.width(behind, axis)), share);
       antidiffusion[face] = (flow - onward * centring / share) * step;
     });
+  }
+  flows.close_rings(mesh_.domain());
+}
+
+/// Van Leer's limiter, with the slope from whichever neighbour sends a cell the most fluid.
+template <class B>
+void AdvectionTerms<B>::store_tvd_flows(CellView<const double> values,
+                                        const FaceFields<B>& flows) const {
+  const Geometry geometry = mesh_.geometry();
+  const std::array<FaceView<const double>, 3> from_below = from_below_.view();
+  const std::array<FaceView<const double>, 3> from_above = from_above_.view();
+  CellView<double> slopes = upstream_slopes_.data();
+  const auto find_slope = [=] SEPTA_HD(Cell cell) {
+    double most = 0;
+    slopes[cell] = 0;
+    for (int side = 0; side < 2 * geometry.domain.dimensions; ++side) {
+      const int axis = axis_of(side);
+      const Cell face = geometry.face(cell, side);
+      const double inflow = is_high(side) ? from_above[axis][face] : from_below[axis][face];
+      if (!(inflow > most)) continue;
+      most = inflow;
+      slopes[cell] = slope_from(geometry, values, geometry.neighbour(cell, side), cell, axis);
+    }
+  };
+  for_each_cell(B{}, "upstream_slopes", mesh_.domain(), seldom(find_slope));
+  fill_halo(B{}, mesh_.domain(), slopes);
+  for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
+    FaceView<double> antidiffusion = flows[axis];
+    const auto limit = [=] SEPTA_HD(Cell face) {
+      const double flow = from_below[axis][face] - from_above[axis][face];
+      const Cell upwind = geometry.domain.shifted(face, axis, flow > 0 ? -1 : 0);
+      const Cell downwind = geometry.domain.shifted(face, axis, flow > 0 ? 0 : -1);
+      const double ahead = flow == 0 ? 0 : slope_from(geometry, values, upwind, downwind, axis);
+      const double share =
+          ahead * slopes[upwind] > 0 ? slopes[upwind] / (slopes[upwind] + ahead) : 0;
+      antidiffusion[face] = share == 0 ? 0 : flow * share * (values[downwind] - values[upwind]);
+    };
+    for_each_cell(B{}, "tvd_flows", mesh_.domain(), seldom(limit));
   }
   flows.close_rings(mesh_.domain());
 }

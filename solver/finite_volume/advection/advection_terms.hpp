@@ -39,6 +39,8 @@ class AdvectionTerms {
   const double* boundary_weights() const { return boundary_weight_.data(); }
   /// The antidiffusive flux at these values.
   void store_antidiffusion(CellView<const double> values, const FaceFields<B>& flows) const;
+  /// The same for MODFLOW's TVD scheme.
+  void store_tvd_flows(CellView<const double> values, const FaceFields<B>& flows) const;
   /// What the fluid carries through each boundary, inward.
   Inflows carried_in(const FluidFlows& flows, CellView<const double> values) const;
   Entering entering(const FluidFlows& flows, int boundary) const;
@@ -52,6 +54,7 @@ class AdvectionTerms {
   FaceFields<B> from_below_;
   FaceFields<B> from_above_;
   Buffer<B> boundary_weight_;
+  mutable Buffer<B> upstream_slopes_;  ///< empty but for that scheme
   bool needs_antidiffusion_ = false;
 };
 

@@ -60,6 +60,10 @@ DiffusionSolver<B>::DiffusionSolver(DiffusionOperator<B>& diffusion, const Solve
     return;
   }
   regions_.update(rhs_.data(), transient);
+  const bool is_aquifer = diffusion.connections() != nullptr || diffusion.mesh().grid().layers;
+  if (!transient && is_aquifer && regions_.count() > 0)
+    remark_ = "nothing fixes its level in the region around " + regions_.place(0) +
+              ", so the mean there is that of `initial`";
   if (!diffusion.is_nonlinear()) check_sources(rhs_.data());
 }
 

@@ -338,6 +338,18 @@ output: {budgets: {all: 1}})yaml");
   CHECK(run.error("C", [](Point) { return 3.0; }) < 1e-8);
 }
 
+TEST_CASE_TEMPLATE("MODFLOW's TVD scheme is of second order", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [50], size: [1]}
+flow: {model: darcy, permeability: 1, boundaries: {xmin: {pressure: 0}, xmax: {pressure: 1}}}
+scalars:
+  C: {conductivity: 0, fluid_capacity: 1, advection: tvd, reactions: {C: -2},
+      boundaries: {xmax: {inflow: 1}}})yaml");
+  // Upwind differences would make the ratio 2% too large.
+  CHECK(run.finish().at("C", {0.25}) / run.at("C", {0.75}) ==
+        Approx(std::exp(-1)).scale(0).epsilon(1e-3));
+}
+
 TEST_CASE_TEMPLATE("particles cross the wet part of an aquifer", B, SEPTA_BACKENDS) {
   Run<B> run(strip, {"particles={a: {at: [[0, 1, 5]], porosity: 0.25}}"});
   const Table path = named(run.finish().simulation->paths(), "a");
