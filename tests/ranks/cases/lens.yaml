@@ -1,7 +1,7 @@
 grid:
-  cells: [12, 10, 4]
+  cells: [12, 10, 3]
   size: [120, 100]
-  layers: {top: 4, bottoms: [1.5, -2, -6 + 0.01*x, -12]}
+  layers: {top: 4, bottoms: [1.5, -3 + 0.01*x, -12]}
 flow:
   model: darcy
   permeability: 10 + sin(y/17)
