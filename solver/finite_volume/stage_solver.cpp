@@ -210,7 +210,7 @@ std::string StageSolver<B>::guarded(Solve solve) {
     if (solve()) return {};
   } catch (const SolverBreakdown& error) {
     if (system_.linearity() != Linearity::nonlinear) throw;
-    return error.what();
+    if (system_[0].diffusion().wetting() == nullptr) return error.what();
   }
   return system_.describe_failure();
 }

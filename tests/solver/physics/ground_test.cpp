@@ -350,6 +350,28 @@ scalars:
         Approx(std::exp(-1)).scale(0).epsilon(1e-3));
 }
 
+TEST_CASE_TEMPLATE("ground that runs dry or overflows is named", B, SEPTA_BACKENDS) {
+  Run<B> drawn(strip, {"flow.exchanges=[{name: pit, cells: [[50, 1, 5]], rate: -1e4}]"});
+  CHECK_THROWS_WITH(drawn.finish(), doctest::Contains("near (50, 1, 15)"));
+  Run<B> flooded(strip, {"flow.boundaries={}", "flow.specific_yield=0.2", "flow.initial=29",
+                         "flow.recharge=1", "time={periods: [{length: 1}]}"});
+  CHECK_THROWS_WITH(flooded.finish(), doctest::Contains("is full"));
+}
+
+TEST_CASE_TEMPLATE("still sea water has one pointwise head", B, SEPTA_BACKENDS) {
+  Run<B> run(R"yaml(
+grid: {cells: [3, 5], size: [3, 10]}
+flow:
+  model: darcy
+  permeability: 1
+  heads: pointwise
+  buoyancy: {salt: [0, -0.025]}
+  fixed: [{name: sea, where: x > 2, pressure: 12}]
+scalars: {salt: {capacity: 0.3, fluid_capacity: 1, conductivity: 1, initial: 1}}
+time: {periods: [{length: 1}]})yaml");
+  CHECK(run.finish().error("p", [](Point) { return 12.0; }) < 1e-8);
+}
+
 TEST_CASE_TEMPLATE("particles cross the wet part of an aquifer", B, SEPTA_BACKENDS) {
   Run<B> run(strip, {"particles={a: {at: [[0, 1, 5]], porosity: 0.25}}"});
   const Table path = named(run.finish().simulation->paths(), "a");
