@@ -14,6 +14,15 @@ bool any_quantity(const Exchange& exchange, bool (FieldValue::*test)() const) {
   });
 }
 
+template <class B>
+void leave_unbounded(B backend, int count, double* bottom, double* top, double* is_listed) {
+  for_each_cell(backend, "unbounded_laws", Range::flat(count), [=] SEPTA_HD(Cell n) {
+    bottom[n] = -HUGE_VAL;
+    top[n] = HUGE_VAL;
+    is_listed[n] = 1;
+  });
+}
+
 }  // namespace
 
 template <class B>
@@ -31,10 +40,7 @@ Connections<B>::Connections(const Mesh<B>& mesh, const Flow& flow, const Variabl
       links_(list().count),
       flows_(list().count) {
   const Index count = list().count;
-  std::vector<double> initial;
-  for (const double value : {0.0, 0.0, -HUGE_VAL, HUGE_VAL, 0.0, 1.0})
-    initial.insert(initial.end(), count, value);
-  arrays_ = Buffer<B>(initial);
+  arrays_.ensure(6 * count);
   if (std::ranges::any_of(flow.exchanges, &Exchange::is_fixed))
     view.held = held_.ensure(mesh.domain().size);
   double* arrays = arrays_.data();
@@ -49,6 +55,7 @@ Connections<B>::Connections(const Mesh<B>& mesh, const Flow& flow, const Variabl
            arrays + 4 * count,
            arrays + 5 * count,
            links_.data()};
+  leave_unbounded(B{}, list().count, laws_.bottom, laws_.top, laws_.is_listed);
   for (const Exchange& exchange : flow.exchanges) {
     auto& samplers = samplers_.emplace_back();
     const auto quantities = exchange.quantities();

@@ -4,8 +4,8 @@
 
 namespace septa {
 
-/// Peaceman's r₀ for a straight bore at any angle to the axes, after Wolfsteiner, Durlofsky and
-/// Aziz (2003): where an infinite line source has the pressure that a lattice of such cells gives
+/// Peaceman's r₀ for a straight bore at any angle to the axes:
+/// where an infinite line source has the pressure that a lattice of such cells gives
 /// this one. The bore passes `offset` from the centre. All widths and permeabilities are positive.
 double slanted_radius(Point widths, Point permeability, Point offset, Point direction);
 
