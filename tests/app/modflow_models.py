@@ -101,7 +101,7 @@ def column(folder):
 
 
 def coast(folder):
-    """A sea behind a GHB. It runs to its steady state, so that MODFLOW's lagged density catches up."""
+    """A sea behind a GHB. MODFLOW's lagged density catches up in the steady state."""
     shape = (3, 1, 8)
     simulation, model, grid = flow_model(folder, ((3000, 150, 1),), shape)
     mf6.ModflowGwfnpf(model, k=5)

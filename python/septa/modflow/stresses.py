@@ -95,7 +95,7 @@ def fresh_water_stage(buy: Any, entries: Entries, aquifer: Aquifer) -> np.ndarra
     reference = float(data(buy, "denseref", 1000))
     species = [(float(slope), float(level), name.lower())
                for _, slope, level, _, name in data(buy, "packagedata")]
-    excess = 0 * entries["stage"]
+    excess: np.ndarray = np.zeros(len(entries["stage"]))
     if "density" in entries:
         excess = entries["density"] - reference
     elif all(name in entries for *_, name in species):

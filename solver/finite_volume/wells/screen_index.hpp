@@ -26,8 +26,10 @@ class ScreenIndex {
           view.has_cross_terms() ? view.cross_conductivity[a + b - 1][cell] : 0,
           geometry.extent(cell, a), geometry.extent(cell, b)};
       if (!plane.conducts()) continue;
+      const double equivalent =
+          taps->slanted_radius > 0 ? taps->slanted_radius : plane.equivalent_radius();
       const double logarithm =
-          std::log(plane.equivalent_radius() / bore_radius) + plane.spread(weights) + taps->skin;
+          std::log(equivalent / bore_radius) + plane.spread(weights) + taps->skin;
       const double own_radius = bore_radius * std::exp(std::fmin(logarithm, 100.0));
       if (radius == 0 || own_radius < radius) radius = own_radius;
       const double length = taps->length[along] * geometry.volume(cell) / (plane.dx * plane.dy);
