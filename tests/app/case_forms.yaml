@@ -70,7 +70,7 @@ scalars:
     fluid_capacity: 1
     advection: limited
     reference: 0
-    dispersivity: {longitudinal: 1, transverse: 0.1}
+    dispersivity: {longitudinal: 1, transverse: 0.1, faces: inner}
     reactions: {C: -1}
     boundaries: {xmin: {inflow: 0}}
 time: {end: 1}
