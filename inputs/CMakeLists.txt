@@ -31,7 +31,9 @@ target_link_libraries(septa_library_formats
           VTK::CommonExecutionModel ${CMAKE_DL_LIBS})
 target_compile_definitions(septa_library_formats PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX
   SEPTA_VTK_GEOMETRY_LIBRARY="$<TARGET_SONAME_FILE_NAME:VTK::IOGeometry>")
-target_compile_options(septa_library_formats PRIVATE ${septa_unoptimised})
+# The sanitizer's check of virtual calls would need the STL reader at link time.
+target_compile_options(septa_library_formats
+  PRIVATE ${septa_unoptimised} $<$<CONFIG:Debug>:-fno-sanitize=vptr>)
 
 add_library(septa_files STATIC
   words.cpp
