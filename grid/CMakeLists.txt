@@ -3,7 +3,7 @@ add_library(septa_grid_description)
 septa_sources(septa_grid_description UNIT description
   cell_window.cpp field_value.cpp grid.cpp layers.cpp origin.cpp program.cpp solid.cpp
   surface.cpp surface_mesh.cpp)
-target_link_libraries(septa_grid_description PUBLIC septa_options PRIVATE fmt::fmt)
+target_link_libraries(septa_grid_description PUBLIC septa_bounds PRIVATE fmt::fmt)
 
 add_library(septa_grid)
 septa_host_sources(septa_grid UNIT host bad_values.cpp mesh.cpp)
