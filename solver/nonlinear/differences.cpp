@@ -18,6 +18,8 @@ constexpr double least_relative_step = 1e-9;
 constexpr double unit_round_off = std::numeric_limits<double>::epsilon() / 2;
 constexpr double step_factor = 1e3;
 constexpr int most_changes = 7;
+/// From here on the host's loops take threads, or they would outlast a GPU's solve.
+constexpr std::size_t many = 1 << 16;
 
 /// Values of one sign may span many decades, and must keep that sign. Others share one scale.
 std::vector<double> first_steps(const std::vector<double>& x) {
@@ -25,6 +27,7 @@ std::vector<double> first_steps(const std::vector<double>& x) {
   double highest = -HUGE_VAL;
   double sum = 0;
   double count = 0;
+#pragma omp parallel for if (x.size() > many) reduction(min : lowest) reduction(max : highest) reduction(+ : sum, count)
   for (const double value : x) {
     if (std::isnan(value)) continue;
     lowest = std::min(lowest, value);
@@ -32,8 +35,11 @@ std::vector<double> first_steps(const std::vector<double>& x) {
     sum += std::abs(value);
     ++count;
   }
-  const double floor = lowest > 0 || highest < 0 ? 0 : (sum > 0 ? sum / count : 1);
+  // A power of two hides the order of the sum.
+  const double mean = sum > 0 ? std::exp2(std::round(std::log2(sum / count))) : 1;
+  const double floor = lowest > 0 || highest < 0 ? 0 : mean;
   std::vector<double> steps(x.size());
+#pragma omp parallel for if (x.size() > many)
   for (std::size_t n = 0; n < x.size(); ++n)
     if (!std::isnan(x[n])) steps[n] = relative_step * std::max(std::abs(x[n]), floor);
   return steps;
@@ -41,6 +47,7 @@ std::vector<double> first_steps(const std::vector<double>& x) {
 
 double largest_of(const std::vector<double>& values) {
   double largest = 0;
+#pragma omp parallel for if (values.size() > many) reduction(max : largest)
   for (const double value : values) largest = std::max(largest, std::abs(value));
   return largest;
 }
@@ -73,6 +80,7 @@ std::vector<double> central_differences(const std::vector<double>& x, const Eval
   Differences found = with_short_steps(x, steps, differences);
   std::vector<double>& slopes = found.change;
   std::vector<double>& errors = found.size;
+#pragma omp parallel for if (x.size() > many)
   for (std::size_t n = 0; n < x.size(); ++n) {
     const double scale = steps[n] > 0 ? 0.5 / steps[n] : 0;
     slopes[n] *= scale;
