@@ -23,6 +23,19 @@ std::vector<typename Sdirk<B>::Unknown> unknowns_of(const EquationSystem<B>& sys
   return unknowns;
 }
 
+/// True for a carried scalar whose capacity K follows the head, and no other scalar. Its equation
+/// is K dC/dt = F, and what must be conserved is KC. The flows are constant over a step, so K is
+/// linear in time, and the stages of d(KC)/dt = F + C dK/dt come to
+///
+///   K(0) (C₁ − C₀) = γΔt F₁,     K(1 − γ) (C₂ − C₀) − (1 − γ)/γ K(γ) (C₁ − C₀) = γΔt F₂.
+template <class B>
+bool fills_with_water(const Problem& problem, const ScalarEquation<B>& equation) {
+  const FieldValue& capacity = equation.diffusion().equation().capacity;
+  for (int other = 0; other < pressure_variable(problem); ++other)
+    if (other != equation.number() && capacity.names(other)) return false;
+  return problem.time && equation.is_carried() && capacity.names(pressure_variable(problem));
+}
+
 }  // namespace
 
 template <class B>
@@ -103,7 +116,9 @@ bool ImplicitIntegrator<B>::take_stages() {
   for (FluxCorrection<B>& correction : corrections_) correction.moved().zero();
   for (Buffer<B>& amounts : source_amounts_) amounts.zero();
   if (reactions_) reactions_->reset();
-  return sdirk_.attempt(step_, *this);
+  const bool is_solved = sdirk_.attempt(step_, *this);
+  for (int n = 0; n < system_.size(); ++n) system_[n].diffusion().storage().stand(std::nullopt);
+  return is_solved;
 }
 
 template <class B>
@@ -145,6 +160,10 @@ template <class B>
 bool ImplicitIntegrator<B>::solve_stage(const ImplicitStage& stage) {
   const Fields values = fields(&FieldState<B>::next);
   const double rate = step_.stores || system_[0].scalar() != nullptr ? stage.rate : 0;
+  for (int n = 0; n < system_.size() && !step_.is_euler; ++n)
+    if (fills_with_water(problem_, system_[n]))
+      system_[n].diffusion().storage().stand(
+          {{step_.start, step_.at(1), stage.is_last ? 1 - sdirk_gamma : 0}});
   system_.set_stage({step_.start, stage.time, rate, fields(&FieldState<B>::values), values,
                      stage.is_last && !step_.is_euler ? earlier() : Fields{}},
                     flows_);
@@ -164,8 +183,17 @@ bool ImplicitIntegrator<B>::solve_stage(const ImplicitStage& stage) {
 
 template <class B>
 void ImplicitIntegrator<B>::store_accumulation(double factor) {
-  for (int n = 0; n < system_.size(); ++n)
+  for (int n = 0; n < system_.size(); ++n) {
+    if (fills_with_water(problem_, system_[n])) {
+      Storage<B>& storage = system_[n].diffusion().storage();
+      const double before = solver_.measure(n).stored.net;
+      storage.stand({{step_.start, step_.at(1), sdirk_gamma}});
+      storage.sample(step_.at(sdirk_gamma));
+      // The part of the change in KC that the last stage's capacity does not account for.
+      states_[n].entered.net += factor * (solver_.measure(n).stored.net - before);
+    }
     system_.store_accumulation(n, factor, earlier_[n].data());
+  }
 }
 
 /// After a long first stage the guess lies far outside the limits, and would lag wild slopes.

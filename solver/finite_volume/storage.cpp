@@ -1,6 +1,7 @@
 #include "solver/finite_volume/storage.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "solver/linear/vectors.hpp"
 #include "solver/nonlinear/root.hpp"
 
 namespace septa {
@@ -88,11 +89,28 @@ void Storage<B>::sample(double time) {
     sampler_->at_cells(middle, secant);
     return fill_halo(B{}, mesh_.domain(), secant);
   }
-  property_->sample(middle, secant);
+  const Subdomain& domain = mesh_.domain();
+  const auto tangent_in = [&](Buffer<B>& field) {
+    return follows_itself_ ? field.ensure(domain.size) : nullptr;
+  };
+  if (!between_) return sample_property(middle, secant, tangent_in(tangent_));
+  const auto [from, to, share] = *between_;
+  sample_property(share == 0 ? from : to, secant, tangent_in(tangent_));
+  if (share == 0) return;
+  sample_property(from, at_start_[0].ensure(domain.size), tangent_in(at_start_[1]));
+  Vectors<B>::combine(domain, 1 - share, at_start_[0].data(), share, secant);
+  fill_halo(B{}, domain, secant);
+  if (follows_itself_)
+    Vectors<B>::combine(domain, 1 - share, at_start_[1].data(), share, tangent_.data());
+}
+
+template <class B>
+void Storage<B>::sample_property(double time, CellView<double> secant, CellView<double> tangent) {
+  property_->sample(time, secant);
   if (!follows_itself_) return;
+  const Variable own = unknowns_.field();
   const Geometry geometry = mesh_.geometry();
   const PropertyView capacity = property_->view();
-  CellView<double> tangent = tangent_.ensure(geometry.domain.size);
   const auto store = [=] SEPTA_HD(Cell cell) {
     if (!geometry.is_unmasked(cell)) return;
     tangent[cell] = secant[cell] = capacity.at(cell, own.end[cell]);

@@ -65,6 +65,15 @@ class Storage {
 
   /// Over the own variable's stretch of time, from its start to its end.
   void sample(double time);
+  /// A capacity that is linear in time between its values at two times, and stands at this share.
+  struct Between {
+    double from;
+    double to;
+    double share;
+  };
+  /// Later samples are of that. Without one, they are at the middle of the stretch again.
+  void stand(std::optional<Between> between) { between_ = between; }
+  void sample_property(double time, CellView<double> secant, CellView<double> tangent);
   /// Subtracts rate × ∂M/∂variable, beyond what the secant capacity gives.
   void subtract_slopes(int variable, double rate, CellView<double> in_cell) const;
 
@@ -101,6 +110,8 @@ class Storage {
   std::optional<Property<B>> property_;
   Buffer<B> secant_;
   Buffer<B> tangent_;
+  std::optional<Between> between_;
+  std::array<Buffer<B>, 2> at_start_;  ///< the secant and the tangent
 
   MeltingView melting_;
   Buffer<B> melting_point_;

@@ -18,6 +18,7 @@ AQUIFER = """
       boundaries: {xmin: {pressure: 15}}
 """
 UNCONFINED = ["flow.unconfined=true", "flow.specific_yield=0.2"]
+SOIL = ["flow.soil={alpha: 0.3, n: 2, residual: 0.05, saturated: 0.4}"]
 PUMPS = "flow.exchanges=[{name: pumps, cells: cells.csv}]"
 
 
@@ -125,6 +126,35 @@ def test_an_aquifer_without_recharge_drains_to_its_base(septa):
     results = septa.run(AQUIFER, *UNCONFINED, "flow.boundaries.xmin=seepage")
 
     assert_allclose(results["saturation"], 0, atol=1e-6)
+
+
+def water_under_a_table(psi):
+    return 0.2 * np.clip(psi / 10 + 0.5, 0, 1)
+
+
+def water_in_soil(psi):
+    return 0.05 + 0.35 / np.hypot(1, 0.3 * np.minimum(psi, 0))
+
+
+@pytest.mark.parametrize("time", ["{end: 40, step: 4}", "{end: 40}"])
+@pytest.mark.parametrize("ground, water, capacity, sorption", [
+    (UNCONFINED, water_under_a_table, "0.2", 0),
+    (SOIL, water_in_soil, "water_content", 0),
+    (SOIL, water_in_soil, "water_content + 0.1*C", 0.05),
+], ids=["water table", "soil", "sorbing soil"])
+def test_a_mound_that_spreads_keeps_its_solute(septa, ground, water, capacity, sorption, time):
+    end = septa.run(AQUIFER, *ground, "flow.boundaries={}", "flow.initial=16 - x/10",
+                    "flow.recharge=0.01", "flow.inflow={C: 3}", f"time={time}",
+                    f"scalars.C={{capacity: {capacity}, fluid_capacity: 1, conductivity: 0.01, "
+                    "initial: x/50}", "solver.tolerance=1e-10")
+
+    def mass(head, c):
+        return 1000 * (water(head - end["elevation"]) * c + sorption * c**2).sum()
+
+    x = np.broadcast_to(np.arange(5, 100, 10), (2, 4, 10))
+    gained = mass(end["p"], end["C"]) - mass(16 - x / 10, x / 50)
+    assert gained == approx(3 * 0.01 * 4000 * 40, rel=2e-6)
+    assert end.summary["balance"]["C"] < 1e-6
 
 
 def test_particles_follow_a_changing_flow_there_and_back(septa):
