@@ -157,6 +157,23 @@ def test_a_mound_that_spreads_keeps_its_solute(septa, ground, water, capacity, s
     assert end.summary["balance"]["C"] < 1e-6
 
 
+@pytest.mark.parametrize("time", [[], ["time={end: 400, step: 0.5}"]], ids=["steady", "in steps"])
+@pytest.mark.parametrize("x, y", [(0, 0), (0, 2.5), (2.5, 2.5), (1e-3, -1)])
+def test_a_particle_reaches_a_well_in_the_time_of_radial_flow(septa, x, y, time):
+    path = septa.run(f"""
+        grid: {{cells: [80, 80], size: [400, 400], origin: [-200, -200]}}
+        flow:
+          model: darcy
+          permeability: 1
+          wells: [{{name: W, at: [{x}, {y}], radius: 0.1, rate: -100}}]
+          boundaries: {{default: {{pressure: 25/pi * ln((x - {x})^2 + (y - {y})^2)}}}}
+        particles: {{a: {{at: [[{x + 150}, {y + 20}]], porosity: 0.25}}}}
+    """, *time).table("particles/a.csv")
+
+    assert path["time"][-1] == approx(np.pi * (150**2 + 20**2) * 0.25 / 100, rel=0.01)
+    assert [path["x"][-1], path["y"][-1]] == approx([x, y], abs=1e-9)
+
+
 def test_particles_follow_a_changing_flow_there_and_back(septa):
     case = (AQUIFER, "flow.boundaries.xmax={flux: -0.5 - 0.1*t}", "time={end: 10}",
             "particles={ahead: {at: [[12, 7, 3]], porosity: 0.25}, "

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+
+#include "grid/vectors.hpp"
 
 namespace septa {
 namespace {
@@ -143,7 +146,70 @@ bool Pollock::cross(Particle& particle, int axis) const {
   return true;
 }
 
-void Pollock::advance(Particle& particle, double age, const std::vector<Int3>& sinks,
+double Pollock::pores(Int3 cell) const {
+  return porosity(cell) * wet_height(cell) * grid_.axes[0].width(cell[0]) *
+         (grid_.dimensions == 3 ? grid_.axes[1].width(cell[1]) : 1);
+}
+
+/// What a well takes from its cells in one layer. 0 for a weak sink: one that lets any water go on
+/// along the layer, or most of it into other layers.
+double Pollock::intake(const Sink& sink, int layer) const {
+  const Box cells = sink.tapped.with(2, layer, layer + 1);
+  double entering = 0;
+  std::array<double, 3> leaving{};
+  for_each_position(cells, [&](Int3 cell) {
+    for (int axis = 0; axis < grid_.dimensions && porosity(cell) > 0; ++axis)
+      for (const int high : {0, 1}) {
+        Int3 next = cell;
+        next[axis] += 2 * high - 1;
+        if (cells.contains(next)) continue;
+        const double inflow = (1 - 2 * high) * rates(cell, axis, {})[high] * pores(cell);
+        (inflow > 0 ? entering : leaving[axis]) += std::abs(inflow);
+      }
+  });
+  const bool is_strong = leaving[0] + leaving[1] <= 1e-6 * entering && leaving[2] < entering / 2;
+  return is_strong ? entering - leaving[2] : 0;
+}
+
+/// The cells of a well hold its sink spread out, so their own flow would bring a particle ever more
+/// slowly to a point of rest. It is radial instead: the area within the particle's distance from
+/// the bore shrinks at a constant rate. False if no well draws the particle in.
+bool Pollock::draw_in(Particle& particle, double age, const std::vector<Sink>& sinks) const {
+  Int3& cell = particle.cell;
+  const Sink* nearest = nullptr;
+  double time = HUGE_VAL;
+  Point at{};
+  for (const Sink& sink : sinks) {
+    if (!sink.tapped.contains({cell[0], cell[1], 0})) continue;
+    const double rate = intake(sink, cell[2]);
+    double area = 0;  // in cells, so that long ones keep their mean stay
+    for (int axis = 0; axis < 2; ++axis) {
+      const GridAxis& line = grid_.axes[axis];
+      at[axis] = line.faces[cell[axis]] + particle.share[axis] * line.width(cell[axis]);
+      area += std::numbers::pi * std::pow((at[axis] - sink.bore[axis]) / line.width(cell[axis]), 2);
+    }
+    if (!(rate > 0 && area * pores(cell) < time * rate)) continue;
+    time = area * pores(cell) / rate;
+    nearest = &sink;
+  }
+  if (nearest == nullptr) return false;
+  particle.is_moving = particle.age + time > age;
+  const double left = particle.is_moving ? std::sqrt(1 - (age - particle.age) / time) : 0;
+  particle.age = std::min(particle.age + time, age);
+  const Int3 from = cell;
+  for (int axis = 0; axis < 2; ++axis)
+    at[axis] = nearest->bore[axis] + left * (at[axis] - nearest->bore[axis]);
+  cell = {grid_.axes[0].locate(at[0]), grid_.axes[1].locate(at[1]), from[2]};
+  if (!(porosity(cell) > 0)) cell = from;
+  for (int axis = 0; axis < 2; ++axis) {
+    const GridAxis& line = grid_.axes[axis];
+    particle.share[axis] =
+        std::clamp((at[axis] - line.faces[cell[axis]]) / line.width(cell[axis]), 0.0, 1.0);
+  }
+  return true;
+}
+
+void Pollock::advance(Particle& particle, double age, const std::vector<Sink>& sinks,
                       std::vector<Waypoint>& path) const {
   const Int3 cells = grid_.cells();
   // A closed path has no end. Nor has one that circles a corner, in no time.
@@ -162,9 +228,11 @@ void Pollock::advance(Particle& particle, double age, const std::vector<Int3>& s
     return passage;
   };
   for (Index crossed = 0; particle.is_moving && particle.age < age;) {
+    if (draw_in(particle, age, sinks)) return path.push_back({particle.age, position(particle)});
     Passage passage = passage_at(particle.share);
     const Int3 column{particle.cell[0], particle.cell[1], 0};
-    if (passage.exit < 0 && (age == HUGE_VAL || std::ranges::count(sinks, column) > 0)) {
+    if (passage.exit < 0 &&
+        (age == HUGE_VAL || std::ranges::count(sinks, column, &Sink::column) > 0)) {
       particle.is_moving = false;
       const double loss = -passage.lines[0].slope - passage.lines[1].slope - passage.lines[2].slope;
       // The mean stay in a cell that keeps what enters it.

@@ -34,6 +34,13 @@ struct Waypoint {
   Point position;
 };
 
+/// A well, where paths may end.
+struct Sink {
+  Int3 column;
+  Point bore;  ///< where the flow converges
+  Box tapped;  ///< the columns that share its flow; empty unless it is vertical
+};
+
 class Pollock {
  public:
   /// Keeps both references. `sign` is −1 to go against the flow.
@@ -48,9 +55,9 @@ class Pollock {
   double wet_height(Int3 cell) const;
 
   /// Moves it on until it has this age, which may be infinite, and adds the faces that it crosses
-  /// to its path. It stops where it leaves the grid, and in a cell with no way out if the age is
-  /// infinite or the cell's column is among the `sinks`.
-  void advance(Particle& particle, double age, const std::vector<Int3>& sinks,
+  /// to its path. It stops where it leaves the grid, at a bore that draws it in, and in a cell with
+  /// no way out if the age is infinite or the cell's column is that of a sink.
+  void advance(Particle& particle, double age, const std::vector<Sink>& sinks,
                std::vector<Waypoint>& path) const;
 
  private:
@@ -59,6 +66,9 @@ class Pollock {
   std::array<double, 2> rates(Int3 cell, int axis, Point share) const;
   double velocity(Int3 face, int axis, Point share) const;
   bool cross(Particle& particle, int axis) const;
+  double pores(Int3 cell) const;
+  double intake(const Sink& sink, int layer) const;
+  bool draw_in(Particle& particle, double age, const std::vector<Sink>& sinks) const;
 
   const Grid& grid_;
   const FlowSnapshot& flow_;

@@ -7,11 +7,33 @@
 #include "kernels/error.hpp"
 
 namespace septa {
+namespace {
+
+/// A bore off the centre taps the next cell too. Towards a side, it stays in the centre.
+Sink sink_of(const Grid& grid, const Well& well) {
+  Sink sink{grid.locate(well.at), well.at, {}};
+  sink.column[2] = 0;
+  if (!well.path.empty()) return sink;
+  sink.tapped = sink.tapped.with(2, 0, 1);
+  for (int axis = 0; axis < 2; ++axis) {
+    const GridAxis& line = grid.axes[axis];
+    const int own = sink.column[axis];
+    const double offset = well.at[axis] - line.centre(own);
+    int other = own + (offset > 0 ? 1 : -1);
+    if (std::abs(offset) < 1e-7 * line.width(own) || other < 0 || other == line.cells()) {
+      other = own;
+      sink.bore[axis] = line.centre(own);
+    }
+    sink.tapped = sink.tapped.with(axis, std::min(own, other), std::max(own, other) + 1);
+  }
+  return sink;
+}
+
+}  // namespace
 
 SwarmPaths::SwarmPaths(const Problem& problem, const Swarm& swarm)
     : problem_(problem), swarm_(swarm) {
-  for (const Well& well : problem.flow.wells)
-    well_columns_.emplace_back(problem.grid.locate(well.at))[2] = 0;
+  for (const Well& well : problem.flow.wells) sinks_.push_back(sink_of(problem.grid, well));
 }
 
 void SwarmPaths::release(const Pollock& tracker, double well_rate) {
@@ -66,7 +88,7 @@ void SwarmPaths::release_around_well(const Pollock& tracker, double rate) {
 void SwarmPaths::advance(const Pollock& tracker, double length) {
   age_ = std::min(age_ + length, swarm_.duration);
   for (std::size_t n = 0; n < particles_.size(); ++n)
-    tracker.advance(particles_[n], age_, well_columns_, paths_[n]);
+    tracker.advance(particles_[n], age_, sinks_, paths_[n]);
 }
 
 void SwarmPaths::follow(FlowSnapshot flow, double length, double well_rate) {

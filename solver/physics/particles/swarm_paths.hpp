@@ -33,7 +33,7 @@ class SwarmPaths {
 
   const Problem& problem_;
   const Swarm& swarm_;
-  std::vector<Int3> well_columns_;
+  std::vector<Sink> sinks_;
   std::vector<Particle> particles_;
   std::vector<std::vector<Waypoint>> paths_;
   double age_ = 0;
