@@ -121,7 +121,8 @@ def survey(source: Path, septa: str, mf6: str, tightens: bool, scratch: Path) ->
     ours, seconds = timed([septa, "run", "case/case.yaml", "-o", "results",
                            "--set", "output.report=false", "--set", "output.fields=[]"], scratch)
     if ours.returncode != 0:
-        return "fails", ours.stderr.strip().splitlines()[-1]
+        is_stopped = "MODFLOW without NEWTON" in ours.stderr
+        return "stopped" if is_stopped else "fails", ours.stderr.strip().splitlines()[-1]
     found = differences(scratch / "mf6", scratch / "results")
     rewets = any("rewet" in file.read_text(errors="replace").lower()
                  for file in source.glob("*.npf"))

@@ -100,7 +100,8 @@ Soil read_soil(const Entry& entry, ValueReader& values, const Problem& problem) 
 }
 
 void read_water_table(const Entry& entry, ValueReader& values, Saturation& saturation) {
-  const Section section(entry, {"weighting", "leakance", "perched", "yields", "compressed"});
+  const Section section(
+      entry, {"weighting", "leakance", "perched", "yields", "compressed", "rewets", "needs_water"});
   saturation.weighting = static_cast<Saturation::Weighting>(
       section.get("weighting", "central").choice({"central", "upstream", "harmonic"}));
   saturation.leakance = static_cast<Saturation::Leakance>(
@@ -109,6 +110,10 @@ void read_water_table(const Entry& entry, ValueReader& values, Saturation& satur
   saturation.compresses_if_full = section.get("compressed", "wet").choice({"wet", "full"}) == 1;
   if (const auto cells = section.find("yields"))
     saturation.yielding = read_cell_switch(*cells, values);
+  if (const auto cells = section.find("rewets"))
+    saturation.rewetting = read_cell_switch(*cells, values);
+  if (const auto names = section.find("needs_water"))
+    for (const Entry& name : names->items()) saturation.needs_water.push_back(name.text("a name"));
 }
 
 Barrier read_barrier(const Entry& entry, ValueReader& values) {
@@ -197,6 +202,10 @@ void refuse_unfit_ground(const Problem& problem) {
   std::ranges::for_each(pressure.boundaries.sides, check_side);
   std::ranges::for_each(pressure.boundaries.solids, check_side);
   if (!pressure.saturation) return;
+  for (const std::string& name : pressure.saturation->needs_water)
+    if (std::ranges::count(flow.exchanges, name, &Exchange::name) == 0)
+      refuse(flow.origin,
+             "has no exchange " + name + ", which water_table.needs_water names. Remove it there.");
   if (!is_plain)
     refuse(pressure.conductivity.diagonal[0].origin,
            "has entries off its diagonal, or depends on p, which a water table or a soil does not "

@@ -42,6 +42,21 @@ double fastest_line_rate(const Grid& grid, const UniformMedium& medium) {
   return fastest / medium.capacity;
 }
 
+template <class B>
+void require_wet_exchanges(const Flow& flow, DiffusionOperator<B>& ground,
+                           CellView<const double> heads) {
+  const std::vector<std::string>& names = flow.pressure.saturation->needs_water;
+  if (names.empty()) return;
+  const ConnectionList& list = ground.connections()->list();
+  const double* flows = ground.connections()->measure(heads);
+  int owner = list.well_count;
+  for (const Exchange& exchange : flow.exchanges) {
+    if (std::ranges::count(names, exchange.name) > 0)
+      ground.wetting()->require_wet(exchange.name, list, list.of_owners(owner, owner + 1), flows);
+    ++owner;
+  }
+}
+
 }  // namespace
 
 template <class B>
@@ -338,6 +353,11 @@ StepError EquationSet<B>::attempt(const Step& step, const FluidFlows& flows) {
 
 template <class B>
 double EquationSet<B>::accept(const Step& step, const FluidFlows& flows) {
+  const Wetting<B>* wetting = system_[0].diffusion().wetting();
+  if (wetting != nullptr)
+    naming(names(), [&] {
+      wetting->require_no_rewetting(states_[0].values.data(), states_[0].next.data());
+    });
   if (step.is_steady() || stepper_) {
     for (FieldState<B>& state : states_) std::swap(state.values, state.next);
     if (stepper_) stepper_->accept();
@@ -376,7 +396,9 @@ double EquationSet<B>::accept(const Step& step, const FluidFlows& flows) {
       system_[0].diffusion().keep_medium();
     stand_at(step.at(1), flows);
     for (int n = 0; n < size(); ++n) system_[n].diffusion().require_valid();
-    if (const Wetting<B>* wetting = system_[0].diffusion().wetting()) wetting->require_water();
+    if (wetting == nullptr) return;
+    require_wet_exchanges(problem_.flow, system_[0].diffusion(), states_[0].values.data());
+    wetting->require_water();
   });
   return change;
 }

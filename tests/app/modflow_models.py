@@ -1,6 +1,6 @@
 """Writes small MODFLOW 6 simulations with what the reference models lack. Needs FloPy.
 
-    modflow_models.py FOLDER
+    modflow_models.py FOLDER [MODEL...]
 """
 
 import sys
@@ -136,6 +136,27 @@ def heat(folder):
     return simulation
 
 
+def drying(folder, start=24, rate=0):
+    """Without NEWTON. The lake drains the top layer, and then rises into it again."""
+    simulation, model, _ = flow_model(folder, ((300, 10, 1), (300, 10, 1)))
+    mf6.ModflowGwfnpf(model, icelltype=[1, 0, 0], k=5)
+    mf6.ModflowGwfsto(model, iconvert=[1, 0, 0], ss=1e-4, sy=0.1, transient={0: True})
+    mf6.ModflowGwfchd(model, stress_period_data={0: [((2, 0, 0), 11)], 1: [((2, 0, 0), start)]})
+    mf6.ModflowGwfrcha(model, recharge=1e-4)
+    if rate:
+        mf6.ModflowGwfwel(model, pname="pumps", stress_period_data=[((0, 2, 6), rate)])
+    return simulation
+
+
+def drained(folder):
+    return drying(folder, 12)
+
+
+def dry_well(folder):
+    return drying(folder, 12, -5)
+
+
 if __name__ == "__main__":
-    for build in holes, bores, solute, wet_solute, column, coast, heat:
+    named = [globals()[name] for name in sys.argv[2:]]
+    for build in named or (holes, bores, solute, wet_solute, column, coast, heat):
         build(Path(sys.argv[1]) / build.__name__).write_simulation(silent=True)

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -68,15 +69,29 @@ def test_a_reference_model_has_its_heads_and_flows(septa, name):
         assert abs(net - rates["in"] + rates["out"]) <= allowed, term
 
 
-def test_other_packages_agree_with_mf6(septa, small_models):
+def survey(septa, folders, status=0):
     modflow = shutil.which(os.environ.get("SEPTA_MODFLOW", "mf6"))
     if modflow is None:
         pytest.skip("mf6 is not on the path, nor named by SEPTA_MODFLOW")
+    return python(CHECKOUT / "scripts/survey_modflow.py", "--septa", septa.program,
+                  "--mf6", modflow, *folders, status=status).stdout
 
-    survey = python(CHECKOUT / "scripts/survey_modflow.py", "--septa", septa.program,
-                    "--mf6", modflow, *small_models.iterdir())
 
-    assert survey.stdout.splitlines()[-1] == "7 matches"
+def written(folder, *names):
+    python(Path(__file__).with_name("modflow_models.py"), folder, *names)
+    return [folder / name for name in names]
+
+
+def test_other_packages_agree_with_mf6(septa, small_models):
+    assert survey(septa, small_models.iterdir()).splitlines()[-1] == "7 matches"
+
+
+def test_cells_that_mf6_switches_off_give_its_answer_or_stop_the_run(septa):
+    report = survey(septa, written(septa.folder, "drained", "dry_well", "drying"))
+
+    assert "drained: matches" in report
+    assert re.search("dry_well: stopped: .*pumps acts in the dry cell at", report)
+    assert re.search("drying: stopped: .*wets again", report)
 
 
 @pytest.mark.parametrize("file, old, new, words", [

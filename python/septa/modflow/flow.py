@@ -13,7 +13,7 @@ from .aquifer import Aquifer
 from .barriers import flow_barriers, mean_factors
 from .clock import Clock
 from .simulation import data, load, package, packages, refuse, words
-from .stresses import stresses
+from .stresses import KINDS, stresses
 from .wells import wells
 
 
@@ -53,6 +53,27 @@ def water_table(model: Any, aquifer: Aquifer, unconfined: np.ndarray, yields: np
     return table
 
 
+def dry_cells(model: Any, aquifer: Aquifer, flow: dict) -> dict:
+    """Without NEWTON, MODFLOW switches a dry cell off. These keys stop a run that this changes."""
+    npf = package(model, "npf")
+    table: dict[str, Any] = {}
+    if data(npf, "rewet_record") is None:
+        table["rewets"] = False
+    elif not (rewets := (aquifer.array(npf, "wetdry", 0) != 0) | ~aquifer.active).all():
+        table["rewets"] = aquifer.field(rewets)
+    listed = [exchange["name"] for exchange in flow.get("exchanges", [])]
+    names = []
+    for owner in packages(model, *KINDS):
+        # Recharge and evapotranspiration move down to the water, as they do here.
+        if owner.package_type[:3] in ("rch", "evt") and not data(owner, "fixed_cell"):
+            continue
+        if owner.package_name in listed:
+            names.append(owner.package_name)
+        elif owner.package_type == "rcha" and "recharge" in flow:
+            names.append("recharge")
+    return {**table, "needs_water": names} if names else table
+
+
 def darcy_flow(model: Any, aquifer: Aquifer, clock: Clock, others: list[Any]) -> dict:
     npf, sto = package(model, "npf"), package(model, "sto")
     k = conductivities(npf, aquifer)
@@ -89,6 +110,8 @@ def darcy_flow(model: Any, aquifer: Aquifer, clock: Clock, others: list[Any]) ->
             refuse(maw.filename, "MAW beside transport")
         flow.setdefault("wells", []).extend(wells(model, maw, aquifer, clock, k, unconfined))
     flow.update(stresses(model, aquifer, clock, unconfined, transport.sources_of(model, others)))
+    if unconfined.any() and data(model.name_file, "newtonoptions") is None:
+        flow["water_table"].update(dry_cells(model, aquifer, flow))
     return flow
 
 

@@ -51,6 +51,12 @@ struct FaceLaw {
   }
 };
 
+template <class B>
+std::string place_of(const Mesh<B>& mesh, double number) {
+  return format_point(mesh.grid().centre(cell_with_number(mesh.domain(), number)),
+                      mesh.dimensions());
+}
+
 }  // namespace
 
 template <class B>
@@ -102,6 +108,8 @@ void Wetting<B>::mark_cells(const Saturation& saturation) {
   for_each_cell(B{}, "unconfined_cells", domain.over(domain.with_halo()),
                 [=] SEPTA_HD(Cell cell) { unconfined[cell] = flags[cell] != 0 ? 1 : 0; });
   if (saturation.soil) return;
+  if (!saturation.rewetting.same_as(1))
+    Sampler<B>(mesh_.geometry(), saturation.rewetting).at_cells(0, rewetting_.ensure(domain.size));
   CellView<double> yield = specific_yield_.ensure(domain.size);
   wetting_.specific_yield = yield;
   Sampler<B>(mesh_.geometry(), saturation.yielding).at_cells(0, flags);
@@ -260,6 +268,45 @@ void Wetting<B>::require_water() const {
       format_point(mesh_.grid().centre(cell_of_largest(B{}, mesh_.domain(), depth)),
                    mesh_.dimensions()) +
       " than the ground can yield, and it runs dry there. Lower the rate");
+}
+
+template <class B>
+void Wetting<B>::require_no_rewetting(CellView<const double> before,
+                                      CellView<const double> after) const {
+  if (rewetting_.empty()) return;
+  const WettingView wetting = wetting_;
+  CellView<const double> may_wet = rewetting_.data();
+  CellView<const double> held = view_.held;
+  const auto find = [=] SEPTA_HD(Cell cell) {
+    const bool wets = wetting.geometry.is_unmasked(cell) && may_wet[cell] == 0 &&
+                      (held == nullptr || held[cell] == 0) && wetting.is_dry(cell, before[cell]) &&
+                      !wetting.is_dry(cell, after[cell]);
+    return Maximum{{wets ? cell_number(wetting.geometry.domain, cell) : -1}};
+  };
+  const double found = global_total(B{}, "rewetted_cell", mesh_.domain(), seldom(find)).max();
+  if (found < 0) return;
+  throw NumericalError(
+      "the dry cell at " + place_of(mesh_, found) +
+      " wets again, which MODFLOW without NEWTON or REWET does not let it do. To go on, with "
+      "another answer than MODFLOW's, remove flow.water_table.rewets");
+}
+
+template <class B>
+void Wetting<B>::require_wet(const std::string& name, const ConnectionList& list,
+                             const Range& connections, const double* flows) const {
+  const WettingView wetting = wetting_;
+  CellView<const double> heads = unknowns_.field().end;
+  const auto find = [=] SEPTA_HD(Cell n) {
+    const Cell cell = wetting.geometry.domain.cell(list.location[n].cell);
+    const bool acts = flows[n] != 0 && wetting.is_dry(cell, heads[cell]);
+    return Maximum{{acts ? cell_number(wetting.geometry.domain, cell) : -1}};
+  };
+  const double found =
+      global_total(B{}, "dry_connection", mesh_.domain(), connections, seldom(find)).max();
+  if (!(found >= 0)) return;
+  throw NumericalError(name + " acts in the dry cell at " + place_of(mesh_, found) +
+                       ", where MODFLOW without NEWTON switches it off. To go on, with another "
+                       "answer than MODFLOW's, remove flow.water_table.needs_water");
 }
 
 template class Wetting<CompiledBackend>;

@@ -2,6 +2,7 @@
 
 #include "solver/finite_volume/ground/wetting_view.hpp"
 #include "solver/finite_volume/laws.hpp"
+#include "solver/finite_volume/wells/connection_list.hpp"
 
 namespace septa {
 
@@ -30,6 +31,11 @@ class Wetting {
   }
   /// Throws NumericalError if water is drawn from where there is none.
   void require_water() const;
+  /// And if a dry cell that may not wet again does so between these heads.
+  void require_no_rewetting(CellView<const double> before, CellView<const double> after) const;
+  /// And if one of these connections has a flow in a dry cell.
+  void require_wet(const std::string& name, const ConnectionList& list, const Range& connections,
+                   const double* flows) const;
 
   void sample_soil();
   void sample_water_table();
@@ -42,6 +48,7 @@ class Wetting {
   WettingView wetting_;
   Buffer<B, std::uint8_t> unconfined_;
   Buffer<B> specific_yield_;
+  Buffer<B> rewetting_;  ///< empty if all cells may
   std::optional<Property<B>> water_content_;
   std::optional<Property<B>> permeability_;
   Buffer<B> relative_;

@@ -43,6 +43,10 @@ struct WettingView {
 
   SEPTA_HD double height(Cell cell) const { return geometry.extent(cell, up); }
   SEPTA_HD double bottom(Cell cell) const { return geometry.position(cell, up) - height(cell) / 2; }
+  /// A cell with nothing below it drains to a film, and no further.
+  SEPTA_HD bool is_dry(Cell cell, double head) const {
+    return unconfined[cell] != 0 && head - bottom(cell) <= 1e-7 * height(cell);
+  }
   SEPTA_HD double storage(Cell cell) const {
     return elastic == nullptr ? uniform_elastic : elastic[cell];
   }
