@@ -156,6 +156,37 @@ def dry_well(folder):
     return drying(folder, 12, -5)
 
 
+def plume(folder, cells=40):
+    """XT3D's dispersion, in a flow that winds across the axes."""
+    simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
+    mf6.ModflowTdis(simulation, perioddata=[(20, 10, 1)])
+    centres = (np.arange(cells) + 0.5) * 100 / cells
+    x, y = np.meshgrid(centres, centres[::-1])
+    grid = dict(nrow=cells, ncol=cells, delr=100 / cells, delc=100 / cells, top=1, botm=0)
+    flow = mf6.ModflowGwf(simulation, modelname="flow")
+    add_solver(flow)
+    mf6.ModflowGwfdis(flow, **grid)
+    mf6.ModflowGwfic(flow, strt=10)
+    mf6.ModflowGwfnpf(flow, k=10 * np.exp(np.sin(x / 8) * np.cos(y / 6))[None])
+    mf6.ModflowGwfchd(flow, stress_period_data=[
+        ((0, *at), 10 - 0.02 * x[at] - 0.01 * y[at]) for at in np.ndindex(x.shape)
+        if {0, cells - 1} & set(at)])
+    model = mf6.ModflowGwt(simulation, modelname="solute")
+    add_solver(model)
+    mf6.ModflowGwtdis(model, **grid)
+    mf6.ModflowGwtic(model, strt=np.exp(-((x - 40)**2 + (y - 45)**2) / 72)[None])
+    mf6.ModflowGwtadv(model, scheme="central")
+    mf6.ModflowGwtdsp(model, alh=3, ath1=0.3)
+    mf6.ModflowGwtmst(model, porosity=0.25)
+    mf6.ModflowGwtssm(model)
+    mf6.ModflowGwfgwt(simulation, exgmnamea="flow", exgmnameb="solute")
+    return simulation
+
+
+def plume_refined(folder):
+    return plume(folder, 80)
+
+
 if __name__ == "__main__":
     named = [globals()[name] for name in sys.argv[2:]]
     for build in named or (holes, bores, solute, wet_solute, column, coast, heat):

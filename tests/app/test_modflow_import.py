@@ -86,6 +86,13 @@ def test_other_packages_agree_with_mf6(septa, small_models):
     assert survey(septa, small_models.iterdir()).splitlines()[-1] == "7 matches"
 
 
+def test_dispersion_converges_to_that_of_xt3d(septa):
+    report = survey(septa, written(septa.folder, "plume", "plume_refined"), status=1)
+
+    coarse, fine = map(float, re.findall(r"concentration (\S+),", report))
+    assert fine < coarse / 3
+
+
 def test_cells_that_mf6_switches_off_give_its_answer_or_stop_the_run(septa):
     report = survey(septa, written(septa.folder, "drained", "dry_well", "drying"))
 
