@@ -128,6 +128,26 @@ def test_an_aquifer_without_recharge_drains_to_its_base(septa):
     assert_allclose(results["saturation"], 0, atol=1e-6)
 
 
+@pytest.mark.parametrize("spread, seed", [(1.5, 1), (2.5, 9), (2.5, 10), (3.5, 7)])
+def test_a_rough_and_partly_dry_slope_sheds_its_rain(septa, spread, seed):
+    np.save(septa.folder / "a.npy", np.random.default_rng(seed).normal(0, spread, (1, 40, 40)))
+    results = septa.run("""
+        fields: {a: {file: a.npy}}
+        grid:
+          cells: [40, 40, 1]
+          size: [1000, 1000]
+          layers: {top: 100, bottoms: [x/40 + 4*sin(y/90)*sin(x/70)]}
+        flow:
+          model: darcy
+          permeability: 5*exp(a)
+          unconfined: true
+          recharge: "x < 700 ? 3e-4 : 0"
+          boundaries: {xmin: {pressure: 8}}
+    """)
+
+    assert abs(results.summary["boundary_flux"]["flow"]["xmin"]) == approx(210, rel=1e-7)
+
+
 def water_under_a_table(psi):
     return 0.2 * np.clip(psi / 10 + 0.5, 0, 1)
 

@@ -5,6 +5,13 @@
 namespace septa {
 namespace {
 
+/// A cell with nothing below it has no hold on its head once it is dry.
+SEPTA_HD inline bool is_base(const WettingView& wetting, Cell cell) {
+  const Geometry& geometry = wetting.geometry;
+  return wetting.is_perched ||
+         !geometry.is_active(geometry.neighbour(cell, side_of(wetting.up, false)));
+}
+
 /// A dry cell becomes only just wet, as its slopes then tell whether it holds a film or a pond.
 SEPTA_HD inline double chop_water_table(const WettingView& wetting, bool stores, Cell cell,
                                         double head, double change) {
@@ -19,11 +26,24 @@ SEPTA_HD inline double chop_water_table(const WettingView& wetting, bool stores,
   if (yields && depth >= height) return larger(change, 0.9 * height - depth);
   if (change > -0.9 * depth || depth < 1e-8 * height || wetting.unconfined[cell] == 0)
     return change;
-  // A cell with nothing below it has no hold on its head once it is dry.
+  return is_base(wetting, cell) ? -0.9 * depth : change;
+}
+
+/// The face between a dry cell and a pond conducts only a trace until the cell's head falls below
+/// the pond's, and then many orders more. So a dry cell keeps up with the ponds beside it, whose
+/// own corrections may have been shortened. This reads those of wet cells alone.
+SEPTA_HD inline double follow_ponds(const WettingView& wetting, Cell cell,
+                                    CellView<const double> heads,
+                                    CellView<const double> corrections) {
   const Geometry& geometry = wetting.geometry;
-  const bool is_base = wetting.is_perched ||
-                       !geometry.is_active(geometry.neighbour(cell, side_of(wetting.up, false)));
-  return is_base ? -0.9 * depth : change;
+  double least = -HUGE_VAL;
+  for (int side = 0; side < 2 * wetting.up; ++side) {
+    const Cell pond = geometry.neighbour(cell, side);
+    if (!geometry.is_active(pond) || !(wetting.relative[pond] > WettingView::trace)) continue;
+    const double gap = larger(heads[pond] - heads[cell], 0);
+    least = larger(least, heads[pond] + corrections[pond] - 2 * gap - 1e-8 * wetting.height(cell));
+  }
+  return larger(corrections[cell], smaller(least, wetting.bottom(cell)) - heads[cell]);
 }
 
 /// A soil that wets takes the water that the correction meant to bring. One that dries loses at
@@ -89,6 +109,13 @@ void Damping<B>::shorten(const WettingView& wetting, bool stores, double residua
     last[cell] = corrections[cell] = weights[cell] * change;
   };
   for_each_cell(B{}, "damp_corrections", geometry.domain, shorten_one);
+  if (wetting.up < 0 || wetting.is_soil) return;
+  fill_halo(B{}, geometry.domain, corrections);
+  for_each_cell(B{}, "follow_ponds", geometry.domain, [=] SEPTA_HD(Cell cell) {
+    if (geometry.is_unmasked(cell) && wetting.relative[cell] <= WettingView::trace &&
+        is_base(wetting, cell))
+      last[cell] = corrections[cell] = follow_ponds(wetting, cell, heads, corrections);
+  });
 }
 
 template class Damping<CompiledBackend>;
