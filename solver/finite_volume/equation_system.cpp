@@ -55,6 +55,24 @@ bool overflows(B backend, const WettingView& wetting, const double* residual) {
   return sums.sum(0) == 0 && sums.sum(1) > 0.9 * sums.sum(2);
 }
 
+/// The residual that remains in a step when flows and storage vanish: the water in the last digit
+/// of each head, and the trace that dry cells conduct over a fall of `relief`.
+template <class B>
+double noise_in_ground(B backend, const WettingView& wetting, const DiffusionView& view,
+                       CellView<const double> heads, double rate, double relief) {
+  const auto square = [=] SEPTA_HD(Cell cell) {
+    if (!wetting.geometry.is_unmasked(cell)) return Sum{};
+    const double height = wetting.height(cell);
+    const double capacity =
+        wetting.stored_below(cell, heads[cell] - wetting.bottom(cell), height).derivative[0];
+    double noise = 2e-16 * std::fabs(heads[cell]) * rate * capacity * wetting.geometry.volume(cell);
+    for (int axis = 0; axis < wetting.up && wetting.relative[cell] <= WettingView::trace; ++axis)
+      noise += WettingView::trace * view.half_conductance(cell, side_of(axis, false)) * relief;
+    return Sum{{noise * noise}};
+  };
+  return std::sqrt(global_total(backend, "noise", wetting.geometry.domain, seldom(square)).sum());
+}
+
 JacobianBlock block_of(const BlockView& matrix, int row, int column) {
   JacobianBlock block{&matrix.in_centre(row, column), {}, {}, matrix.block};
   for (int band = 0; band < matrix.bands && (row == column || matrix.has_dense_neighbours);
@@ -330,9 +348,15 @@ Residual EquationSystem<B>::evaluate() {
              "capacity and a time, or a conductivity.");
     squares.include(sums);
   }
-  last_norm_ = std::sqrt(squares.sum(0));
-  return {last_norm_, std::sqrt(squares.sum(1)),
-          damping_ ? equations_[0].diffusion().flow_norm(stage_.values[0]) : 0};
+  const double before = std::exchange(last_norm_, std::sqrt(squares.sum(0)));
+  const DiffusionOperator<B>& first = equations_[0].diffusion();
+  Residual residual{last_norm_, std::sqrt(squares.sum(1)),
+                    damping_ ? first.flow_norm(stage_.values[0]) : 0};
+  const bool is_slow = rate > 0 && !is_first && last_norm_ > before / 10;
+  if (const Wetting<B>* wetting = first.wetting(); is_slow && wetting && !wetting->view().is_soil)
+    residual.noise = noise_in_ground(B{}, wetting->view(), first.view(), stage_.values[0], rate,
+                                     mesh_.grid().axes[mesh_.grid().up()].length());
+  return residual;
 }
 
 template <class B>

@@ -40,8 +40,10 @@ NewtonOutcome solve_damped(NonlinearSystem& system, const NewtonSettings& settin
     met = relative <= settings.tolerance ? met + 1 : 0;
     if (met > (change <= small_change ? 0 : 3) || (iteration > 0 && change <= negligible_change))
       return {true, relative, scale};
-    if (iteration == settings.damped_iterations || !std::isfinite(residual.norm))
-      return {false, relative, scale};
+    if (!std::isfinite(residual.norm)) return {false, relative, scale};
+    // The noise is a last resort, as most solves get far below it.
+    if (iteration == settings.damped_iterations)
+      return {residual.norm <= residual.noise, relative, scale};
     const double wanted = std::max(0.3 * settings.tolerance / relative, relative);
     system.solve(std::clamp(wanted, 1e-5, 0.01), false);
     change = system.advance(1);

@@ -6,6 +6,7 @@ struct Residual {
   double norm = 0;
   double accumulation = 0;  ///< the norm of that term alone, which gives the residual a scale
   double flows = 0;         ///< likewise, for a system that damps itself
+  double noise = 0;         ///< for such a system, a norm so small that it means nothing
 };
 
 /// F(u) = 0, with an iterate u that the system holds.

@@ -148,6 +148,33 @@ def test_a_rough_and_partly_dry_slope_sheds_its_rain(septa, spread, seed):
     assert abs(results.summary["boundary_flux"]["flow"]["xmin"]) == approx(210, rel=1e-7)
 
 
+SLOPE = """
+    grid: {cells: [10, 1, 1], size: [1000, 10], layers: {top: 30 + x/20, bottoms: [x/20]}}
+    flow:
+      model: darcy
+      permeability: 10
+      unconfined: true
+      specific_yield: 0.1
+      initial: 10 + x/20
+      boundaries: {xmin: {pressure: 10}}
+"""
+
+
+@pytest.mark.parametrize("time", ["{end: 3650}", "{periods: [{length: 3650, steps: 120}]}"])
+def test_a_slope_drains_to_the_level_of_its_outlet(septa, time):
+    results = septa.run(SLOPE, f"time={time}")
+
+    assert_allclose(30 * results["saturation"].ravel(), [7.5, 2.5] + 8 * [0], atol=1e-6)
+    assert results.summary["balance"]["flow"] < 1e-6
+
+
+def test_dry_cells_allow_a_very_short_step(septa):
+    results = septa.run(SLOPE, "flow.initial=max(10, x/20 - 1)",
+                        "time={end: 1e-8, step: 1e-9}")
+
+    assert_allclose(30 * results["saturation"].ravel(), [7.5, 2.5] + 8 * [0], atol=1e-6)
+
+
 def water_under_a_table(psi):
     return 0.2 * np.clip(psi / 10 + 0.5, 0, 1)
 

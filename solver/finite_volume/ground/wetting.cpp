@@ -242,9 +242,22 @@ Linearisation Wetting<B>::linearised(double rate, CellView<double> in_cell) cons
   const Geometry geometry = mesh_.geometry();
   CellView<const double> secant = secant_.data();
   CellView<const double> tangent = tangent_.data();
+  const WettingView wetting = wetting_;
+  const DiffusionView view = view_;
+  CellView<const double> heads = unknowns_.field().end;
   if (rate > 0)
     for_each_cell(B{}, "water_slopes", geometry.domain, [=] SEPTA_HD(Cell cell) {
-      in_cell[cell] -= rate * geometry.volume(cell) * (tangent[cell] - secant[cell]);
+      const double scale = rate * geometry.volume(cell);
+      double slope = tangent[cell];
+      // In a short step, a dry cell's least slope would outweigh its exchanges and its trace, and
+      // stall the iteration. It need only stand out from the rounding of the diagonal.
+      if (!wetting.is_soil && wetting.relative[cell] == WettingView::trace &&
+          wetting.specific_yield[cell] > 0 && heads[cell] < wetting.bottom(cell)) {
+        const double full =
+            view.half_conductance(cell, 0) + view.half_conductance(cell, 2 * wetting.up);
+        if (full > 0) slope = smaller(slope, 1e-14 * full / scale);
+      }
+      in_cell[cell] -= scale * (slope - secant[cell]);
     });
   return {nullptr,
           {by_below_[0].data(), by_below_[1].data(), by_below_[2].data()},
