@@ -1,6 +1,7 @@
 #include "solver/finite_volume/implicit_integrator.hpp"
 
 #include "kernels/error.hpp"
+#include "kernels/global_sum.hpp"
 #include "kernels/instantiate.hpp"
 #include "solver/finite_volume/diffusion/diffusion_output.hpp"
 #include "solver/linear/vectors.hpp"
@@ -34,6 +35,30 @@ bool fills_with_water(const Problem& problem, const ScalarEquation<B>& equation)
   for (int other = 0; other < pressure_variable(problem); ++other)
     if (other != equation.number() && capacity.names(other)) return false;
   return problem.time && equation.is_carried() && capacity.names(pressure_variable(problem));
+}
+
+/// The second stage starts from the first one's loss, carried on. True if that is more water than
+/// some cell and the one below it hold, which leaves the stage without a solution.
+template <class B>
+bool overdraws(B backend, const WettingView& wetting, CellView<const double> start,
+               CellView<const double> first_stage) {
+  const auto shortfall = [=] SEPTA_HD(Cell cell) {
+    const Geometry& geometry = wetting.geometry;
+    if (!geometry.is_unmasked(cell) || wetting.unconfined[cell] == 0 ||
+        wetting.specific_yield[cell] < 0)
+      return Maximum{};
+    const double height = wetting.height(cell);
+    const auto water = [&](double depth) {
+      return wetting.stored_below(cell, depth, height).value;
+    };
+    const double before = water(start[cell] - wetting.bottom(cell));
+    const double loss = before - water(first_stage[cell] - wetting.bottom(cell));
+    const Cell below = geometry.neighbour(cell, side_of(wetting.up, false));
+    const bool is_fed = !wetting.is_perched && geometry.is_active(below);
+    const double reserve = is_fed ? water(wetting.relative[below] * wetting.height(below)) : 0;
+    return Maximum{{(1 - sdirk_gamma) / sdirk_gamma * loss - before - reserve}};
+  };
+  return global_total(backend, "overdraft", wetting.geometry.domain, seldom(shortfall)).max() > 0;
 }
 
 }  // namespace
@@ -116,7 +141,9 @@ bool ImplicitIntegrator<B>::take_stages() {
   for (FluxCorrection<B>& correction : corrections_) correction.moved().zero();
   for (Buffer<B>& amounts : source_amounts_) amounts.zero();
   if (reactions_) reactions_->reset();
+  const bool was_euler = step_.is_euler;
   const bool is_solved = sdirk_.attempt(step_, *this);
+  if (step_.is_euler != was_euler) return take_stages();
   for (int n = 0; n < system_.size(); ++n) system_[n].diffusion().storage().stand(std::nullopt);
   return is_solved;
 }
@@ -145,7 +172,7 @@ std::string ImplicitIntegrator<B>::attempt(const Step& step, const FluidFlows& f
       CellView<const double> weights =
           wetting == nullptr ? diffusion.view().capacity : wetting->error_weights();
       states_[n].error =
-          sdirk_.error(step, n, has_fronts ? ErrorNorm::root_mean_square : ErrorNorm::largest,
+          sdirk_.error(step_, n, has_fronts ? ErrorNorm::root_mean_square : ErrorNorm::largest,
                        diffusion.equation().stores() ? weights : nullptr);
     }
   };
@@ -160,6 +187,13 @@ template <class B>
 bool ImplicitIntegrator<B>::solve_stage(const ImplicitStage& stage) {
   const Fields values = fields(&FieldState<B>::next);
   const double rate = step_.stores || system_[0].scalar() != nullptr ? stage.rate : 0;
+  // No method of second order keeps the water positive at any step, but backward Euler does.
+  if (const Wetting<B>* wetting = system_[0].diffusion().wetting();
+      stage.is_last && !step_.is_euler && wetting != nullptr && !wetting->view().is_soil &&
+      overdraws(B{}, wetting->view(), states_[0].values.data(), values[0])) {
+    step_.is_euler = true;
+    return false;
+  }
   for (int n = 0; n < system_.size() && !step_.is_euler; ++n)
     if (fills_with_water(problem_, system_[n]))
       system_[n].diffusion().storage().stand(
@@ -177,6 +211,9 @@ bool ImplicitIntegrator<B>::solve_stage(const ImplicitStage& stage) {
   if (!failure_.empty()) return false;
   for (int n = 0; n < system_.size(); ++n) states_[n].entered.add(solver_.budget(n), stage.weight);
   if (corrects_fluxes()) add_amounts(values, Order::accurate, stage.weight);
+  // An Euler step that stands in for the two stages has the same flows in both.
+  if (observer_ && step_.is_euler && (!problem_.time || problem_.time->listed.empty()))
+    observer_(values[0], false);
   if (observer_) observer_(values[0], stage.is_last);
   return true;
 }

@@ -16,6 +16,28 @@ constexpr double rough_tolerance = 0.02;
 /// Up to this contrast, a small residual means a small error.
 constexpr double harmless_contrast = 1e3;
 
+/// The highest level that feeds the ground. By the maximum principle no steady head lies above it.
+/// Infinite if there is none, or if sources or wells act too.
+template <class B>
+double highest_supply(B backend, const Mesh<B>& mesh, DiffusionOperator<B>& ground) {
+  DataRange data = ground.boundaries().data(nullptr);
+  data.include(ground.sources());
+  if (data.pushes_up || data.pushes_down || ground.view().force[0] != nullptr) return HUGE_VAL;
+  double highest = data.given.highest;
+  if (const Connections<B>* connections = ground.connections()) {
+    const auto laws = connections->laws();
+    const auto level = [=] SEPTA_HD(Cell n) {
+      if (laws.is_well(n) || laws.rate[n] != 0) return Maximum{{HUGE_VAL}};
+      const bool feeds = laws.conductance[n] > 0 && laws.bottom[n] < laws.level[n];
+      return feeds ? Maximum{{laws.level[n]}} : Maximum{};
+    };
+    const Range all = Range::flat(laws.list.count);
+    highest =
+        std::max(highest, global_total(backend, "supply", mesh.domain(), all, seldom(level)).max());
+  }
+  return highest > -HUGE_VAL ? highest : HUGE_VAL;
+}
+
 }  // namespace
 
 template <class B>
@@ -118,7 +140,8 @@ NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
   if (system_[0].diffusion().has_kinks()) {
     // Where steps are free, a shorter one is cheaper than a long iteration.
     const Int3 cells = problem_.grid.cells();
-    settings.damped_iterations = rate > 0 && !step.is_euler ? 30 : 300 + cells[0] + cells[1];
+    const bool is_free = rate > 0 && (!step.is_euler || step.estimates);
+    settings.damped_iterations = is_free ? 30 : 300 + cells[0] + cells[1];
     // What a step stores is a small part of the range, unless that is of a dry soil.
     const std::optional<Saturation>& saturation = problem_.flow.pressure.saturation;
     if (!saturation || !saturation->soil) settings.accumulation_weight = 100;
@@ -254,7 +277,12 @@ void StageSolver<B>::start_steady(const Step& step, const FluidFlows& flows) {
     double middle =
         imposed.extent() >= 0 ? imposed.lowest + imposed.extent() / 2 : level.value_or(0);
     // Ground drains in a few iterations, but wets by one cell in each.
-    if (diffusion.wetting() != nullptr) middle = std::max(middle, problem_.grid.highest());
+    if (const Wetting<B>* wetting = diffusion.wetting()) {
+      middle = std::max(middle, problem_.grid.highest());
+      // Hollows that nothing feeds would hold ponds at any level, where the matrix is singular.
+      if (!wetting->view().is_soil)
+        middle = std::min(middle, highest_supply(B{}, system_.mesh(), diffusion));
+    }
     Sampler<B>(system_.mesh().geometry(), middle).at_cells(0, stage.values[0]);
   } else {
     elliptic->find_regions(0, system_.correction());

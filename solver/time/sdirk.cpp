@@ -71,7 +71,12 @@ double Sdirk<B>::error(const Step& step, int unknown, ErrorNorm norm,
   CellView<const double> next = unknowns_[unknown].next->data();
   Blend miss{next, {{{1, older_[unknown].data()}}}};
   double factor = 1;
-  if (known(step) >= 2) {
+  if (step.is_euler && known(step) >= 2) {
+    // Its error is Δt²u″/2, and a straight line misses its result by that and Δt(Δt + Δt₀)u″/2.
+    miss = extrapolation(unknown, step.length, 1);
+    miss.terms[2] = {-1, next};
+    factor = step.length / (2 * step.length + last_lengths_[0]);
+  } else if (known(step) >= 2) {
     miss = prediction(step, unknown);
     miss.terms[2] = {-1, next};
     const double reach = step.length + last_lengths_[0];

@@ -175,6 +175,29 @@ def test_dry_cells_allow_a_very_short_step(septa):
     assert_allclose(30 * results["saturation"].ravel(), [7.5, 2.5] + 8 * [0], atol=1e-6)
 
 
+@pytest.mark.parametrize("feed", ["flow.recharge=0",
+                                  "flow.fixed=[{name: lake, where: x < 30, pressure: 10}]"])
+def test_uneven_bedrock_without_recharge_has_a_level_water_table(septa, feed):
+    results = septa.run(SLOPE, "grid={cells: [36, 24, 2], size: [1200, 800], layers: {top: 100, "
+                        "bottoms: [15 + x/20 + 4*sin(y/60), x/20 + 6*sin(y/60)*cos(x/90)]}}",
+                        "flow.initial=0", feed)
+
+    assert_allclose(results["p"], 10, rtol=1e-7)
+
+
+def test_uneven_bedrock_keeps_its_water_and_solute_through_a_dry_season(septa):
+    end = septa.run(SLOPE, "grid={cells: [15, 10, 1], size: [600, 400], layers: {top: 70, "
+                    "bottoms: [x/20 + 6*sin(y/60)*cos(x/90)]}}", "flow.boundaries={}",
+                    "flow.initial=1 + x/20 + 6*sin(y/60)*cos(x/90)", "time={end: 730}",
+                    "flow.recharge={series: [[0, 1e-3], [100, 0], [630, 1e-3]], interpolate: step}",
+                    "scalars.C={capacity: 0.1, fluid_capacity: 1, initial: 1}",
+                    "flow.inflow={C: 3}")
+
+    water = 0.1 * end["saturation"] * 2 * (70 - end["elevation"])
+    assert water.mean() == approx(0.1 + 0.2, rel=1e-6)
+    assert (water * end["C"]).mean() == approx(0.1 + 3 * 0.2, rel=1e-5)
+
+
 def water_under_a_table(psi):
     return 0.2 * np.clip(psi / 10 + 0.5, 0, 1)
 

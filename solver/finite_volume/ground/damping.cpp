@@ -12,6 +12,14 @@ SEPTA_HD inline bool is_base(const WettingView& wetting, Cell cell) {
          !geometry.is_active(geometry.neighbour(cell, side_of(wetting.up, false)));
 }
 
+/// A dry cell over another is tied to it far more tightly than to all else, so it follows whatever
+/// becomes of that cell's correction. The lowest cell of a rank has none to follow.
+SEPTA_HD inline bool rides(const WettingView& wetting, Cell cell) {
+  return wetting.up >= 0 && !wetting.is_soil && cell.along(wetting.up) > 0 &&
+         wetting.geometry.is_unmasked(cell) && wetting.relative[cell] <= WettingView::trace &&
+         !is_base(wetting, cell);
+}
+
 /// A dry cell becomes only just wet, as its slopes then tell whether it holds a film or a pond.
 SEPTA_HD inline double chop_water_table(const WettingView& wetting, bool stores, Cell cell,
                                         double head, double change) {
@@ -96,8 +104,20 @@ void Damping<B>::shorten(const WettingView& wetting, bool stores, double residua
   const bool is_stalled = count_ - best_count_ >= 8;
   CellView<double> last = last_.data();
   CellView<double> weights = weights_.data();
+  const int up = wetting.up;
+  const int layers = up < 0 || wetting.is_soil ? 1 : geometry.domain.cells(up);
+  const auto for_each_column = [&](const char* name, const auto& body) {
+    if (layers > 1)
+      for_each_cell(B{}, name, geometry.domain.over(geometry.domain.box.with(up, 0, 1)), body);
+  };
+  const auto subtract_below = [=] SEPTA_HD(Cell lowest) {
+    for (int layer = layers - 1; layer > 0; --layer)
+      if (const Cell cell = geometry.domain.shifted(lowest, up, layer); rides(wetting, cell))
+        corrections[cell] -= corrections[geometry.domain.shifted(cell, up, -1)];
+  };
+  for_each_column("subtract_below", subtract_below);
   const auto shorten_one = [=] SEPTA_HD(Cell cell) {
-    if (!geometry.is_unmasked(cell)) return;
+    if (!geometry.is_unmasked(cell) || rides(wetting, cell)) return;
     double change = larger(smaller(corrections[cell], reach), -reach);
     if (wetting.up >= 0)
       change = wetting.is_soil ? chop_soil(wetting, stores, cell, heads[cell], change)
@@ -116,6 +136,17 @@ void Damping<B>::shorten(const WettingView& wetting, bool stores, double residua
         is_base(wetting, cell))
       last[cell] = corrections[cell] = follow_ponds(wetting, cell, heads, corrections);
   });
+  const auto add_below = [=] SEPTA_HD(Cell lowest) {
+    for (int layer = 1; layer < layers; ++layer) {
+      const Cell cell = geometry.domain.shifted(lowest, up, layer);
+      if (!rides(wetting, cell)) continue;
+      const double sum = corrections[cell] + corrections[geometry.domain.shifted(cell, up, -1)];
+      const double change = larger(smaller(sum, reach), -reach);
+      last[cell] = corrections[cell] = chop_water_table(wetting, stores, cell, heads[cell], change);
+      if (is_first) weights[cell] = 1;
+    }
+  };
+  for_each_column("add_below", add_below);
 }
 
 template class Damping<CompiledBackend>;
