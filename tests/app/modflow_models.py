@@ -66,6 +66,24 @@ def bores(folder):
     return simulation
 
 
+def low_bores(folder, newton=None):
+    """The water in the bores stands below the top layer, which still seeps into them."""
+    simulation, model, _ = flow_model(folder, newton=newton)
+    mf6.ModflowGwfnpf(model, icelltype=1, k=3, k33=0.1)
+    mf6.ModflowGwfchd(model, stress_period_data=[((0, row, 0), 28) for row in range(5)])
+    mf6.ModflowGwfmaw(
+        model, nmawwells=2,
+        packagedata=[(0, 0.1, 0, 24, "specified", 3), (1, 0.1, 0, 24, "specified", 2)],
+        connectiondata=[(well, n, (n, row, 5), 30, 0, 2, 0.3)
+                        for well, row in enumerate((1, 3)) for n in range(3 - well)],
+        perioddata={0: [(0, "status", "constant"), (0, "well_head", 4), (1, "rate", -25)]})
+    return simulation
+
+
+def low_bores_newton(folder):
+    return low_bores(folder, "newton")
+
+
 def carrying_flow(folder, shape, icelltype=0):
     simulation, model, grid = flow_model(folder, ((40, 10, 1), (40, 10, 1)), shape)
     mf6.ModflowGwfnpf(model, icelltype=icelltype, k=5)

@@ -86,6 +86,12 @@ def test_other_packages_agree_with_mf6(septa, small_models):
     assert survey(septa, small_models.iterdir()).splitlines()[-1] == "7 matches"
 
 
+def test_bores_drawn_below_a_layer_agree_with_mf6(septa):
+    report = survey(septa, written(septa.folder, "low_bores", "low_bores_newton"))
+
+    assert report.splitlines()[-1] == "2 matches"
+
+
 def test_dispersion_converges_to_that_of_xt3d(septa):
     report = survey(septa, written(septa.folder, "plume", "plume_refined"), status=1)
 

@@ -108,13 +108,12 @@ Bores<B>::Bores(const Mesh<B>& mesh, const Flow& flow, const ConnectionLayout<B>
   const Index count = layout.list().host_first[layout.list().well_count];
   double* arrays = arrays_.ensure((shared_arrays + 3) * count);
   const std::optional<Saturation>& saturation = flow.pressure.saturation;
-  view_ = {
-      layout.list(),      layout.wells(),
-      layout.taps(),      targets_.data(),
-      states_.data(),     saturation && saturation->weighting == Saturation::Weighting::upstream,
-      arrays + 3 * count, arrays + 4 * count,
-      arrays + 5 * count, arrays + 6 * count,
-      arrays + 7 * count, arrays + 8 * count};
+  view_ = {layout.list(),      layout.wells(),
+           layout.taps(),      targets_.data(),
+           states_.data(),     saturation ? saturation->weighting : Saturation::Weighting::central,
+           arrays + 3 * count, arrays + 4 * count,
+           arrays + 5 * count, arrays + 6 * count,
+           arrays + 7 * count, arrays + 8 * count};
 }
 
 template <class B>

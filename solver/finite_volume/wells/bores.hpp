@@ -24,7 +24,10 @@ struct BoreView {
   const Tap* taps;
   const double* targets;  ///< by well: its rate or pressure, then its limit
   BoreState* states;
-  bool is_upstream;  ///< the wet share is that of the higher side instead, as in MODFLOW's NEWTON
+  /// All but `central` follow MODFLOW's MAW instead: a wet share times the whole difference, even
+  /// to a level below the screen. The share is the higher side's, or that at the mean of both
+  /// levels.
+  Saturation::Weighting weighting;
   // By connection:
   double* weight;       ///< in its screen
   double* index;        ///< times that weight
@@ -53,9 +56,13 @@ struct BoreView {
     };
     const Dual<2> inside = depth(bore, 0);
     const Dual<2> outside = depth(ground, 1);
-    if (!is_upstream) return index[n] * (potential(inside) - potential(outside));
+    if (weighting == Saturation::Weighting::central)
+      return index[n] * (potential(inside) - potential(outside));
     const Dual<2> higher = bore > ground ? inside : outside;
-    return index[n] * (higher.value < open ? 1 / open * higher : Dual<2>(1)) * (inside - outside);
+    const Dual<2> wet =
+        weighting == Saturation::Weighting::upstream ? higher : 0.5 * (inside + outside);
+    return index[n] * (wet.value < open ? 1 / open * wet : Dual<2>(1)) *
+           (Dual<2>(bore, 0) - Dual<2>(ground, 1));
   }
   /// A rate that one screen takes whole leaves the matrix as it is.
   SEPTA_HD bool is_in_matrix(Index well) const {
