@@ -73,6 +73,31 @@ double noise_in_ground(B backend, const WettingView& wetting, const DiffusionVie
   return std::sqrt(global_total(backend, "noise", wetting.geometry.domain, seldom(square)).sum());
 }
 
+/// Next to nothing holds the head of a dry cell whose exchanges are cut off. So it stops rising
+/// just past the level at which one of them takes hold, as evapotranspiration from below the base
+/// does.
+template <class B>
+void stop_at_exchanges(const Connections<B>& connections, const WettingView& wetting,
+                       CellView<const double> heads, CellView<double> corrections) {
+  const auto laws = connections.laws();
+  const auto stop = [=] SEPTA_HD(Cell connected) {
+    const ConnectionList& list = laws.list;
+    for (int at = list.cell_start[connected]; at < list.cell_start[connected + 1]; ++at) {
+      const int n = list.by_cell[at];
+      const Cell cell = wetting.geometry.domain.cell(list.location[n].cell);
+      if (laws.is_well(n) || !(laws.conductance[n] > 0) || heads[cell] >= laws.bottom[n] ||
+          wetting.unconfined[cell] == 0 || laws.bottom[n] >= wetting.bottom(cell))
+        continue;
+      const Cell below = wetting.geometry.neighbour(cell, side_of(wetting.up, false));
+      if (wetting.geometry.is_active(below) && wetting.relative[below] > WettingView::trace)
+        continue;
+      corrections[cell] =
+          smaller(corrections[cell], laws.bottom[n] - heads[cell] + 1e-10 * wetting.height(cell));
+    }
+  };
+  for_each_cell(B{}, "stop_at_exchanges", Range::flat(laws.list.cell_count), seldom(stop));
+}
+
 JacobianBlock block_of(const BlockView& matrix, int row, int column) {
   JacobianBlock block{&matrix.in_centre(row, column), {}, {}, matrix.block};
   for (int band = 0; band < matrix.bands && (row == column || matrix.has_dense_neighbours);
@@ -376,9 +401,13 @@ double EquationSystem<B>::solve(double tolerance, bool checked) {
   }
   if (!checked && !std::isfinite(Vectors<B>::largest_magnitude(rows_, correction_.data())))
     throw SolverBreakdown("its Jacobian is singular");
-  if (const Wetting<B>* wetting = equations_[0].diffusion().wetting(); damping_)
+  const Wetting<B>* wetting = equations_[0].diffusion().wetting();
+  if (damping_)
     damping_->shorten(wetting == nullptr ? WettingView{} : wetting->view(), stage_.rate > 0,
                       last_norm_, stage_.values[0], correction_.data());
+  if (const Connections<B>* connections = equations_[0].diffusion().connections();
+      damping_ && connections != nullptr && wetting != nullptr && !wetting->view().is_soil)
+    stop_at_exchanges(*connections, wetting->view(), stage_.values[0], correction_.data());
   for (int member = 0; stage_.rate > 0 && member < size(); ++member)
     equations_[member].diffusion().storage().shorten(stage_.values[member],
                                                      {correction_.data() + member, size()});

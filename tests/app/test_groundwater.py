@@ -198,6 +198,28 @@ def test_uneven_bedrock_keeps_its_water_and_solute_through_a_dry_season(septa):
     assert (water * end["C"]).mean() == approx(0.1 + 3 * 0.2, rel=1e-5)
 
 
+@pytest.mark.parametrize("time", ["{end: 365}", "{end: 365, step: 5}"])
+def test_evapotranspiration_from_below_the_base_ends_with_the_water(septa, time):
+    results = septa.run(SLOPE, "grid.layers={top: 2, bottoms: [0]}", "flow.boundaries={}",
+                        "flow.initial=1", "flow.evapotranspiration={rate: 2e-3, surface: 2, "
+                        "depth: 3}", f"time={time}", "output.probes={a: [50, 5, 1]}")
+
+    t, head = (np.array(results.history[key]) for key in ("time", "a.p"))
+    assert_allclose(np.maximum(head, 0), np.maximum(2 * np.exp(-t / 150) - 1, 0), atol=2e-3)
+    assert results.summary["exchanges"]["evapotranspiration"]["rate"] == approx(0, abs=1e-8)
+    assert results.summary["balance"]["flow"] < 1e-6
+
+
+def test_evapotranspiration_dries_uneven_bedrock(septa):
+    results = septa.run(SLOPE, "grid={cells: [15, 10, 1], size: [600, 400], layers: {top: 70, "
+                        "bottoms: [x/20 + 6*sin(y/60)*cos(x/90)]}}", "flow.boundaries={}",
+                        "flow.initial=3 + x/20", "time={end: 4000, step: 20}",
+                        "flow.evapotranspiration={rate: 4e-3, surface: 30 + x/20, depth: 40}")
+
+    assert_allclose(results["saturation"], 0, atol=1e-8)
+    assert results.summary["balance"]["flow"] < 1e-6
+
+
 def water_under_a_table(psi):
     return 0.2 * np.clip(psi / 10 + 0.5, 0, 1)
 

@@ -49,7 +49,9 @@ SEPTA_HD inline double follow_ponds(const WettingView& wetting, Cell cell,
     const Cell pond = geometry.neighbour(cell, side);
     if (!geometry.is_active(pond) || !(wetting.relative[pond] > WettingView::trace)) continue;
     const double gap = larger(heads[pond] - heads[cell], 0);
-    least = larger(least, heads[pond] + corrections[pond] - 2 * gap - 1e-8 * wetting.height(cell));
+    // A film conducts so little that a cell with a sink of its own must fall well below it.
+    const double slack = 1e-8 * wetting.height(cell) / wetting.relative[pond];
+    least = larger(least, heads[pond] + corrections[pond] - 2 * gap - slack);
   }
   return larger(corrections[cell], smaller(least, wetting.bottom(cell)) - heads[cell]);
 }
