@@ -76,23 +76,32 @@ std::array<std::vector<double>, 3> ParticleTracking<B>::velocity() {
 }
 
 template <class B>
+std::vector<double> ParticleTracking<B>::wet() {
+  const std::optional<Saturation>& saturation = problem_.flow.pressure.saturation;
+  if (!saturation || saturation->soil) return {};
+  return sampled(wet_share(problem_, saturation->unconfined), Rule::any, 0);
+}
+
+template <class B>
 void ParticleTracking<B>::prepare() {
-  if (!swarms_.empty() && earlier_[0].empty()) earlier_ = velocity();
+  if (swarms_.empty() || !earlier_[0].empty()) return;
+  earlier_ = velocity();
+  earlier_wet_ = wet();
 }
 
 /// A step moves them in the mean of the flows at its ends, unless the first is from before a jump.
 template <class B>
 void ParticleTracking<B>::follow(const Step& step) {
   if (swarms_.empty()) return;
-  FlowSnapshot flow{velocity(), {}, {}, {}, problem_.flow.model != FlowModel::darcy};
+  FlowSnapshot flow{velocity(), {}, wet(), {}, {}, problem_.flow.model != FlowModel::darcy};
   const auto start = std::exchange(earlier_, flow.velocity);
   const bool may_jump = step.after_switch && problem_.flow.model != FlowModel::navier_stokes;
   for (int axis = 0; axis < 3 && !step.is_steady() && !step.is_euler && !may_jump; ++axis)
     for (std::size_t face = 0; face < start[axis].size(); ++face)
       flow.velocity[axis][face] = (flow.velocity[axis][face] + start[axis][face]) / 2;
-  const std::optional<Saturation>& saturation = problem_.flow.pressure.saturation;
-  if (saturation && !saturation->soil)
-    flow.wet = sampled(wet_share(problem_, saturation->unconfined), Rule::any, 0);
+  std::vector<double> wet_before = std::exchange(earlier_wet_, flow.wet);
+  if (!step.is_steady() && step.stores && wet_before != flow.wet)
+    flow.wet_before = std::move(wet_before);
   Diagnostics diagnostics;
   for (std::size_t n = 0; n < swarms_.size(); ++n) {
     const Swarm& swarm = problem_.swarms[n];

@@ -27,6 +27,7 @@ class ParticleTracking {
   std::vector<double> sampled(const FieldValue& value, Rule rule, double time);
   std::vector<double> recharge(const std::vector<double>& porosity, double time);
   std::array<std::vector<double>, 3> velocity();
+  std::vector<double> wet();
 
   const Mesh<B>& mesh_;
   const Problem& problem_;
@@ -34,6 +35,7 @@ class ParticleTracking {
   Model& model_;
   std::deque<SwarmPaths> swarms_;
   std::array<std::vector<double>, 3> earlier_;  ///< the velocity at the start of the step
+  std::vector<double> earlier_wet_;
 };
 
 }  // namespace septa

@@ -291,6 +291,17 @@ def test_recharge_buries_a_particle_as_vogel_says(septa):
                     rtol=0.005)
 
 
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_particles_rest_under_a_water_table_that_rises_evenly(septa, direction):
+    path = septa.run(SLOPE, "grid.layers={top: 20, bottoms: [0]}", "flow.boundaries={}",
+                     "flow.initial=6", "flow.recharge=0.01", "time={end: 100}",
+                     "particles={a: {at: [[5, 5, 5.5]], porosity: 0.1, "
+                     f"direction: {direction}}}}}").table("particles/a.csv")
+
+    assert path["time"][-1] == approx(100)
+    assert_allclose(path["z"], 5.5, rtol=1e-6)
+
+
 def test_particles_circle_in_a_prescribed_flow_and_survive_a_restart(septa):
     case = """
         grid: {cells: [64, 64], size: [2, 2], origin: [-1, -1]}

@@ -45,6 +45,20 @@ struct Passage {
   }
 };
 
+/// All rates in a cell are inversely proportional to its wet height. So a path is that under a
+/// fixed water table, on a clock that runs at (the fixed height)/(the true one).
+struct Clock {
+  double pace;    ///< at present
+  double growth;  ///< of the true height, relative to the present one
+
+  double reading(double time) const {
+    return pace * (growth == 0 ? time : std::log1p(growth * time) / growth);
+  }
+  double time(double reading) const {
+    return growth == 0 ? reading / pace : std::expm1(growth * reading / pace) / growth;
+  }
+};
+
 }  // namespace
 
 double Pollock::height(Int3 cell) const {
@@ -54,9 +68,20 @@ double Pollock::height(Int3 cell) const {
 }
 
 /// A dry cell keeps a trace, through which recharge falls at once.
-double Pollock::wet_height(Int3 cell) const {
-  return height(cell) *
-         (flow_.wet.empty() ? 1 : std::max(flow_.wet[grid_.box().packed_index(cell)], 1e-9));
+double Pollock::wet_height(Int3 cell, double age) const {
+  if (flow_.wet.empty()) return height(cell);
+  const Index at = grid_.box().packed_index(cell);
+  double wet = flow_.wet[at];
+  if (!flow_.wet_before.empty()) {
+    const double gone = std::clamp((age - start_) / length_, 0.0, 1.0);
+    wet += (sign_ > 0 ? 1 - gone : gone) * (flow_.wet_before[at] - wet);
+  }
+  return height(cell) * std::max(wet, 1e-9);
+}
+
+/// Throughout the step.
+bool Pollock::is_dry(Int3 cell) const {
+  return std::max(wet_height(cell), wet_height(cell, start_ + length_)) < 1e-8 * height(cell);
 }
 
 Particle Pollock::particle_at(Point point) const {
@@ -82,10 +107,11 @@ Point Pollock::position(const Particle& particle) const {
   Point point{};
   for (int axis = 0; axis < grid_.dimensions; ++axis) {
     const GridAxis& line = grid_.axes[axis];
-    point[axis] = particle.laps[axis] * line.length() +
-                  (axis == grid_.up()
-                       ? grid_.elevation(cell) + particle.share[axis] * wet_height(cell)
-                       : line.faces[cell[axis]] + particle.share[axis] * line.width(cell[axis]));
+    point[axis] =
+        particle.laps[axis] * line.length() +
+        (axis == grid_.up()
+             ? grid_.elevation(cell) + particle.share[axis] * wet_height(cell, particle.age)
+             : line.faces[cell[axis]] + particle.share[axis] * line.width(cell[axis]));
   }
   return point;
 }
@@ -242,10 +268,14 @@ void Pollock::advance(Particle& particle, double age, const std::vector<Sink>& s
       Passage midway = passage_at(passage.after(std::min(passage.time, age - particle.age) / 2));
       if (midway.exit >= 0 && midway.time > 0 && passage.time > 0) (passage = midway).shorten();
     }
-    const bool arrives = particle.age + passage.time >= age;
+    const double wet = wet_height(particle.cell, particle.age);
+    const Clock clock{wet_height(particle.cell) / wet,
+                      (wet_height(particle.cell, age) / wet - 1) / (age - particle.age)};
+    const double stay = clock.time(passage.time);
+    const bool arrives = particle.age + stay >= age;
     const bool leaves = passage.exit >= 0 && !arrives;
-    particle.share = passage.after(arrives ? age - particle.age : passage.time);
-    particle.age = arrives ? age : particle.age + passage.time;
+    particle.share = passage.after(arrives ? clock.reading(age - particle.age) : passage.time);
+    particle.age = arrives ? age : particle.age + stay;
     if (leaves) particle.share[passage.exit] = passage.lines[passage.exit].rate > 0 ? 1 : 0;
     if (passage.time > 0 && (arrives || leaves || !particle.is_moving))
       path.push_back({particle.age, position(particle)});

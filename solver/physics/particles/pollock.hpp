@@ -14,6 +14,7 @@ struct FlowSnapshot {
   std::array<std::vector<double>, 3> velocity;  ///< on the faces, per area of the whole face
   std::vector<double> porosity;                 ///< 0 in cells that take no part
   std::vector<double> wet;                      ///< the share of each cell's height; optional
+  std::vector<double> wet_before;               ///< the same a step earlier, if it has changed
   std::vector<double> recharge;                 ///< per area, through each cell's top; optional
   bool is_smooth = false;  ///< Darcy flow is not: it jumps with the permeability
 
@@ -43,16 +44,18 @@ struct Sink {
 
 class Pollock {
  public:
-  /// Keeps both references. `sign` is −1 to go against the flow.
-  Pollock(const Grid& grid, const FlowSnapshot& flow, double sign)
-      : grid_(grid), flow_(flow), sign_(sign) {}
+  /// Keeps both references. `sign` is −1 to go against the flow. The water table moves at a
+  /// constant rate while particles age from `start` by `length`.
+  Pollock(const Grid& grid, const FlowSnapshot& flow, double sign, double start, double length)
+      : grid_(grid), flow_(flow), sign_(sign), start_(start), length_(length) {}
 
   /// One that lies above the water table falls to it.
   Particle particle_at(Point point) const;
   Point position(const Particle& particle) const;
   double porosity(Int3 cell) const { return flow_.porosity[grid_.box().packed_index(cell)]; }
-  /// The height of a cell's wet part.
-  double wet_height(Int3 cell) const;
+  /// The height of a cell's wet part, at the start or at some age.
+  double wet_height(Int3 cell) const { return wet_height(cell, start_); }
+  double wet_height(Int3 cell, double age) const;
 
   /// Moves it on until it has this age, which may be infinite, and adds the faces that it crosses
   /// to its path. It stops where it leaves the grid, at a bore that draws it in, and in a cell with
@@ -62,9 +65,10 @@ class Pollock {
 
  private:
   double height(Int3 cell) const;
-  /// In shares of the cell for each unit of time, at its low face and its high one.
+  /// In shares of the cell for each unit of time, at its low face and its high one, at the start.
   std::array<double, 2> rates(Int3 cell, int axis, Point share) const;
   double velocity(Int3 face, int axis, Point share) const;
+  bool is_dry(Int3 cell) const;
   bool cross(Particle& particle, int axis) const;
   double pores(Int3 cell) const;
   double intake(const Sink& sink, int layer) const;
@@ -73,6 +77,8 @@ class Pollock {
   const Grid& grid_;
   const FlowSnapshot& flow_;
   double sign_;
+  double start_;
+  double length_;
 };
 
 }  // namespace septa

@@ -93,8 +93,9 @@ void SwarmPaths::advance(const Pollock& tracker, double length) {
 
 void SwarmPaths::follow(FlowSnapshot flow, double length, double well_rate) {
   if (!swarm_.runs_backward) {
-    const Pollock tracker(problem_.grid, flow, 1);
-    if (age_ == 0 || length == HUGE_VAL) release(tracker, well_rate);
+    const bool is_first = age_ == 0 || length == HUGE_VAL;
+    const Pollock tracker(problem_.grid, flow, 1, is_first ? 0 : age_, length);
+    if (is_first) release(tracker, well_rate);
     return advance(tracker, length);
   }
   well_rate_ = well_rate;
@@ -104,7 +105,7 @@ void SwarmPaths::follow(FlowSnapshot flow, double length, double well_rate) {
     return;
   }
   constexpr double most_bytes = 4e9;
-  if (48 * static_cast<double>(flow.porosity.size() * past_.size()) > most_bytes)
+  if (56 * static_cast<double>(flow.porosity.size() * past_.size()) > most_bytes)
     throw ResourceError("the backward particles " + swarm_.name +
                         " need every step's flow, and those exceed 4 GB. Take fewer steps");
   past_.push_back({std::move(flow), length});
@@ -112,8 +113,9 @@ void SwarmPaths::follow(FlowSnapshot flow, double length, double well_rate) {
 
 Table SwarmPaths::table() {
   for (auto stretch = past_.rbegin(); stretch != past_.rend(); ++stretch) {
-    const Pollock tracker(problem_.grid, stretch->flow, -1);
-    if (stretch == past_.rbegin()) release(tracker, well_rate_);
+    const bool is_first = stretch == past_.rbegin();
+    const Pollock tracker(problem_.grid, stretch->flow, -1, is_first ? 0 : age_, stretch->length);
+    if (is_first) release(tracker, well_rate_);
     advance(tracker, stretch->length);
   }
   Table table{{"particle", {}}, {"time", {}}, {"x", {}}, {"y", {}}, {"z", {}}};
