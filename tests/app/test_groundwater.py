@@ -291,6 +291,17 @@ def test_recharge_buries_a_particle_as_vogel_says(septa):
                     rtol=0.005)
 
 
+def test_a_backward_path_ends_at_the_water_table_under_a_dry_layer(septa):
+    path = septa.run(SLOPE, "grid={cells: [10, 1, 2], size: [1000, 10], layers: {top: 60, "
+                     "bottoms: [30, 0]}}", "flow.boundaries={xmax: {pressure: 18}}",
+                     "flow.recharge=1e-3", "particles={b: {at: [[995, 5, 9]], porosity: 0.25, "
+                     "direction: backward}}").table("particles/b.csv")
+
+    # Dupuit's mound, at the centre of the last cell of the path.
+    assert 400 < path["x"][-1] < 500
+    assert path["z"][-1] == approx(np.sqrt(18**2 + 1e-4 * (1000**2 - 450**2)), rel=1e-3)
+
+
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_particles_rest_under_a_water_table_that_rises_evenly(septa, direction):
     path = septa.run(SLOPE, "grid.layers={top: 20, bottoms: [0]}", "flow.boundaries={}",

@@ -157,7 +157,7 @@ std::array<double, 2> Pollock::rates(Int3 cell, int axis, Point share) const {
   return found;
 }
 
-/// False if there is no cell beyond.
+/// False if there is no cell beyond, or only dry ground above the water table.
 bool Pollock::cross(Particle& particle, int axis) const {
   const int onward = particle.share[axis] > 0.5 ? 1 : -1;
   const int cells = grid_.cells()[axis];
@@ -166,6 +166,7 @@ bool Pollock::cross(Particle& particle, int axis) const {
   const bool laps = next[axis] < 0 || next[axis] == cells;
   next[axis] = (next[axis] + cells) % cells;
   if ((laps && !grid_.axes[axis].periodic) || !(porosity(next) > 0)) return false;
+  if (axis == grid_.up() && onward > 0 && is_dry(next)) return false;
   particle.cell = next;
   particle.share[axis] = 1 - particle.share[axis];
   if (laps) particle.laps[axis] += onward;
