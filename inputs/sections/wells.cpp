@@ -80,6 +80,19 @@ void read_path(const Section& section, const Entry& path, ValueReader& values, W
   well.to = well.path.back()[2];
 }
 
+/// Tried at the breakpoints and at a spread of times. The run catches whatever slips through.
+bool ever_has_rate(const Well& well, double sign, double end) {
+  constexpr int samples = 64;
+  std::vector<double> times;
+  for (const Series& series : well.target.series)
+    times.insert(times.end(), series.times.begin(), series.times.end());
+  std::erase_if(times, [=](double time) { return time <= 0 || time >= end; });
+  for (int n = 0; n < samples; ++n) times.push_back(end * n / samples);
+  return well.control == Well::Control::rate && std::ranges::any_of(times, [&](double time) {
+           return sign * well.target.at({}, time) > 0;
+         });
+}
+
 Well read_well(const Entry& entry, ValueReader& values, const Problem& problem,
                std::set<std::string>& names) {
   const Section section(
@@ -115,6 +128,13 @@ Well read_well(const Entry& entry, ValueReader& values, const Problem& problem,
     well.limit = values.field(*limit, {.in_space = false});
   well.control = target.key() == "rate" ? Well::Control::rate : Well::Control::pressure;
   well.target = values.field(target, {.in_space = false});
+  const double end = problem.time ? problem.time->end : 0;
+  if (well.limit && well.limit->is_constant() && ever_has_rate(well, 1, end) &&
+      ever_has_rate(well, -1, end))
+    refuse(well.limit->origin,
+           fmt::format("is the lowest pressure while the well {} pumps and the highest while it "
+                       "injects, and it does both. Write a series, with a limit for each.",
+                       well.name));
   well.inflow = read_inflow(section, false, values, problem);
   return well;
 }
@@ -203,18 +223,6 @@ void read_evapotranspiration(const Entry& entry, ValueReader& values, Exchange& 
   exchange.bottom = exchange.stage;
 }
 
-/// Tried at the breakpoints and at a spread of times. The run catches whatever slips through.
-bool ever_injects(const Well& well, double end) {
-  constexpr int samples = 64;
-  std::vector<double> times;
-  for (const Series& series : well.target.series)
-    times.insert(times.end(), series.times.begin(), series.times.end());
-  std::erase_if(times, [=](double time) { return time <= 0 || time >= end; });
-  for (int n = 0; n < samples; ++n) times.push_back(end * n / samples);
-  return well.control == Well::Control::rate &&
-         std::ranges::any_of(times, [&](double time) { return well.target.at({}, time) > 0; });
-}
-
 }  // namespace
 
 void read_wells_and_exchanges(const Section& flow, ValueReader& values, Problem& problem) {
@@ -259,7 +267,7 @@ void refuse_injectors_without_values(const Problem& problem) {
     for (const Well& well : flow.wells) {
       refuse_idle(well.inflow[n]);
       if (scalar.is_carried() && !well.inflow[n] &&
-          ever_injects(well, problem.time ? problem.time->end : 0))
+          ever_has_rate(well, 1, problem.time ? problem.time->end : 0))
         refuse_injector(well, scalar);
     }
   }

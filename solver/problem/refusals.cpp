@@ -76,6 +76,21 @@ void refuse_well(const Well& well, double equivalent_radius) {
     refuse(well.origin, fmt::format("is the well {}, whose cells all lack permeability along x or "
                                     "y, so that nothing can flow. Move it.",
                                     well.name));
+  // The skin is part of that radius, as a factor of exp(skin).
+  if (well.skin.is_constant()) {
+    const double skin = well.skin.at({}, 0);
+    const double least = skin + std::log(well.radius / equivalent_radius);
+    if (least < 0)
+      refuse(well.skin.origin,
+             fmt::format("is {:g}, which makes the well {} act wider than its cells allow: it must "
+                         "be above {:.4g}. Raise it, or widen those cells.",
+                         skin, well.name, least));
+  } else {
+    refuse(well.skin.origin,
+           fmt::format("leaves a cell of the well {} an equivalent radius of {:.4g}, which must be "
+                       "above the bore's, {:g}. Raise the skin there, or widen those cells.",
+                       well.name, equivalent_radius, well.radius));
+  }
   refuse(well.radius_origin,
          fmt::format("is {:g}, too large for the cells of the well {}: it must be below their "
                      "equivalent radius, {:.4g}, about a fifth of their width. Widen those cells, "

@@ -116,6 +116,14 @@ void Wetting<B>::mark_cells(const Saturation& saturation) {
   Sampler<B>(mesh_.geometry(), saturation.specific_yield, Rule::not_negative).at_cells(0, yield);
   for_each_cell(B{}, "yielding_cells", domain,
                 [=] SEPTA_HD(Cell cell) { yield[cell] = flags[cell] != 0 ? yield[cell] : -1; });
+  const auto find = [=] SEPTA_HD(Cell cell) {
+    return Maximum{{yield[cell] > 1 ? cell_number(domain, cell) : -1}};
+  };
+  if (const double found = global_total(B{}, "excess_yield", domain, seldom(find)).max();
+      found >= 0)
+    refuse(saturation.specific_yield.origin,
+           "is above 1 at " + place_of(mesh_, found) +
+               ", but is a share of the ground's volume. For 20%, write 0.2.");
 }
 
 template <class B>

@@ -1,7 +1,10 @@
 #include "solver/finite_volume/wells/connections.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "grid/cell_numbers.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
 
@@ -157,6 +160,23 @@ void Connections<B>::sample_exchange(int number, double time) {
     laws.link[n] = Link::idle;
   };
   for_each_cell(B{}, "exchange_sizes", range, seldom(scale));
+  if (!exchange.bottom) return;
+  // Such a river would take water out of ground that lies below it, without end.
+  const auto find = [=] SEPTA_HD(Cell n) {
+    const Subdomain& domain = view.geometry.domain;
+    const bool is_inverted =
+        laws.conductance[n] > 0 && laws.bottom[n] - laws.level[n] > 1e-9 * std::fabs(laws.level[n]);
+    return Maximum{
+        {is_inverted ? cell_number(domain, domain.cell(laws.list.location[n].cell)) : -1}};
+  };
+  const double found = global_total(B{}, "inverted_bed", mesh_.domain(), range, seldom(find)).max();
+  if (!(found >= 0)) return;
+  refuse(exchange.origin,
+         fmt::format("has its bottom above its stage at {}{}. Lower the bottom, or for a dry bed "
+                     "give both the same value.",
+                     format_point(mesh_.grid().centre(cell_with_number(mesh_.domain(), found)),
+                                  mesh_.dimensions()),
+                     time > 0 ? fmt::format(", at time {:g}", time) : ""));
 }
 
 /// Of several fixed heads in one cell, the first holds it.
