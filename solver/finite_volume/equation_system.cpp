@@ -48,7 +48,7 @@ void exchange_transposed(B backend, const Subdomain& domain, const JacobianBlock
 template <class B>
 bool overflows(B backend, const WettingView& wetting, const double* residual) {
   const auto gather = [=] SEPTA_HD(Cell cell) {
-    const bool has_room = wetting.geometry.is_unmasked(cell) && wetting.relative[cell] < 1;
+    const bool has_room = wetting.geometry.is_unmasked(cell) && wetting.relative[cell] < 1 - 1e-6;
     return Totals<3>{{has_room ? 1.0 : 0.0, residual[cell], std::fabs(residual[cell])}};
   };
   const auto sums = global_total(backend, "overflow", wetting.geometry.domain, seldom(gather));
@@ -479,18 +479,32 @@ std::string EquationSystem<B>::describe_failure() {
   const bool is_finite = std::isfinite(evaluate().norm);
   const double* rhs = this->rhs();
   const int block = size();
-  const Int3 worst = cell_of_largest(B{}, mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+  const auto lacking = [=] SEPTA_HD(Cell cell) {
     double sum = 0;
     for (int member = 0; member < block; ++member) sum += std::fabs(rhs[cell * block + member]);
     return sum;
-  });
-  if (const Wetting<B>* wetting = equations_[0].diffusion().wetting();
-      is_finite && wetting != nullptr && overflows(B{}, wetting->view(), rhs))
-    return "the ground around " + format_point(mesh_.grid().centre(worst), mesh_.dimensions()) +
-           " is full, and more water enters than can leave it";
+  };
+  const auto worst_place = [&] {
+    return format_point(mesh_.grid().centre(cell_of_largest(B{}, mesh_.domain(), lacking)),
+                        mesh_.dimensions());
+  };
+  const std::string place = worst_place();
+  if (const Wetting<B>* wetting = equations_[0].diffusion().wetting()) {
+    bool is_full = is_finite && overflows(B{}, wetting->view(), rhs);
+    // Full ground has a singular matrix, so rounding decides where the iteration ends. The start of
+    // the step does not depend on it.
+    if (!is_full && stage_.rate > 0) {
+      Vectors<B>::combine(mesh_.domain(), 1, stage_.start[0], 0, stage_.values[0]);
+      is_fresh_ = false;
+      is_full = std::isfinite(evaluate().norm) && overflows(B{}, wetting->view(), rhs);
+    }
+    if (is_full)
+      return "the ground around " + worst_place() +
+             " is full, and more water enters than can leave it";
+  }
   return (is_finite ? "Newton's method does not converge near "
                     : "its equations hold NaN or infinity near ") +
-         format_point(mesh_.grid().centre(worst), mesh_.dimensions()) +
+         place +
          (jumping_key_.empty()
               ? ""
               : " (" + jumping_key_ +

@@ -353,9 +353,12 @@ scalars:
 TEST_CASE_TEMPLATE("ground that runs dry or overflows is named", B, SEPTA_BACKENDS) {
   Run<B> drawn(strip, {"flow.exchanges=[{name: pit, cells: [[50, 1, 5]], rate: -1e4}]"});
   CHECK_THROWS_WITH(drawn.finish(), doctest::Contains("near (50, 1, 15)"));
-  Run<B> flooded(strip, {"flow.boundaries={}", "flow.specific_yield=0.2", "flow.initial=29",
-                         "flow.recharge=1", "time={periods: [{length: 1}]}"});
-  CHECK_THROWS_WITH(flooded.finish(), doctest::Contains("is full"));
+  // Each rate ends the last iteration somewhere else.
+  for (const std::string rate : {"0.3", "0.7", "1", "1.9"}) {
+    Run<B> flooded(strip, {"flow.boundaries={}", "flow.specific_yield=0.2", "flow.initial=29",
+                           "flow.recharge=" + rate, "time={periods: [{length: 1}]}"});
+    CHECK_THROWS_WITH(flooded.finish(), doctest::Contains("is full"));
+  }
 }
 
 TEST_CASE_TEMPLATE("still sea water has one pointwise head", B, SEPTA_BACKENDS) {
