@@ -27,7 +27,7 @@ def aquifer(**keys):
     wells = [{"name": "P", "at": [35, 42], "radius": 0.1, "rate": "-3e-3*b"},
              {"name": "I", "at": [72, 15], "radius": 0.1, "pressure": "1003 + b"}]
     river = {"name": "R", "where": "y > 50 && z > 15", "conductance": "1e-6*b*exp(a/2 + 5)",
-             "stage": 1002, "bottom": "999 + x/25"}
+             "stage": 1002, "bottom": "min(999 + x/25, 1002)"}
     return {"parameters": {"b": 0.7}, "fields": {"a": RANDOM.normal(-10, 0.7, (4, 6, 7))},
             "grid": {"cells": [7, 6, 4], "size": [100, 60, 20], "stretch": {"z": {"ratio": 0.8}},
                      "active": "x > 15 || y > 20"},
