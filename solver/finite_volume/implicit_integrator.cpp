@@ -1,7 +1,6 @@
 #include "solver/finite_volume/implicit_integrator.hpp"
 
 #include "kernels/error.hpp"
-#include "kernels/global_sum.hpp"
 #include "kernels/instantiate.hpp"
 #include "solver/finite_volume/diffusion/diffusion_output.hpp"
 #include "solver/linear/vectors.hpp"
@@ -35,30 +34,6 @@ bool fills_with_water(const Problem& problem, const ScalarEquation<B>& equation)
   for (int other = 0; other < pressure_variable(problem); ++other)
     if (other != equation.number() && capacity.names(other)) return false;
   return problem.time && equation.is_carried() && capacity.names(pressure_variable(problem));
-}
-
-/// The second stage starts from the first one's loss, carried on. True if that is more water than
-/// some cell and the one below it hold, which leaves the stage without a solution.
-template <class B>
-bool overdraws(B backend, const WettingView& wetting, CellView<const double> start,
-               CellView<const double> first_stage) {
-  const auto shortfall = [=] SEPTA_HD(Cell cell) {
-    const Geometry& geometry = wetting.geometry;
-    if (!geometry.is_unmasked(cell) || wetting.unconfined[cell] == 0 ||
-        wetting.specific_yield[cell] < 0)
-      return Maximum{};
-    const double height = wetting.height(cell);
-    const auto water = [&](double depth) {
-      return wetting.stored_below(cell, depth, height).value;
-    };
-    const double before = water(start[cell] - wetting.bottom(cell));
-    const double loss = before - water(first_stage[cell] - wetting.bottom(cell));
-    const Cell below = geometry.neighbour(cell, side_of(wetting.up, false));
-    const bool is_fed = !wetting.is_perched && geometry.is_active(below);
-    const double reserve = is_fed ? water(wetting.relative[below] * wetting.height(below)) : 0;
-    return Maximum{{(1 - sdirk_gamma) / sdirk_gamma * loss - before - reserve}};
-  };
-  return global_total(backend, "overdraft", wetting.geometry.domain, seldom(shortfall)).max() > 0;
 }
 
 }  // namespace
@@ -190,7 +165,7 @@ bool ImplicitIntegrator<B>::solve_stage(const ImplicitStage& stage) {
   // No method of second order keeps the water positive at any step, but backward Euler does.
   if (const Wetting<B>* wetting = system_[0].diffusion().wetting();
       stage.is_last && !step_.is_euler && wetting != nullptr && !wetting->view().is_soil &&
-      overdraws(B{}, wetting->view(), states_[0].values.data(), values[0])) {
+      wetting->overdraws(states_[0].values.data(), values[0], (1 - sdirk_gamma) / sdirk_gamma)) {
     step_.is_euler = true;
     return false;
   }

@@ -330,6 +330,29 @@ void Wetting<B>::require_wet(const std::string& name, const ConnectionList& list
                        "answer than MODFLOW's, remove flow.water_table.needs_water");
 }
 
+template <class B>
+bool Wetting<B>::overdraws(CellView<const double> start, CellView<const double> later,
+                           double factor) const {
+  const WettingView wetting = wetting_;
+  const auto shortfall = [=] SEPTA_HD(Cell cell) {
+    const Geometry& geometry = wetting.geometry;
+    if (!geometry.is_unmasked(cell) || wetting.unconfined[cell] == 0 ||
+        wetting.specific_yield[cell] < 0)
+      return Maximum{};
+    const double height = wetting.height(cell);
+    const auto water = [&](double depth) {
+      return wetting.stored_below(cell, depth, height).value;
+    };
+    const double before = water(start[cell] - wetting.bottom(cell));
+    const double loss = before - water(later[cell] - wetting.bottom(cell));
+    const Cell below = geometry.neighbour(cell, side_of(wetting.up, false));
+    const bool is_fed = !wetting.is_perched && geometry.is_active(below);
+    const double reserve = is_fed ? water(wetting.relative[below] * wetting.height(below)) : 0;
+    return Maximum{{factor * loss - before - reserve}};
+  };
+  return global_total(B{}, "overdraft", wetting.geometry.domain, seldom(shortfall)).max() > 0;
+}
+
 template class Wetting<CompiledBackend>;
 
 }  // namespace septa

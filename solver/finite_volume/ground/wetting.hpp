@@ -31,6 +31,9 @@ class Wetting {
   }
   /// Throws NumericalError if water is drawn from where there is none.
   void require_water() const;
+  /// True if `factor` times the loss between two fields of heads is more water than some cell and
+  /// the one below it held at the start. A stage that starts from there has no solution.
+  bool overdraws(CellView<const double> start, CellView<const double> later, double factor) const;
   /// And if a dry cell that may not wet again does so between these heads.
   void require_no_rewetting(CellView<const double> before, CellView<const double> after) const;
   /// And if one of these connections has a flow in a dry cell.
