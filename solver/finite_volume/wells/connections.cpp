@@ -1,12 +1,11 @@
 #include "solver/finite_volume/wells/connections.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "grid/cell_numbers.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
+#include "solver/problem/refusals.hpp"
 
 namespace septa {
 namespace {
@@ -172,11 +171,11 @@ void Connections<B>::sample_exchange(int number, double time) {
   const double found = global_total(B{}, "inverted_bed", mesh_.domain(), range, seldom(find)).max();
   if (!(found >= 0)) return;
   refuse(exchange.origin,
-         fmt::format("has its bottom above its stage at {}{}. Lower the bottom, or for a dry bed "
-                     "give both the same value.",
-                     format_point(mesh_.grid().centre(cell_with_number(mesh_.domain(), found)),
-                                  mesh_.dimensions()),
-                     time > 0 ? fmt::format(", at time {:g}", time) : ""));
+         "has its bottom above its stage at " +
+             format_point(mesh_.grid().centre(cell_with_number(mesh_.domain(), found)),
+                          mesh_.dimensions()) +
+             (time > 0 ? ", at time " + to_text(time) : "") +
+             ". Lower the bottom, or for a dry bed give both the same value.");
 }
 
 /// Of several fixed heads in one cell, the first holds it.
