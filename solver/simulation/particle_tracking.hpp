@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "grid/sampler.hpp"
 #include "solver/physics/particles/swarm_paths.hpp"
 #include "solver/simulation/state.hpp"
 #include "solver/time/step.hpp"
