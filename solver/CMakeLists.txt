@@ -15,7 +15,6 @@ septa_host_sources(septa_physics UNIT equations
 septa_host_sources(septa_physics UNIT models
   physics/navier_stokes/mean_loads.cpp
   physics/navier_stokes/navier_stokes.cpp physics/porous/darcy_flow.cpp
-  physics/stokes/stokes_model.cpp physics/stokes/stokes_solver.cpp physics/stokes/viscosity_iteration.cpp
   physics/transport/staged_scalar.cpp
   simulation/device_choice.cpp simulation/grid_simulation.cpp simulation/implicit_coupling.cpp
   simulation/memory_estimate.cpp simulation/resuming.cpp simulation/simulation.cpp
@@ -36,6 +35,7 @@ septa_portable_sources(septa_physics UNIT diffusion
   finite_volume/diffusion/adi_stepper.cpp finite_volume/diffusion/cross_limiter.cpp
   finite_volume/diffusion/cross_terms.cpp finite_volume/diffusion/diffusion_output.cpp
   finite_volume/diffusion/explicit_stepper.cpp finite_volume/diffusion/floating_regions.cpp
+  finite_volume/diffusion/closed_regions.cpp
   finite_volume/field_output.cpp finite_volume/reactions.cpp)
 septa_portable_sources(septa_physics UNIT ground
   finite_volume/ground/barriers.cpp finite_volume/ground/damping.cpp finite_volume/ground/wetting.cpp
@@ -61,7 +61,13 @@ septa_portable_sources(septa_physics UNIT walls
   finite_volume/staggered/obstacles.cpp finite_volume/staggered/velocity_output.cpp
   physics/navier_stokes/wall_momentum.cpp)
 septa_portable_sources(septa_physics UNIT stokes
-  physics/stokes/block_preconditioner.cpp physics/stokes/block_vector.cpp physics/stokes/body_force.cpp
-  physics/stokes/null_spaces.cpp physics/stokes/open_sides.cpp physics/stokes/stokes_operator.cpp
-  physics/stokes/strain_rate.cpp physics/stokes/viscosity.cpp physics/stokes/viscous_solver.cpp)
+  physics/stokes/body_force.cpp physics/stokes/null_spaces.cpp physics/stokes/open_sides.cpp
+  physics/stokes/stokes_operator.cpp physics/stokes/strain_rate.cpp physics/stokes/viscosity.cpp)
+septa_portable_sources(septa_physics UNIT viscous_multigrid
+  physics/stokes/block_preconditioner.cpp physics/stokes/rigid_modes.cpp physics/stokes/stiff_bodies.cpp
+  physics/stokes/viscous_coefficients.cpp physics/stokes/viscous_multigrid.cpp)
+septa_host_sources(septa_physics UNIT stokes_model
+  physics/stokes/stokes_model.cpp physics/stokes/stokes_solver.cpp
+  physics/stokes/viscosity_iteration.cpp physics/stokes/viscous_levels.cpp
+  OPTIONS ${septa_cold})
 target_link_libraries(septa_physics PUBLIC septa_problem septa_grid septa_linear)

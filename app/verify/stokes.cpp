@@ -51,11 +51,8 @@ Checks sinking_block(Device device) {
     const Solution block("sinking-block", {with_cells(cells)}, device);
     const auto name = [&](const char* what) { return fmt::format("{}^2: {}", cells, what); };
     const double iterations = block.solves("p").iterations;
-    checks.push_back(within_share(name("gmres iterations, against 64^2"), iterations,
+    checks.push_back(within_share(name("iterations, against 64^2"), iterations,
                                   coarsest.solves("p").iterations, 0.25));
-    // Each inner solve gains a digit. A V-cycle that halves the error needs under five for that.
-    checks.push_back({name("cg iterations for each of them"),
-                      block.solves("velocity").iterations / iterations, 0, 5});
     // The block departs from a rigid body by about the inverse of the contrast.
     const auto beside = [&](const char* field, double dx, double dy) {
       return block.at(field, {centre[0] + dx, centre[1] + dy, 0}) - block.at(field, centre);

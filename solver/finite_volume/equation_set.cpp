@@ -387,7 +387,8 @@ double EquationSet<B>::accept(const Step& step, const FluidFlows& flows) {
       solver_->require_meaning(flows);
       const DiffusionOperator<B>& diffusion = system_[0].diffusion();
       const bool is_alone = diffusion.wetting() != nullptr && problem_.scalars.empty();
-      const bool is_final = !problem_.time && (is_alone || !diffusion.data_varies());
+      const bool is_final = problem_.time ? has_no_memory() && !diffusion.data_varies()
+                                          : is_alone || !diffusion.data_varies();
       if (is_final && is_elliptic()) system_.elliptic_solver()->release();
     }
     // Newton's method has ended with an evaluation at these very values.

@@ -388,8 +388,7 @@ template <class B>
 double EquationSystem<B>::solve(double tolerance, bool checked) {
   if (elliptic_) {
     const bool is_linear = linearity() != Linearity::nonlinear;
-    losing_storage_ =
-        is_linear ? elliptic_->regions_that_lose_storage(stage_.rate, correction_.data()) : nullptr;
+    losing_storage_ = is_linear ? elliptic_->regions_that_lose_storage(stage_.rate) : nullptr;
     if (losing_storage_ != nullptr) losing_storage_->shed(elliptic_->rhs());
     constexpr int solves_a_hierarchy = 4;
     elliptic_->keep_hierarchy(solves_in_step_++ % solves_a_hierarchy != 0 && stage_.rate > 0);

@@ -50,8 +50,8 @@ ImplicitIntegrator<B>::ImplicitIntegrator(EquationSystem<B>& system,
       domain_(system.mesh().domain()),
       observer_(std::move(observer)),
       sdirk_(domain_, unknowns_of(system, states)),
+      earlier_(states.size()),
       reached_(states.size()) {
-  for (std::size_t n = 0; n < states.size(); ++n) earlier_.emplace_back(domain_.size);
   prepare_correction();
 }
 
@@ -88,7 +88,7 @@ auto ImplicitIntegrator<B>::fields(Buffer<B> FieldState<B>::*field) -> Fields {
 template <class B>
 auto ImplicitIntegrator<B>::earlier() -> Fields {
   Fields all;
-  for (Buffer<B>& field : earlier_) all.push_back(field.data());
+  for (Buffer<B>& field : earlier_) all.push_back(field.ensure(domain_.size));
   return all;
 }
 
@@ -204,7 +204,7 @@ void ImplicitIntegrator<B>::store_accumulation(double factor) {
       // The part of the change in KC that the last stage's capacity does not account for.
       states_[n].entered.net += factor * (solver_.measure(n).stored.net - before);
     }
-    system_.store_accumulation(n, factor, earlier_[n].data());
+    system_.store_accumulation(n, factor, earlier()[n]);
   }
 }
 

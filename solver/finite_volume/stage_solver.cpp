@@ -152,6 +152,9 @@ NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
     settings.tolerance = std::max(settings.tolerance, std::min(step.tolerance, 1e-5));
     settings.starts_close = step.estimates && !system_[0].diffusion().storage().melts();
   }
+  if (!is_nonlinear && rate > 0 && step.estimates && system_[0].diffusion().equation().stores() &&
+      (system_[0].scalar() != nullptr || tolerance_ == problem_.solver.tolerance))
+    settings.tolerance = std::max(settings.tolerance, step.solve_tolerance(problem_.solver.tolerance));
   if (rate == 0 && (is_nonlinear || !system_.is_elliptic()))
     settings.settled_change = std::max(problem_.solver.tolerance, step.accuracy);
   if (rate == 0 && !system_.is_elliptic())
@@ -210,9 +213,10 @@ bool StageSolver<B>::converge(NewtonSettings settings, const std::vector<FieldRa
       if (!(left > 0 && left < HUGE_VAL)) return left * 0;
       settings.least_scale = std::max(settings.least_scale, left);
       // Any rougher, and the lagged terms would show which preconditioner or split was used.
-      const double rough = is_steady ? rough_tolerance
-                                     : std::fmin(rough_tolerance, 100 * problem_.solver.tolerance *
-                                                                      settings.least_scale / left);
+      const double close = std::max(100 * problem_.solver.tolerance, 1e3 * settings.tolerance);
+      const double rough =
+          is_steady ? rough_tolerance
+                    : std::fmin(rough_tolerance, close * settings.least_scale / left);
       system_.solve(rough, system_.linearity() != Linearity::nonlinear);
       const double change = system_.advance(mixer.accelerate({{system_.correction()}}));
       return is_steady ? change / goal : (is_small_beside_step() ? 0 : 2);
@@ -285,7 +289,7 @@ void StageSolver<B>::start_steady(const Step& step, const FluidFlows& flows) {
     }
     Sampler<B>(system_.mesh().geometry(), middle).at_cells(0, stage.values[0]);
   } else {
-    elliptic->find_regions(0, system_.correction());
+    elliptic->find_regions(0);
     elliptic->regions().flatten(stage.values[0], level.value_or(0));
   }
   diffusion.storage().reset_content(stage.values[0]);

@@ -14,7 +14,7 @@ namespace septa {
 namespace {
 
 /// Beyond this the host launches kernels faster than the device finishes them.
-constexpr Index most_replayed_cells = Index{1} << 22;
+constexpr Index most_replayed_cells = Index{1} << 24;
 constexpr double longest_batch = 32;
 
 /// At the mean rate since the earliest residual in the trace.

@@ -1,6 +1,7 @@
 #pragma once
 // The loop that the Krylov methods share: when it stops, what it remembers, and how it is queued.
 
+#include <cmath>
 #include <functional>
 
 #include "solver/linear/krylov.hpp"
@@ -53,6 +54,8 @@ template <class B>
 class QueuedMethod : public KrylovMethod<B> {
  public:
   std::vector<ResidualSample> history() const final;
+  /// The last of those norms.
+  double residual() const { return std::sqrt(seen_.latest); }
 
  protected:
   explicit QueuedMethod(const Subdomain& domain);

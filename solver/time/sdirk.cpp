@@ -7,11 +7,16 @@ namespace septa {
 
 template <class B>
 Sdirk<B>::Sdirk(const Subdomain& domain, std::vector<Unknown> unknowns)
-    : domain_(domain), unknowns_(std::move(unknowns)) {
-  for (std::size_t n = 0; n < unknowns_.size(); ++n) {
-    previous_.emplace_back(domain.size);
-    older_.emplace_back(domain.size);
-  }
+    : domain_(domain),
+      unknowns_(std::move(unknowns)),
+      previous_(unknowns_.size()),
+      older_(unknowns_.size()) {}
+
+/// Not before it is needed, since a field that is held takes no step.
+template <class B>
+void Sdirk<B>::make_room() {
+  for (std::vector<Buffer<B>>* fields : {&previous_, &older_})
+    for (Buffer<B>& field : *fields) field.ensure(domain_.size);
 }
 
 /// The polynomial through the present values and `degree` earlier ones.
@@ -28,20 +33,41 @@ Blend Sdirk<B>::extrapolation(int unknown, double ahead, int degree) const {
   return blend;
 }
 
+/// A backward Euler step overshoots by half its square times u″.
+template <class B>
+Blend Sdirk<B>::first_stage_guess(const Step& step, int unknown) const {
+  const int degree = unknowns_[unknown].is_smooth ? known(step) : 0;
+  const double ahead = sdirk_gamma * step.length;
+  Blend guess = extrapolation(unknown, ahead, degree);
+  if (degree < 2) return guess;
+  const auto [last, before] = last_lengths_;
+  guess.terms[0].weight -= ahead * ahead / (last * before);
+  guess.terms[1].weight += ahead * ahead / ((last + before) * before);
+  return guess;
+}
+
+/// The parabola through the last steps, plus what the first stage has shown it to miss.
+template <class B>
+Blend Sdirk<B>::last_stage_guess(const Step& step, int unknown) const {
+  const Blend first = first_stage_guess(step, unknown);
+  Blend guess = prediction(step, unknown);
+  for (int n = 0; n < 2; ++n) guess.terms[n].weight -= first.terms[n].weight / sdirk_gamma;
+  guess.terms[2] = {1 / sdirk_gamma, unknowns_[unknown].next->data()};
+  return guess;
+}
+
 template <class B>
 bool Sdirk<B>::attempt(const Step& step, StageEquations& equations) {
   constexpr double gamma = sdirk_gamma;
   const double rate = 1 / (gamma * step.length);
   const int count = static_cast<int>(unknowns_.size());
+  make_room();
   if (step.is_euler) {
     for (const Unknown& unknown : unknowns_) unknown.next->copy_from(unknown.values->data());
     return equations.solve_stage({step.at(1), 1 / step.length, step.length, true});
   }
-  for (int n = 0; n < count; ++n) {
-    const int degree = unknowns_[n].is_smooth ? std::min(known(step), 1) : 0;
-    Blends<B>::store(domain_, extrapolation(n, gamma * step.length, degree),
-                     unknowns_[n].next->data());
-  }
+  for (int n = 0; n < count; ++n)
+    Blends<B>::store(domain_, first_stage_guess(step, n), unknowns_[n].next->data());
   if (!equations.solve_stage({step.at(gamma), rate, (1 - gamma) * step.length, false}))
     return false;
   equations.store_accumulation((1 - gamma) / gamma);
@@ -50,7 +76,8 @@ bool Sdirk<B>::attempt(const Step& step, StageEquations& equations) {
     CellView<double> next = unknowns_[n].next->data();
     const Blend carried_on{unknowns_[n].values->data(), {{{1 / gamma, next}}}};
     if (known(step) < 2) Blends<B>::store(domain_, carried_on, older_[n].data());
-    if (unknowns_[n].is_smooth) Blends<B>::store(domain_, carried_on, next);
+    if (unknowns_[n].is_smooth)
+      Blends<B>::store(domain_, known(step) < 2 ? carried_on : last_stage_guess(step, n), next);
   }
   equations.confine_guess();
   return equations.solve_stage({step.at(1), rate, gamma * step.length, true});
@@ -104,7 +131,8 @@ void Sdirk<B>::accept(const Step& step) {
 template <class B>
 void Sdirk<B>::archive(const std::vector<ArchiveGroup>& groups) {
   for (const ArchiveGroup& group : groups)
-    if (!group.takes("earlier")) return;
+    if (!group.takes("earlier") || (!group.is_loading() && previous_[0].empty())) return;
+  make_room();
   for (std::size_t n = 0; n < groups.size(); ++n) {
     const ArchiveGroup earlier = groups[n]["earlier"];
     earlier.keep("known", known_);

@@ -71,6 +71,9 @@ class Sdirk {
   void archive(const std::vector<ArchiveGroup>& groups);
 
  private:
+  void make_room();
+  Blend first_stage_guess(const Step& step, int unknown) const;
+  Blend last_stage_guess(const Step& step, int unknown) const;
   int known(const Step& step) const { return step.after_switch ? 0 : known_; }
   Blend extrapolation(int unknown, double ahead, int degree) const;
 

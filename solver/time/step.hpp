@@ -17,12 +17,18 @@ struct Step {
   double accuracy = 0;        ///< all that its solves need, if that is less than the case asks
   bool is_euler = false;      ///< one backward Euler step, whatever its error
   bool stores = true;         ///< false if Darcy flow is steady throughout
+  bool lands = false;         ///< it ends where the caller will look at the fields
 
   /// Times closer than this, relative to their size, are the same time.
   static constexpr double resolution = 1e-13;
 
   static Step steady(double time) { return {time, time, HUGE_VAL}; }
   bool is_steady() const { return length == HUGE_VAL; }
+
+  /// All that a solve within an adaptive step needs, given the tolerance of other solves.
+  double solve_tolerance(double usual) const {
+    return std::max(usual, std::min(tolerance, 1e3 * usual));
+  }
 
   /// The time at a fraction of the step. The ends lie just inside it, so that data with a jump
   /// there gives the value that belongs to this step.

@@ -113,6 +113,7 @@ Step StepController::adaptive_step(double target, const Limits& limits) {
   length = fits >= 2 ? length : remaining / (fits > 1 || starts_an_average() ? 2 : 1);
   Step step = step_to(length == remaining ? stop : time_ + length, length);
   step.estimates = now.estimates_error;
+  step.lands = step.end == target;
   return step;
 }
 

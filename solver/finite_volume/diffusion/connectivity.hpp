@@ -3,21 +3,13 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/subdomain.hpp"
+#include "grid/regions.hpp"
 
 namespace septa {
 
 /// Bits that describe a cell. Bit `axis` is set if it conducts to the cell below along that axis.
 inline constexpr unsigned anchored_bit = 8;
 inline constexpr unsigned active_bit = 16;
-
-/// This rank's cells, region after region. All ranks number the regions alike.
-struct RegionList {
-  std::vector<Cell> members;
-  std::vector<Index> start{0};
-
-  int count() const { return static_cast<int>(start.size()) - 1; }
-};
 
 /// Cells with the same number are joined, wherever they are.
 struct Bridge {

@@ -1,6 +1,7 @@
 #include "solver/finite_volume/diffusion/cross_terms.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "solver/finite_volume/face_fields.hpp"
 
 namespace septa {
 namespace {
@@ -32,14 +33,49 @@ SEPTA_HD inline double cross_entry(const DiffusionView& view, Cell row, Int3 ban
   return outflow;
 }
 
+/// cross_flow() where it needs only central differences, in a form that vectorises; else NaN.
+template <int Axis, class B>
+void store_inner_flows(B backend, const DiffusionView& on, CellView<const double> temperature,
+                       FaceView<double> flows) {
+  const DiffusionView view = on;
+  for_each_cell(backend, "cross_flows", view.geometry.domain.faces(Axis), [=] SEPTA_HD(Cell face) {
+    const Geometry& geometry = view.geometry;
+    double sum = 0;
+    SEPTA_UNROLL
+    for (int n = 0; n < 4; ++n) {
+      const int b = (Axis + 1 + n / 2) % 3;
+      if (b >= geometry.domain.dimensions) continue;
+      const Cell cell = geometry.domain.shifted(face, Axis, -(n % 2));
+      const Index step = geometry.domain.step(b);
+      CellView<const double> conductivity = view.conductivity[b];
+      const double own = temperature[cell];
+      const double along = view.conductance[b][cell] * (temperature[cell - step] - own) +
+                           view.conductance[b][cell + step] * (own - temperature[cell + step]);
+      const double normal = view.conductivity[Axis][cell];
+      const double term = view.cross_conductivity[Axis + b - 1][cell] / normal * along *
+                          geometry.extent(cell, Axis) /
+                          (4 * conductivity[cell] * geometry.area(cell, b));
+      const double around = smaller(conductivity[cell - step], conductivity[cell + step]);
+      sum += normal == 0 || conductivity[cell] == 0 ? 0 : (around == 0 ? NAN : term);
+    }
+    flows[face] = view.conductance[Axis][face] == 0 ? 0 : view.conductance[Axis][face] * sum;
+  });
+}
+
 }  // namespace
 
 template <class B>
 void CrossTerms<B>::face_flows(const DiffusionView& view, CellView<const double> temperature,
                                int axis, FaceView<double> flows) {
-  for_each_cell(B{}, "cross_flows", view.geometry.domain.faces(axis), [=] SEPTA_HD(Cell cell) {
-    flows[cell] = cross_flow(view, FlowOf{view, temperature}, cell, axis);
-  });
+  constexpr std::array kernels{store_inner_flows<0, B>, store_inner_flows<1, B>,
+                               store_inner_flows<2, B>};
+  const bool is_plain = view.force[0] == nullptr && view.remainder == nullptr;
+  if (is_plain) kernels[axis](B{}, view, temperature, flows);
+  const auto store = [=] SEPTA_HD(Cell face) {
+    if (!is_plain || std::isnan(flows[face]))
+      flows[face] = cross_flow(view, FlowOf{view, temperature}, face, axis);
+  };
+  for_each_cell(B{}, "cross_flows_at_walls", view.geometry.domain.faces(axis), seldom(store));
 }
 
 template <class B>

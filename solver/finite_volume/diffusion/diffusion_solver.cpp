@@ -56,10 +56,10 @@ DiffusionSolver<B>::DiffusionSolver(DiffusionOperator<B>& diffusion, const Solve
       has_cross_terms_(jacobian_.border == nullptr) {
   if (diffusion.wetting() != nullptr) solver_.expect_drift();
   if (diffusion.has_kinks()) {
-    if (!transient || !diffusion.equation().stores()) require_level(rhs_.data());
+    if (!transient || !diffusion.equation().stores()) require_level();
     return;
   }
-  regions_.update(rhs_.data(), transient);
+  regions_.update(transient);
   const bool is_aquifer = diffusion.connections() != nullptr || diffusion.mesh().grid().layers;
   if (!transient && is_aquifer && regions_.count() > 0)
     remark_ = "nothing fixes its level in the region around " + regions_.place(0) +
@@ -69,10 +69,10 @@ DiffusionSolver<B>::DiffusionSolver(DiffusionOperator<B>& diffusion, const Solve
 
 /// Regions that are closed for now may open as the iteration goes on, so none is treated as such.
 template <class B>
-void DiffusionSolver<B>::require_level(CellView<double> scratch) {
+void DiffusionSolver<B>::require_level() {
   if (diffusion_.boundaries().has_outlets()) return;
   FloatingRegions<B> closed(diffusion_);
-  closed.update(scratch);
+  closed.update();
   if (closed.count() > 0) refuse_open_level(diffusion_.equation(), closed.place(0));
 }
 
@@ -102,16 +102,16 @@ void DiffusionSolver<B>::drop_cross_terms() {
 }
 
 template <class B>
-void DiffusionSolver<B>::find_regions(double rate, CellView<double> scratch) {
+void DiffusionSolver<B>::find_regions(double rate) {
   if (regions_revision_ == diffusion_.revision() && regions_store_ == (rate > 0)) return;
   if (diffusion_.has_kinks()) {
-    if (std::exchange(regions_store_, rate > 0) && rate == 0) require_level(scratch);
+    if (std::exchange(regions_store_, rate > 0) && rate == 0) require_level();
     return;
   }
   const Stopwatch stopwatch(assembly_seconds_);
   regions_revision_ = diffusion_.revision();
   regions_store_ = rate > 0;
-  regions_.update(scratch, regions_store_);
+  regions_.update(regions_store_);
 }
 
 template <class B>
@@ -143,7 +143,7 @@ double DiffusionSolver<B>::solve(double rate, CellView<double> increment, double
                                  bool checked) {
   keeps_hierarchy_ = keeps_hierarchy_ && rate == assembled_rate_ && regions_.count() == 0 &&
                      solver_.record().preconditioner == name_of(Preconditioning::multigrid);
-  if (!keeps_hierarchy_) find_regions(rate, increment);
+  if (!keeps_hierarchy_) find_regions(rate);
   const bool revised = assembled_revision_ != diffusion_.revision();
   if (revised || diffusion_.data_varies()) check_sources(increment);
   if (revised || rate != assembled_rate_) assemble(rate);
@@ -155,8 +155,7 @@ double DiffusionSolver<B>::solve(double rate, CellView<double> increment, double
 }
 
 template <class B>
-FloatingRegions<B>* DiffusionSolver<B>::regions_that_lose_storage(double rate,
-                                                                  CellView<double> scratch) {
+FloatingRegions<B>* DiffusionSolver<B>::regions_that_lose_storage(double rate) {
   constexpr double longest_safe_step = 1e6;
   if (rate == 0 || !diffusion_.equation().stores()) return nullptr;
   if (std::exchange(stage_revision_, diffusion_.revision()) != diffusion_.revision()) {
@@ -166,7 +165,7 @@ FloatingRegions<B>* DiffusionSolver<B>::regions_that_lose_storage(double rate,
   }
   if (fastest_rate_ <= longest_safe_step * rate) return nullptr;
   if (!closed_regions_) closed_regions_.emplace(diffusion_);
-  if (!std::exchange(knows_closed_regions_, true)) closed_regions_->update(scratch);
+  if (!std::exchange(knows_closed_regions_, true)) closed_regions_->update();
   return closed_regions_->count() > 0 ? &*closed_regions_ : nullptr;
 }
 

@@ -28,8 +28,8 @@ class DiffusionSolver {
   std::string plan() const;
   SolveRecord record() const;
   FloatingRegions<B>& regions() { return regions_; }
-  /// Brings them up to date for this rate. `scratch` is a field.
-  void find_regions(double rate, CellView<double> scratch);
+  /// Brings them up to date for this rate.
+  void find_regions(double rate);
 
   /// A field for the caller to fill. solve() overwrites it.
   CellView<double> rhs() { return rhs_.data(); }
@@ -43,7 +43,7 @@ class DiffusionSolver {
 
   /// In a step far longer than heat takes to cross a cell, storage is lost beside the conductances,
   /// and with it the mean of a closed region. This gives those regions, or else null.
-  FloatingRegions<B>* regions_that_lose_storage(double rate, CellView<double> scratch);
+  FloatingRegions<B>* regions_that_lose_storage(double rate);
 
   /// Call when `store` would give another matrix.
   void forget_matrix() { assembled_revision_ = -1; }
@@ -52,7 +52,7 @@ class DiffusionSolver {
 
  private:
   void assemble(double rate);
-  void require_level(CellView<double> scratch);
+  void require_level();
   void check_sources(CellView<double> scratch);
 
   DiffusionOperator<B>& diffusion_;

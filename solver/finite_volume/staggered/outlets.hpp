@@ -38,7 +38,7 @@ int count_outlets(const Mesh<B>& mesh, const std::vector<VelocityCondition::Kind
       if (is_open(kinds[group->first + n]))
         links[layout.cell(cell)] = active_bit | 7U;  // linked along every axis
     }
-    pieces += find_unanchored_regions(layout, links).count();
+    pieces += find_unanchored_regions(layout, links).count;
   }
   return pieces;
 }

@@ -60,8 +60,9 @@ SEPTA_HD inline double inverse_gap(const Geometry& geometry, Cell node, int a, i
 }
 
 /// ∂u/∂axis on one side of a node of component a.
-SEPTA_HD inline double side_gradient(const Geometry& geometry, FaceView<const double> component,
-                                     Cell node, int a, int axis, bool high) {
+template <class Component>
+SEPTA_HD double side_gradient(const Geometry& geometry, const Component& component, Cell node,
+                              int a, int axis, bool high) {
   const Index stride = geometry.domain.step(axis);
   const Index above = node + (high ? stride : 0);
   return (component[above] - component[above - stride]) *

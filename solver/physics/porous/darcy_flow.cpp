@@ -17,9 +17,6 @@ DarcyFlow<B>::DarcyFlow(const Mesh<B>& mesh, const Problem& problem, Variables& 
                     ? [this](CellView<const double> p, bool last) { observe(p, last); }
                     : typename EquationSet<B>::Observer{}),
       forcing_(data_of(problem.flow)) {
-  // A steady case puts this off until its solver has given back more than these take.
-  for (int axis = 0; problem.time && axis < mesh.dimensions(); ++axis)
-    velocity_[axis] = mesh.new_field();
   DiffusionOperator<B>& diffusion = pressure_[0].diffusion();
   if (const Connections<B>* connections = diffusion.connections())
     inner_.connections = connections->list();
@@ -110,6 +107,8 @@ void DarcyFlow<B>::begin(double time) {
   pressure_.begin(FluidFlows{}, time);
   if (!problem_.time) return;
   solved_at_ = time;
+  // Only now, since the solver of a steady flow has given back more than these take.
+  for (int axis = 0; axis < mesh_.dimensions(); ++axis) velocity_[axis].ensure(mesh_.domain().size);
   measure_flows(pressure_.state(0).values.data(), present_);
 }
 

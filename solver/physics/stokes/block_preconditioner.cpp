@@ -1,16 +1,14 @@
 #include "solver/physics/stokes/block_preconditioner.hpp"
 
-#include <numbers>
-
 #include "kernels/launch.hpp"
-#include "solver/linear/vectors.hpp"
+#include "solver/linear/multigrid/multigrid.hpp"
 
 namespace septa {
 namespace {
 
 /// A node moves at least as it would with its neighbours held, whatever one V-cycle says.
 template <class B>
-void store_darcy_band(B backend, const WallStress& near, int a, const double* weights,
+void store_darcy_band(B backend, const WallStress& near, int a, const float* weights,
                       const double* mobility, double* band) {
   const bool is_own_neighbour = near.plain.geometry.domain.global_cells[a] == 1;
   for_each_cell(backend, "darcy_band", near.plain.geometry.domain, [=] SEPTA_HD(Cell node) {
@@ -32,75 +30,92 @@ void sum_bands(B backend, const Subdomain& domain, const StencilView& matrix) {
   });
 }
 
-/// Adds the short waves to the long ones, and gives the sum its sign.
 template <class B>
-void add_local_pressure(B backend, const Subdomain& domain, const double* weights, const double* r,
-                        CellView<double> pressure) {
+void store_unit_force(B backend, const WallStress& view, int a, const float* weights,
+                      double* force) {
+  const auto store = [=] SEPTA_HD(Cell node) {
+    force[node] =
+        weights[node] == 0 ? 0 : view.walls.node(node, a).open * view.plain.volume(node, a);
+  };
+  for_each_cell(backend, "unit_force", view.plain.geometry.domain, seldom(store));
+}
+
+/// In a plain, compact box of mild viscosities, no wave of pressure meets much more than that.
+template <class B>
+bool has_long_waves(const StokesOperator<B>& stokes) {
+  double longest = 0;
+  double narrowest = HUGE_VAL;
+  for (int a = 0; a < stokes.layout().dimensions; ++a) {
+    const GridAxis& axis = stokes.mesh().grid().axes[a];
+    longest = std::max(longest, axis.length());
+    if (!axis.periodic) narrowest = std::min(narrowest, axis.length());
+  }
+  return stokes.obstacles().exist() || longest > 3 * narrowest ||
+         !stokes.viscosity().spread().is_mild();
+}
+
+/// Adds the short waves to the long ones, if the pressure holds any.
+template <class B>
+void add_local_pressure(B backend, const Subdomain& domain, const float* weights, const double* r,
+                        bool has_long_waves, CellView<double> pressure) {
   for_each_cell(backend, "schur_pressure", domain, [=] SEPTA_HD(Cell cell) {
-    const double sum = weights[cell] * r[cell] + pressure[cell];
-    pressure[cell] = weights[cell] == 0 ? 0 : -sum;
+    const double weight = weights[cell];
+    const double sum = weight * weight * r[cell] + (has_long_waves ? pressure[cell] : 0);
+    pressure[cell] = weight == 0 ? 0 : sum;
   });
-  fill_halo(backend, domain, pressure);
 }
 
 }  // namespace
 
 template <class B>
 BlockPreconditioner<B>::BlockPreconditioner(const StokesOperator<B>& stokes,
-                                            const NullSpaces<B>& null_spaces)
-    : stokes_(stokes),
-      regions_(null_spaces.regions()),
-      viscous_(stokes, null_spaces),
-      darcy_(stokes.mesh().domain()),
-      cg_(make_cg<B>(stokes.mesh().domain())),
-      load_(stokes.layout().size()) {}
+                                            const NullSpaces<B>& null_spaces, double* room)
+    : stokes_(stokes), regions_(null_spaces.regions()), room_(room), viscous_(stokes, room) {}
 
 template <class B>
 std::string BlockPreconditioner<B>::refresh() {
+  viscous_.set_up();
+  has_long_waves_ = has_long_waves(stokes_);
+  if (has_long_waves_) set_up_darcy();
+  viscous_.free_stiff_bodies();
+  return {};
+}
+
+template <class B>
+void BlockPreconditioner<B>::set_up_darcy() {
   const BlockVectorLayout& layout = stokes_.layout();
-  const StencilView& darcy = darcy_.matrix.view();
-  double longest = 0;
+  const Subdomain& domain = stokes_.mesh().domain();
+  double* force = room_ + layout.size();
+  double* mobility = force + layout.size();
+  B::fill_bytes(force, 0, layout.size() * sizeof(double));
   for (int a = 0; a < layout.dimensions; ++a)
-    longest = std::max(longest, stokes_.mesh().grid().axes[a].length());
-  viscous_.set_up(std::pow(std::numbers::pi / longest, 2));
+    store_unit_force(B{}, stokes_.wall_stress(), a, layout.field(stokes_.weights(), a),
+                     layout.field(force, a));
+  viscous_.apply(force, mobility);
+
+  if (!darcy_) darcy_.emplace(domain, star_stencil(layout.dimensions), Symmetry::symmetric);
+  const StencilView& darcy = darcy_->view();
   for (int a = 0; a < layout.dimensions; ++a)
     store_darcy_band(B{}, stokes_.wall_stress(), a, layout.field(stokes_.weights(), a),
-                     viscous_.mobility(a), darcy.lower[a]);
-  darcy_.matrix.share_rows();
-  sum_bands(B{}, stokes_.mesh().domain(), darcy);
+                     layout.field(mobility, a), darcy.lower[a]);
+  darcy_->share_rows();
+  sum_bands(B{}, domain, darcy);
   stokes_.open_sides().anchor(darcy);
   regions_.pin(darcy);
   regions_.fill_empty_rows(darcy);
-  darcy_.refresh();
-  viscous_.set_up(0);
-  return {};
+  darcy_->share_rows();
+  if (!darcy_cycle_) darcy_cycle_ = make_multigrid(*darcy_);
+  darcy_cycle_->refresh();
 }
 
 template <class B>
 void BlockPreconditioner<B>::apply(double* r, double* z, double* dot) {
   const BlockVectorLayout& layout = stokes_.layout();
-  double* load = load_.data();
-  CellView<double> pressure = layout.pressure(z);
-  BlockVectors<B>::divide(stokes_.entries(), stokes_.weights(), r, load);
-  B::fill_bytes(z, 0, load_.bytes());
-  solve_darcy(layout.pressure(load), pressure);
+  viscous_.apply(r, z);
+  if (has_long_waves_) darcy_cycle_->apply(layout.pressure(r), layout.pressure(z), nullptr);
   add_local_pressure(B{}, stokes_.mesh().domain(), layout.pressure(stokes_.weights()),
-                     layout.pressure(r), pressure);
-  for (int a = 0; a < layout.dimensions; ++a)
-    stokes_.net_force(a, layout.view(z), pressure, layout.field(load, a), layout.field(load, a));
-  viscous_.solve(load, z);
-  Vectors<B>::dot(stokes_.entries(), r, z, dot);
-}
-
-/// One V-cycle is nearly always enough, but not in a maze of masked cells.
-template <class B>
-void BlockPreconditioner<B>::solve_darcy(CellView<double> inflow, CellView<double> pressure) {
-  constexpr double reduction = 0.3;
-  constexpr int most_iterations = 50;
-  const double norm = Vectors<B>::combine(stokes_.mesh().domain(), 1, inflow, 0, inflow);
-  if (norm == 0) return;
-  cg_->improve(MatrixOperator<B, StencilMatrix<B>>(darcy_.matrix), *darcy_.cycle, inflow, pressure,
-               reduction * norm, most_iterations);
+                     layout.pressure(r), has_long_waves_, layout.pressure(z));
+  stokes_.dot(r, z, dot);
 }
 
 template class BlockPreconditioner<CompiledBackend>;

@@ -1,37 +1,40 @@
 #pragma once
-// An approximate inverse of the block triangle [A G; 0 −S], where S = Gᵀ A⁻¹ G.
+// An approximate inverse of the block diagonal [A 0; 0 S], where S = Gᵀ A⁻¹ G.
 //
 // S⁻¹ is the sum of two limits. Short waves of pressure meet only the local viscosity, and give
 // 2μ/volume. Long ones push fluid as through a porous medium, whose mobility is the velocity that
 // a unit force drives; that gives a V-cycle on a Darcy matrix. It is what finds the pressure in
-// weak pockets and along narrow channels. While the mobility is found, all material meets a drag
-// as stiff as its longest wave. That holds stiff bodies still, and so reveals the gaps between
-// them.
+// weak pockets and along narrow channels. Stiff bodies are held still while the mobility is found,
+// which reveals the gaps between them.
 
-#include "solver/physics/stokes/viscous_solver.hpp"
+#include "solver/linear/preconditioners.hpp"
+#include "solver/physics/stokes/null_spaces.hpp"
+#include "solver/physics/stokes/viscous_multigrid.hpp"
 
 namespace septa {
 
 template <class B>
 class BlockPreconditioner final : public Preconditioner<B> {
  public:
-  /// Keeps both references.
-  BlockPreconditioner(const StokesOperator<B>& stokes, const NullSpaces<B>& null_spaces);
+  /// Keeps both references. `room` holds three block vectors. refresh() overwrites them all, and
+  /// apply() the first.
+  BlockPreconditioner(const StokesOperator<B>& stokes, const NullSpaces<B>& null_spaces,
+                      double* room);
 
   std::string refresh() override;
-  /// `r` is a residual times the operator's weights.
   void apply(double* r, double* z, double* dot) override;
-  ViscousSolver<B>& viscous() { return viscous_; }
+  bool is_replayable() const override { return true; }
 
  private:
-  void solve_darcy(CellView<double> inflow, CellView<double> pressure);
+  void set_up_darcy();
 
   const StokesOperator<B>& stokes_;
-  const FloatingRegions<B>& regions_;
-  ViscousSolver<B> viscous_;
-  MultigridBlock<B> darcy_;
-  std::unique_ptr<KrylovMethod<B>> cg_;
-  Buffer<B> load_;
+  const ClosedRegions<B>& regions_;
+  double* room_;
+  ViscousMultigrid<B> viscous_;
+  std::optional<StencilMatrix<B>> darcy_;
+  PreconditionerPointer<B> darcy_cycle_;
+  bool has_long_waves_ = false;
 };
 
 }  // namespace septa

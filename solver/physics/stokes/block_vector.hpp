@@ -26,8 +26,7 @@ struct BlockVectorLayout {
   VelocityView view(const double* unknowns) const { return velocity(unknowns); }
 };
 
-/// The first `fields` of a block vector as one vector for a Krylov method. Halos count as entries,
-/// so one factor of every dot product must hold zeros there.
+/// The first `fields` of a block vector as one vector. Halos count as entries.
 inline Subdomain as_one_vector(const Subdomain& domain, int fields) {
   Subdomain rows;
   rows.box = {{0, 0, 0}, {static_cast<int>(domain.size), fields, 1}};
@@ -38,17 +37,5 @@ inline Subdomain as_one_vector(const Subdomain& domain, int fields) {
   rows.communicator = domain.communicator;
   return rows;
 }
-
-/// Entry by entry, without waiting for the device. Results may overwrite arguments.
-template <class B>
-struct BlockVectors {
-  /// y = factor × weights × x, where null weights stand for ones.
-  static void multiply(const Range& entries, double factor, const double* weights, const double* x,
-                       double* y);
-  /// y = x / weights, and 0 where the weight is.
-  static void divide(const Range& entries, const double* weights, const double* x, double* y);
-  /// y += x where the weight is not 0.
-  static void add_where(const Range& entries, const double* weights, const double* x, double* y);
-};
 
 }  // namespace septa

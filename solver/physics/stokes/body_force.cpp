@@ -24,7 +24,7 @@ void add_to_nodes(B backend, const Geometry& geometry, int a, CellView<const dou
 
 /// Over the open part of each node that has a weight.
 template <class B>
-void integrate(B backend, const WallStress& view, int a, const double* weights, const double* force,
+void integrate(B backend, const WallStress& view, int a, const float* weights, const double* force,
                double* load) {
   const auto store = [=] SEPTA_HD(Cell node) {
     const Subdomain& domain = view.plain.geometry.domain;
@@ -40,13 +40,13 @@ void integrate(B backend, const WallStress& view, int a, const double* weights, 
 
 template <class B>
 BodyForce<B>::BodyForce(StokesOperator<B>& stokes, const Problem& problem, const Variables& scalars)
-    : stokes_(stokes), flow_(problem.flow), samples_(stokes.mesh().new_field()) {
+    : stokes_(stokes), flow_(problem.flow) {
   for (int axis = 0; axis < stokes.layout().dimensions; ++axis) {
     const FieldValue value = force_with_buoyancy(problem, axis);
     if (value.is_zero()) continue;
     terms_.push_back(
         {axis, Sampler<B>(stokes.mesh().geometry(), value, Rule::any, &scalars, Taken::as_state)});
-    if (!value.follows_scalars()) terms_.back().sampler.at_cells(0, samples_.data());
+    if (!value.follows_scalars()) terms_.back().sampler.at_cells(0, stokes.mesh().new_field().data());
   }
 }
 
@@ -60,12 +60,14 @@ bool BodyForce<B>::varies() const {
 template <class B>
 void BodyForce<B>::store(double time, double* force) {
   B::fill_bytes(force, 0, stokes_.layout().size() * sizeof(double));
+  CellView<double> samples = stokes_.layout().pressure(force);
   for (const Term& term : terms_) {
-    term.sampler.at_cells(time, samples_.data());
-    fill_halo(B{}, stokes_.mesh().domain(), samples_.data());
-    add_to_nodes(B{}, stokes_.view().geometry, term.axis, samples_.data(),
+    term.sampler.at_cells(time, samples);
+    fill_halo(B{}, stokes_.mesh().domain(), samples);
+    add_to_nodes(B{}, stokes_.view().geometry, term.axis, samples,
                  stokes_.layout().field(force, term.axis));
   }
+  B::fill_bytes(samples, 0, stokes_.layout().field_size * sizeof(double));
 }
 
 template <class B>

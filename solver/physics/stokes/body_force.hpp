@@ -26,7 +26,6 @@ class BodyForce {
   StokesOperator<B>& stokes_;
   const Flow& flow_;
   std::vector<Term> terms_;
-  Buffer<B> samples_;
 };
 
 }  // namespace septa

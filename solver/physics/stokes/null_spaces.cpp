@@ -1,19 +1,10 @@
 #include "solver/physics/stokes/null_spaces.hpp"
 
 #include "kernels/global_sum.hpp"
-#include "solver/finite_volume/staggered/outlets.hpp"
 #include "solver/problem/refusals.hpp"
 
 namespace septa {
 namespace {
-
-DiffusionEquation unit_medium(const Flow& flow) {
-  DiffusionEquation equation;
-  equation.conductivity = TensorValue(1);
-  equation.capacity = 0;
-  equation.boundaries = zero_on_outlets(flow);
-  return equation;
-}
 
 enum NodeSum { plain, magnitude, by_volume, volume };
 
@@ -39,23 +30,23 @@ template <class B>
 NullSpaces<B>::NullSpaces(const StokesOperator<B>& stokes, const Problem& problem)
     : stokes_(stokes),
       problem_(problem),
-      unit_medium_(unit_medium(problem.flow)),
-      connections_(stokes.mesh(), unit_medium_),
-      regions_(connections_) {}
+      connections_{stokes.mesh().geometry()},
+      regions_(stokes.mesh(), connections_) {}
 
 template <class B>
-void NullSpaces<B>::update(CellView<double> scratch) {
+void NullSpaces<B>::update(double* scratch) {
   const Obstacles<B>& obstacles = stokes_.obstacles();
   if (std::exchange(revision_, obstacles.revision()) == obstacles.revision()) return;
   bool is_held = stokes_.mesh().ranks().any(!obstacles.window().box.empty());
   for (int side = 0; side < 6; ++side) is_held = is_held || stokes_.boundaries().holds_fluid(side);
   for (int axis = 0; axis < 3; ++axis)
     drifts_[axis] = stokes_.mesh().domain().periodic[axis] && !is_held;
-  if (obstacles.exist())
-    connections_.set_conductances([&](int axis, FaceView<double> conductance) {
-      stokes_.boundaries().store_conductances(axis, conductance);
-    });
-  regions_.update(scratch);
+  const BlockVectorLayout& layout = stokes_.layout();
+  for (int axis = 0; axis < layout.dimensions; ++axis) {
+    stokes_.boundaries().store_conductances(axis, layout.field(scratch, axis));
+    connections_.conductance[axis] = layout.field(scratch, axis);
+  }
+  regions_.update();
 }
 
 template <class B>

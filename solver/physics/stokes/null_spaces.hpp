@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/finite_volume/diffusion/floating_regions.hpp"
+#include "solver/finite_volume/diffusion/closed_regions.hpp"
 #include "solver/physics/stokes/stokes_operator.hpp"
 
 namespace septa {
@@ -12,11 +12,12 @@ class NullSpaces {
  public:
   /// Keeps both references.
   NullSpaces(const StokesOperator<B>& stokes, const Problem& problem);
-  /// Call before all else, and whenever the obstacles may have changed. `scratch` is a field.
-  void update(CellView<double> scratch);
+  /// Call before all else, and whenever the obstacles may have changed. `scratch` is a block
+  /// vector.
+  void update(double* scratch);
 
   bool drifts(int axis) const { return drifts_[axis]; }
-  const FloatingRegions<B>& regions() const { return regions_; }
+  const ClosedRegions<B>& regions() const { return regions_; }
 
   /// Refuses the residual of the fluid at rest if no flow could remove it. Returns a remark if it
   /// misses only by what sampling a smooth force explains.
@@ -31,9 +32,8 @@ class NullSpaces {
 
   const StokesOperator<B>& stokes_;
   const Problem& problem_;
-  DiffusionEquation unit_medium_;
-  DiffusionOperator<B> connections_;
-  FloatingRegions<B> regions_;
+  DiffusionView connections_;
+  ClosedRegions<B> regions_;
   Index revision_ = -1;
   std::array<bool, 3> drifts_{};
 };

@@ -23,7 +23,7 @@ void for_each_open_face(const OpenSides<B>& sides, const char* name, int axis, B
 }  // namespace
 
 template <class B>
-void OpenSides<B>::store_weights(const VelocityFields& weights) const {
+void OpenSides<B>::store_weights(const std::array<FaceView<float>, 3>& weights) const {
   const WallStress stress = view;
   if (boundaries.outlets_fix_pressure()) {
     const SideFaces faces(mesh, view.walls, boundaries.views());
@@ -33,7 +33,7 @@ void OpenSides<B>::store_weights(const VelocityFields& weights) const {
   for_each_open_face(
       *this, "open_weights", -1, [=] SEPTA_HD(const FaceOnSide& at, const SideView&) {
         const double across = stress.plain.coupling(at.face, at.axis, at.axis, at.inward > 0);
-        weights[at.axis][at.face] = 1 / std::sqrt((stress.diagonal(at.face, at.axis) + across) / 2);
+        weights[at.axis][at.face] = weight_for((stress.diagonal(at.face, at.axis) + across) / 2);
       });
 }
 
@@ -56,32 +56,13 @@ void OpenSides<B>::net_force(int a, const VelocityView& u, CellView<const double
     double along = is_near ? -stress.wall_force(&u, at.face, a, stress.walls.node(at.face, a)) : 0;
     for (int b = 0; b < geometry.domain.dimensions; ++b)
       if (b != a)
-        along += plain.volume(at.face, a) * inverse_extent(geometry, at.face, a, b) *
+        along += plain.side_area(at.face, a, b) *
                  (plain.stress(u, at.face, a, b, true) - plain.stress(u, at.face, a, b, false));
     const double normal = plain.stress(u, at.face, a, a, at.inward > 0) -
                           (is_near ? stress.false_stress(u, at.cell) : 0);
     force[at.face] = (load == nullptr ? 0 : load[at.face]) + along / 2 +
                      at.inward * (geometry.flat_area(at.cell, a) * normal -
-                                  (pressure == nullptr ? 0 : at.area * pressure[at.cell]));
-  });
-}
-
-template <class B>
-void OpenSides<B>::hand_down(int a, const double* weights, double* rhs, double* velocity) const {
-  for_each_open_face(*this, "hand_down", a, [=] SEPTA_HD(const FaceOnSide& at, const SideView&) {
-    if (at.inward > 0) return;
-    constexpr double damping = 0.4;  // keeps the sweep over the components definite
-    velocity[at.face] += damping * weights[at.face] * weights[at.face] * rhs[at.face];
-    if (weights[at.cell] != 0) rhs[at.cell] += rhs[at.face];
-    rhs[at.face] = 0;
-  });
-}
-
-template <class B>
-void OpenSides<B>::hand_up(int a, const double* weights, const double* change,
-                           double* velocity) const {
-  for_each_open_face(*this, "hand_up", a, [=] SEPTA_HD(const FaceOnSide& at, const SideView&) {
-    if (at.inward < 0 && weights[at.cell] != 0) velocity[at.face] += change[at.cell];
+                                  at.area * pressure[at.cell]);
   });
 }
 

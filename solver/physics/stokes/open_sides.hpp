@@ -15,16 +15,12 @@ struct OpenSides {
   const VelocityBoundaries<B>& boundaries;
   WallStress view;
 
-  void store_weights(const VelocityFields& weights) const;
+  void store_weights(const std::array<FaceView<float>, 3>& weights) const;
   void add_pressures(const VelocityFields& load) const;
   /// As in StokesOperator.
   void net_force(int a, const VelocityView& u, CellView<const double> pressure, const double* load,
                  double* force) const;
 
-  /// A stencil has no rows for the last faces. These two tie each to the face below it, before and
-  /// after a solve for component a.
-  void hand_down(int a, const double* weights, double* rhs, double* velocity) const;
-  void hand_up(int a, const double* weights, const double* change, double* velocity) const;
   /// Ties the cells at open sides to zero, as firmly as each is tied to the next.
   void anchor(const StencilView& matrix) const;
 };

@@ -31,7 +31,7 @@ void refuse_unsuitable(const Problem& problem) {
   if (!setting.empty())
     refuse(problem.solver_origin,
            "asks for " + setting +
-               ", but Stokes flow is solved only by gmres with multigrid. Write auto.");
+               ", but Stokes flow is solved only by minres with multigrid. Write auto.");
 }
 
 template <class B>
@@ -45,9 +45,10 @@ class StokesFlow final : public QuasiStaticFlow {
         layout_(solver_.stokes().layout()),
         present_(layout_.size()),
         other_(solver_.varies() ? layout_.size() : 0),
-        flows_(mesh.domain()) {
+        older_(other_.size()) {
+    if (!problem.scalars.empty()) flows_.emplace(mesh.domain());
     const bool overruled = !foreign_setting(problem.solver, false).empty();
-    plan_ = {fmt::format("flow: Stokes, solved {} by gmres with multigrid on each block{}",
+    plan_ = {fmt::format("flow: Stokes, solved {} by minres with multigrid on each block{}",
                          other_.empty() || !problem.time ? "for its steady state" : "at every step",
                          overruled ? "; the solver that the case names is for its scalars" : "")};
     const auto pressure = [this] { return layout_.pressure(present_.data()); };
@@ -63,7 +64,7 @@ class StokesFlow final : public QuasiStaticFlow {
 
   void begin(double time) override {
     if (problem_.time) solve_present(time);
-    other_offset_ = 0;
+    other_offset_ = older_offset_ = 0;
   }
 
   StepLimits limits(const Step& /*ahead*/) override { return {.misses_data = !other_.empty()}; }
@@ -73,19 +74,18 @@ class StokesFlow final : public QuasiStaticFlow {
       if (!is_solved_) solve_present(0);
       return {};
     }
-    const double tolerance = std::max(problem_.solver.tolerance, step.accuracy);
+    StokesGoal goal{std::max(problem_.solver.tolerance, step.accuracy)};
+    // A flow that follows scalars is only as accurate as their steps, but one that is shown should
+    // be free of divergence.
+    if (step.estimates && !step.lands && flow_follows_scalars(problem_))
+      goal.accuracy = step.solve_tolerance(problem_.solver.tolerance);
     if (step.after_switch) {
-      iteration_.solve(step.at(0), tolerance, present_.data());
-      other_offset_ = 0;
+      iteration_.solve(step.at(0), goal, present_.data());
+      other_offset_ = older_offset_ = 0;
     }
-    // The guess lies on the line through the present state and the other one.
-    double share = other_offset_ == 0 || step.is_steady() ? 0 : step.length / other_offset_;
-    if (other_offset_ == step.length) share = 1;
-    Blends<B>::store(solver_.stokes().entries(), {present_.data(), {{{share, other_.data()}}}},
-                     other_.data());
-    other_offset_ = step.length;
+    if (other_offset_ != step.length) guess(step);
     if (!problem_.time) solver_.forget_residual();
-    iteration_.solve(step.at(1), tolerance, other_.data());
+    iteration_.solve(step.at(1), goal, other_.data());
     store_flows(problem_.time ? present_.data() : other_.data(), other_.data());
     return {};
   }
@@ -94,6 +94,7 @@ class StokesFlow final : public QuasiStaticFlow {
     if (other_.empty()) return 0;
     std::swap(present_, other_);
     other_offset_ = -step.length;
+    older_offset_ = older_offset_ < 0 && !step.is_steady() ? older_offset_ - step.length : 0;
     settle();
     if (step.start == 0 || step.is_steady()) budget_ = {};
     budget_.add(inflow(), step.is_steady() ? 1 : step.length);
@@ -105,7 +106,7 @@ class StokesFlow final : public QuasiStaticFlow {
 
   void freeze(CellView<const double> liquid) override { solver_.freeze(liquid); }
 
-  FluidFlows flows() override { return {flows_.view(), nullptr, revision_}; }
+  FluidFlows flows() override { return {flows_ ? flows_->view() : VelocityView{}, nullptr, revision_}; }
 
   void report(Diagnostics& diagnostics) override {
     const StokesOperator<B>& stokes = solver_.stokes();
@@ -124,11 +125,14 @@ class StokesFlow final : public QuasiStaticFlow {
   void archive(const ArchiveGroup& state) override {
     const ArchiveGroup flow = state["flow"];
     if (other_.empty()) return;
-    if (flow.takes("other")) {
-      keep_velocity(B{}, flow["other"], mesh_.domain(), layout_.velocity(other_.data()));
-      flow["other"].keep_cells(B{}, "p", mesh_.domain(), layout_.pressure(other_.data()));
-    }
-    flow["other"].keep("offset", other_offset_);
+    const auto keep_state = [&](const char* name, Buffer<B>& values, double& offset) {
+      if (!flow.takes(name)) return;
+      keep_velocity(B{}, flow[name], mesh_.domain(), layout_.velocity(values.data()));
+      flow[name].keep_cells(B{}, "p", mesh_.domain(), layout_.pressure(values.data()));
+      flow[name].keep("offset", offset);
+    };
+    keep_state("other", other_, other_offset_);
+    keep_state("older", older_, older_offset_);
     solver_.archive(flow);
     budget_.archive(flow["budget"]);
     flow.keep("top_speed", top_speed_);
@@ -147,8 +151,25 @@ class StokesFlow final : public QuasiStaticFlow {
     return all;
   }
 
+  /// Makes the other state a guess for the end of the step, by the line or parabola through the
+  /// states that are known.
+  void guess(const Step& step) {
+    const double ahead = step.length;
+    const double one = other_offset_;
+    const double two = older_offset_;
+    Blend blend{present_.data()};
+    if (one != 0 && !step.is_steady()) blend.terms[0] = {ahead / one, other_.data()};
+    if (two < one && one < 0 && !step.is_steady()) {
+      blend.terms[0].weight *= (ahead - two) / (one - two);
+      blend.terms[1] = {ahead * (ahead - one) / (two * (two - one)), older_.data()};
+    }
+    Blends<B>::store(solver_.stokes().entries(), blend, older_.data());
+    std::swap(other_, older_);
+    older_offset_ = std::exchange(other_offset_, ahead);
+  }
+
   void solve_present(double time) {
-    iteration_.solve(time, problem_.solver.tolerance, present_.data());
+    iteration_.solve(time, {problem_.solver.tolerance}, present_.data());
     is_solved_ = true;
     settle();
     if (time == 0) budget_ = inflow();
@@ -162,9 +183,9 @@ class StokesFlow final : public QuasiStaticFlow {
 
   /// The mean of two states.
   void store_flows(const double* start, const double* end) {
-    for (int axis = 0; axis < layout_.dimensions; ++axis)
+    for (int axis = 0; flows_ && axis < layout_.dimensions; ++axis)
       FlowProbes<B>::store_flows(mesh_, axis, layout_.field(start, axis), layout_.field(end, axis),
-                                 flows_.fields()[axis]);
+                                 flows_->fields()[axis]);
     ++revision_;
   }
 
@@ -175,8 +196,10 @@ class StokesFlow final : public QuasiStaticFlow {
   BlockVectorLayout layout_;
   Buffer<B> present_;
   Buffer<B> other_;          ///< the last attempt or, before one, the state a step ago
-  double other_offset_ = 0;  ///< its time from the present; 0 if it is no guide
-  Velocity<B> flows_;
+  Buffer<B> older_;          ///< the one before that
+  double other_offset_ = 0;  ///< their times from the present; 0 if a state is no guide
+  double older_offset_ = 0;
+  std::optional<Velocity<B>> flows_;  ///< for scalars
   Index revision_ = 0;
   bool is_solved_ = false;
 
@@ -196,18 +219,22 @@ std::unique_ptr<QuasiStaticFlow> make_stokes_flow(Mesh<B>& mesh, const Problem& 
 
 double stokes_fields(const Problem& problem) {
   const int dimensions = problem.grid.dimensions;
+  const bool is_uniform = problem.flow.viscosity.is_constant();
   const bool masked = !problem.active.is_constant() || !problem.solids.empty();
-  // GMRES's two bases; then the states, the weights, the load and the solvers' work.
-  const double vectors = 2 * StokesSolver<Cpu>::restart + 1 + (problem.time ? 8 : 7);
-  const double block =
-      1 + dimensions + multigrid_fields(problem.grid.cells(), dimensions, dimensions);
-  const double viscosity = dimensions == 2 ? 3 : 5;
-  const double velocities = 3 + ViscousSolver<Cpu>::most_slow_modes;
-  const double regions = 5 + dimensions;
   const bool iterates = problem.flow.viscosity.names(pressure_variable(problem)) ||
                         problem.flow.viscosity.names(strain_rate_variable(problem));
-  return (dimensions + 1) * (vectors + block + (iterates ? 19 : 0)) + viscosity + regions +
-         velocities * dimensions + 3 + (masked ? 1 : 0);
+  const bool varies = problem.time || iterates || flow_follows_scalars(problem);
+  const double viscosities = dimensions == 2 ? 2 : 4;
+  // Those of MINRES, its residual, the states and the weights.
+  const double vectors = Minres<Cpu>::vectors + 1 + (varies ? 3 : 1) + 0.5 + (iterates ? 19 : 0);
+  const double coefficients = (viscosities + (masked ? 2 : 1) * dimensions) / 2;
+  const double coarse_levels = (3.5 * dimensions + coefficients) / (dimensions == 2 ? 2.7 : 5.5);
+  double fields = (dimensions + 1) * vectors + viscosities + coefficients + coarse_levels +
+                  (problem.scalars.empty() ? 0 : dimensions) + (masked ? 4 : 0);
+  // A viscosity that varies may prove mild, and need neither Darcy's matrix nor stiff bodies.
+  if (masked || !is_uniform)
+    fields += 1 + dimensions + multigrid_fields(problem.grid.cells(), dimensions, dimensions);
+  return fields + (is_uniform ? 0 : 1.5 * dimensions);
 }
 
 #define SEPTA_STOKES_FLOW(B)                                                           \

@@ -7,13 +7,13 @@ namespace septa {
 namespace {
 
 template <class B>
-void store_weights(B backend, const WallStress& view, int field, double* weights) {
+void store_weights(B backend, const WallStress& view, int field, float* weights) {
   const auto weigh = [=] SEPTA_HD(Cell cell) {
     const Geometry& geometry = view.plain.geometry;
     weights[cell] = 0;
     if (field < geometry.domain.dimensions) {
       const double diagonal = view.is_inner(cell, field) ? view.diagonal(cell, field) : 0;
-      if (diagonal > 0) weights[cell] = 1 / std::sqrt(diagonal);
+      if (diagonal > 0) weights[cell] = weight_for(diagonal);
       return;
     }
     const bool is_near = view.walls.is_near(cell);
@@ -29,43 +29,63 @@ void store_weights(B backend, const WallStress& view, int field, double* weights
       if (area > 0) yield += area * area / view.diagonal(face, axis_of(side));
     }
     const double whole = geometry.volume(cell) / (2 * view.plain.viscosity[cell]);
-    weights[cell] = 1 / std::sqrt(yield > 0 ? std::fmin(yield, whole) : whole);
+    weights[cell] = weight_for(yield > 0 ? std::fmin(yield, whole) : whole);
   };
   for_each_cell(backend, "stokes_weights", view.plain.geometry.domain, seldom(weigh));
 }
 
-/// Stresses are formed from differences, so a stiff body's translation costs no accuracy.
-template <int Dimensions, int A, class B>
-void store_net_force(B backend, const StressView& on, const double* weights, VelocityView u,
-                     CellView<const double> pressure, const double* load, double* force) {
+/// As if there were no obstacles. Per cell in 3-D: 76 bytes read and 32 written, beside the load.
+template <int Dimensions, class B>
+void store_residual(B backend, const StressView& on, const float* weights, const double* state,
+                    const double* load, double* result) {
   const StressView view = on;
-  for_each_cell(backend, "stokes_force", view.geometry.domain, [=] SEPTA_HD(Cell node) {
+  const BlockVectorLayout layout{view.geometry.domain.size, Dimensions};
+  const VelocityView u = layout.view(state);
+  CellView<const double> pressure = layout.pressure(state);
+  const Index size = layout.field_size;
+  for_each_cell(backend, "stokes_residual", view.geometry.domain, [=] SEPTA_HD(Cell node) {
     const Geometry& geometry = view.geometry;
-    double sum = pressure == nullptr ? 0 : -face_gradient(geometry, pressure, node, A);
+    std::array<double, Dimensions + 1> found;  // NOLINT(*-member-init)
     SEPTA_UNROLL
-    for (int axis = 0; axis < Dimensions; ++axis)
-      sum += (view.stress(u, node, A, axis, true) - view.stress(u, node, A, axis, false)) *
-             inverse_extent(geometry, node, A, axis);
-    // The nodes of an open side keep their load, for OpenSides.
-    const double inner = geometry.domain.is_cell(A, node.along(A) - 1) ? 1 : 0;
-    const double net = (load == nullptr ? 0 : load[node]) + inner * sum * view.volume(node, A);
-    force[node] = weights[node] == 0 ? 0 : net;
+    for (int a = 0; a < Dimensions; ++a) {
+      const double push = (pressure[node - geometry.domain.step(a)] - pressure[node]) *
+                          geometry.flat_area(node, a);
+      // OpenSides puts the nodes of an open side right.
+      found[a] = (weights[a * size + node] == 0 ? 0 : 1) *
+                 ((load == nullptr ? 0 : load[a * size + node]) + push +
+                  view.force<Dimensions>(u, node, a));
+    }
+    found[Dimensions] = divergence<Dimensions>(geometry, u, node) * geometry.flat_area(node, 0) *
+                        geometry.width(node, 0);
+    SEPTA_UNROLL
+    for (int field = 0; field <= Dimensions; ++field) result[field * size + node] = found[field];
   });
 }
 
 template <class B>
-void correct_near_walls(B backend, const Range& window, const WallStress& view, int a,
-                        VelocityView u, CellView<const double> pressure, double* force) {
+void correct_near_walls(B backend, const Range& window, const WallStress& near, VelocityView u,
+                        CellView<const double> pressure, VelocityFields forces,
+                        CellView<double> outflow) {
+  WallStress view = near;
+  view.walls.motion = nullptr;
   const auto correct = [=] SEPTA_HD(Cell node) {
-    if (view.walls.band[node] <= 0 || !view.is_inner(node, a)) return;
+    if (view.walls.band[node] == 0) return;
     const Geometry& geometry = view.plain.geometry;
-    const WallNode own = view.walls.node(node, a);
-    const Cell below = geometry.domain.shifted(node, a, -1);
-    const double closed =
-        pressure == nullptr ? 0 : (1 - own.open) * (pressure[node] - pressure[below]);
-    force[node] += geometry.flat_area(node, a) *
-                       (closed - view.false_stress(u, node) + view.false_stress(u, below)) -
-                   (own.drag > 0 ? view.wall_force(&u, node, a, own) : 0);
+    if (view.walls.band[node] < 0) {
+      outflow[node] = 0;
+      return;
+    }
+    outflow[node] = -view.walls.convergence(u, node) * geometry.volume(node);
+    const double false_stress = view.false_stress(u, node);
+    for (int a = 0; a < geometry.domain.dimensions; ++a) {
+      if (!view.is_inner(node, a)) continue;
+      const WallNode own = view.walls.node(node, a);
+      const Cell below = geometry.domain.shifted(node, a, -1);
+      const double closed = (1 - own.open) * (pressure[node] - pressure[below]);
+      forces[a][node] +=
+          geometry.flat_area(node, a) * (closed - false_stress + view.false_stress(u, below)) -
+          (own.drag > 0 ? view.wall_force(&u, node, a, own) : 0);
+    }
   };
   for_each_cell(backend, "stokes_walls", window, seldom(correct));
 }
@@ -111,13 +131,6 @@ struct StokesExchange {
   }
 };
 
-template <int Dimensions, class B>
-void store_outflow(B backend, const Geometry& geometry, VelocityView u, double* outflow) {
-  for_each_cell(backend, "stokes_outflow", geometry.domain, [=] SEPTA_HD(Cell cell) {
-    outflow[cell] = divergence<Dimensions>(geometry, u, cell) * geometry.volume(cell);
-  });
-}
-
 /// Each cell takes a quarter of its volume from each of its edges.
 template <int Dimensions, class B>
 double sum_dissipation(B backend, const WallStress& near, VelocityView u) {
@@ -156,16 +169,16 @@ StokesOperator<B>::StokesOperator(Mesh<B>& mesh, const Problem& problem, const V
       obstacles_(mesh, problem, 1),
       viscosity_(mesh, problem, scalars),
       boundaries_(mesh, problem.flow, obstacles_, {1, viscosity_.edges(), true}),
-      view_{mesh.geometry().uncut(), viscosity_.centres(), viscosity_.edges()},
+      view_{{mesh.geometry().uncut(), {viscosity_.centres(), viscosity_.centres(), viscosity_.centres()}, viscosity_.edges()}, viscosity_.centres()},
       weights_(layout_.size()) {}
 
 template <class B>
-bool StokesOperator<B>::set_time(double time) {
+bool StokesOperator<B>::set_time(double time, CellView<double> scratch) {
   if (obstacles_.move()) obstacles_.move_to(time);
   obstacles_.set_time(0, time);
   boundaries_.set_time(time);
   if (obstacles_.change_shape()) boundaries_.follow_obstacles(0);
-  const bool has_new_viscosity = viscosity_.update(time);
+  const bool has_new_viscosity = viscosity_.update(time, scratch);
   if (std::exchange(revision_, obstacles_.revision()) == obstacles_.revision() &&
       !has_new_viscosity)
     return false;
@@ -206,40 +219,40 @@ void StokesOperator<B>::fill_halos_of_change(double* change) const {
 }
 
 template <class B>
-void StokesOperator<B>::net_force(int a, const VelocityView& u, CellView<const double> pressure,
-                                  const double* load, double* force) const {
-  constexpr std::array kernels{store_net_force<2, 0, B>, store_net_force<2, 1, B>,
-                               store_net_force<3, 0, B>, store_net_force<3, 1, B>,
-                               store_net_force<3, 2, B>};
-  kernels[(layout_.dimensions == 2 ? 0 : 2) + a](B{}, view_, layout_.field(weights(), a), u,
-                                                 pressure, load, force);
-  if (obstacles_.exist())
-    correct_near_walls(B{}, obstacles_.window(), wall_stress(), a, u, pressure, force);
-  open_sides().net_force(a, u, pressure, load, force);
-}
-
-template <class B>
-void StokesOperator<B>::net_outflow(const VelocityView& u, double* outflow) const {
-  (layout_.dimensions == 2 ? store_outflow<2, B> : store_outflow<3, B>)(B{}, view_.geometry, u,
-                                                                        outflow);
-  if (!obstacles_.exist()) return;
-  WallView walls = obstacles_.view();
-  walls.motion = nullptr;
-  const auto correct = [=] SEPTA_HD(Cell cell) {
-    if (walls.band[cell] != 0)
-      outflow[cell] = -walls.convergence(u, cell) * walls.geometry().volume(cell);
-  };
-  for_each_cell(B{}, "stokes_wall_outflow", obstacles_.window(), seldom(correct));
-}
-
-template <class B>
 void StokesOperator<B>::residual(const double* state, const double* load, double* result) const {
+  (layout_.dimensions == 2 ? store_residual<2, B> : store_residual<3, B>)(B{}, view_, weights(),
+                                                                          state, load, result);
+  if (obstacles_.exist())
+    correct_near_walls(B{}, obstacles_.window(), wall_stress(), layout_.view(state),
+                       layout_.pressure(state), layout_.velocity(result), layout_.pressure(result));
   for (int a = 0; a < layout_.dimensions; ++a)
-    net_force(a, layout_.view(state), layout_.pressure(state),
-              load == nullptr ? nullptr : layout_.field(load, a), layout_.field(result, a));
-  net_outflow(layout_.view(state), layout_.pressure(result));
+    open_sides().net_force(a, layout_.view(state), layout_.pressure(state),
+                           load == nullptr ? nullptr : layout_.field(load, a),
+                           layout_.field(result, a));
   if (load != nullptr && obstacles_.move())
     Vectors<B>::combine(mesh_.domain(), -1, layout_.pressure(load), 1, layout_.pressure(result));
+}
+
+template <class B>
+void StokesOperator<B>::dot(const double* a, const double* b, double* result) const {
+  const float* weights = weights_.data();
+  global_reduce(
+      B{}, "stokes_dot", entries_,
+      [=] SEPTA_HD(Cell n) { return Sum{{(weights[n] == 0 ? 0 : 1) * a[n] * b[n]}}; },
+      StoreSum{result});
+}
+
+template <class B>
+auto StokesOperator<B>::measure_and_negate(const double* state, double* residual) const -> Sizes {
+  const float* weights = weights_.data();
+  const auto squares = global_total(B{}, "stokes_norm", entries_, [=] SEPTA_HD(Cell n) {
+    const double weight = weights[n];
+    const double left = weight * residual[n];
+    const double term = state[n] / (weight == 0 ? HUGE_VAL : weight);
+    residual[n] = (weight == 0 ? 0 : -1) * residual[n];
+    return Totals<2>{{left * left, term * term}};
+  });
+  return {std::sqrt(squares.sum(0)), 2e-15 * std::sqrt(squares.sum(1))};
 }
 
 template <class B>

@@ -22,6 +22,7 @@ class StokesOperator {
   const Obstacles<B>& obstacles() const { return obstacles_; }
   const VelocityBoundaries<B>& boundaries() const { return boundaries_; }
   VelocityBoundaries<B>& boundaries() { return boundaries_; }
+  const Viscosity<B>& viscosity() const { return viscosity_; }
   Viscosity<B>& viscosity() { return viscosity_; }
   const StressView& view() const { return view_; }
   WallStress wall_stress() const { return {view_, obstacles_.view()}; }
@@ -34,29 +35,32 @@ class StokesOperator {
     return viscosity_.varies() || boundaries_.varies_in_time() || obstacles_.change_shape() ||
            obstacles_.velocity_varies();
   }
-  /// Returns true if the matrix has changed.
-  bool set_time(double time);
+  /// Returns true if the matrix has changed. `scratch` is a field.
+  bool set_time(double time, CellView<double> scratch);
   /// Takes effect at the next set_time().
   void freeze(CellView<const double> liquid) { obstacles_.freeze(liquid); }
   /// Adds what the walls' velocities and the open sides' pressures bring, to a block vector.
   void add_boundary_loads(double* load) const;
   /// A block vector that scales each row to the square root of a power: 1/√diagonal for momentum,
   /// and the same for the Schur complement. It is 0 wherever there is no unknown.
-  const double* weights() const { return weights_.data(); }
+  const float* weights() const { return weights_.data(); }
 
   /// Sets the velocity on the sides, and all halos.
   void apply_boundaries(double* state) const;
   /// The same for a change of the state, to which the sides add nothing.
   void fill_halos_of_change(double* change) const;
 
-  /// The load on component a less the viscous and pressure forces that resist it, and 0 at nodes
-  /// that are not free. The pressure and the load may be null.
-  void net_force(int a, const VelocityView& u, CellView<const double> pressure, const double* load,
-                 double* force) const;
-  /// The volume that leaves each cell.
-  void net_outflow(const VelocityView& u, double* outflow) const;
-  /// Both of them, as a block vector.
+  /// A block vector: the load less the viscous and pressure forces that resist it, and the volume
+  /// that leaves each cell. The load may be null.
   void residual(const double* state, const double* load, double* result) const;
+  /// a·b over the unknowns, into device memory.
+  void dot(const double* a, const double* b, double* result) const;
+  struct Sizes {
+    double norm;
+    double rounding;  ///< what the last digits of the state can leave of that
+  };
+  /// Measures a residual by the weights, and then negates it.
+  Sizes measure_and_negate(const double* state, double* residual) const;
 
   /// The power that viscosity turns into heat.
   double dissipation(const VelocityView& u) const;
@@ -72,7 +76,7 @@ class StokesOperator {
   Viscosity<B> viscosity_;
   VelocityBoundaries<B> boundaries_;
   StressView view_;
-  Buffer<B> weights_;
+  Buffer<B, float> weights_;
 };
 
 }  // namespace septa

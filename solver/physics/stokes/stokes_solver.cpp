@@ -8,7 +8,6 @@
 #include "kernels/instantiate.hpp"
 #include "kernels/stopwatch.hpp"
 #include "solver/linear/history.hpp"
-#include "solver/linear/vectors.hpp"
 
 namespace septa {
 namespace {
@@ -23,11 +22,9 @@ StokesSolver<B>::StokesSolver(Mesh<B>& mesh, const Problem& problem, const Varia
       stokes_(mesh, problem, scalars),
       force_(stokes_, problem, scalars),
       null_spaces_(stokes_, problem),
-      load_(stokes_.layout().size()),
-      residual_(load_.size()),
-      work_(load_.size()),
-      correction_(load_.size()) {
-  record_.method = name_of(Method::gmres);
+      room_((Minres<B>::vectors + 1) * stokes_.layout().size()),
+      minres_(stokes_.entries(), room_.data()) {
+  record_.method = "minres";
   record_.preconditioner = name_of(Preconditioning::multigrid);
   if (!flow_follows_scalars(problem) && !stokes_.viscosity().follows_flow()) load(0);
 }
@@ -37,163 +34,143 @@ void StokesSolver<B>::apply(double* x, double* y, const double* w, double* dot) 
   stokes_.fill_halos_of_change(x);
   fill_halo(B{}, stokes_.mesh().domain(), stokes_.layout().pressure(x));
   stokes_.residual(x, nullptr, y);
-  BlockVectors<B>::multiply(stokes_.entries(), -1, stokes_.weights(), y, y);
-  Vectors<B>::dot(stokes_.entries(), w, y, dot);
+  stokes_.dot(w, y, dot);
 }
 
 /// Returns the weighted norm of the right-hand side, which is the residual of the fluid at rest.
 template <class B>
 double StokesSolver<B>::load(double time) {
   time_ = time;
-  if (stokes_.set_time(time)) is_set_up_ = false;
-  null_spaces_.update(work_.data());
+  if (stokes_.set_time(time, vector(0))) is_set_up_ = false;
+  null_spaces_.update(vector(0));
   note(stokes_.boundaries().remark());
-  force_.sample(time, load_.data());
-  correction_.zero();
-  stokes_.apply_boundaries(correction_.data());
-  stokes_.residual(correction_.data(), load_.data(), residual_.data());
-  note(null_spaces_.require_balance(residual_.data(), time));
-  return weigh(residual_.data());
+  force_.sample(time, right_hand_side());
+  double* at_rest = vector(0);
+  B::fill_bytes(at_rest, 0, stokes_.layout().size() * sizeof(double));
+  stokes_.apply_boundaries(at_rest);
+  stokes_.residual(at_rest, right_hand_side(), residual());
+  note(null_spaces_.require_balance(residual(), time));
+  null_spaces_.balance(residual());
+  return stokes_.measure_and_negate(at_rest, residual()).norm;
 }
 
 template <class B>
 void StokesSolver<B>::set_up() {
   if (std::exchange(is_set_up_, true)) return;
   const Stopwatch stopwatch(record_.setup_seconds);
-  if (!gmres_) {
-    gmres_ = make_gmres<B>(stokes_.entries(), restart);
-    preconditioner_.emplace(stokes_, null_spaces_);
-  }
+  if (!preconditioner_) preconditioner_.emplace(stokes_, null_spaces_, room_.data());
   preconditioner_->refresh();
   B::synchronize();
 }
 
 template <class B>
-double StokesSolver<B>::weigh(double* residual) {
-  null_spaces_.balance(residual);
-  BlockVectors<B>::multiply(stokes_.entries(), 1, stokes_.weights(), residual, residual);
-  return Vectors<B>::combine(stokes_.entries(), 1, residual, 0, residual);
+auto StokesSolver<B>::find_residual(double* state) -> Sizes {
+  stokes_.apply_boundaries(state);
+  stokes_.residual(state, right_hand_side(), residual());
+  null_spaces_.balance(residual());
+  return stokes_.measure_and_negate(state, residual());
 }
 
 template <class B>
-double StokesSolver<B>::find_residual(double* state) {
-  stokes_.residual(state, load_.data(), residual_.data());
-  return weigh(residual_.data());
-}
-
-/// The weighted residual whose smoothest error would dissipate about as much as the flow itself.
-template <class B>
-double StokesSolver<B>::flow_scale(const double* state) const {
-  const Int3 cells = stokes_.mesh().domain().global_cells;
-  return std::sqrt(stokes_.dissipation(stokes_.layout().view(state))) / std::ranges::max(cells);
-}
-
-template <class B>
-double StokesSolver<B>::solve(double time, double tolerance, double* state, double gain) {
+double StokesSolver<B>::solve(double time, const StokesGoal& goal, double* state) {
   const double rhs_norm = load(time);
   if (!std::isfinite(rhs_norm))
     throw NumericalError("p: the Stokes equations overflow. Rescale the case's units");
   double miss = 0;
   if (rhs_norm == 0) {
-    B::fill_bytes(state, 0, load_.bytes());
+    B::fill_bytes(state, 0, stokes_.layout().size() * sizeof(double));
   } else {
     set_up();
     const Stopwatch stopwatch(record_.solve_seconds);
-    miss = iterate(rhs_norm, tolerance, gain, state);
+    miss = iterate(rhs_norm, goal, state);
   }
-  level(state);
-  return miss;
-}
-
-/// One cycle of GMRES. Returns the residual of the correction's own system, which is free of the
-/// rounding of the state: in a stiff body, that alone can exceed the tolerance.
-template <class B>
-double StokesSolver<B>::correct(double* state, double target, int& iterations) {
-  const Subdomain& entries = stokes_.entries();
-  work_.copy_from(residual_.data());
-  correction_.zero();
-  iterations += gmres_->improve(*this, *preconditioner_, work_.data(), correction_.data(), target,
-                                std::min(restart, settings_.max_iterations - iterations));
-  BlockVectors<B>::add_where(entries, stokes_.weights(), correction_.data(), state);
+  null_spaces_.remove_from(state);
   stokes_.apply_boundaries(state);
-  apply(correction_.data(), work_.data(), nullptr, nullptr);
-  return Vectors<B>::combine(entries, 1, residual_.data(), -1, work_.data());
+  return miss;
 }
 
 /// Most of the right-hand side may be hydrostatic, or the pull of a stiff plate, and say nothing of
-/// the velocity's accuracy. So the residual must also be small beside the flow that is found.
+/// the velocity's accuracy. So the residual must also be small beside the flow that is found: the
+/// smoothest error dissipates about (N × its residual)², on N cells along an axis.
 template <class B>
-double StokesSolver<B>::iterate(double rhs_norm, double tolerance, double gain, double* state) {
+double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double* state) {
+  const BlockVectorLayout& layout = stokes_.layout();
+  const int most_cells = std::ranges::max(stokes_.mesh().domain().global_cells);
+  double scale = 0;
+  const auto measure_flow = [&] {
+    stokes_.apply_boundaries(state);
+    scale = std::sqrt(std::max(stokes_.dissipation(layout.view(state)), 0.0)) / most_cells;
+  };
   const double round_off = epsilon * rhs_norm;
   double enough = round_off;
-  const auto target_for = [&](double scale) {
-    return std::max(tolerance * std::min(rhs_norm, scale), enough);
-  };
-  stokes_.apply_boundaries(state);
-  double norm = find_residual(state);
-  if (!(norm < rhs_norm)) {  // no guess is better than this one
-    B::fill_bytes(state, 0, load_.bytes());
-    stokes_.apply_boundaries(state);
-    norm = find_residual(state);
+  const auto target = [&] { return std::max(goal.tolerance * std::min(rhs_norm, scale), enough); };
+  const auto allowed = [&] { return std::max(target(), goal.accuracy * most_cells * scale); };
+  Sizes left = find_residual(state);
+  if (!(left.norm < rhs_norm)) {  // no guess is better than this one
+    B::fill_bytes(state, 0, layout.size() * sizeof(double));
+    left = find_residual(state);
   }
-  double scale = flow_scale(state);
-  const double miss = norm / target_for(scale);
-  if (scale > 0) enough = std::max(round_off, gain * norm);
+  measure_flow();
+  const double miss = left.norm / target();
+  if (scale > 0) enough = std::max(round_off, goal.gain * left.norm);
   int iterations = 0;
-  std::vector<ResidualSample> history{{0, norm / rhs_norm}};  // below 1 after a good guess
-  for (int stalls = 0; !(norm <= target_for(scale));) {
-    if (iterations >= settings_.max_iterations || stalls == 3 || !std::isfinite(norm))
+  int cycles = 0;
+  std::vector<ResidualSample> history{{0, left.norm / rhs_norm}};  // below 1 after a good guess
+  for (int stalls = 0; !(left.norm <= target());) {
+    if (iterations >= settings_.max_iterations || stalls == 3 || !std::isfinite(left.norm))
       throw NumericalError(
           fmt::format("p: Stokes flow did not converge: residual {:.2g} after {} iterations, "
                       "against {:.2g}. {}",
-                      norm / rhs_norm, iterations, target_for(scale) / rhs_norm,
+                      left.norm / rhs_norm, iterations, target() / rhs_norm,
                       iterations >= settings_.max_iterations
                           ? "Raise solver.max_iterations"
                           : "Narrow the range of flow.viscosity, or raise solver.tolerance"));
-    const double before = iterations == 0 ? norm : find_residual(state);
-    // One correction cannot gain more digits than its own rounding leaves.
-    const double aim = std::max(target_for(scale > 0 ? scale : before / 16) / 2, 1e-12 * before);
-    norm = correct(state, aim, iterations);
-    extend_history(history, gmres_->history(), rhs_norm, {iterations, norm / rhs_norm});
-    scale = flow_scale(state);
-    // A thin stiff plate magnifies what the velocity's solves leave undone.
-    const bool is_slow = !(norm < std::max(0.03 * before, 2 * aim));
-    const bool has_remedy = is_slow && preconditioner_->viscous().tighten();
-    stalls = has_remedy || norm < 0.9 * before ? 0 : stalls + 1;
+    const double before = left.norm;
+    // The flow that sets the aim shows only as the iteration goes on.
+    const int limit = settings_.max_iterations - iterations;
+    double aim = scale > 0 ? allowed() : 1e-3 * before;
+    int spent = minres_.improve(*this, *preconditioner_, residual(), state, aim, limit);
+    for (measure_flow(); allowed() < aim && allowed() < minres_.residual(); measure_flow()) {
+      aim = allowed();
+      spent = minres_.go_on(*this, *preconditioner_, residual(), state, 0.9 * aim);
+      if (minres_.residual() > aim) break;
+    }
+    iterations += spent;
+    cycles += spent + 1;
+    force_.sample(time_, right_hand_side());
+    left = find_residual(state);
+    extend_history(history, minres_.history(), rhs_norm, {iterations, left.norm / rhs_norm});
+    // In a stiff body the rounding of the velocity alone can exceed the tolerance.
+    if (minres_.residual() <= allowed() && left.norm <= allowed() + left.rounding) break;
+    stalls = left.norm < 0.9 * before ? 0 : stalls + 1;
   }
-  inner_iterations_ = std::max(inner_iterations_, preconditioner_->viscous().take_iterations());
+  cycles_ = std::max(cycles_, cycles);
   if (iterations > record_.iterations) record_.history = std::move(history);
   record_.iterations = std::max(record_.iterations, iterations);
-  if (gain == 0 || miss <= 1) record_.residual = std::max(record_.residual, norm / rhs_norm);
+  if (goal.gain == 0 || miss <= 1)
+    record_.residual = std::max(record_.residual, left.norm / rhs_norm);
   // What stirs a fluid at rest is the rounding of its weight.
   if (scale <= 256 * round_off && stokes_.boundaries().advection_rate() == 0 &&
       stokes_.obstacles().advection_rate() == 0)
-    B::fill_bytes(state, 0,
-                  stokes_.layout().dimensions * stokes_.layout().field_size * sizeof(double));
+    B::fill_bytes(state, 0, layout.dimensions * layout.field_size * sizeof(double));
   return miss;
-}
-
-template <class B>
-void StokesSolver<B>::level(double* state) {
-  null_spaces_.remove_from(state);
-  stokes_.apply_boundaries(state);
 }
 
 template <class B>
 std::vector<SolidLoad> StokesSolver<B>::loads(const double* state) {
   std::vector<SolidLoad> all(stokes_.mesh().solids().size());
-  if (!all.empty()) force_.store(time_, correction_.data());
+  if (!all.empty()) force_.store(time_, vector(0));
   for (int solid = 0; solid < std::ssize(all); ++solid)
-    all[solid] = stokes_.load_on_solid(solid, state, stokes_.layout().view(correction_.data()));
+    all[solid] = stokes_.load_on_solid(solid, state, stokes_.layout().view(vector(0)));
   return all;
 }
 
 template <class B>
 Named<SolveRecord> StokesSolver<B>::records() const {
   SolveRecord inner;
-  inner.method = name_of(Method::cg);
+  inner.method = record_.method;
   inner.preconditioner = record_.preconditioner;
-  inner.iterations = inner_iterations_;
+  inner.iterations = cycles_;
   inner.residual = record_.residual;
   return {{"p", record_}, {"velocity", inner}};
 }
@@ -202,9 +179,6 @@ template <class B>
 void StokesSolver<B>::archive(const ArchiveGroup& state) {
   state.keep("data_time", time_);
   if (state.is_loading()) load(time_);
-  if (state.is_loading() ? !state.takes("solver") : !preconditioner_) return;
-  if (state.is_loading()) set_up();
-  preconditioner_->viscous().archive(state["solver"]);
 }
 
 template <class B>

@@ -6,43 +6,83 @@
 
 namespace septa {
 
-struct StressView {
-  Geometry geometry;                   ///< uncut
-  CellView<const double> viscosity{};  ///< at the centres, and 0 where there is no fluid
-  std::array<const double*, 3> edges;  ///< the viscosity on the edges along each axis
+/// A velocity is anything that gives u[a][node].
+template <class Viscosity>
+struct Stresses {
+  Geometry geometry;                       ///< uncut
+  std::array<const Viscosity*, 3> normal;  ///< the viscosity at the centres, for each component
+  std::array<const Viscosity*, 3> edges;   ///< the viscosity on the edges along each axis
 
   /// Of a node's control volume.
   SEPTA_HD double volume(Cell node, int a) const { return node_volume(geometry, node, a); }
-  /// On one side of the control volume of a node of component a.
+  /// These two are on one side of the control volume of a node of component a.
+  SEPTA_HD double side_area(Cell node, int a, int axis) const {
+    return a == axis ? geometry.flat_area(node, a)
+                     : geometry.axis(a).spacing[node.along(a)] * geometry.width(node, 3 - a - axis);
+  }
   SEPTA_HD double side_viscosity(Cell node, int a, int axis, bool high) const {
     const Index above = node + (high ? geometry.domain.step(axis) : 0);
-    return a == axis ? viscosity[above - geometry.domain.step(a)] : edges[3 - a - axis][above];
+    return a == axis ? normal[a][above - geometry.domain.step(a)] : edges[3 - a - axis][above];
   }
+
+  /// ∂u_a/∂axis + ∂u_axis/∂a on one side of a node of component a.
+  template <class Velocity>
+  SEPTA_HD double deformation(const Velocity& u, Cell node, int a, int axis, bool high) const {
+    const double own = side_gradient(geometry, u[a], node, a, axis, high);
+    if (a == axis) return 2 * own;
+    const Cell crossing = geometry.domain.shifted(node, axis, high ? 1 : 0);
+    return own + side_gradient(geometry, u[axis], crossing, axis, a, false);
+  }
+  template <class Velocity>
+  SEPTA_HD double stress(const Velocity& u, Cell node, int a, int axis, bool high) const {
+    return side_viscosity(node, a, axis, high) * deformation(u, node, a, axis, high);
+  }
+  /// On a node's control volume. It is formed from differences, so a stiff body's translation costs
+  /// no accuracy.
+  template <int Dimensions, class Velocity>
+  SEPTA_HD double force(const Velocity& u, Cell node, int a) const {
+    double sum = 0;
+    SEPTA_UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis)
+      sum += (stress(u, node, a, axis, true) - stress(u, node, a, axis, false)) *
+             side_area(node, a, axis);
+    return sum;
+  }
+
+  /// The force per velocity with which a node's neighbour of the same component pulls on it.
+  SEPTA_HD double coupling(Cell node, int a, int axis, bool high) const {
+    if (geometry.domain.periodic[axis] && geometry.domain.global_cells[axis] == 1) return 0;
+    return (a == axis ? 2 : 1) * side_viscosity(node, a, axis, high) * side_area(node, a, axis) *
+           inverse_gap(geometry, node, a, axis, high);
+  }
+  /// The sum of the sizes of the entries in a node's row.
+  SEPTA_HD double magnitude(Cell node, int a) const {
+    double sum = 0;
+    for (int side = 0; side < 2 * geometry.domain.dimensions; ++side) {
+      const int axis = axis_of(side);
+      const double own = inverse_gap(geometry, node, a, axis, is_high(side));
+      sum += 2 * side_viscosity(node, a, axis, is_high(side)) * side_area(node, a, axis) *
+             (own + (a == axis ? own : inverse_extent(geometry, node, a, a)));
+    }
+    return sum;
+  }
+};
+
+struct StressView : Stresses<double> {
+  CellView<const double> viscosity{};  ///< at the centres, and 0 where there is no fluid
+
   /// The viscosity that multiplies an open node's drag.
   SEPTA_HD double wall_viscosity(Cell node, int a) const {
     const double above = viscosity[node];
     const double below = viscosity[node - geometry.domain.step(a)];
     return above > 0 && below > 0 ? 2 / (1 / above + 1 / below) : above + below;
   }
-
-  /// ∂u_a/∂axis + ∂u_axis/∂a on one side of a node of component a.
-  SEPTA_HD double deformation(const VelocityView& u, Cell node, int a, int axis, bool high) const {
-    const double own = side_gradient(geometry, u[a], node, a, axis, high);
-    if (a == axis) return 2 * own;
-    const Cell crossing = geometry.domain.shifted(node, axis, high ? 1 : 0);
-    return own + side_gradient(geometry, u[axis], crossing, axis, a, false);
-  }
-  SEPTA_HD double stress(const VelocityView& u, Cell node, int a, int axis, bool high) const {
-    return side_viscosity(node, a, axis, high) * deformation(u, node, a, axis, high);
-  }
-
-  /// The force per velocity with which a node's neighbour of the same component pulls on it.
-  SEPTA_HD double coupling(Cell node, int a, int axis, bool high) const {
-    if (geometry.domain.periodic[axis] && geometry.domain.global_cells[axis] == 1) return 0;
-    return (a == axis ? 2 : 1) * side_viscosity(node, a, axis, high) * volume(node, a) *
-           inverse_extent(geometry, node, a, axis) * inverse_gap(geometry, node, a, axis, high);
-  }
 };
+
+/// 1/√diagonal, within the range of floats.
+SEPTA_HD inline float weight_for(double diagonal) {
+  return static_cast<float>(std::fmin(std::fmax(1 / std::sqrt(diagonal), 1e-37), 1e37));
+}
 
 /// What walls change in those stresses; see wall_view.hpp.
 struct WallStress {

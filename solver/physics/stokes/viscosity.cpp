@@ -35,6 +35,22 @@ bool take_samples(B backend, const Geometry& geometry, CellView<const double> sa
 }
 
 template <class B>
+ViscositySpread find_spread(B backend, const Subdomain& domain, CellView<const double> centres) {
+  const auto found = global_total(backend, "viscosity_spread", domain, [=] SEPTA_HD(Cell cell) {
+    const double own = centres[cell];
+    double stiffest = own;
+    SEPTA_UNROLL
+    for (int side = 0; side < 6; ++side) {
+      const double next = centres[cell + outward(side) * domain.step(axis_of(side))];
+      stiffest = next > stiffest ? next : stiffest;
+    }
+    const double inverse = own > 0 ? 1 / own : 0;
+    return Totals<0, 3>{{inverse, own, stiffest * inverse}};
+  });
+  return {1 / found.max(0), found.max(1), found.max(2)};
+}
+
+template <class B>
 void average_to_edges(B backend, const Geometry& geometry, int along,
                       CellView<const double> centres, double* edges) {
   const int a = (along + 1) % 3;
@@ -59,7 +75,6 @@ Viscosity<B>::Viscosity(const Mesh<B>& mesh, const Problem& problem, const Varia
       scalars_(scalars),
       variables_(strain_rate_variable(problem) + 1),
       sampler_(mesh.geometry(), problem.flow.viscosity, Rule::positive, &variables_),
-      samples_(mesh.new_field()),
       centres_(mesh.new_field()) {
   for (int along = mesh.dimensions() == 2 ? 2 : 0; along < 3; ++along)
     edges_[along] = mesh.new_field();
@@ -73,7 +88,8 @@ Viscosity<B>::Viscosity(const Mesh<B>& mesh, const Problem& problem, const Varia
   }
   follow_scalars();
   // So that checking a case finds a bad value. Scalars have no values yet.
-  if (!value.follows_scalars()) sampler_.at_cells(0, samples_.data());
+  if (!value.follows_scalars()) sampler_.at_cells(0, centres_.data());
+  centres_.zero();
   ThinZones<B>::require_none(mesh.geometry(), sampler_);
 }
 
@@ -83,13 +99,14 @@ void Viscosity<B>::follow_scalars() {
 }
 
 template <class B>
-bool Viscosity<B>::update(double time) {
+bool Viscosity<B>::update(double time, CellView<double> scratch) {
   if (std::exchange(is_sampled_, true) && !varies()) return false;
   const Geometry geometry = mesh_.geometry().uncut();
   follow_scalars();
-  sampler_.at_cells(time, samples_.data());
-  if (!take_samples(B{}, geometry, samples_.data(), centres_.data())) return false;
+  sampler_.at_cells(time, scratch);
+  if (!take_samples(B{}, geometry, scratch, centres_.data())) return false;
   fill_halo(B{}, geometry.domain, centres_.data());
+  spread_ = find_spread(B{}, geometry.domain, centres_.data());
   for (int along = 0; along < 3; ++along)
     if (!edges_[along].empty())
       average_to_edges(B{}, geometry, along, centres_.data(), edges_[along].data());

@@ -6,6 +6,15 @@
 
 namespace septa {
 
+struct ViscositySpread {
+  double lowest = 1;
+  double highest = 1;
+  double largest_jump = 1;  ///< the ratio between two neighbours
+
+  /// True if it has no stiff bodies and no weak pockets to speak of.
+  bool is_mild() const { return highest <= (largest_jump <= 30 ? 3e3 : 200) * lowest; }
+};
+
 /// A viscosity at the cell centres, and its harmonic means on the edges.
 template <class B>
 class Viscosity {
@@ -21,8 +30,9 @@ class Viscosity {
   bool varies() const {
     return mesh_.moves() || sampler_.varies_in_time() || sampler_.value().follows_scalars();
   }
-  /// Samples it if it may have changed, and says whether it has.
-  bool update(double time);
+  /// Samples it if it may have changed, and says whether it has. `scratch` is a field.
+  bool update(double time, CellView<double> scratch);
+  const ViscositySpread& spread() const { return spread_; }
 
   CellView<const double> centres() const { return centres_.data(); }
   std::array<const double*, 3> edges() const {
@@ -38,9 +48,9 @@ class Viscosity {
   Buffer<B> pressure_;
   Buffer<B> strain_rate_;
   Sampler<B> sampler_;
-  Buffer<B> samples_;
   Buffer<B> centres_;
   std::array<Buffer<B>, 3> edges_;
+  ViscositySpread spread_;
   bool is_sampled_ = false;
 };
 

@@ -44,7 +44,7 @@ void ViscosityIteration<B>::guess(double time, double* state) {
   for (int n = 0; n < most_tries; ++n) {
     StrainRate<B>::fill(stokes_.mesh().domain(), std::exp(assumed),
                         stokes_.viscosity().strain_rate());
-    solver_.solve(time, 1e-2, state);
+    solver_.solve(time, {1e-2}, state);
     solver_.forget_residual();
     const double miss = std::log(store_strain_rate(state)) - assumed;
     if (!std::isfinite(miss) || std::abs(miss) < 0.2) return;
@@ -61,7 +61,7 @@ double ViscosityIteration<B>::improve(double time, double tolerance, double* sta
   const Subdomain velocities = as_one_vector(stokes_.mesh().domain(), layout.dimensions);
   show(state);
   change_.copy_from(state);
-  const double miss = solver_.solve(time, tolerance, state, 0.1);
+  const double miss = solver_.solve(time, {.tolerance = tolerance, .gain = 0.1}, state);
   Vectors<B>::combine(stokes_.entries(), 1, state, -1, change_.data());
   const double change = std::sqrt(Vectors<B>::inner(velocities, change_.data(), change_.data()));
   const double speed = std::sqrt(Vectors<B>::inner(velocities, state, state));
@@ -78,16 +78,16 @@ double ViscosityIteration<B>::improve(double time, double tolerance, double* sta
 }
 
 template <class B>
-void ViscosityIteration<B>::solve(double time, double tolerance, double* state) {
+void ViscosityIteration<B>::solve(double time, const StokesGoal& goal, double* state) {
   if (change_.empty()) {
-    solver_.solve(time, tolerance, state);
+    solver_.solve(time, goal, state);
     return;
   }
   stokes_.apply_boundaries(state);
   if (!show(state)) guess(time, state);
   anderson_.restart();
   double miss = 0;
-  const auto pass = [&](int /*number*/) { return miss = improve(time, tolerance, state); };
+  const auto pass = [&](int /*number*/) { return miss = improve(time, goal.tolerance, state); };
   if (!solve_by_picard(pass, {.most_iterations = 3000, .patience = 200}))
     throw NumericalError(fmt::format(
         "p: the flow and its viscosity do not come to agree: the residual stays at {:.2g} times "

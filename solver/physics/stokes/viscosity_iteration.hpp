@@ -14,7 +14,7 @@ class ViscosityIteration {
   explicit ViscosityIteration(StokesSolver<B>& solver);
 
   /// As in StokesSolver.
-  void solve(double time, double tolerance, double* state);
+  void solve(double time, const StokesGoal& goal, double* state);
   /// Hands a state to the viscosity. False if it is at rest, which leaves a strain rate of 1.
   bool show(const double* state);
 

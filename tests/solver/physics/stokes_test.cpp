@@ -151,6 +151,44 @@ flow:
   }
 }
 
+TEST_CASE_TEMPLATE("neither contrast nor stretching slows Stokes flow much", B, SEPTA_BACKENDS) {
+  const auto iterations = [](const std::string& text, const std::string& change) {
+    return Run<B>(text, {change}).finish().solves("p").iterations;
+  };
+  // The spheres end in single cells and rows of cells, and lie close to each other and to a wall.
+  const std::string spheres = R"yaml(
+grid: {cells: [19, 17, 18], size: [1, 1, 1], periodic: [x]}
+flow:
+  model: stokes
+  viscosity: "min((x-.3)^2 + (y-.3)^2 + (z-.7)^2, (x-.7)^2 + (y-.4)^2 + (z-.5)^2) < 0.025 ? c : 1"
+  force: [0, 0, x*(1 - x)])yaml";
+  CHECK(iterations(spheres, "parameters.c=1e8") < 1.5 * iterations(spheres, "parameters.c=1e3"));
+  const std::string cavity = R"yaml(
+grid: {cells: [65, 47], size: [1, 1]}
+flow: {model: stokes, viscosity: 1, boundaries: {ymax: {velocity: [1, 0]}}})yaml";
+  CHECK(iterations(cavity, "grid.stretch={x: {tanh: 2.5}, y: {sinh: 4}}") <
+        2 * iterations(cavity, "grid.cells=[32, 32]"));
+}
+
+TEST_CASE_TEMPLATE("solves within steps cost less than the steps do", B, SEPTA_BACKENDS) {
+  const std::string plume = R"yaml(
+grid: {cells: [21, 19], size: [1, 1]}
+flow: {model: stokes, viscosity: 100^(-T), buoyancy: {T: [0, 1e4]}, boundaries: {default: slip}}
+scalars:
+  T:
+    diffusivity: 1
+    initial: 1 - y + 0.1*cos(pi*x)*sin(pi*y)
+    boundaries: {ymin: {value: 1}, ymax: {value: 0}}
+time: {end: 0.003})yaml";
+  Run<B> usual(plume);
+  const Vector solved = Run<B>(plume, {"solver.tolerance=1e-12"}).finish().field("T");
+  const Vector shorter =
+      Run<B>(plume, {"solver.tolerance=1e-12", "time.tolerance=1e-6"}).finish().field("T");
+  CHECK(largest_difference(usual.finish().field("T"), solved) <
+        0.1 * largest_difference(solved, shorter));
+  CHECK(usual.total("max_divergence") < 1e-8 * 21 * largest(usual.field("v")));
+}
+
 TEST_CASE_TEMPLATE("a long stiff plate converges", B, SEPTA_BACKENDS) {
   // Gravity works on the plate's heavy end alone, and viscosity dissipates all of that.
   Run<B> run(R"yaml(
@@ -163,7 +201,7 @@ flow:
   run.finish();
   const double work = -0.1 * 0.05 * (run.at("v", {4.75, 0.825, 0}) + run.at("v", {4.75, 0.875, 0}));
   CHECK(6 * run.total("dissipation") == Approx(work).epsilon(1e-6).scale(0));
-  CHECK(run.solves("p").iterations < 90);
+  CHECK(run.solves("velocity").iterations < 400);
 }
 
 TEST_CASE_TEMPLATE("a maze of masked cells converges", B, SEPTA_BACKENDS) {
@@ -171,7 +209,7 @@ TEST_CASE_TEMPLATE("a maze of masked cells converges", B, SEPTA_BACKENDS) {
 grid: {cells: [64, 64], size: [1, 1], active: noise(1) < 0.2}
 flow: {model: stokes, viscosity: 1, force: [y, 0], boundaries: {ymax: {velocity: [1, 0]}}})yaml");
   CHECK(run.finish().total("max_divergence") < 64 * 1e-8);
-  CHECK(run.solves("p").iterations < 60);
+  CHECK(run.solves("velocity").iterations < 130);
 }
 
 TEST_CASE_TEMPLATE("a curved wall is far better than a staircase", B, SEPTA_BACKENDS) {
@@ -278,11 +316,12 @@ flow:
     default: slip
     xmin: &plug {velocity: ["t < 1 ? 1 + t : 5", 0]}
     xmax: *plug
+scalars: {c: {diffusivity: 1}}
 time: {end: 2})yaml",
                                      "test.yaml", {})
                               .problem;
   Mesh<B> mesh({.grid = problem.grid, .thickness = problem.thickness, .solids = {}});
-  const Variables no_scalars(1);
+  const Variables no_scalars(2);
   const auto flow = make_stokes_flow(mesh, problem, no_scalars);
   Index revision = 0;
   const auto check_speed = [&](double speed) {
