@@ -17,7 +17,7 @@ struct CgState {
 
   SEPTA_HD bool is_positive() const { return curvature > 0 && rho > 0; }
   SEPTA_HD double alpha() const { return stopped || !is_positive() ? 0 : rho / curvature; }
-  SEPTA_HD double beta() const { return stopped || previous_rho == 0 ? 0 : rho / previous_rho; }
+  SEPTA_HD double beta() const { return stopped ? 0 : rho / previous_rho; }
   SEPTA_HD void end_iteration(double residual_squared) {
     pending_step = alpha();
     previous_rho = rho;
@@ -30,13 +30,25 @@ void turn_direction(B backend, const Subdomain& domain, const CgState* scalars, 
                     double* p, double* x) {
   const Latest<B, CgState> state(scalars);
   for_each_cell(backend, "cg_direction", domain, [=] SEPTA_HD(Cell cell) {
-    const double old = p[cell];
     const double fresh = z[cell];
+    if (state->previous_rho == 0) {
+      p[cell] = fresh;
+      return;
+    }
+    const double old = p[cell];
     const double reached = x[cell];
     const double beta = state->beta();
     x[cell] = reached + state->pending_step * old;
     p[cell] = fresh + beta * old;
   });
+}
+
+template <class B>
+void take_last_step(B backend, const Subdomain& domain, const CgState* scalars, const double* p,
+                    double* x) {
+  const Latest<B, CgState> state(scalars);
+  for_each_cell(backend, "cg_last_step", domain,
+                [=] SEPTA_HD(Cell cell) { x[cell] += state->pending_step * p[cell]; });
 }
 
 template <class B>
@@ -95,7 +107,6 @@ class ConjugateGradients final : public QueuedMethod<B> {
       progress->start(target, limit);
       *state = {progress};
     });
-    direction_.zero();
     if (scaling != nullptr) preconditioner.apply(r, z, &state->rho);
     const bool replayable = matrix.is_replayable() && preconditioner.is_replayable();
     const int iterations = this->iterate_until_stopped(replayable, [&] {
@@ -108,7 +119,7 @@ class ConjugateGradients final : public QueuedMethod<B> {
         update_and_scale_residual(B{}, domain, state, q, scaling, r, z);
       }
     });
-    turn_direction(B{}, domain, state, z, p, x);  // for the last pending step
+    take_last_step(B{}, domain, state, p, x);
     return iterations;
   }
 
