@@ -53,7 +53,8 @@ void multiply_stencil(B backend, const Subdomain& domain, const StencilView& mat
 }
 
 template <class B>
-StencilMatrix<B>::StencilMatrix(const Subdomain& domain, Bands bands, Symmetry symmetry)
+StencilMatrix<B>::StencilMatrix(const Subdomain& domain, Bands bands, Symmetry symmetry,
+                                const std::array<double*, 3>& lent)
     : domain_(domain), bands_(std::move(bands)), symmetry_(symmetry) {
   const auto new_diagonal = [&] { return diagonals_.emplace_back(domain.size).data(); };
   view_.bands = static_cast<int>(bands_.size());
@@ -61,7 +62,7 @@ StencilMatrix<B>::StencilMatrix(const Subdomain& domain, Bands bands, Symmetry s
   for (int a = 0; a < view_.bands; ++a) {
     view_.band.at(a) = bands_[a];
     view_.offset[a] = domain.offset(bands_[a]);
-    view_.lower[a] = new_diagonal();
+    view_.lower[a] = a < 3 && lent[a] != nullptr ? lent[a] : new_diagonal();
     view_.upper[a] = is_symmetric() ? view_.lower[a] - view_.offset[a] : new_diagonal();
   }
 }

@@ -42,7 +42,9 @@ void multiply_stencil(B backend, const Subdomain& domain, const StencilView& mat
 template <class B>
 class StencilMatrix {
  public:
-  StencilMatrix(const Subdomain& domain, Bands bands, Symmetry symmetry);
+  /// The first lower bands may lie in `lent` fields, whose halos are their owner's concern.
+  StencilMatrix(const Subdomain& domain, Bands bands, Symmetry symmetry,
+                const std::array<double*, 3>& lent = {});
 
   const Subdomain& domain() const { return domain_; }
   const Bands& bands() const { return bands_; }

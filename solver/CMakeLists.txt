@@ -42,6 +42,7 @@ septa_portable_sources(septa_physics UNIT ground
   finite_volume/ground/zone_budgets.cpp finite_volume/wells/bores.cpp
   finite_volume/wells/connections.cpp)
 septa_portable_sources(septa_physics UNIT coefficients
+  finite_volume/diffusion/conductance_loan.cpp
   finite_volume/diffusion/contacts.cpp finite_volume/initial_values.cpp
   finite_volume/diffusion/diffusion_operator.cpp finite_volume/diffusion/kirchhoff.cpp
   finite_volume/diffusion/medium.cpp finite_volume/diffusion/scalar_boundaries.cpp

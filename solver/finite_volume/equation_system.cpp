@@ -146,7 +146,7 @@ void EquationSystem<B>::prepare_solver() {
   if (is_elliptic()) {
     DiffusionOperator<B>& diffusion = equations_[0].diffusion();
     if (diffusion.has_kinks()) damping_.emplace(mesh_);
-    typename DiffusionSolver<B>::Jacobian jacobian;
+    typename DiffusionSolver<B>::Jacobian jacobian{.is_seldom_solved = !problem_.time};
     if (diffusion.is_nonlinear())
       jacobian.store = [this](double rate, const JacobianBlock& block) {
         equations_[0].store_jacobian(stage_.values[0], equations_[0].number(), argument(0), rate,

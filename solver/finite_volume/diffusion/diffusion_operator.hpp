@@ -31,6 +31,8 @@ class DiffusionOperator {
   const DiffusionEquation& equation() const { return equation_; }
   const DiffusionView& view() const { return view_; }
   const Medium<B>& medium() const { return medium_; }
+  /// For a ConductanceLoan.
+  std::array<FaceView<double>, 3> conductances() { return medium_.conductances(); }
   Storage<B>& storage() { return storage_; }
   const Storage<B>& storage() const { return storage_; }
   const ScalarBoundaries<B>& boundaries() const { return boundaries_; }

@@ -31,6 +31,18 @@ const Border<B>* border_of(const DiffusionOperator<B>& diffusion) {
   return connections == nullptr || connections->is_empty() ? nullptr : connections;
 }
 
+/// None unless the matrix's bands are just the conductances.
+template <class B>
+std::optional<ConductanceLoan<B>> borrow_conductances(DiffusionOperator<B>& diffusion) {
+  const Subdomain& domain = diffusion.mesh().domain();
+  if (diffusion.is_nonlinear() || diffusion.view().has_cross_terms() ||
+      diffusion.connections() != nullptr)
+    return std::nullopt;
+  for (int axis = 0; axis < domain.dimensions; ++axis)
+    if (domain.periodic[axis] && domain.global_cells[axis] == 1) return std::nullopt;
+  return ConductanceLoan<B>(domain, diffusion.conductances());
+}
+
 }  // namespace
 
 template <class B>
@@ -38,13 +50,15 @@ DiffusionSolver<B>::DiffusionSolver(DiffusionOperator<B>& diffusion, const Solve
                                     bool transient, Jacobian jacobian)
     : diffusion_(diffusion),
       jacobian_(std::move(jacobian)),
+      separable_(make_separable(diffusion.mesh(), settings, diffusion.uniform())),
+      loan_(jacobian_.is_seldom_solved && !separable_ ? borrow_conductances(diffusion)
+                                                      : std::nullopt),
       matrix_(diffusion.mesh().domain(),
               (diffusion.view().has_cross_terms() && jacobian_.border == nullptr
                    ? edge_stencil
                    : star_stencil)(diffusion.mesh().dimensions()),
-              jacobian_.symmetry),
+              jacobian_.symmetry, loan_ ? loan_->bands() : std::array<double*, 3>{}),
       regions_(diffusion),
-      separable_(make_separable(diffusion.mesh(), settings, diffusion.uniform())),
       solver_(matrix_, settings, separable_, separable_ ? Separability::exact : Separability::none,
               jacobian_.border != nullptr ? jacobian_.border : border_of(diffusion),
               /*is_elliptic=*/true),
@@ -119,7 +133,7 @@ void DiffusionSolver<B>::assemble(double rate) {
   const Stopwatch stopwatch(assembly_seconds_);
   const StencilView& matrix = matrix_.view();
   JacobianBlock block{matrix.centre};
-  for (int axis = 0; axis < diffusion_.mesh().dimensions(); ++axis) {
+  for (int axis = 0; !loan_ && axis < diffusion_.mesh().dimensions(); ++axis) {
     block.lower[axis] = matrix.lower[axis];
     if (!matrix_.is_symmetric()) block.upper[axis] = matrix.upper[axis];
   }
@@ -148,8 +162,11 @@ double DiffusionSolver<B>::solve(double rate, CellView<double> increment, double
   if (revised || diffusion_.data_varies()) check_sources(increment);
   if (revised || rate != assembled_rate_) assemble(rate);
   regions_.balance(rhs_.data());
-  const double residual = checked ? solver_.solve(rhs_.data(), increment, tolerance)
-                                  : solver_.solve_unchecked(rhs_.data(), increment, tolerance);
+  const auto run = [&] {
+    return checked ? solver_.solve(rhs_.data(), increment, tolerance)
+                   : solver_.solve_unchecked(rhs_.data(), increment, tolerance);
+  };
+  const double residual = loan_ ? loan_->during(run, assembly_seconds_) : run();
   regions_.remove_mean(increment);
   return residual;
 }

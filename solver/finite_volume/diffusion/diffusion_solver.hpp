@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "solver/finite_volume/diffusion/conductance_loan.hpp"
 #include "solver/finite_volume/diffusion/floating_regions.hpp"
 #include "solver/linear/separable_solver.hpp"
 #include "solver/linear/stencil_solver.hpp"
@@ -19,6 +20,8 @@ class DiffusionSolver {
     std::function<void(double rate, const JacobianBlock&)> store{};
     Symmetry symmetry = Symmetry::symmetric;
     const Border<B>* border = nullptr;  ///< has the wells and cross terms of an unsymmetric one
+    /// Solves are few, so a pass before and after each is worth the memory of a ConductanceLoan.
+    bool is_seldom_solved = false;
   };
 
   /// Throws InputError for sources that cannot balance, or settings that cannot work.
@@ -57,9 +60,10 @@ class DiffusionSolver {
 
   DiffusionOperator<B>& diffusion_;
   Jacobian jacobian_;
+  std::shared_ptr<SeparableInverse<B>> separable_;
+  std::optional<ConductanceLoan<B>> loan_;
   StencilMatrix<B> matrix_;
   FloatingRegions<B> regions_;
-  std::shared_ptr<SeparableInverse<B>> separable_;
   StencilSolver<B> solver_;
   Buffer<B> rhs_;
   Index assembled_revision_ = -1;
