@@ -62,8 +62,8 @@ template <class B>
 class Preconditioner {
  public:
   virtual ~Preconditioner() = default;
-  /// Call before the first apply() and whenever the matrix's values change. It allocates nothing,
-  /// and returns a remark for the user, usually empty.
+  /// Call before the first apply() and whenever the matrix's values change. As a rule only the
+  /// first call allocates. Returns a remark for the user, usually empty.
   virtual std::string refresh() = 0;
   /// z = M⁻¹ r and, unless `dot` is null, r·z.
   virtual void apply(double* r, double* z, double* dot) = 0;

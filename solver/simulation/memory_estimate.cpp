@@ -36,7 +36,18 @@ double krylov_fields(Method method, Method usual) {
   return method == Method::gmres ? 41 : (method == Method::bicgstab ? 5 : 2);
 }
 
-double solver_fields(const Problem& problem, int bands) {
+double hierarchy_fields(const Grid& grid, int bands, const TensorValue& medium) {
+  MultigridOutlook outlook{.is_layered = grid.layers != nullptr};
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    outlook.widths[axis] = grid.axes[axis].widths();
+    const FieldValue& along = medium.diagonal[axis];
+    outlook.is_layered = outlook.is_layered || !along.data.empty() ||
+                         (along.varies_in_space() && !along.same_as(medium.diagonal[0]));
+  }
+  return multigrid_fields(grid.cells(), grid.dimensions, bands, outlook);
+}
+
+double solver_fields(const Problem& problem, int bands, const TensorValue& medium = {}) {
   const SolverSettings& solver = problem.solver;
   double fields = 1 + bands + 2;  // the matrix, its right-hand side and the residual
   fields += krylov_fields(solver.method, Method::cg);
@@ -45,7 +56,7 @@ double solver_fields(const Problem& problem, int bands) {
   switch (solver.preconditioner) {
     case Preconditioning::automatic:
     case Preconditioning::multigrid:
-      return fields + multigrid_fields(problem.grid.cells(), problem.grid.dimensions, bands) +
+      return fields + hierarchy_fields(problem.grid, bands, medium) +
              (solver.format == MatrixFormat::csr ? csr : 0);
     case Preconditioning::fsai:
       return fields + 1 + (solver.format == MatrixFormat::csr ? 3 * csr : 1 + bands);
@@ -67,7 +78,12 @@ double diffusion_fields(const Problem& problem, const DiffusionEquation& equatio
   if (scheme == Scheme::explicit_steps) return fields + 2;
   if (scheme == Scheme::adi) return fields + dimensions - 1 + (problem.time->step ? 0 : 3);
   const int bands = equation.conductivity.is_full() ? dimensions * dimensions : dimensions;
-  return fields + solver_fields(problem, bands) + (problem.time ? 4 : 1);
+  // The bands of a steady, linear equation lie in its conductances.
+  const bool lends = !problem.time && bands == dimensions && !equation.saturation &&
+                     !equation.conductivity.diagonal[0].follows_scalars() &&
+                     problem.flow.wells.empty() && problem.flow.exchanges.empty();
+  return fields + solver_fields(problem, bands, equation.conductivity) - (lends ? bands : 0) +
+         (problem.time ? 4 : 1);
 }
 
 /// The share of the cells in a box around the solids, as far as a coarse lattice can tell.
@@ -120,7 +136,7 @@ double darcy_fields(const Problem& problem) {
   if (flow_follows_scalars(problem)) fields += dimensions + 1;
   // The wet shares and their slopes, an unsymmetric matrix, and the solver that follows its drift.
   if (flow.pressure.saturation)
-    fields += 5 * dimensions + (flow.pressure.saturation->soil ? 22 : 17);
+    fields += 5 * dimensions + (flow.pressure.saturation->soil ? 20 : 15);
   if (problem.grid.layers) fields += 2;
   if (!flow.barriers.empty()) fields += 2 * dimensions;
   if (!problem.zones.empty()) fields += 2 + dimensions + static_cast<double>(problem.zones.size());

@@ -65,6 +65,11 @@ TEST_CASE("line smoothing by rims and core is the same operator") {
                      "solver={tolerance: 1e-2, preconditioner: multigrid}"});
 }
 
+TEST_CASE("conditional coarsening is the same operator") {
+  for (const std::string periodic : {"[]", "[y]"})
+    same_bits_but_rounding("stretched", {"grid.periodic=" + periodic});
+}
+
 TEST_CASE("factorisations by rank, and other methods") {
   for (const std::string kind : {"ic0", "ssor", "fsai+ic0"})
     same_answer("masked", {"solver.preconditioner=" + kind});

@@ -22,120 +22,169 @@ struct FineStrand {
 };
 
 /// Null where the coarse level stores the entry in the neighbour's row, or has none.
+template <class Entry>
 struct CoarseStrand {
   Index across;  ///< from a coarse cell to the strand's middle
-  std::array<double*, 3> entries;
+  std::array<Entry*, 3> entries;
 };
 
-template <int Axis, bool HasEnds, class B, class End, class Middle>
-void multiply_strand(B backend, const Level& fine, const Level& coarse,
-                     FineStrand<End, Middle> from, CoarseStrand to) {
-  const Range layout = fine.domain;
-  const int cells = fine.domain.cells(Axis);
-  const int last = coarse.domain.cells(Axis) - 1;
+/// One kernel takes them plane by plane, while the weights are in cache.
+template <class End, class Middle, class Entry>
+struct Strands {
+  int count = 0;
+  std::array<FineStrand<End, Middle>, 8> from{};
+  std::array<CoarseStrand<Entry>, 8> to{};
+  double guarded = 0;
+
+  void add(FineStrand<End, Middle> fine, CoarseStrand<Entry> coarse) {
+    from.at(count) = fine;
+    to.at(count++) = coarse;
+  }
+};
+
+SEPTA_HD inline void put(double* entries, Index at, double value) {
+  if (entries != nullptr) entries[at] = value;
+}
+SEPTA_HD inline void put(float* entries, Index at, double value) {
+  if (entries != nullptr) entries[at] = rounded_down(value);
+}
+
+template <int Axis, bool HasEnds, class B, class End, class Middle, class Entry>
+void multiply_strands(B backend, const Level& fine, const Level& coarse,
+                      const Strands<End, Middle, Entry>& strands) {
+  const Halving<Axis> halving(fine, coarse);
+  const Range layout = coarse.domain;
   const Index step = fine.domain.stride[Axis];
   const Index previous = coarse.domain.stride[Axis];
-  // A row beyond the grid has no weight, and is replaced by one whose neighbours are in memory.
-  const Index before_first = fine.domain.is_split(Axis) ? -step : (cells - 1) * step;
-  const Index is_odd = cells % 2;
-  const Index starts_odd_ring =
-      fine.domain.first[Axis] == 0 ? fine.domain.global_cells[Axis] % 2 : 0;
+  // Around a ring the row itself stands in for its image, whose neighbours are not in memory.
+  const Index around = fine.domain.is_split(Axis) ? 0 : fine.domain.cells(Axis) * step;
   const double closes = coarse.domain.global_cells[Axis] == 1 ? 1 : 0;
-  const double guarded = to.entries[1] == coarse.centre ? guard : 0;
   const Weights* weights = coarse.weights;
-  for_each_cell(backend, "galerkin_product", coarse.domain, [=] SEPTA_HD(Cell cell) {
+  const Range all = layout.over(layout.box.with(2, 0, strands.count * layout.box.end[2]));
+  for_each_cell(backend, "galerkin_product", all, [=] SEPTA_HD(Cell task) {
     const auto end = [](const End* entries, Index at) { return HasEnds ? entries[at] : 0.0; };
-    const int position = cell.along(Axis);
-    const Index own = fine_place<Axis>(layout, cell);
-    // Factors, not branches: the CPU's loop would be compiled once for each combination.
-    const Index is_first = 1 - std::min(position, 1);
-    const Index is_odd_end = is_odd * (1 - std::min(last - position, 1));
-    const Index below = own - step + is_first * (before_first + step);
-    const Index above = own + step - is_odd_end * step;
+    const FineStrand<End, Middle> from = strands.from[task.k % strands.count];
+    const CoarseStrand<Entry> to = strands.to[task.k % strands.count];
+    const Cell cell = layout.cell(task.i, task.j, task.k / strands.count);
+    const Index own = halving.place(cell);
+    const Index is_first = 1 - std::min(cell.along(Axis), 1);
+    const Index below = own + halving.dropped_below(cell) * (is_first * around - step);
+    const Index above = halving.above(cell);
     const double of_below = weights[cell - previous].high;
     const double of_above = weights[cell].low;
 
     // The row of Pᵀ A, from two fine cells below to two above.
     const double far_low = of_below * end(from.below, below);
     const double low = of_below * from.middle[below] + end(from.below, own);
-    const double middle = of_below * end(from.above, below) + (1 + guarded) * from.middle[own] +
+    const double middle = of_below * end(from.above, below) +
+                          (1 + strands.guarded) * from.middle[own] +
                           of_above * end(from.below, above);
     const double high = end(from.above, own) + of_above * from.middle[above];
     const double far_high = of_above * end(from.above, above);
 
-    // The ends of an odd ring are both coarse cells, with nothing between them.
+    // Where no cell is dropped, the fine neighbour is the coarse one.
     const Index column = cell + to.across;
     const double low_to_low = weights[column - previous].low;
     const double low_to_own = weights[column - previous].high;
     const double high_to_own = weights[column].low;
     const double high_to_high = weights[column].high;
-    const auto one_or = [](double is_one, double weight) { return is_one + (1 - is_one) * weight; };
-    const double lower = far_low + low * one_or(starts_odd_ring * is_first, low_to_low);
-    const double upper = far_high + high * one_or(is_odd_end, high_to_high);
-    const double level =
-        middle + low * low_to_own + high * high_to_own + closes * (far_high + low * high_to_own);
-    if (to.entries[0] != nullptr) to.entries[0][cell] = lower;
-    if (to.entries[1] != nullptr) to.entries[1][cell] = level;
-    if (to.entries[2] != nullptr) to.entries[2][cell] = upper;
+    const auto or_one = [](double weight, int dropped) { return dropped * weight + (1 - dropped); };
+    put(to.entries[0], cell, far_low + low * or_one(low_to_low, halving.dropped_below(cell)));
+    put(to.entries[1], cell,
+        middle + low * low_to_own + high * high_to_own + closes * (far_high + low * high_to_own));
+    put(to.entries[2], cell, far_high + high * or_one(high_to_high, halving.dropped_above(cell)));
   });
 }
 
-CoarseStrand coarse_strand(const Level& coarse, int axis, Int3 middle) {
-  CoarseStrand strand{coarse.domain.offset(middle), {}};
+template <class Entry>
+CoarseStrand<Entry> coarse_strand(const Level& coarse, Entry* entries, int axis, Int3 middle) {
+  CoarseStrand<Entry> strand{coarse.domain.offset(middle), {}};
   for (std::size_t a = 0; a < coarse.bands.size(); ++a) {
     Int3 across = coarse.bands[a];
     across[axis] = 0;
     if (across == middle)
-      strand.entries.at(coarse.bands[a][axis] + 1) = coarse.entries + a * coarse.domain.size;
+      strand.entries.at(coarse.bands[a][axis] + 1) = entries + a * coarse.domain.size;
   }
-  if (middle == Int3{}) strand.entries[1] = coarse.centre;
   return strand;
 }
 
-template <int Axis, class B, class Entry>
-void multiply_strands(B backend, const Level& fine, const Level& coarse, const Entry* entries) {
-  const auto strand = [&](Int3 offset, const auto* middle) {
-    const auto end = [&](int along) -> const Entry* {
-      offset[Axis] = along;
-      const Neighbour* neighbour = fine.neighbour(offset);
-      return neighbour == nullptr ? nullptr : entries + neighbour->place;
-    };
-    return FineStrand<Entry, std::remove_cvref_t<decltype(*middle)>>{end(-1), middle, end(1)};
+template <class End, class Middle>
+FineStrand<End, Middle> fine_strand(const Level& fine, const End* entries, Int3 offset,
+                                    const Middle* middle) {
+  const auto end = [&](int along) -> const End* {
+    offset[fine.halved] = along;
+    const Neighbour* neighbour = fine.neighbour(offset);
+    return neighbour == nullptr ? nullptr : entries + neighbour->place;
   };
-  multiply_strand<Axis, true>(backend, fine, coarse, strand({}, fine.centre),
-                              coarse_strand(coarse, Axis, {}));
+  return {end(-1), middle, end(1)};
+}
+
+/// All but the strand through the diagonal.
+template <int Axis, class B, class From, class To>
+void multiply_outer_strands(B backend, const Level& fine, const Level& coarse, const From* entries,
+                            To* products) {
+  Strands<From, From, To> with_ends;
+  Strands<From, From, To> without_ends;
   for (const Neighbour& middle : fine.neighbours) {
     if (middle.offset[Axis] != 0) continue;
-    const CoarseStrand to = coarse_strand(coarse, Axis, middle.offset);
-    if (to.entries == std::array<double*, 3>{}) continue;
-    const auto from = strand(middle.offset, entries + middle.place);
-    from.below != nullptr ? multiply_strand<Axis, true>(backend, fine, coarse, from, to)
-                          : multiply_strand<Axis, false>(backend, fine, coarse, from, to);
+    const auto to = coarse_strand(coarse, products, Axis, middle.offset);
+    if (to.entries == std::array<To*, 3>{}) continue;
+    const auto from = fine_strand(fine, entries, middle.offset, entries + middle.place);
+    (from.below != nullptr ? with_ends : without_ends).add(from, to);
   }
+  multiply_strands<Axis, true>(backend, fine, coarse, with_ends);
+  multiply_strands<Axis, false>(backend, fine, coarse, without_ends);
+}
+
+template <int Axis, class B, class From>
+void multiply_lines(B backend, const Level& fine, const Level& coarse, const From* entries) {
+  if (fine.domain.is_split(Axis)) fill_halo(backend, fine.domain, fine.centre);
+  Strands<From, double, double> inner{.guarded = guard};
+  inner.add(fine_strand(fine, entries, {}, fine.centre),
+            coarse_strand(coarse, coarse.entries, Axis, {}));
+  inner.to[0].entries[1] = coarse.centre;
+  multiply_strands<Axis, true>(backend, fine, coarse, inner);
+  multiply_outer_strands<Axis>(backend, fine, coarse, entries, coarse.entries);
+}
+
+template <class B, class Diagonal, class Entry>
+void move_arrays(B backend, const Level& from, const Level& to, Diagonal* Level::*diagonal,
+                 Entry* Level::*entries) {
+  const Redistribution& move = from.move.value();
+  move.forward(backend, from.*diagonal, to.*diagonal);
+  for (Index band = 0; band < std::ssize(from.bands); ++band)
+    move.forward(backend, from.*entries + band * from.domain.size,
+                 to.*entries + band * to.domain.size);
+  share_entries(backend, to, to.*entries);
 }
 
 }  // namespace
 
 template <class B>
 void form_coarse_matrix(B backend, const Level& fine, const Level& coarse) {
-  if (fine.domain.is_split(fine.halved)) fill_halo(backend, fine.domain, fine.centre);
   fill_halo(backend, coarse.domain, coarse.weights);
+  if (coarse.surplus != nullptr) {
+    form_coarse_sums(backend, fine, coarse);
+    with_axis(fine.halved, [&](auto axis) {
+      multiply_outer_strands<axis>(backend, fine, coarse, fine.rounded_entries,
+                                   coarse.rounded_entries);
+    });
+    if (!coarse.move) share_entries(backend, coarse, coarse.rounded_entries);
+    return;
+  }
   with_axis(fine.halved, [&](auto axis) {
-    fine.rounded_entries != nullptr
-        ? multiply_strands<axis>(backend, fine, coarse, fine.rounded_entries)
-        : multiply_strands<axis>(backend, fine, coarse, fine.entries);
+    if constexpr (axis > 0)
+      fine.rounded_entries != nullptr
+          ? multiply_lines<axis>(backend, fine, coarse, fine.rounded_entries)
+          : multiply_lines<axis>(backend, fine, coarse, fine.entries);
   });
   if (!coarse.move) share_entries(backend, coarse, coarse.entries);
 }
 
 template <class B>
 void move_matrix(B backend, const Level& from, const Level& to) {
-  const Redistribution& move = from.move.value();
-  move.forward(backend, from.centre, to.centre);
-  for (Index band = 0; band < std::ssize(from.bands); ++band)
-    move.forward(backend, from.entries + band * from.domain.size,
-                 to.entries + band * to.domain.size);
-  share_entries(backend, to, to.entries);
+  from.surplus != nullptr ? move_arrays(backend, from, to, &Level::surplus, &Level::rounded_entries)
+                          : move_arrays(backend, from, to, &Level::centre, &Level::entries);
 }
 
 template void move_matrix(CompiledBackend, const Level&, const Level&);

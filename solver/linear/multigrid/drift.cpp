@@ -47,8 +47,7 @@ DriftMultigrid<B>::DriftMultigrid(const StencilMatrix<B>& matrix)
       symmetric_(matrix.domain(), matrix.bands(), Symmetry::symmetric),
       cycle_(make_multigrid(symmetric_)),
       factors_(make_triangular(matrix, Preconditioning::ilu0)),
-      residual_(matrix.domain().size),
-      correction_(matrix.domain().size) {}
+      spare_(matrix.view().bands > 1 ? 0 : matrix.domain().size) {}
 
 template <class B>
 std::string DriftMultigrid<B>::refresh() {
@@ -64,13 +63,15 @@ std::string DriftMultigrid<B>::refresh() {
 
 template <class B>
 void DriftMultigrid<B>::apply(double* r, double* z, double* dot) {
-  double* left = residual_.data();
+  // Once it is set up, the cycle reads only the diagonal of its matrix.
+  double* left = symmetric_.view().lower[0];
+  double* correction = spare_.empty() ? symmetric_.view().lower[1] : spare_.data();
   cycle_->apply(r, z, nullptr);
   matrix_.multiply(z, left);
   for_each_cell(B{}, "left_by_cycle", matrix_.domain(),
                 [=] SEPTA_HD(Cell cell) { left[cell] = r[cell] - left[cell]; });
-  factors_->apply(left, correction_.data(), nullptr);
-  store_product(B{}, matrix_.domain(), Corrected{z, correction_.data()}, z, r, dot);
+  factors_->apply(left, correction, nullptr);
+  store_product(B{}, matrix_.domain(), Corrected{z, correction}, z, r, dot);
 }
 
 template class DriftMultigrid<CompiledBackend>;

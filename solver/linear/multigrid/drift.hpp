@@ -23,8 +23,7 @@ class DriftMultigrid final : public Preconditioner<B> {
   StencilMatrix<B> symmetric_;
   PreconditionerPointer<B> cycle_;
   PreconditionerPointer<B> factors_;
-  Buffer<B> residual_;
-  Buffer<B> correction_;
+  Buffer<B> spare_;  ///< in place of a second band
   bool keeps_hierarchy_ = false;
 };
 

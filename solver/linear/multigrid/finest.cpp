@@ -9,6 +9,10 @@ namespace {
 /// Scaled entries below this are dropped, well before floats lose digits.
 constexpr double negligible = 0x1p-100;
 
+/// This share of the diagonal is added to a row's sum, so that rounding cannot make a nearly
+/// singular matrix indefinite.
+constexpr double least_surplus = 0x1p-51;
+
 /// Several of the caller's diagonals become one where an axis has a single cell.
 struct Diagonals {
   int count = 0;
@@ -43,6 +47,12 @@ void round_band(B backend, const Level& level, Turned source, Diagonals diagonal
 template <int Count, class B, class Rows>
 void balance_centre(B backend, const Level& level, Rows rows, Turned source, Diagonals whole_row,
                     double scale) {
+  if (float* surplus = level.surplus)
+    return for_each_cell(backend, "sum_rows", level.domain, [=] SEPTA_HD(Cell cell) {
+      const Index at = source(cell);
+      const double sum = sum_of<Count>(whole_row, at) + least_surplus * whole_row.fields[0][at];
+      surplus[cell] = static_cast<float>(rows.magnitude(cell) > 0 ? scale * sum : 0);
+    });
   double* centre = level.centre;
   for_each_cell(backend, "balance_centre", level.domain, [=] SEPTA_HD(Cell cell) {
     const double balanced = scale * sum_of<Count>(whole_row, source(cell)) - rows.sum(cell);

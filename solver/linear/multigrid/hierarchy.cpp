@@ -1,7 +1,6 @@
 #include "solver/linear/multigrid/hierarchy.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <tuple>
 
 #include "solver/linear/multigrid/sharing.hpp"
@@ -9,13 +8,15 @@
 namespace septa::multigrid {
 namespace {
 
-constexpr std::size_t array_alignment = 128;
 /// Long rows start on a 32-byte sector. The room before the first row holds its halo.
 constexpr int row_alignment = 4;
 
-Index stored_along(int axis, Index cells) {
-  return axis > 0 || cells < 32 ? cells + 2
-                                : (cells + 1 + row_alignment) / row_alignment * row_alignment;
+/// A halo that is never filled holds only zeros, so one can serve the ends of two short rows.
+Index stored_along(int axis, const Subdomain& domain) {
+  const Index cells = domain.cells(axis);
+  if (axis > 0) return cells + 2;
+  if (cells < 32) return cells + (domain.is_linked(0) ? 2 : 1);
+  return (cells + 1 + row_alignment) / row_alignment * row_alignment;
 }
 
 /// Less padded than the fields of a run, and with no halo across an axis of one cell.
@@ -29,7 +30,7 @@ Subdomain compacted(Subdomain domain) {
     domain.stride[axis] = has_halo ? size : 0;
     domain.periodic[axis] = domain.periodic[axis] && domain.global_cells[axis] > 1;
     if (axis > 0) domain.origin += domain.stride[axis];
-    if (has_halo) size *= stored_along(axis, domain.cells(axis));
+    if (has_halo) size *= stored_along(axis, domain);
   }
   domain.size = size + row_alignment;
   return domain;
@@ -43,9 +44,13 @@ Subdomain turned(Subdomain domain, Int3 axes) {
   return compacted(domain);
 }
 
-Subdomain halved(Subdomain domain, int axis) {
-  for (Int3* values : {&domain.box.end, &domain.first, &domain.global_cells})
-    (*values)[axis] = halve((*values)[axis]);
+Subdomain halved(const Level& fine) {
+  const int axis = fine.halved;
+  Subdomain domain = fine.domain;
+  const int end = fine.kept_before(domain.first[axis] + domain.cells(axis));
+  domain.first[axis] = fine.kept_before(domain.first[axis]);
+  domain.box.end[axis] = end - domain.first[axis];
+  domain.global_cells[axis] = fine.kept_before(domain.global_cells[axis]);
   return compacted(domain);
 }
 
@@ -94,43 +99,17 @@ void describe_stencil(Level& level) {
       level.neighbours, [=](const Neighbour& neighbour) { return neighbour.offset[axis] < 0; }));
 }
 
-/// The most that place_arrays() takes.
-double level_bytes(double size, int bands, Smoother smoother, bool is_finest) {
-  const bool points = smoother == Smoother::points;
-  const int each = is_finest ? 4 * bands + (points ? 20 : 24) : 8 * bands + (points ? 36 : 32);
-  return each * size + 6 * array_alignment;
-}
-
-double compact_size(Int3 cells) {
-  double size = 1;
-  for (int axis = 0; axis < 3; ++axis)
-    if (axis == 0 || cells[axis] > 1) size *= static_cast<double>(stored_along(axis, cells[axis]));
-  return size + row_alignment;
-}
-
-/// The most that the levels below the finest take, in any order of halving.
-double most_coarse_bytes(Int3 finest, bool is_star, Smoother smoother) {
-  Box halvings{{}, {1, 1, 1}};
-  for (int axis = smoother == Smoother::lines ? 1 : 0; axis < 3; ++axis)
-    halvings.end[axis] += std::bit_width(static_cast<unsigned>(finest[axis] - 1));
-  const Range states = Range::packed(halvings);
-  std::vector<double> most(halvings.size());
-  for (Index state = 1; state < halvings.size(); ++state) {
-    Int3 cells{};
-    int long_axes = 0;
-    int spread_axes = is_star ? 0 : 2;
-    for (int axis = 0; axis < 3; ++axis) {
-      const Index times = state / states.stride[axis] % halvings.end[axis];
-      cells[axis] = ((finest[axis] - 1) >> times) + 1;
-      long_axes += cells[axis] > 1 ? 1 : 0;
-      spread_axes += cells[axis] > 1 && times > 0 ? 1 : 0;
-      if (times > 0) most[state] = std::max(most[state], most[state - states.stride[axis]]);
+/// Between ranks, each halving keeps its own transfers, whose messages shrink with the grid.
+void join_transfers(std::span<Level> levels) {
+  Level* first = nullptr;
+  for (Level& level : levels) {
+    if (level.smooths) {
+      first = level.domain.is_split() ? nullptr : &level;
+    } else if (first != nullptr) {
+      ++first->span;
+      level.span = 0;
     }
-    constexpr std::array<Int3, 4> bands{{{0, 0, 0}, {1, 1, 1}, {2, 4, 4}, {3, 7, 13}}};
-    most[state] += level_bytes(compact_size(cells), bands[long_axes][std::min(spread_axes, 2)],
-                               smoother, false);
   }
-  return most.back();
 }
 
 }  // namespace
@@ -147,7 +126,8 @@ Int3 level_offset(Int3 offset, Int3 axes, const Subdomain& level) {
   return offset;
 }
 
-std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Bands& bands) {
+std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Bands& bands,
+                           bool joins) {
   std::vector<Level> levels;
   for (const Stage& stage : plan.stages) {
     Level level;
@@ -160,7 +140,7 @@ std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Bands&
       for (const Int3 band : bands)
         add_band(level.bands, level_offset(band, plan.axes, level.domain));
     } else {
-      level.domain = halved(levels.back().domain, levels.back().halved);
+      level.domain = halved(levels.back());
       level.bands = coarse_bands(levels.back(), level.domain);
       if (const auto other = coarse_split(level.domain, grid, plan.smoother, stage)) {
         Level& arrival = levels.emplace_back(level);
@@ -171,45 +151,20 @@ std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Bands&
     }
     describe_stencil(levels.emplace_back(std::move(level)));
   }
+  if (joins) join_transfers(levels);
   return levels;
 }
 
-std::size_t place_arrays(std::span<Level> levels, Smoother smoother, std::byte* memory) {
-  std::size_t used = 0;
-  const auto take = [&]<class T>(T*& array, Index count) {
-    array = memory == nullptr ? nullptr : reinterpret_cast<T*>(memory + used);
-    used += (count * sizeof(T) / array_alignment + 1) * array_alignment;
-  };
-  const bool lines = smoother == Smoother::lines;
-  for (Level& level : levels) {
-    const bool is_finest = &level == levels.data();
-    const Index size = level.domain.size;
-    const auto entries = static_cast<Index>(level.bands.size()) * size;
-    take(level.centre, size);
-    if (is_finest) {
-      take(level.rounded_entries, entries);
-    } else {
-      take(level.entries, entries);
-      take(level.weights, size);
-    }
-    if (lines || !is_finest) take(level.rhs, size);
-    if (lines || level.smooths) take(level.work, size);
-    if (!lines && level.smooths) take(level.relaxation, size);
-  }
-  return used;
-}
-
-double most_bytes(Int3 cells, double field_size, int bands) {
-  const bool is_star = bands <= 3;
-  double most = level_bytes(field_size, bands, Smoother::points, true) +
-                most_coarse_bytes(cells, is_star, Smoother::points);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (cells[axis] == 1) continue;
-    const Int3 turned = reordered(cells, axes_from(axis));
-    most = std::max(most, level_bytes(compact_size(turned), bands, Smoother::lines, true) +
-                              most_coarse_bytes(turned, is_star, Smoother::lines));
-  }
-  return most;
+std::vector<int> kept_positions(const Level& fine) {
+  const Subdomain& domain = fine.domain;
+  const int axis = fine.halved;
+  const int first = domain.first[axis];
+  const int before = first > 0 ? first - 1 : domain.global_cells[axis] - 1;
+  std::vector<int> positions{domain.is_cell(axis, -1) && !fine.keeps(before) ? -2 : -1};
+  for (int position = 0; position < domain.cells(axis); ++position)
+    if (fine.keeps(first + position)) positions.push_back(position);
+  positions.push_back(domain.cells(axis));
+  return positions;
 }
 
 }  // namespace septa::multigrid

@@ -1,7 +1,6 @@
 #pragma once
-// The levels: their grids, their stencils, and where their arrays lie in one block of memory.
+// The levels: their grids, their stencils and their arrays.
 
-#include <cstddef>
 #include <optional>
 #include <span>
 
@@ -10,10 +9,17 @@
 
 namespace septa::multigrid {
 
-/// Fine cell 2n is coarse cell n. Fine cell 2n + 1 takes these shares of coarse cells n and n + 1.
+/// The fine cell that is dropped between coarse cells n and n + 1 takes these shares of them. They
+/// are stored with n, and are zero if there is no such cell.
 struct alignas(8) Weights {
   float low;
   float high;
+};
+
+/// What Galerkin's product in a coarse cell finds for the next one along the halved axis.
+struct alignas(8) Carry {
+  float surplus;
+  float entry;
 };
 
 /// An off-diagonal point of a stencil. Its entry in a cell's row is entries[place + cell].
@@ -32,14 +38,22 @@ struct Level : Stage {
   int on_each_side = 0;
   /// If set, this level only hands over to the next: the same grid, split in another way.
   std::optional<Redistribution> move;
+  /// The halvings that one restriction or interpolation takes from here. The levels between have no
+  /// vectors, and a span of 0.
+  int span = 1;
 
+  /// Lines store the diagonal, and points each row's sum.
   double* centre = nullptr;
-  /// One field for each band. The finest level rounds its own to save traffic, and keeps each row's
-  /// sum in `centre`. Coarser ones cannot: their weak couplings are differences of strong ones.
+  float* surplus = nullptr;
+  /// One field for each band. Where they are rounded, each row keeps its sum. Lines cannot round
+  /// those of coarse levels, whose weak couplings are differences of strong ones.
   float* rounded_entries = nullptr;
   double* entries = nullptr;
 
-  Weights* weights = nullptr;   ///< from this level to the finer one
+  /// Where the cells lie on the finer level, along its halved axis; also for one beyond each end.
+  int* fine_positions = nullptr;
+  Weights* weights = nullptr;  ///< from this level to the finer one
+  Carry* carries = nullptr;
   float* relaxation = nullptr;  ///< Jacobi's step for each unit of residual
   double* rhs = nullptr;
   double* work = nullptr;
@@ -50,15 +64,12 @@ struct Level : Stage {
   const Neighbour* neighbour(Int3 offset) const;
 };
 
-/// The finest level first, without arrays. `grid` must suit the plan's first stage.
-std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Bands& bands);
+/// The finest level first, without arrays. `grid` must suit the plan's first stage. A GPU `joins`
+/// the transfers between levels that smooth; on a CPU their loops would not vectorise.
+std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Bands& bands, bool joins);
 
-/// Returns the bytes that the levels take. `memory` is that long and zero, or null to only count.
-std::size_t place_arrays(std::span<Level> levels, Smoother smoother, std::byte* memory);
-
-/// What the most demanding plan needs on one rank, on a grid whose fields store `field_size`
-/// values. Counted in floating point, so that an absurd grid does not overflow.
-double most_bytes(Int3 cells, double field_size, int bands);
+/// The table for the next level's `fine_positions`, from the one before its first cell.
+std::vector<int> kept_positions(const Level& fine);
 
 /// An offset as the levels see it: their axes, and nothing along an axis of one cell.
 Int3 level_offset(Int3 offset, Int3 axes, const Subdomain& level);

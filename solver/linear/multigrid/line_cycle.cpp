@@ -1,9 +1,9 @@
 // The layers that the next level keeps are smoothed first on the way down, and last on the way up.
 
 #include "kernels/product.hpp"
-#include "solver/linear/multigrid/interpolation.hpp"
 #include "solver/linear/multigrid/line_relaxation.hpp"
 #include "solver/linear/multigrid/steps.hpp"
+#include "solver/linear/multigrid/transfer.hpp"
 
 namespace septa::multigrid {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 template <int Axis, class B, class Rows>
 void restrict_residual(B backend, const Level& fine, const Level& coarse, Rows rows,
                        Planes planes) {
-  const Range from = fine.domain;
+  const Halving<Axis> halving(fine, coarse);
   const Index step = fine.domain.stride[Axis];
   const Index previous = coarse.domain.stride[Axis];
   const Weights* weights = coarse.weights;
@@ -23,7 +23,7 @@ void restrict_residual(B backend, const Level& fine, const Level& coarse, Rows r
                   const auto in_layer = [&](Index at) {
                     return rows.template times<Groups<Rows>::in_layer>(x, at);
                   };
-                  const Index at = fine_place<Axis>(from, cell);
+                  const Index at = halving.place(cell);
                   double pull = rows.template times<0, Groups<Rows>::on_line>(x, at);
                   if (cell.along(3 - Axis) % 2 == 0)
                     pull += in_layer(at) + weights[cell - previous].high * in_layer(at - step) +
@@ -92,8 +92,8 @@ void ascend(const Level& level, const Level& coarse) {
   with_halving(level, [&](auto rows, auto axis) {
     const auto correct = [&](Planes planes) {
       constexpr int halved = decltype(axis)::value;
-      interpolate<halved>(B{}, level, coarse, planes.of(coarse.domain, halved == 2 ? 2 : 1),
-                          coarse.work, StoredValues{level.work}, level.work);
+      interpolate(B{}, Transfer<halved>(&level), planes.of(coarse.domain, halved == 2 ? 2 : 1),
+                  coarse.work, StoredValues{level.work}, level.work);
     };
     smooth_in_reverse<B>(level, rows, {correct, &level.domain});
   });

@@ -22,6 +22,12 @@ struct WeightEquations {
   }
 };
 
+/// The coarse cells that have a dropped cell above them.
+Range below_dropped(const Level& fine, const Level& coarse) {
+  return coarse.domain.over(
+      coarse.domain.box.with(fine.halved, 0, fine.domain.cells(fine.halved) / 2));
+}
+
 struct StoreWeight {
   float* first;
   SEPTA_HD void operator()(Cell cell, double value) const {
@@ -37,7 +43,7 @@ void solve_weights(B backend, const Level& fine, const Level& coarse, Rows rows)
   WeightEquations to_high = to_low;
   to_high.rhs = coarse.work;
   double* high = to_high.rhs;
-  for_each_cell(backend, "collapse_lines", between.coarse, [=] SEPTA_HD(Cell cell) {
+  for_each_cell(backend, "collapse_lines", below_dropped(fine, coarse), [=] SEPTA_HD(Cell cell) {
     constexpr int on_line = Groups<Rows>::on_line;
     // Only the widest stencils reach diagonally into the layer, twice downwards and twice upwards.
     constexpr int each = Rows::rest == 8 ? 2 : 0;
@@ -56,9 +62,9 @@ void solve_weights(B backend, const Level& fine, const Level& coarse, Rows rows)
     high[cell] = row.high;
   });
   const bool periodic = fine.domain.periodic[0];
-  solve_lines<0>(backend, "solve_weights", between.coarse, periodic, to_low,
+  solve_lines<0>(backend, "solve_weights", below_dropped(fine, coarse), periodic, to_low,
                  StoreWeight{&coarse.weights->low});
-  solve_lines<0>(backend, "solve_weights", between.coarse, periodic, to_high,
+  solve_lines<0>(backend, "solve_weights", below_dropped(fine, coarse), periodic, to_high,
                  StoreWeight{&coarse.weights->high});
 }
 
@@ -69,7 +75,7 @@ void relax_weights(B backend, const Level& fine, const Level& coarse, Rows rows,
   const Between<Axis> between(fine, coarse);
   double* rhs = fine.rhs;
   double* x = fine.work;
-  for_each_cell(backend, "spread_weights", between.coarse, [=] SEPTA_HD(Cell cell) {
+  for_each_cell(backend, "spread_weights", below_dropped(fine, coarse), [=] SEPTA_HD(Cell cell) {
     const Index at = between.place(cell);
     rhs[at] = -rows.template sum<First, First + Rows::side>(at);
     x[at] = weights[2 * cell.at];
@@ -78,7 +84,7 @@ void relax_weights(B backend, const Level& fine, const Level& coarse, Rows rows,
     fill_halo(backend, within_layers(fine), x);
     relax_colour<false, true>(backend, fine, rows, 1, line);
   }
-  for_each_cell(backend, "gather_weights", between.coarse, [=] SEPTA_HD(Cell cell) {
+  for_each_cell(backend, "gather_weights", below_dropped(fine, coarse), [=] SEPTA_HD(Cell cell) {
     weights[2 * cell.at] = static_cast<float>(x[between.place(cell)]);
   });
 }

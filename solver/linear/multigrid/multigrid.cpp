@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "kernels/instantiate.hpp"
+#include "solver/linear/multigrid/grading.hpp"
+#include "solver/linear/multigrid/placement.hpp"
 #include "solver/linear/multigrid/sharing.hpp"
 #include "solver/linear/multigrid/steps.hpp"
 #include "solver/linear/multigrid/unsymmetric.hpp"
@@ -15,6 +17,23 @@ namespace {
 /// contrast of 10⁴⁰ below.
 double scale_for(double largest) {
   return std::isnormal(largest) ? std::ldexp(1, std::min(40 - std::ilogb(largest), 1000)) : 1;
+}
+
+/// On one rank.
+Index bytes_for(const Survey& survey, const Subdomain& grid, const Bands& bands, bool joins) {
+  const Plan plan = choose_plan(survey, grid.global_cells);
+  std::vector<Level> levels = lay_out(plan, grid, bands, joins);
+  return Placement(levels, plan.smoother).bytes();
+}
+
+/// In layered rock, lines are expected to run along the last axis.
+Survey foresee(Int3 cells, const MultigridOutlook& outlook) {
+  Survey survey = survey_of(outlook.widths, cells);
+  if (!outlook.is_layered) return survey;
+  constexpr double spread_of_rock = 2;
+  for (int axis = 0; axis < 2; ++axis)
+    survey.spread_across[axis] = std::hypot(survey.spread_across[axis], spread_of_rock);
+  return survey;
 }
 
 /// The caller's system on a split that suits the cycle better.
@@ -42,21 +61,15 @@ struct MovedSystem {
 template <class B>
 class Multigrid final : public Preconditioner<B> {
  public:
-  /// The plan depends on the values, which may change, so one rank makes room for any plan.
-  explicit Multigrid(const StencilMatrix<B>& matrix) : matrix_(matrix) {
-    const Subdomain& grid = matrix.domain();
-    if (grid.is_split()) return;
-    memory_.ensure(static_cast<Index>(
-        most_bytes(grid.box.end, static_cast<double>(grid.size), matrix.view().bands)));
-  }
+  explicit Multigrid(const StencilMatrix<B>& matrix) : matrix_(matrix) {}
 
   std::string refresh() override {
-    const Survey found = survey(matrix_);
+    Survey found = survey(matrix_);
+    if (found.defeats_lines()) found.widths = fit_widths(matrix_, samples_);
     if (Plan plan = choose_plan(found, matrix_.domain().global_cells); plan != plan_)
-      follow(std::move(plan));
+      follow(std::move(plan), found);
     if (moved_) moved_->load(matrix_);
     finest_ = {matrix().domain(), plan_.axes, scale_for(found.largest), matrix().view().centre};
-    load_finest(matrix(), finest_, levels_.front());
     uses_lines() ? set_up<LineCycle<B>>() : set_up<PointCycle<B>>();
     return {};
   }
@@ -75,36 +88,51 @@ class Multigrid final : public Preconditioner<B> {
   bool uses_lines() const { return plan_.smoother == Smoother::lines; }
   const StencilMatrix<B>& matrix() const { return moved_ ? moved_->matrix : matrix_; }
 
-  void follow(Plan plan) {
+  void follow(Plan plan, Survey found) {
     plan_ = std::move(plan);
     moved_.reset();
     if (const auto other = finest_split(matrix_.domain(), plan_)) moved_.emplace(matrix_, *other);
-    if (!levels_.empty()) memory_.zero();  // halos must be zero, and are about to move
-    levels_ = lay_out(plan_, matrix().domain(), matrix_.bands());
-    const auto bytes = static_cast<Index>(place_arrays(levels_, plan_.smoother, nullptr));
-    place_arrays(levels_, plan_.smoother, memory_.ensure(bytes));
+    levels_ = lay_out(plan_, matrix().domain(), matrix_.bands(), B::is_gpu);
+    placement_.emplace(levels_, plan_.smoother);
+    Index bytes = placement_->bytes();
+    if (bytes <= memory_.size()) {
+      B::fill_bytes(memory_.data(), 0, bytes);  // halos must be zero, and have moved
+    } else {
+      // Steps tend to grow, and then need the levels that their mass term now spares.
+      found.dominance = 1;
+      if (!matrix_.domain().is_split())
+        bytes = std::max(bytes, bytes_for(found, matrix_.domain(), matrix_.bands(), B::is_gpu));
+      memory_ = {};
+      memory_.ensure(bytes);
+    }
+    placement_->settle_in(B{}, memory_.data());
   }
 
   template <class Cycle>
   void set_up() {
-    for (std::size_t n = 0; n < levels_.size(); ++n) {
-      if (levels_[n].move) {
-        move_matrix(B{}, levels_[n], levels_[n + 1]);
-        continue;
+    placement_->clear_for(B{}, 0);
+    load_finest(matrix(), finest_, levels_.front());
+    for (std::size_t n = 1; n < levels_.size(); ++n) {
+      placement_->clear_for(B{}, n);
+      if (levels_[n - 1].move) {
+        move_matrix(B{}, levels_[n - 1], levels_[n]);
+      } else {
+        Cycle::find_weights(levels_[n - 1], levels_[n]);
+        form_coarse_matrix(B{}, levels_[n - 1], levels_[n]);
       }
-      Cycle::prepare_smoothing(levels_[n]);
-      if (levels_[n].halved == Stage::none) break;
-      Cycle::find_weights(levels_[n], levels_[n + 1]);
-      form_coarse_matrix(B{}, levels_[n], levels_[n + 1]);
     }
+    placement_->clear_for(B{}, levels_.size());
+    for (const Level& level : levels_) Cycle::prepare_smoothing(level);
   }
 
   const StencilMatrix<B>& matrix_;
   Buffer<B, std::byte> memory_;
+  Buffer<B> samples_;
   Plan plan_;
   std::optional<MovedSystem<B>> moved_;
   Finest finest_;
   std::vector<Level> levels_;
+  std::optional<Placement> placement_;
 };
 
 }  // namespace
@@ -116,11 +144,16 @@ PreconditionerPointer<B> make_multigrid(const StencilMatrix<B>& matrix) {
   return std::make_unique<multigrid::Multigrid<B>>(matrix);
 }
 
-double multigrid_fields(Int3 cells, int dimensions, int bands) {
-  const double alignment = Layout::row_alignment(cells[0]);
-  double field_size = alignment * std::ceil((cells[0] + 2.0) / alignment);
-  for (int axis = 1; axis < dimensions; ++axis) field_size *= cells[axis] + 2.0;
-  return multigrid::most_bytes(cells, field_size, bands) / (sizeof(double) * field_size);
+double multigrid_fields(Int3 cells, int dimensions, int bands, const MultigridOutlook& outlook) {
+  // The counts of an absurd grid would overflow.
+  constexpr double usual_fields = 7;
+  if (std::ranges::max(cells) > 1e8 || 1.0 * cells[0] * cells[1] * cells[2] > 1e14)
+    return usual_fields;
+  const Subdomain grid(cells, dimensions);
+  const Index bytes = multigrid::bytes_for(
+      multigrid::foresee(cells, outlook), grid,
+      (bands > dimensions ? edge_stencil : star_stencil)(dimensions), /*joins=*/false);
+  return static_cast<double>(bytes) / static_cast<double>(sizeof(double) * grid.size);
 }
 
 #define SEPTA_MULTIGRID(B) \

@@ -7,6 +7,9 @@
 
 namespace septa::multigrid {
 
+/// For each axis, the widths of its cells, in any common unit.
+using Widths = std::array<std::vector<double>, 3>;
+
 /// What one pass over a matrix tells about its couplings.
 struct Survey {
   /// The mean share of each axis in a row's diagonal, in any common unit.
@@ -20,10 +23,19 @@ struct Survey {
   double largest = 0;
   /// Inner walls and sudden changes of material, for each cell.
   double jumps = 0;
+  /// Of a stretched grid with the same ratios of couplings, if one fits; see grading.hpp.
+  Widths widths{};
+
+  /// True if no axis leaves a regular pair for lines to work on.
+  bool defeats_lines() const;
 };
 
 template <class B>
 Survey survey(const StencilMatrix<B>& matrix);
+
+/// What it would find of a uniform material in cells of these widths. An axis without any has cubic
+/// cells.
+Survey survey_of(const Widths& widths, Int3 cells);
 
 enum class Smoother { points, lines };
 
@@ -33,6 +45,13 @@ struct Stage {
   int halved = none;  ///< the axis that the next level halves
   bool smooths = true;
   double damping = 1;  ///< of Jacobi's step
+  /// The positions that the next level keeps, or none for the even ones. The first is among them,
+  /// and one of any two neighbours.
+  std::vector<int> kept{};
+
+  /// How many positions before this one are kept.
+  int kept_before(int position) const;
+  bool keeps(int position) const { return kept_before(position + 1) > kept_before(position); }
 
   friend bool operator==(const Stage&, const Stage&) = default;
 };
@@ -56,8 +75,5 @@ template <class T>
 constexpr std::array<T, 3> reordered(const std::array<T, 3>& values, Int3 axes) {
   return {values[axes[0]], values[axes[1]], values[axes[2]]};
 }
-
-/// The cells of even number remain.
-constexpr int halve(int cells) { return cells - cells / 2; }
 
 }  // namespace septa::multigrid

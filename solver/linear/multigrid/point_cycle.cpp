@@ -3,8 +3,8 @@
 // replaces its right-hand side.
 
 #include "kernels/product.hpp"
-#include "solver/linear/multigrid/interpolation.hpp"
 #include "solver/linear/multigrid/steps.hpp"
+#include "solver/linear/multigrid/transfer.hpp"
 
 namespace septa::multigrid {
 namespace {
@@ -19,28 +19,54 @@ struct NoStep {
   SEPTA_HD double operator()(Index /*cell*/) const { return 0; }
 };
 
+/// Smoothing needs only the number of neighbours.
+template <int... Counts, class Run>
+void with_count(const Level& level, Run run) {
+  const auto count = static_cast<int>(level.neighbours.size());
+  const bool found =
+      ((count == Counts && (run(SummedRows<0, Counts>(level, level.rounded_entries)), true)) ||
+       ...);
+  if (!found) throw std::logic_error("no multigrid kernel for this stencil");
+}
+
+template <class Run>
+void with_any_count(const Level& level, Run run) {
+  with_count<0, 2, 4, 6, 8, 14, 18, 26>(level, run);
+}
+
+/// Calls run(transfer) for the halvings that start at this level. Their axes ascend.
+template <class B, class Run>
+void with_transfer(const Level* level, Run run) {
+  unsigned axes = 0;
+  for (int n = 0; n < level->span; ++n) axes |= 1U << static_cast<unsigned>(level[n].halved);
+  if constexpr (B::is_gpu) {
+    if (axes == 0b011) return run(Transfer<0, 1>(level));
+    if (axes == 0b101) return run(Transfer<0, 2>(level));
+    if (axes == 0b110) return run(Transfer<1, 2>(level));
+    if (axes == 0b111) return run(Transfer<0, 1, 2>(level));
+  } else {
+    if (level->halved == 0 && level->kept.empty()) return run(EvenTransfer(level));
+  }
+  with_axis(level->halved, [&](auto axis) { run(Transfer<axis>(level)); });
+}
+
+/// Fills what the transfer from `level` reads of a field of `domain`.
+template <class B>
+void fill_for_transfer(const Level& level, const Subdomain& domain, double* field) {
+  level.span == 1 ? fill_halo_along(B{}, domain, level.halved, field)
+                  : fill_halo(B{}, domain, field);
+}
+
 /// Dividing by a row's magnitude keeps the smoother convergent on any positive definite matrix.
 template <class B, class Rows>
 void find_relaxation(B backend, const Level& level, Rows rows) {
   const double twice_damping = 2 * level.damping;
   float* relaxation = level.relaxation;
   for_each_cell(backend, "find_relaxation", level.domain, [=] SEPTA_HD(Cell cell) {
-    const double centre = rows.centre[cell];
+    const double centre = rows.diagonal(cell);
     const double damped = (centre + rows.magnitude(cell)) / twice_damping;
     const double divisor = damped > centre ? damped : centre;
     relaxation[cell] = static_cast<float>(centre > 0 ? 1 / (divisor + 0x1p-120) : 0);
-  });
-}
-
-template <int Axis, class B, class Rows>
-void collapse_weights(B backend, const Level& fine, const Level& coarse, Rows rows) {
-  const Between<Axis> between(fine, coarse);
-  Weights* weights = coarse.weights;
-  for_each_cell(backend, "collapse_weights", between.coarse, [=] SEPTA_HD(Cell cell) {
-    const Collapsed row = between.collapse(rows, cell);
-    const double inverse = 1 / (row.total() > 0 ? row.total() : 1);
-    weights[cell].low = static_cast<float>(row.low * inverse);
-    weights[cell].high = static_cast<float>(row.high * inverse);
   });
 }
 
@@ -55,28 +81,13 @@ template <class B, class Rows>
 void find_residual(B backend, const Level& level, const Range& cells, Rows rows, FirstStep step) {
   double* residual = level.work;
   for_each_cell(backend, "first_step_residual", cells, [=] SEPTA_HD(Cell cell) {
-    const double centre = rows.centre[cell];
-    const double left = step.rhs[cell] - centre * step(cell) -
-                        rows.sum(cell, [&](double entry, Index at) { return entry * step(at); });
-    residual[cell] = centre > 0 ? left : 0;
-  });
-}
-
-template <int Axis, class B>
-void restrict_residual(B backend, const Level& fine, const Level& coarse, const double* residual) {
-  const Range from = fine.domain;
-  const Index previous = coarse.domain.stride[Axis];
-  const Weights* weights = coarse.weights;
-  double* rhs = coarse.rhs;
-  for_each_cell(backend, "restrict", coarse.domain, [=] SEPTA_HD(Cell cell) {
-    const Index at = fine_place<Axis>(from, cell);
-    rhs[cell] = residual[at] + weights[cell - previous].high * residual[at - from.step(Axis)] +
-                weights[cell].low * residual[at + from.step(Axis)];
+    const double left = step.rhs[cell] - rows.product(step, cell);
+    residual[cell] = step.relaxation[cell] > 0 ? left : 0;
   });
 }
 
 /// The second Jacobi step, from the level's work vector.
-template <class Rows>
+template <class Rows, bool IsFinest>
 struct SecondStep {
   Rows rows;
   FirstStep first;
@@ -84,11 +95,11 @@ struct SecondStep {
   Finest finest;
 
   SEPTA_HD double operator()(Cell cell) const {
-    const double centre = rows.centre[cell];
+    const double relaxation = first.relaxation[cell];
     const double rhs = first.rhs[cell];
     const double found =
-        x[cell] + first.relaxation[cell] * (rhs - centre * x[cell] - rows.times(x, cell));
-    return Rows::is_finest ? finest.answer(cell, !(centre > 0), rhs, found) : found;
+        x[cell] + relaxation * (rhs - rows.product([&](Index at) { return x[at]; }, cell));
+    return IsFinest ? finest.answer(cell, !(relaxation > 0), rhs, found) : found;
   }
 };
 
@@ -99,31 +110,45 @@ void store_step(B backend, const Range& cells, Step step, double* answer) {
 }
 
 template <class B>
-void descend(const Level& level, const Level& coarse, double* rhs) {
-  if (level.move) return level.move->forward(B{}, rhs, coarse.rhs);
+void descend(const Level* level, double* rhs) {
+  const Level& coarse = level[level->span];
+  if (level->move) return level->move->forward(B{}, rhs, coarse.rhs);
   double* residual = rhs;
-  if (level.smooths) {
-    overlap_halos<B>(level.domain, {{rhs}}, nullptr, [&](const Range& cells, double* /*sum*/) {
-      with_rows(level, [&](auto rows) {
-        find_residual(B{}, level, cells, rows, {level.relaxation, rhs});
+  if (level->smooths) {
+    overlap_halos<B>(level->domain, {{rhs}}, nullptr, [&](const Range& cells, double* /*sum*/) {
+      with_any_count(*level, [&](auto rows) {
+        find_residual(B{}, *level, cells, rows, {level->relaxation, rhs});
       });
     });
-    residual = level.work;
+    residual = level->work;
   }
-  fill_halo_along(B{}, level.domain, level.halved, residual);
-  with_axis(level.halved,
-            [&](auto axis) { restrict_residual<axis>(B{}, level, coarse, residual); });
+  fill_for_transfer<B>(*level, level->domain, residual);
+  with_transfer<B>(level, [&](auto transfer) {
+    restrict_to(B{}, transfer, coarse.domain, residual, coarse.rhs);
+  });
 }
 
 template <class B>
-void correct(const Level& level, const Level& coarse, double* rhs) {
-  if (level.move) return level.move->backward(B{}, coarse.rhs, rhs);
-  fill_halo_along(B{}, coarse.domain, level.halved, coarse.rhs);
-  const FirstStep step{level.relaxation, rhs};
-  with_axis(level.halved, [&](auto axis) {
-    level.smooths
-        ? interpolate<axis>(B{}, level, coarse, coarse.domain, coarse.rhs, step, level.work)
-        : interpolate<axis>(B{}, level, coarse, coarse.domain, coarse.rhs, NoStep{}, rhs);
+void correct(const Level* level, double* rhs) {
+  const Level& coarse = level[level->span];
+  if (level->move) return level->move->backward(B{}, coarse.rhs, rhs);
+  fill_for_transfer<B>(*level, coarse.domain, coarse.rhs);
+  const FirstStep step{level->relaxation, rhs};
+  with_transfer<B>(level, [&]<class Transfer>(Transfer transfer) {
+    if (level->smooths)
+      interpolate(B{}, transfer, coarse.domain, coarse.rhs, step, level->work);
+    else if constexpr (Transfer::span == 1)
+      interpolate(B{}, transfer, coarse.domain, coarse.rhs, NoStep{}, rhs);
+  });
+}
+
+template <class B>
+void smooth_coarse(const Level& level) {
+  with_count<0, 2, 4, 8, 14, 26>(level, [&]<class Rows>(Rows rows) {
+    const SecondStep<Rows, false> second{rows, {level.relaxation, level.rhs}, level.work, {}};
+    overlap_halos<B>(
+        level.domain, {{level.work}}, nullptr,
+        [&](const Range& cells, double* /*sum*/) { store_step(B{}, cells, second, level.rhs); });
   });
 }
 
@@ -132,16 +157,8 @@ void correct(const Level& level, const Level& coarse, double* rhs) {
 template <class B>
 void PointCycle<B>::prepare_smoothing(const Level& level) {
   if (!level.smooths) return;
-  with_rows(level, [&](auto rows) { find_relaxation(B{}, level, rows); });
+  with_any_count(level, [&](auto rows) { find_relaxation(B{}, level, rows); });
   fill_halo(B{}, level.domain, level.relaxation);
-}
-
-template <class B>
-void PointCycle<B>::find_weights(const Level& fine, const Level& coarse) {
-  with_rows(fine, [&]<class Rows>(Rows rows) {
-    if constexpr (Rows::side > 0)
-      with_axis(fine.halved, [&](auto axis) { collapse_weights<axis>(B{}, fine, coarse, rows); });
-  });
 }
 
 template <class B>
@@ -149,27 +166,21 @@ void PointCycle<B>::apply(std::span<const Level> levels, const Finest& finest, d
                           double* dot) {
   const auto rhs_of = [&](std::size_t n) { return n == 0 ? r : levels[n].rhs; };
   const std::size_t coarsest = levels.size() - 1;
-  for (std::size_t n = 0; n < coarsest; ++n) descend<B>(levels[n], levels[n + 1], rhs_of(n));
-  for (std::size_t n = levels.size(); n-- > 0;) {
-    const Level& level = levels[n];
-    const FirstStep first{level.relaxation, rhs_of(n)};
-    n == coarsest ? take_first_step(B{}, level, first)
-                  : correct<B>(level, levels[n + 1], rhs_of(n));
-    if (!level.smooths) continue;
-    with_rows(level, [&]<class Rows>(Rows rows) {
-      const SecondStep<Rows> second{rows, first, level.work, finest};
-      if constexpr (Rows::is_finest) {
-        store_product(B{}, level.domain, second, z, r, dot, level.work);
-      } else {
-        overlap_halos<B>(level.domain, {{level.work}}, nullptr,
-                         [&](const Range& cells, double* /*sum*/) {
-                           store_step(B{}, cells, second, level.rhs);
-                         });
-      }
-    });
+  for (std::size_t n = 0; n < coarsest; n += levels[n].span) descend<B>(&levels[n], rhs_of(n));
+  take_first_step(B{}, levels.back(), {levels.back().relaxation, rhs_of(coarsest)});
+  for (std::size_t n = coarsest; n > 0; --n) {
+    if (levels[n].smooths) smooth_coarse<B>(levels[n]);
+    if (levels[n - 1].span > 0) correct<B>(&levels[n - 1], rhs_of(n - 1));
   }
+  const Level& top = levels.front();
+  with_count<0, 2, 4, 6, 8, 18>(top, [&]<class Rows>(Rows rows) {
+    const SecondStep<Rows, true> second{rows, {top.relaxation, r}, top.work, finest};
+    store_product(B{}, top.domain, second, z, r, dot, top.work);
+  });
 }
 
-template struct PointCycle<CompiledBackend>;
+template void PointCycle<CompiledBackend>::prepare_smoothing(const Level&);
+template void PointCycle<CompiledBackend>::apply(std::span<const Level>, const Finest&, double*,
+                                                 double*, double*);
 
 }  // namespace septa::multigrid

@@ -16,7 +16,6 @@ struct Rows {
   static constexpr int side = Side;
   static constexpr int rest = Rest;
   static constexpr int count = 2 * Side + Rest;
-  static constexpr bool is_finest = std::is_same_v<Entry, float>;
 
   const double* centre;
   std::array<const Entry*, count + 1> entry{};
@@ -41,12 +40,34 @@ struct Rows {
   SEPTA_HD double sum(Index cell) const {
     return sum<From, To>(cell, [](double value, Index /*at*/) { return value; });
   }
+  SEPTA_HD double diagonal(Index cell) const { return centre[cell]; }
+  SEPTA_HD double row_sum(Index cell) const { return centre[cell] + sum(cell); }
   SEPTA_HD double magnitude(Index cell) const {
     return sum(cell, [](double value, Index /*at*/) { return std::fabs(value); });
   }
   template <int From = 0, int To = count>
   SEPTA_HD double times(const double* x, Index cell) const {
     return sum<From, To>(cell, [=](double value, Index at) { return value * x[at]; });
+  }
+};
+
+/// Rows that store their sums in place of their diagonals. Floats then suffice, since a product of
+/// the form sᵢxᵢ + Σ aᵢⱼ(xⱼ − xᵢ) has nothing to cancel.
+template <int Side, int Rest>
+struct SummedRows : Rows<float, Side, Rest> {
+  const float* surplus;
+
+  SummedRows(const Level& level, const float* entries)
+      : Rows<float, Side, Rest>(level, entries), surplus(level.surplus) {}
+
+  SEPTA_HD double diagonal(Index cell) const { return surplus[cell] - this->sum(cell); }
+  SEPTA_HD double row_sum(Index cell) const { return surplus[cell]; }
+  /// `x(place)` gives the vector.
+  template <class Vector>
+  SEPTA_HD double product(Vector x, Index cell) const {
+    const double own = x(cell);
+    return surplus[cell] * own +
+           this->sum(cell, [&](double value, Index at) { return value * (x(at) - own); });
   }
 };
 
@@ -70,7 +91,7 @@ void with_finest_rows(const Level& level, Run run) {
   with_shape<float, Rows<float, 1, 4>, Rows<float, 5, 8>>(level, level.rounded_entries, run);
 }
 
-/// Calls run(rows) with the type of Rows that fits the level.
+/// Calls run(rows) with the type of Rows that fits a level of lines.
 template <class Run>
 void with_rows(const Level& level, Run run) {
   if (level.rounded_entries != nullptr) {
@@ -79,6 +100,14 @@ void with_rows(const Level& level, Run run) {
     with_shape<double, Rows<double, 5, 4>, Rows<double, 3, 8>, Rows<double, 9, 8>>(
         level, level.entries, run);
   }
+}
+
+/// The same for a level of points that is halved.
+template <class Run>
+void with_summed_rows(const Level& level, Run run) {
+  with_one_of<SummedRows<1, 0>, SummedRows<1, 2>, SummedRows<3, 2>, SummedRows<1, 4>,
+              SummedRows<5, 4>, SummedRows<3, 8>, SummedRows<5, 8>, SummedRows<9, 8>>(
+      level, level.rounded_entries, run);
 }
 
 /// Every second layer of a range along an axis, from layer `parity` on, numbered from zero.
@@ -90,12 +119,30 @@ inline Range alternate_layers(const Range& range, int axis, int parity) {
   return layers;
 }
 
-/// Where a coarse cell lies in the fields of the finer level.
+/// How the cells of a coarse level lie among those of the finer one.
 template <int Axis>
-SEPTA_HD Index fine_place(const Range& fine, Cell coarse) {
-  return fine.cell(Axis == 0 ? 2 * coarse.i : coarse.i, Axis == 1 ? 2 * coarse.j : coarse.j,
-                   Axis == 2 ? 2 * coarse.k : coarse.k);
-}
+struct Halving {
+  Range fine;
+  const int* positions;
+
+  Halving(const Level& fine_level, const Level& coarse)
+      : fine(fine_level.domain), positions(coarse.fine_positions) {}
+
+  /// In the fields of the finer level.
+  SEPTA_HD Index place(Cell coarse) const {
+    const int along = positions[coarse.along(Axis)];
+    return fine.cell(Axis == 0 ? along : coarse.i, Axis == 1 ? along : coarse.j,
+                     Axis == 2 ? along : coarse.k);
+  }
+  /// 1 or 0. Factors, not branches: the CPU's loop would be compiled once for each combination.
+  SEPTA_HD int dropped_above(Cell coarse) const { return dropped_after(coarse.along(Axis)); }
+  SEPTA_HD int dropped_below(Cell coarse) const { return dropped_after(coarse.along(Axis) - 1); }
+  SEPTA_HD int dropped_after(int n) const { return positions[n + 1] - positions[n] - 1; }
+  /// The dropped cell above, or else the coarse cell itself.
+  SEPTA_HD Index above(Cell coarse) const {
+    return place(coarse) + dropped_above(coarse) * fine.step(Axis);
+  }
+};
 
 /// Calls run(the axis as a constant).
 template <class Run>
@@ -104,6 +151,13 @@ void with_axis(int axis, Run run) {
   if (axis == 1) run(std::integral_constant<int, 1>{});
   if (axis == 2) run(std::integral_constant<int, 2>{});
 }
+
+/// Floats that are no greater, and no less. With entries rounded down and rows' sums rounded up, a
+/// matrix can only gain energy, so it stays definite and its correction cannot overshoot.
+SEPTA_HD inline float rounded_down(double x) {
+  return static_cast<float>(x - 0x1p-23 * std::fabs(x));
+}
+SEPTA_HD inline float rounded_up(double x) { return -rounded_down(-x); }
 
 /// Fills the halos of a level's off-diagonal entries.
 template <class B, class Entry>

@@ -1,6 +1,6 @@
 #pragma once
 // How ranks share the levels. The cycle is the same operator on any number of them, provided that
-// each rank's cells begin at an even position along the axes that a level halves or colours, and
+// each rank's cells begin at a kept position along the axes that a level halves or colours, and
 // that no line crosses ranks. A level that breaks this moves to another split, and a small one is
 // gathered on every rank. All ranks call these together; they return nothing if the level can stay.
 

@@ -38,6 +38,11 @@ void load_finest(const StencilMatrix<B>& matrix, const Finest& finest, const Lev
 template <class B>
 void form_coarse_matrix(B backend, const Level& fine, const Level& coarse);
 
+/// Its part for a level of points: the rows' sums, and the entries straight along the halved axis.
+/// Needs the weights' halos.
+template <class B>
+void form_coarse_sums(B backend, const Level& fine, const Level& coarse);
+
 /// Hands a level's matrix to the next, which is the same grid split in another way.
 template <class B>
 void move_matrix(B backend, const Level& from, const Level& to);

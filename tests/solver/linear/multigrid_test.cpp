@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "grid/formula.hpp"
-#include "solver/linear/multigrid/plan.hpp"
+#include "solver/linear/multigrid/grading.hpp"
 #include "solver/linear/stencil_solver.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/reference.hpp"
@@ -29,6 +29,19 @@ double scatter(Int3 cell) { return noise(7, cell[0] + 1009 * (cell[1] + Index{10
 /// Only one axis differs, and from cell to cell by a factor of up to 10⁶.
 Medium erratic_along(int axis) {
   return {[=](Int3 at, int band) { return band == axis ? std::pow(1e3, scatter(at) + 0.5) : 1; }};
+}
+
+/// Cells that widen by `growth` each: both ways from a place along x and y, and one way along z.
+double width_of(Int3 cells, double growth, int axis, int position) {
+  return std::pow(growth, axis == 2 ? position : std::abs(position - cells[axis] / (2 + axis)));
+}
+
+/// A uniform material on that grid.
+Medium stretched(Int3 cells, double growth) {
+  return {[=](Int3 at, int band) {
+    const auto width = [&](int axis) { return width_of(cells, growth, axis % 3, at[axis % 3]); };
+    return band < 3 ? width(band + 1) * width(band + 2) / width(band) : 0;
+  }};
 }
 
 template <class B>
@@ -75,6 +88,10 @@ struct System {
 
   Smoother smoother() const {
     return multigrid::choose_plan(multigrid::survey(matrix), matrix.domain().global_cells).smoother;
+  }
+  multigrid::Widths widths() const {
+    Buffer<B> scratch;
+    return multigrid::fit_widths(matrix, scratch);
   }
   Vector random_field() const {
     Vector values = random_vector(matrix.domain().box.size(), 5);
@@ -234,6 +251,68 @@ TEST_CASE_TEMPLATE("multigrid copes with a strong direction along any axis", B, 
     }
 }
 
+TEST_CASE_TEMPLATE("multigrid finds the widths of a stretched grid", B, SEPTA_BACKENDS) {
+  const Int3 cells{21, 26, 17};
+  constexpr double growth = 1.2;
+  const auto under_a_slope = [open = stretched(cells, growth).conductivity](Int3 at, int band) {
+    return at[2] > at[0] + 3 ? 0 : open(at, band);
+  };
+  const multigrid::Widths found = System<B>({cells, 3}, {under_a_slope}).widths();
+  REQUIRE(!found[0].empty());
+  // A coupling tells of the mean width of two cells.
+  for (int axis = 0; axis < 3; ++axis)
+    for (int n = 0; n < cells[axis]; ++n)
+      CHECK(std::abs(std::log(found[axis][n] / found[2][0] / width_of(cells, growth, axis, n))) <
+            std::log(growth));
+  CHECK(System<B>({cells, 3}, erratic_along(2)).widths()[0].empty());
+}
+
+TEST_CASE_TEMPLATE("multigrid copes with three stretched axes", B, SEPTA_BACKENDS) {
+  for (const Subdomain& domain :
+       std::vector<Subdomain>{{{45, 38, 27}, 3}, {{32, 31, 24}, 3, {true, true, false}, 2}})
+    for (const double growth : {1.1, 1.3})
+      for (const double mass : {0.0, 1e-3}) {
+        INFO(domain.cells(0), " cells that grow by ", growth, ", with a mass of ", mass);
+        Medium medium = stretched(domain.box.end, growth);
+        medium.mass = mass;
+        CHECK(System<B>(domain, medium).iterations() <= few_iterations);
+      }
+}
+
+TEST_CASE_TEMPLATE("a cycle on stretched axes is symmetric and never overshoots", B,
+                   SEPTA_BACKENDS) {
+  for (const Subdomain& domain : std::vector<Subdomain>{
+           {{7, 6, 5}, 3}, {{6, 7, 4}, 3, {true, true, true}}, {{5, 5, 6}, 3, {true, false, true}}})
+    for (const Bands& bands : {star_stencil(3), edge_stencil(3)}) {
+      Medium medium = stretched(domain.box.end, 2);
+      medium.mass = 1e-2;
+      const System<B> system(domain, bands, medium);
+      CHECK(multigrid::survey(system.matrix).defeats_lines());
+      CHECK(!system.widths()[0].empty());
+      check_spectrum(system);
+    }
+}
+
+TEST_CASE_TEMPLATE("rounded levels keep a floating conductor at any contrast", B, SEPTA_BACKENDS) {
+  // The same cycle in SciPy, with sparse products in double precision.
+  for (const auto& [contrast, expected] :
+       {std::pair{1e4, 0.3622}, {1e8, 0.2738}, {1e10, 0.06562}, {1e12, 0.001025}}) {
+    CAPTURE(contrast);
+    const auto ball = [inside = contrast](Int3 at, int /*band*/) {
+      return std::hypot(at[0] - 17, at[1] - 14, at[2] - 15) < 7.99 ? inside : 1;
+    };
+    const System<B> system({{35, 30, 33}, 3}, {ball, 1e-3});
+    CHECK(system.smoother() == Smoother::points);
+    // The ball's own mode has so little energy that any leak in a level would show.
+    Vector mode;
+    for_each_position(system.matrix.domain().box,
+                      [&](Int3 at) { mode.push_back(ball(at, 0) > 1 ? 1 : 0); });
+    const Vector kept = system.first_cycle(system.times(mode));
+    const double level = kept[system.matrix.domain().box.packed_index({17, 14, 15})];
+    CHECK(std::abs(level / expected - 1) < 0.05);
+  }
+}
+
 TEST_CASE_TEMPLATE("a multigrid cycle solves a single line exactly", B, SEPTA_BACKENDS) {
   for (const int length : {2, 3, 85, 256, 512, 513}) {
     const System<B> system({{length, 1, 1}, 1}, {});  // whose entries floats hold exactly
@@ -290,29 +369,52 @@ TEST_CASE_TEMPLATE("multigrid solves rows without neighbours exactly", B, SEPTA_
   }
 }
 
-TEST_CASE_TEMPLATE("a refreshed multigrid is as good as new, and allocates nothing", B,
+TEST_CASE_TEMPLATE("a refreshed multigrid is as good as new, and allocates only to grow", B,
                    SEPTA_BACKENDS) {
   const Subdomain domain({19, 12, 9}, 3, {false, true, false});
   System<B> system(domain, {});
-  const std::size_t before = B::memory_use().current;
   const auto multigrid = make_multigrid(system.matrix);
-  CHECK(static_cast<double>(B::memory_use().current - before) ==
-        doctest::Approx(8 * multigrid_fields(domain.box.end, 3, 3) * domain.size).epsilon(0.01));
-
   Buffer<B> r = to_field<B>(domain, system.random_field());
   Buffer<B> z(domain.size);
   Buffer<B> dot(1);
-  for (const Medium& medium : {Medium{}, Medium{.scale = 3}, erratic_along(2), erratic_along(0),
-                               Medium{.mass = 1e3}, Medium{.mass = 0.1}}) {
-    system.fill(medium);
-    const Vector expected = system.first_cycle(system.random_field());
-    const std::size_t allocations = B::memory_use().allocations;
+  for (const bool has_grown : {false, true})
+    for (const Medium& medium :
+         {Medium{}, Medium{.scale = 3}, erratic_along(2), stretched(domain.box.end, 1.5),
+          erratic_along(0), Medium{.mass = 1e3}, Medium{.mass = 0.1}}) {
+      system.fill(medium);
+      const Vector expected = system.first_cycle(system.random_field());
+      const std::size_t allocations = B::memory_use().allocations;
+      multigrid->refresh();
+      multigrid->apply(r.data(), z.data(), dot.data());
+      if (has_grown) CHECK(B::memory_use().allocations == allocations);
+      CHECK(from_field(domain, z) == expected);
+      CHECK(dot.read(0) == doctest::Approx(std::inner_product(expected.begin(), expected.end(),
+                                                              system.random_field().begin(), 0.0)));
+    }
+}
+
+TEST_CASE_TEMPLATE("multigrid takes the memory that it foresees, from the shortest step on", B,
+                   SEPTA_BACKENDS) {
+  const Subdomain domain({35, 28, 21}, 3);
+  for (const double growth : {1.0, 1.2}) {
+    MultigridOutlook outlook;
+    for (int axis = 0; axis < 3; ++axis)
+      for (int n = 0; n < domain.cells(axis); ++n)
+        outlook.widths[axis].push_back(width_of(domain.box.end, growth, axis, n));
+    const double foreseen = 8 * multigrid_fields(domain.box.end, 3, 3, outlook) * domain.size;
+    Medium medium = stretched(domain.box.end, growth);
+    medium.mass = 1e3;
+    System<B> system(domain, medium);
+    const std::size_t before = B::memory_use().current;
+    const auto multigrid = make_multigrid(system.matrix);
     multigrid->refresh();
-    multigrid->apply(r.data(), z.data(), dot.data());
-    CHECK(B::memory_use().allocations == allocations);
-    CHECK(from_field(domain, z) == expected);
-    CHECK(dot.read(0) == doctest::Approx(std::inner_product(expected.begin(), expected.end(),
-                                                            system.random_field().begin(), 0.0)));
+    const std::size_t taken = B::memory_use().current - before;
+    // Widths are fitted only roughly, and a GPU keeps fewer vectors.
+    CHECK(static_cast<double>(taken) ==
+          doctest::Approx(foreseen).epsilon(growth > 1 || B::is_gpu ? 0.15 : 0.01));
+    system.fill(stretched(domain.box.end, growth));
+    multigrid->refresh();
+    CHECK(B::memory_use().current - before == taken);
   }
 }
 

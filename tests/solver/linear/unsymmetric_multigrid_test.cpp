@@ -133,6 +133,7 @@ TEST_CASE_TEMPLATE("multigrid for a new Jacobian is as good as new, and allocate
   const Subdomain domain({19, 12, 9}, 3, {false, true, false});
   ConductionJacobian<B> system(domain, smooth_slope);
   const auto kept = make_multigrid(system.matrix);
+  kept->refresh();
   Buffer<B> r = to_field<B>(domain, random_vector(domain.box.size(), 1));
   Buffer<B> z(domain.size);
   for (const double storage : {1.0, 1e6, 10.0}) {
