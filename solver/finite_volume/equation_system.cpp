@@ -3,6 +3,7 @@
 #include "grid/cell_numbers.hpp"
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
+#include "solver/finite_volume/adjoint/transposition.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -20,83 +21,6 @@ struct Accumulation {
            (latent == nullptr ? 0 : latent[cell]);
   }
 };
-
-/// Replaces each of two blocks by the transpose of the other. They may be the same. For one rank.
-template <class B>
-void exchange_transposed(B backend, const Subdomain& domain, const JacobianBlock& one,
-                         const JacobianBlock& other) {
-  const bool is_same = one.centre == other.centre;
-  const auto exchange = [=] SEPTA_HD(Cell cell) {
-    const auto swap = [&](double* own, double* theirs, Cell at) {
-      const double entry = own[cell * one.spacing];
-      own[cell * one.spacing] = theirs[at * one.spacing];
-      theirs[at * one.spacing] = entry;
-    };
-    swap(one.centre, other.centre, cell);
-    for (int axis = 0; axis < domain.dimensions; ++axis) {
-      if (one.upper[axis] == nullptr || !domain.is_cell(axis, cell.along(axis) + 1)) continue;
-      const bool wraps = cell.along(axis) + 1 == domain.cells(axis);
-      const Cell next = domain.shifted(cell, axis, wraps ? 1 - domain.cells(axis) : 1);
-      swap(one.upper[axis], other.lower[axis], next);
-      if (!is_same) swap(other.upper[axis], one.lower[axis], next);
-    }
-  };
-  for_each_cell(backend, "transpose", domain, seldom(exchange));
-}
-
-/// True if every cell is full, and nearly all that the equations lack is water to spare.
-template <class B>
-bool overflows(B backend, const WettingView& wetting, const double* residual) {
-  const auto gather = [=] SEPTA_HD(Cell cell) {
-    const bool has_room = wetting.geometry.is_unmasked(cell) && wetting.relative[cell] < 1 - 1e-6;
-    return Totals<3>{{has_room ? 1.0 : 0.0, residual[cell], std::fabs(residual[cell])}};
-  };
-  const auto sums = global_total(backend, "overflow", wetting.geometry.domain, seldom(gather));
-  return sums.sum(0) == 0 && sums.sum(1) > 0.9 * sums.sum(2);
-}
-
-/// The residual that remains in a step when flows and storage vanish: the water in the last digit
-/// of each head, and the trace that dry cells conduct over a fall of `relief`.
-template <class B>
-double noise_in_ground(B backend, const WettingView& wetting, const DiffusionView& view,
-                       CellView<const double> heads, double rate, double relief) {
-  const auto square = [=] SEPTA_HD(Cell cell) {
-    if (!wetting.geometry.is_unmasked(cell)) return Sum{};
-    const double height = wetting.height(cell);
-    const double capacity =
-        wetting.stored_below(cell, heads[cell] - wetting.bottom(cell), height).derivative[0];
-    double noise = 2e-16 * std::fabs(heads[cell]) * rate * capacity * wetting.geometry.volume(cell);
-    for (int axis = 0; axis < wetting.up && wetting.relative[cell] <= WettingView::trace; ++axis)
-      noise += WettingView::trace * view.half_conductance(cell, side_of(axis, false)) * relief;
-    return Sum{{noise * noise}};
-  };
-  return std::sqrt(global_total(backend, "noise", wetting.geometry.domain, seldom(square)).sum());
-}
-
-/// Next to nothing holds the head of a dry cell whose exchanges are cut off. So it stops rising
-/// just past the level at which one of them takes hold, as evapotranspiration from below the base
-/// does.
-template <class B>
-void stop_at_exchanges(const Connections<B>& connections, const WettingView& wetting,
-                       CellView<const double> heads, CellView<double> corrections) {
-  const auto laws = connections.laws();
-  const auto stop = [=] SEPTA_HD(Cell connected) {
-    const ConnectionList& list = laws.list;
-    for (int at = list.cell_start[connected]; at < list.cell_start[connected + 1]; ++at) {
-      const int n = list.by_cell[at];
-      const Cell cell = wetting.geometry.domain.cell(list.location[n].cell);
-      if (laws.is_well(n) || !(laws.conductance[n] > 0) || heads[cell] >= laws.bottom[n] ||
-          wetting.unconfined[cell] == 0 || laws.bottom[n] >= wetting.bottom(cell))
-        continue;
-      const Cell below = wetting.geometry.neighbour(cell, side_of(wetting.up, false));
-      if (wetting.geometry.is_active(below) && wetting.relative[below] > WettingView::trace)
-        continue;
-      corrections[cell] =
-          smaller(corrections[cell], laws.bottom[n] - heads[cell] + 1e-10 * wetting.height(cell));
-    }
-  };
-  for_each_cell(B{}, "stop_at_exchanges", Range::flat(laws.list.cell_count), seldom(stop));
-}
 
 JacobianBlock block_of(const BlockView& matrix, int row, int column) {
   JacobianBlock block{&matrix.in_centre(row, column), {}, {}, matrix.block};
@@ -373,15 +297,15 @@ Residual EquationSystem<B>::evaluate() {
              "capacity and a time, or a conductivity.");
     squares.include(sums);
   }
-  const double before = std::exchange(last_norm_, std::sqrt(squares.sum(0)));
-  const DiffusionOperator<B>& first = equations_[0].diffusion();
-  Residual residual{last_norm_, std::sqrt(squares.sum(1)),
-                    damping_ ? first.flow_norm(stage_.values[0]) : 0};
-  const bool is_slow = rate > 0 && !is_first && last_norm_ > before / 10;
-  if (const Wetting<B>* wetting = first.wetting(); is_slow && wetting && !wetting->view().is_soil)
-    residual.noise = noise_in_ground(B{}, wetting->view(), first.view(), stage_.values[0], rate,
-                                     mesh_.grid().axes[mesh_.grid().up()].length());
-  return residual;
+  last_norm_ = std::sqrt(squares.sum(0));
+  return {last_norm_, std::sqrt(squares.sum(1)),
+          damping_ ? equations_[0].diffusion().flow_norm(stage_.values[0]) : 0};
+}
+
+template <class B>
+double EquationSystem<B>::noise() const {
+  const Wetting<B>* wetting = equations_[0].diffusion().wetting();
+  return wetting != nullptr && stage_.rate > 0 ? wetting->noise(stage_.rate) : 0;
 }
 
 template <class B>
@@ -401,13 +325,9 @@ double EquationSystem<B>::solve(double tolerance, bool checked) {
   }
   if (!checked && !std::isfinite(Vectors<B>::largest_magnitude(rows_, correction_.data())))
     throw SolverBreakdown("its Jacobian is singular");
-  const Wetting<B>* wetting = equations_[0].diffusion().wetting();
   if (damping_)
-    damping_->shorten(wetting == nullptr ? WettingView{} : wetting->view(), stage_.rate > 0,
-                      last_norm_, stage_.values[0], correction_.data());
-  if (const Connections<B>* connections = equations_[0].diffusion().connections();
-      damping_ && connections != nullptr && wetting != nullptr && !wetting->view().is_soil)
-    stop_at_exchanges(*connections, wetting->view(), stage_.values[0], correction_.data());
+    damping_->shorten(equations_[0].diffusion(), stage_.rate > 0, last_norm_, stage_.values[0],
+                      correction_.data());
   for (int member = 0; stage_.rate > 0 && member < size(); ++member)
     equations_[member].diffusion().storage().shorten(stage_.values[member],
                                                      {correction_.data() + member, size()});
@@ -490,13 +410,13 @@ std::string EquationSystem<B>::describe_failure() {
   };
   const std::string place = worst_place();
   if (const Wetting<B>* wetting = equations_[0].diffusion().wetting()) {
-    bool is_full = is_finite && overflows(B{}, wetting->view(), rhs);
+    bool is_full = is_finite && wetting->overflows(rhs);
     // Full ground has a singular matrix, so rounding decides where the iteration ends. The start of
     // the step does not depend on it.
     if (!is_full && stage_.rate > 0) {
       Vectors<B>::combine(mesh_.domain(), 1, stage_.start[0], 0, stage_.values[0]);
       is_fresh_ = false;
-      is_full = std::isfinite(evaluate().norm) && overflows(B{}, wetting->view(), rhs);
+      is_full = std::isfinite(evaluate().norm) && wetting->overflows(rhs);
     }
     if (is_full)
       return "the ground around " + worst_place() +

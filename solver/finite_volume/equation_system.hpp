@@ -70,6 +70,7 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
 
   Linearity linearity() const override;
   Residual evaluate() override;
+  double noise() const override;
   double solve(double tolerance, bool checked) override;
   double advance(double share) override;
   /// −F as of the last evaluate(), times the row weights.

@@ -28,70 +28,94 @@ double backtrack(NonlinearSystem& system, double before, Residual& after) {
   return share;
 }
 
-/// Cells that hardly conduct do not show in the residual, so the corrections must be small too.
-NewtonOutcome solve_damped(NonlinearSystem& system, const NewtonSettings& settings) {
-  constexpr double small_change = 1e-4;
-  double change = 0;
-  for (int iteration = 0, met = 0;; ++iteration) {
-    const Residual residual = system.evaluate();
-    const double scale = settings.accumulation_weight * residual.accumulation + residual.flows;
-    if (residual.norm < least_norm) return {true, 0, scale};
-    const double relative = residual.norm / std::max(scale, residual.norm);
-    met = relative <= settings.tolerance ? met + 1 : 0;
-    if (met > (change <= small_change ? 0 : 3) || (iteration > 0 && change <= negligible_change))
-      return {true, relative, scale};
-    if (!std::isfinite(residual.norm)) return {false, relative, scale};
-    // The noise is a last resort, as most solves get far below it.
-    if (iteration == settings.damped_iterations)
-      return {residual.norm <= residual.noise, relative, scale};
-    const double wanted = std::max(0.3 * settings.tolerance / relative, relative);
-    system.solve(std::clamp(wanted, 1e-5, 0.01), false);
-    change = system.advance(1);
+/// Judges the iterates, and says how well to solve for the next.
+class Goal {
+ public:
+  Goal(const NewtonSettings& settings, Linearity linearity, const Residual& first)
+      : settings_(settings),
+        is_nonlinear_(linearity == Linearity::nonlinear),
+        first_(std::max(first.norm, settings.least_scale)),
+        scale_(std::max(first_, first.accumulation)) {}
+
+  bool is_damped() const { return settings_.damped_iterations > 0; }
+  bool refines() const { return settings_.settled_change > 0 && !is_damped(); }
+  /// True if the solve of this iteration only refines a linear system's solution.
+  bool is_refining(int iteration) const { return refines() && iteration > 0 && !is_nonlinear_; }
+  NewtonOutcome outcome(bool converged, double share = 1) const {
+    return {converged, share * relative_, scale_};
   }
+
+  /// `change` is that of the correction which led to this residual.
+  bool is_met(const Residual& residual, double change, int iteration) {
+    if (is_damped())
+      scale_ = settings_.accumulation_weight * residual.accumulation + residual.flows;
+    else if (is_nonlinear_ && residual.accumulation > 0)
+      scale_ = residual.accumulation + 1e-3 * first_;  // a poor guess must not ease the goal
+    relative_ = 0;
+    if (residual.norm < least_norm) return true;
+    relative_ = residual.norm / (is_damped() ? std::max(scale_, residual.norm) : scale_);
+    if (!std::isfinite(residual.norm)) return false;
+    if (change <= negligible_change) return true;
+    if (refines()) return iteration > 1 && change <= settings_.settled_change;
+    times_met_ = relative_ <= settings_.tolerance ? times_met_ + 1 : 0;
+    // Cells that hardly conduct do not show in the residual, so the corrections must be small too.
+    return times_met_ > (is_damped() && iteration > 0 && change > 1e-4 ? 3 : 0);
+  }
+
+  /// The forcing term: no more than the goal asks, or than the linearisation is worth.
+  double forcing(int iteration) const {
+    const double asked = settings_.tolerance / relative_;
+    if (is_damped()) return std::clamp(std::max(0.3 * asked, relative_), 1e-5, 0.01);
+    if (is_refining(iteration))
+      return std::clamp(settings_.refined_tolerance / relative_, 1e-10, 1e-3);
+    const double linear = std::min(asked, refines() ? 1e-3 : 0.5);
+    const double worth = (iteration == 0 && settings_.starts_close ? 1e-6 : 0.01) * relative_;
+    return is_nonlinear_ ? std::clamp(std::max(linear / 2, worth), 1e-8, 0.01) : linear;
+  }
+
+ private:
+  const NewtonSettings& settings_;
+  bool is_nonlinear_;
+  double first_;
+  double scale_;
+  double relative_ = 0;
+  int times_met_ = 0;
+};
+
+int most_iterations(const NewtonSettings& settings, Linearity linearity) {
+  if (settings.damped_iterations > 0) return settings.damped_iterations;
+  if (linearity == Linearity::piecewise_linear) return 200;
+  return settings.settled_change > 0 ? 60 : 25;
 }
 
 }  // namespace
 
 NewtonOutcome solve_by_newton(NonlinearSystem& system, const NewtonSettings& settings) {
-  if (settings.damped_iterations > 0) return solve_damped(system, settings);
   const Linearity linearity = system.linearity();
   const bool is_nonlinear = linearity == Linearity::nonlinear;
-  const bool refines = settings.settled_change > 0;
-  const int most_iterations = linearity == Linearity::piecewise_linear ? 200 : (refines ? 60 : 25);
-
   Residual residual = system.evaluate();
-  const double first = std::max(residual.norm, settings.least_scale);
-  double scale = std::max(first, residual.accumulation);
+  Goal goal(settings, linearity, residual);
+  const bool backtracks = is_nonlinear && !goal.is_damped();
   double change = HUGE_VAL;
-  for (int iteration = 0; iteration < most_iterations && std::isfinite(residual.norm);
-       ++iteration) {
+  for (int iteration = 0; !goal.is_met(residual, change, iteration); ++iteration) {
+    if (!std::isfinite(residual.norm)) return goal.outcome(false);
+    // The noise is a last resort, as most solves get far below it.
+    if (iteration == most_iterations(settings, linearity))
+      return goal.outcome(residual.norm <= system.noise());
     InterruptionScope::ask();
-    if (residual.norm < least_norm) return {true, 0, scale};
-    // A poor first guess must not make the goal easier.
-    if (is_nonlinear && residual.accumulation > 0) scale = residual.accumulation + 1e-3 * first;
-    const double relative = residual.norm / scale;
-    const bool is_met = refines ? iteration > 1 && change <= settings.settled_change
-                                : relative <= settings.tolerance;
-    if (is_met || change <= negligible_change) return {true, relative, scale};
-
-    // The forcing term: no more than the goal asks, or than the linearisation is worth.
-    const bool is_refining = refines && iteration > 0 && !is_nonlinear;
-    double forcing = std::min(settings.tolerance / relative, refines ? 1e-3 : 0.5);
-    if (is_refining) forcing = std::clamp(settings.refined_tolerance / relative, 1e-10, 1e-3);
-    const double worth = (iteration == 0 && settings.starts_close ? 1e-6 : 0.01) * relative;
-    if (is_nonlinear) forcing = std::clamp(std::max(forcing / 2, worth), 1e-8, 0.01);
-    const double reached = system.solve(forcing, !is_nonlinear && !is_refining);
+    const double reached =
+        system.solve(goal.forcing(iteration), !is_nonlinear && !goal.is_refining(iteration));
     // A correction that is small only because its solve broke down proves nothing.
-    if (is_nonlinear && reached > 0.99) break;
+    if (backtracks && reached > 0.99) return goal.outcome(false);
     change = system.advance(1);
-    if (linearity == Linearity::linear && !refines) return {true, reached * relative, scale};
+    if (linearity == Linearity::linear && !goal.refines()) return goal.outcome(true, reached);
 
     const double before = residual.norm;
     residual = system.evaluate();
-    if (is_nonlinear && !(change <= negligible_change) && backtrack(system, before, residual) < 1)
+    if (backtracks && !(change <= negligible_change) && backtrack(system, before, residual) < 1)
       change = HUGE_VAL;
   }
-  return {false, residual.norm / scale, scale};
+  return goal.outcome(true);
 }
 
 }  // namespace septa

@@ -6,7 +6,6 @@ struct Residual {
   double norm = 0;
   double accumulation = 0;  ///< the norm of that term alone, which gives the residual a scale
   double flows = 0;         ///< likewise, for a system that damps itself
-  double noise = 0;         ///< for such a system, a norm so small that it means nothing
 };
 
 /// F(u) = 0, with an iterate u that the system holds.
@@ -19,6 +18,8 @@ class NonlinearSystem {
   virtual Linearity linearity() const = 0;
   /// F at the iterate; NaN if that lies where F is not defined.
   virtual Residual evaluate() = 0;
+  /// A norm of F at the iterate that is so small that it means nothing.
+  virtual double noise() const { return 0; }
   /// Solves J δ = −F for the last F, to a relative tolerance, and returns what was reached. A
   /// checked solve reaches it or throws.
   virtual double solve(double tolerance, bool checked) = 0;
@@ -46,7 +47,8 @@ struct NewtonOutcome {
   double scale = 0;     ///< what it is relative to
 };
 
-/// Inexact Newton's method with backtracking. A linear system takes one solve.
+/// Inexact Newton's method, with backtracking unless the system damps itself. A linear system takes
+/// one solve.
 NewtonOutcome solve_by_newton(NonlinearSystem& system, const NewtonSettings& settings);
 
 }  // namespace septa

@@ -42,6 +42,7 @@ class DiffusionOperator {
   const Connections<B>* connections() const { return connections_ ? &*connections_ : nullptr; }
 
   /// Null if the ground is always full.
+  Wetting<B>* wetting() { return wetting_ ? &*wetting_ : nullptr; }
   const Wetting<B>* wetting() const { return wetting_ ? &*wetting_ : nullptr; }
   /// True if it is nonlinear by a water table, a soil, or limits on its connections.
   bool has_kinks() const { return wetting_ || (connections_ && connections_->have_kinks()); }

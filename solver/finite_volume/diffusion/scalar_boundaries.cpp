@@ -2,7 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "kernels/transfers.hpp"
-#include "solver/finite_volume/ground/wetting_view.hpp"
+#include "solver/finite_volume/ground/wet_faces.hpp"
 #include "solver/nonlinear/root.hpp"
 
 namespace septa {
@@ -184,7 +184,6 @@ void ScalarBoundaries<B>::add_linear(const Part& part, double time, const WallMe
                           part.patch.count, time, value + first, shares);
   if (kind == Kind::transfer)
     part.transfer.at_locations(locations + first, part.patch.count, time, transfer + first, shares);
-  if (medium.wetting != nullptr && kind != Kind::flux) return wet_faces(part, medium);
 
   const DiffusionView view = view_;
   const FaceLaws laws = laws_;
@@ -193,6 +192,27 @@ void ScalarBoundaries<B>::add_linear(const Part& part, double time, const WallMe
   CellView<const double> own = view.conductivity_follows_itself ? unknowns_.field().end : nullptr;
   double* slopes =
       own == nullptr ? nullptr : slopes_.data() + count * unknowns_.place_of(unknowns_.own);
+  if (medium.wetting != nullptr && kind != Kind::flux) {
+    const WettingView wetting = *medium.wetting;
+    const auto add_wet = [=] SEPTA_HD(Cell n) {
+      if (shares[n - first] == 0) return;
+      const HalfCellAtWall half(view, medium, laws, locations[n], n, shares[n - first]);
+      const WetFace face{half.cell,
+                         half.axis,
+                         half.area,
+                         shares[n - first],
+                         half.conductance,
+                         half.drive,
+                         laws.walls[n].normal[wetting.up],
+                         laws.walls[n].depth};
+      const WetFaceLaw law = face.law(wetting, view, kind, own[half.cell], value[n], transfer[n]);
+      if (kind == laws.kind[n] && kind == Kind::value) sums.carried[n] = value[n];
+      sums.conduct(n, law.conductance, law.ambient);
+      sums.rate[n] += law.rate;
+      slopes[n] += law.slope;
+    };
+    return for_each_cell(B{}, "wet_face_laws", part.patch.range(), seldom(add_wet));
+  }
   const auto add = [=] SEPTA_HD(Cell n) {
     const double share = shares[n - first];
     if (share == 0) return;
@@ -208,66 +228,6 @@ void ScalarBoundaries<B>::add_linear(const Part& part, double time, const WallMe
     if (slopes != nullptr) slopes[n] += span.mean - span.at_own;
   };
   for_each_cell(B{}, "face_laws", part.patch.range(), seldom(add));
-}
-
-/// A seepage face takes in the rain, unless less would enter at atmospheric pressure, or some
-/// leave.
-template <class B>
-void ScalarBoundaries<B>::wet_faces(const Part& part, const WallMedium& medium) {
-  const Index count = mesh_.face_count();
-  const int first = part.patch.first;
-  const DiffusionView view = view_;
-  const WettingView wetting = *medium.wetting;
-  const FaceLaws laws = laws_;
-  const LawSums sums(arrays_.data(), count);
-  const Location* locations = mesh_.face_locations();
-  const double* shares = part.patch.shares.data();
-  const double* value = arrays_.data() + 4 * count;
-  const double* transfer = value + count;
-  const Kind kind = part.patch.condition->kind;
-  CellView<const double> heads = unknowns_.field().end;
-  double* slopes = slopes_.data();
-  const auto add = [=] SEPTA_HD(Cell n) {
-    if (shares[n - first] == 0) return;
-    const HalfCellAtWall half(view, medium, laws, locations[n], n, shares[n - first]);
-    const WetSide own = wetting.side(half.cell, heads[half.cell], 0);
-    const double facing = laws.walls[n].normal[wetting.up];
-    if (kind == Kind::free_drainage) {
-      const double full = shares[n - first] * half.area * larger(facing, 0) *
-                          view.conductivity[wetting.up][half.cell];
-      sums.rate[n] -= full * own.share.value;
-      slopes[n] -= full * (own.share.derivative[0] + 1e-9 / wetting.height(half.cell));
-      return;
-    }
-    const double rise = -facing * laws.walls[n].depth;
-    const bool is_lateral = !wetting.is_soil && half.axis != wetting.up;
-    Dual<2> ambient(kind == Kind::seepage ? view.geometry.position(half.cell, wetting.up) + rise
-                                          : value[n]);
-    if (kind == Kind::seepage && is_lateral)
-      ambient = Dual<2>(own.level) + own.height / 2 * own.share;
-    const Dual<2> drop = ambient + Dual<2>(half.drive) - Dual<2>(own.head, 0);
-    Dual<2> relative(1);
-    if (kind == Kind::seepage && is_lateral)
-      relative = own.share;
-    else if (wetting.is_soil || is_lateral)
-      relative =
-          wetting.along(own, wetting.wall(half.cell, ambient.value, rise), drop.value < 0, 0.5);
-    Dual<2> conductance = half.conductance * relative;
-    if (kind == Kind::transfer && conductance.value > 0) {
-      const Dual<2> film = transfer[n] * half.area * (is_lateral ? relative : Dual<2>(1));
-      conductance = conductance * film / (conductance + film);
-    }
-    const Dual<2> inflow = conductance * drop;
-    if (kind == Kind::seepage && inflow.value > value[n] * half.area) {
-      sums.rate[n] += value[n] * half.area;
-      slopes[n] -= 1e-9 * conductance.value;  // so that the matrix is never singular
-      return;
-    }
-    if (kind == laws.kind[n] && kind == Kind::value) sums.carried[n] = value[n];
-    sums.conduct(n, conductance.value, ambient.value);
-    slopes[n] += smaller(inflow.derivative[0] + conductance.value, 0.99 * conductance.value);
-  };
-  for_each_cell(B{}, "wet_face_laws", part.patch.range(), seldom(add));
 }
 
 /// Finds the value s on each face at which the half cell conducts what the law q(s) lets in.

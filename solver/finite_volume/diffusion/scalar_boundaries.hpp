@@ -97,7 +97,6 @@ class ScalarBoundaries {
   };
   void add_linear(const Part& part, double time, const WallMedium& medium);
   void add_nonlinear(const Part& part, double time, const WallMedium& medium);
-  void wet_faces(const Part& part, const WallMedium& medium);
 
  private:
   void choose_kinds(const std::array<FieldValue, 6>& openings);

@@ -85,12 +85,39 @@ SEPTA_OUT_OF_LINE SEPTA_HD double chop_soil(const WettingView& wetting, bool sto
   return high;
 }
 
+/// Next to nothing holds the head of a dry cell whose exchanges are cut off. So it stops rising
+/// just past the level at which one of them takes hold, as evapotranspiration from below the base
+/// does.
+template <class B>
+void stop_at_exchanges(const Connections<B>& connections, const WettingView& wetting,
+                       CellView<const double> heads, CellView<double> corrections) {
+  const auto laws = connections.laws();
+  const auto stop = [=] SEPTA_HD(Cell connected) {
+    const ConnectionList& list = laws.list;
+    for (int at = list.cell_start[connected]; at < list.cell_start[connected + 1]; ++at) {
+      const int n = list.by_cell[at];
+      const Cell cell = wetting.geometry.domain.cell(list.location[n].cell);
+      if (laws.is_well(n) || !(laws.conductance[n] > 0) || heads[cell] >= laws.bottom[n] ||
+          wetting.unconfined[cell] == 0 || laws.bottom[n] >= wetting.bottom(cell))
+        continue;
+      const Cell below = wetting.geometry.neighbour(cell, side_of(wetting.up, false));
+      if (wetting.geometry.is_active(below) && wetting.relative[below] > WettingView::trace)
+        continue;
+      corrections[cell] =
+          smaller(corrections[cell], laws.bottom[n] - heads[cell] + 1e-10 * wetting.height(cell));
+    }
+  };
+  for_each_cell(B{}, "stop_at_exchanges", Range::flat(laws.list.cell_count), seldom(stop));
+}
+
 }  // namespace
 
 template <class B>
-void Damping<B>::shorten(const WettingView& wetting, bool stores, double residual,
+void Damping<B>::shorten(DiffusionOperator<B>& ground, bool stores, double residual,
                          CellView<const double> heads, CellView<double> corrections) {
   const Geometry geometry = mesh_.geometry();
+  const WettingView wetting =
+      ground.wetting() == nullptr ? WettingView{} : ground.wetting()->view();
   const FieldRange range =
       FieldRange::of(global_total(B{}, "head_range", geometry.domain, [=] SEPTA_HD(Cell cell) {
         return geometry.is_unmasked(cell) ? extremes_of(heads[cell]) : Extremes{};
@@ -149,6 +176,8 @@ void Damping<B>::shorten(const WettingView& wetting, bool stores, double residua
     }
   };
   for_each_column("add_below", add_below);
+  if (const Connections<B>* connections = ground.connections())
+    stop_at_exchanges(*connections, wetting, heads, corrections);
 }
 
 template class Damping<CompiledBackend>;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "solver/finite_volume/ground/wetting_view.hpp"
-#include "solver/finite_volume/storage.hpp"
+#include "solver/finite_volume/diffusion/diffusion_operator.hpp"
 
 namespace septa {
 
@@ -21,7 +20,7 @@ class Damping {
   /// The next correction is the first of a solve.
   void restart() { count_ = 0; }
   /// `residual` is the norm of the one that the corrections answer.
-  void shorten(const WettingView& wetting, bool stores, double residual,
+  void shorten(DiffusionOperator<B>& ground, bool stores, double residual,
                CellView<const double> heads, CellView<double> corrections);
 
  private:

@@ -272,6 +272,39 @@ Linearisation Wetting<B>::linearised(double rate, CellView<double> in_cell) cons
           {by_above_[0].data(), by_above_[1].data(), by_above_[2].data()}};
 }
 
+/// That is the water in the last digit of each head, and the trace that dry cells conduct over the
+/// height of the grid.
+template <class B>
+double Wetting<B>::noise(double rate) const {
+  if (wetting_.is_soil) return 0;
+  const WettingView wetting = wetting_;
+  const DiffusionView view = view_;
+  CellView<const double> heads = unknowns_.field().end;
+  const double relief = mesh_.grid().axes[wetting.up].length();
+  const auto square = [=] SEPTA_HD(Cell cell) {
+    if (!wetting.geometry.is_unmasked(cell)) return Sum{};
+    const double height = wetting.height(cell);
+    const double capacity =
+        wetting.stored_below(cell, heads[cell] - wetting.bottom(cell), height).derivative[0];
+    double sum = 2e-16 * std::fabs(heads[cell]) * rate * capacity * wetting.geometry.volume(cell);
+    for (int axis = 0; axis < wetting.up && wetting.relative[cell] <= WettingView::trace; ++axis)
+      sum += WettingView::trace * view.half_conductance(cell, side_of(axis, false)) * relief;
+    return Sum{{sum * sum}};
+  };
+  return std::sqrt(global_total(B{}, "noise", mesh_.domain(), seldom(square)).sum());
+}
+
+template <class B>
+bool Wetting<B>::overflows(const double* residual) const {
+  const WettingView wetting = wetting_;
+  const auto gather = [=] SEPTA_HD(Cell cell) {
+    const bool has_room = wetting.geometry.is_unmasked(cell) && wetting.relative[cell] < 1 - 1e-6;
+    return Totals<3>{{has_room ? 1.0 : 0.0, residual[cell], std::fabs(residual[cell])}};
+  };
+  const auto sums = global_total(B{}, "overflow", mesh_.domain(), seldom(gather));
+  return sums.sum(0) == 0 && sums.sum(1) > 0.9 * sums.sum(2);
+}
+
 /// Only through the trace that dry cells conduct can a head fall so far.
 template <class B>
 void Wetting<B>::require_water() const {

@@ -29,11 +29,16 @@ class Wetting {
   CellView<const double> error_weights() const {
     return (error_weights_.empty() ? secant_ : error_weights_).data();
   }
-  /// Throws NumericalError if water is drawn from where there is none.
-  void require_water() const;
+  /// The norm of the residual that remains in a step when flows and storage vanish.
+  double noise(double rate) const;
+  /// True if every cell is full, and nearly all that the equations lack is water to spare.
+  bool overflows(const double* residual) const;
   /// True if `factor` times the loss between two fields of heads is more water than some cell and
   /// the one below it held at the start. A stage that starts from there has no solution.
   bool overdraws(CellView<const double> start, CellView<const double> later, double factor) const;
+
+  /// Throws NumericalError if water is drawn from where there is none.
+  void require_water() const;
   /// And if a dry cell that may not wet again does so between these heads.
   void require_no_rewetting(CellView<const double> before, CellView<const double> after) const;
   /// And if one of these connections has a flow in a dry cell.
