@@ -14,9 +14,10 @@ septa_portable_sources(septa_kernels UNIT portable
   transfers.cpp sparse_rows.cpp split_lines.cpp star_factor.cpp stencil_matrix.cpp triangular.cpp
   tridiagonal_arrays.cpp tridiagonal_batch.cpp)
 septa_cuda_sources(septa_kernels UNIT device
-  cuda/backend.cu cuda/block_stencil.cu cuda/tridiagonal_batch.cu)
+  cuda/backend.cu cuda/block_stencil.cu cuda/small_product.cu cuda/tridiagonal_batch.cu)
 septa_cuda_sources(septa_kernels UNIT runtime
-  cuda/graph.cpp cuda/libraries.cpp cuda/transforms.cpp cuda/tuned_launch.cpp)
+  cuda/graph.cpp cuda/launch_queue.cpp cuda/libraries.cpp cuda/mail.cpp cuda/transforms.cpp
+  cuda/tuned_launch.cpp)
 target_link_libraries(septa_kernels PUBLIC septa_bounds fmt::fmt
                                     PRIVATE PkgConfig::FFTW PkgConfig::OPENBLAS)
 if(SEPTA_HAS_CUDA)

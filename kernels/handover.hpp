@@ -71,7 +71,10 @@ class Patience {
 };
 
 /// The counters that these kernels share. The first is zero between kernels.
-inline unsigned* ticket_counters() { return context().tickets.ensure(4); }
+inline unsigned* ticket_counters() {
+  follow_all_branches();
+  return context().tickets.ensure(4);
+}
 
 /// Numbers the blocks of a grid in the order in which they start.
 __device__ inline unsigned draw_block_ticket(unsigned* counter) {

@@ -6,7 +6,9 @@
 #include <future>
 
 #include "kernels/cuda/graph.hpp"
+#include "kernels/cuda/launch_queue.hpp"
 #include "kernels/cuda/libraries.hpp"
+#include "kernels/cuda/mail.hpp"
 #include "kernels/error.hpp"
 
 namespace septa {
@@ -181,7 +183,11 @@ void* Cuda::allocate(std::size_t bytes) {
 }
 
 void Cuda::release(void* memory, std::size_t bytes) noexcept {
-  cudaFreeAsync(memory, stream());
+  try {
+    cudaFreeAsync(memory, stream());
+  } catch (const std::exception&) {
+    cudaGetLastError();  // the GPU has failed, and its next use will say so
+  }
   memory_use().current -= bytes;
 }
 
@@ -216,8 +222,12 @@ void Cuda::download(void* to, const void* from, std::size_t bytes) {
 void Cuda::synchronize() {
   cuda::refuse_in_recording("waits for the device");
   check(cudaStreamSynchronize(stream()), "a kernel");
+  cuda::Mail::deliver_all();
 }
 
-CUstream_st* Cuda::stream() { return cuda::context().stream; }
+CUstream_st* Cuda::stream() {
+  cuda::flush_launches();
+  return cuda::context().stream;
+}
 
 }  // namespace septa

@@ -5,14 +5,16 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "kernels/cuda/launch_queue.hpp"
+
 namespace septa::cuda {
 namespace {
 
 struct NeedsMemory : std::exception {};
 
-bool& is_recording() {
-  static bool recording = false;
-  return recording;
+bool& recording() {
+  static bool is_on = false;
+  return is_on;
 }
 
 using GraphPointer = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
@@ -27,9 +29,10 @@ class Capture {
       check(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking), "creating a stream");
       return created;
     }();
+    flush_launches();
     check(cudaStreamBeginCapture(aside, cudaStreamCaptureModeRelaxed), "recording a graph");
     usual_ = std::exchange(context().stream, aside);
-    is_recording() = true;
+    recording() = true;
   }
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
@@ -46,7 +49,7 @@ class Capture {
 
  private:
   cudaError_t stop(cudaGraph_t& graph) const {
-    is_recording() = false;
+    recording() = false;
     return cudaStreamEndCapture(std::exchange(context().stream, usual_), &graph);
   }
 
@@ -83,6 +86,8 @@ void Graph::launch() const {
   refuse_in_recording("launches a graph");
   check(cudaGraphLaunch(executable_, Cuda::stream()), "launching a graph");
 }
+
+bool is_recording() { return recording(); }
 
 void refuse_allocation_in_recording() {
   if (is_recording()) throw NeedsMemory();

@@ -27,6 +27,7 @@ class Graph {
   std::size_t nodes_ = 0;
 };
 
+bool is_recording();
 /// The back end calls these first, since a graph cannot repeat such things.
 void refuse_allocation_in_recording();
 void refuse_in_recording(const char* what);

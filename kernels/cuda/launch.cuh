@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <type_traits>
 
 #include "kernels/cuda/context.hpp"
+#include "kernels/cuda/launch_queue.hpp"
 #include "kernels/cuda/tuned_launch.hpp"
 #include "kernels/layout.hpp"
 #include "kernels/totals.hpp"
@@ -30,12 +32,6 @@ inline constexpr int block_size = 256;
 inline int ceil_div(Index a, Index b) { return static_cast<int>((a + b - 1) / b); }
 inline int power_of_two_above(int n) { return static_cast<int>(std::bit_ceil(unsigned(n))); }
 
-struct LaunchShape {
-  int blocks;
-  dim3 threads;
-  int shared_bytes = 0;
-};
-
 /// On Hopper a kernel may start while the one before it drains, which hides the gap between them.
 /// Every kernel that goes through launch() calls this before it touches global memory.
 __device__ inline void await_earlier_kernels() {
@@ -44,21 +40,18 @@ __device__ inline void await_earlier_kernels() {
 #endif
 }
 
-template <class... Parameters, class... Arguments>
+template <class... Parameters>
 void launch(const char* name, void (*kernel)(Parameters...), LaunchShape shape,
-            const Arguments&... arguments) {
+            const std::type_identity_t<Parameters>&... arguments) {
   constexpr int granted_bytes = 48 * 1024;
-  const Context& shared = context();
   if (shape.shared_bytes > granted_bytes)  // then the launch fails if it asks for more than this
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               std::min(shape.shared_bytes, shared.shared_bytes)),
+                               std::min(shape.shared_bytes, context().shared_bytes)),
           name);
-  cudaLaunchAttribute overlap{cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
-  overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{
-      dim3(shape.blocks), shape.threads, static_cast<std::size_t>(shape.shared_bytes),
-      shared.stream,      &overlap,      shared.overlaps_launches ? 1U : 0U};
-  check(cudaLaunchKernelEx(&config, kernel, arguments...), name);
+  const void* const values[] = {&arguments...};
+  const std::size_t sizes[] = {sizeof arguments...};
+  submit(
+      {name, reinterpret_cast<const void*>(kernel), shape, sizeof...(Parameters), values, sizes});
 }
 
 /// Division of numbers below 2³¹ by a multiplication (Granlund and Montgomery, 1994).
@@ -219,6 +212,7 @@ void reduce_cells(Cuda, const char* name, const Range& range, Body body, Finish 
     // Several tiles a block pay for its shuffles, and leave fewer partial sums to finish.
     const int tiles_each = tiles.count < (Result::count > 2 ? 2048 : 16384) ? 1 : 4;
     blocks = cuda::ceil_div(tiles.count, tiles_each);
+    cuda::follow_all_branches();
     partial = cuda::context().partial_sums.ensure(Index{blocks} * Result::count);
     cuda::launch(name, cuda::reduce_tiles<Body>, {blocks, tiles.block}, tiles, body, tiles_each,
                  partial);

@@ -197,7 +197,7 @@ class TilePlan {
         lists_teams_first<Matrix>(work) ? dim3(teams, tiles) : dim3(tiles, teams),
         dim3(threads_),
         static_cast<std::size_t>(bytes_),
-        context().stream,
+        Cuda::stream(),
         &together,
         work.has_teams() ? 1U : 0U};
     check(cudaLaunchKernelEx(&config, kernel, work), "solve_tiles");

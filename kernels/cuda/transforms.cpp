@@ -1,7 +1,9 @@
 #include "kernels/transforms.hpp"
 
 #include "kernels/buffer.hpp"
+#include "kernels/cuda/launch_queue.hpp"
 #include "kernels/cuda/libraries.hpp"
+#include "kernels/cuda/small_product.hpp"
 #include "kernels/error.hpp"
 
 namespace septa {
@@ -47,9 +49,11 @@ class FourierTransform final : public Transform {
   }
 
   void forward(double* values, double* modes) override {
+    cuda::flush_launches();
     check(libraries().cufftExecD2Z(forward_, values, reinterpret_cast<cufftDoubleComplex*>(modes)));
   }
   void backward(double* modes, double* values) override {
+    cuda::flush_launches();
     check(
         libraries().cufftExecZ2D(backward_, reinterpret_cast<cufftDoubleComplex*>(modes), values));
   }
@@ -70,11 +74,22 @@ cublasHandle_t blas() {
   return shared;
 }
 
+std::vector<double> transposed(const std::vector<double>& matrix, std::size_t size) {
+  std::vector<double> result(matrix.size());
+  for (std::size_t n = 0; n < matrix.size(); ++n) result[n % size * size + n / size] = matrix[n];
+  return result;
+}
+
 class MatrixTransform final : public Transform {
  public:
   MatrixTransform(Int3 n, int axis, const std::vector<double>& forward,
                   const std::vector<double>& backward)
-      : n_(n), axis_(axis), forward_(forward), backward_(backward) {}
+      : n_(n),
+        axis_(axis),
+        product_(axis == 0 ? cuda::SmallProduct{n[1] * n[2], n[0], n[0], 1}
+                           : cuda::SmallProduct{n[1], n[1], n[0], n[2]}),
+        forward_(axis == 0 && product_.is_small() ? transposed(forward, n[0]) : forward),
+        backward_(axis == 0 && product_.is_small() ? transposed(backward, n[0]) : backward) {}
 
   void forward(double* values, double* modes) override { run(forward_.data(), values, modes); }
   void backward(double* modes, double* values) override { run(backward_.data(), modes, values); }
@@ -82,6 +97,9 @@ class MatrixTransform final : public Transform {
  private:
   /// cuBLAS counts by columns, so it sees every array transposed.
   void run(const double* matrix, const double* in, double* out) const {
+    if (product_.is_small())
+      return axis_ == 0 ? product_.run(in, matrix, out) : product_.run(matrix, in, out);
+    cuda::flush_launches();
     const double one = 1;
     const double zero = 0;
     const int width = n_[0];
@@ -98,6 +116,7 @@ class MatrixTransform final : public Transform {
 
   Int3 n_;
   int axis_;
+  cuda::SmallProduct product_;
   Buffer<Cuda> forward_;
   Buffer<Cuda> backward_;
 };

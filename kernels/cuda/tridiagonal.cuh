@@ -277,6 +277,7 @@ void solve_lines(Cuda, const char* name, const Range& range, bool periodic, Rows
     box = cuda::segments_of<Axis>(box);
     scratch += cuda::ReducedSystem<Axis>::values_each * box.size();
   }
+  if (scratch > 0) cuda::follow_all_branches();
   cuda::solve_lines<Axis, Source>(name, range, periodic, rows, store,
                                   cuda::context().long_lines.ensure(scratch));
 }

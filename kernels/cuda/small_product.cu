@@ -1,0 +1,49 @@
+#include "kernels/cuda/small_product.hpp"
+
+#include "kernels/cuda/launch.cuh"
+
+namespace septa::cuda {
+namespace {
+
+constexpr int tile_rows = 4;
+constexpr int depth_slices = block_size / warp_size;
+
+/// A block takes 32 columns of a few rows. Its warps share the depth, so that each has few loads.
+__global__ void __launch_bounds__(block_size)
+    multiply_small(SmallProduct shape, const double* a, const double* b, double* c) {
+  __shared__ double shares[depth_slices][tile_rows][warp_size];
+  const int across = (shape.columns + warp_size - 1) / warp_size;
+  const int down = (shape.rows + tile_rows - 1) / tile_rows;
+  const int column = blockIdx.x % across * warp_size + threadIdx.x;
+  const int first_row = blockIdx.x / across % down * tile_rows;
+  const int plane = blockIdx.x / across / down;
+  b += plane * shape.depth * shape.columns + min(column, shape.columns - 1);
+  await_earlier_kernels();
+
+  double sums[tile_rows] = {};
+#pragma unroll 8
+  for (int k = threadIdx.y; k < shape.depth; k += depth_slices) {
+    const double factor = b[k * shape.columns];
+#pragma unroll
+    for (int n = 0; n < tile_rows; ++n)
+      sums[n] += a[min(first_row + n, shape.rows - 1) * shape.depth + k] * factor;
+  }
+#pragma unroll
+  for (int n = 0; n < tile_rows; ++n) shares[threadIdx.y][n][threadIdx.x] = sums[n];
+  __syncthreads();
+  const int row = first_row + threadIdx.y;
+  if (threadIdx.y >= tile_rows || row >= shape.rows || column >= shape.columns) return;
+  double sum = 0;
+#pragma unroll
+  for (int slice = 0; slice < depth_slices; ++slice) sum += shares[slice][threadIdx.y][threadIdx.x];
+  c[(plane * shape.rows + row) * shape.columns + column] = sum;
+}
+
+}  // namespace
+
+void SmallProduct::run(const double* a, const double* b, double* c) const {
+  const int blocks = ceil_div(columns, warp_size) * ceil_div(rows, tile_rows) * planes;
+  launch("small_product", multiply_small, {blocks, dim3(warp_size, depth_slices)}, *this, a, b, c);
+}
+
+}  // namespace septa::cuda
