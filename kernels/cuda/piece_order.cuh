@@ -39,23 +39,29 @@ static __global__ void __launch_bounds__(block_size)
   __syncthreads();
 
   const int piece_bits = __ffs(rows_in_piece(triangle.matrix, long_on_average)) - 1;
+  const int rows = triangle.matrix.rows;
+  const Index thread = Index{blockIdx.x} * block_size + threadIdx.x;
+  const Index threads = Index{gridDim.x} * block_size;
+  for (Index index = thread; index < rows; index += threads) x[index] = pending();
+
+  // Lanes share a long row, so that they read whole sectors.
+  const int lane_bits = slab > 0 && triangle.matrix.start[rows] >= Index{24} * rows ? 3 : 0;
   int lag = 1;
-  for (Index index = Index{blockIdx.x} * block_size + threadIdx.x; index < triangle.matrix.rows;
-       index += Index{gridDim.x} * block_size) {
-    x[index] = pending();
-    if (slab == 0) continue;
+  for (Index index = thread >> lane_bits; slab > 0 && index < rows; index += threads >> lane_bits) {
     const int position = static_cast<int>(index);
     const int in_slab = position % slab;
     const Triangle::Entries row = triangle.entries(position);
 #pragma unroll 4
-    for (int n = 0; n < row.count; ++n) {
+    for (int n = threadIdx.x & ((1 << lane_bits) - 1); n < row.count; n += 1 << lane_bits) {
       const int source = triangle.source(row[n]) - (position - in_slab);
       if (source >= 0) continue;
       const int in_its_slab = source >= -slab ? source + slab : triangle.source(row[n]) % slab;
       lag = max(lag, (in_its_slab >> piece_bits) - (in_slab >> piece_bits) + 1);
     }
   }
-  if (lag > 1) atomicMax(&schedule->lag, lag);
+  for (int distance = warp_size / 2; distance > 0; distance /= 2)
+    lag = max(lag, __shfl_xor_sync(all_lanes, lag, distance));
+  if (lag > 1 && threadIdx.x % warp_size == 0) atomicMax(&schedule->lag, lag);
   if (blockIdx.x > 0 || threadIdx.x > 0) return;
   schedule->ticket = 0;
   schedule->slab = slab;

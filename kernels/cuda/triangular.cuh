@@ -15,6 +15,7 @@ struct Substitution {
   const double* b;
   double* x;
   int long_on_average;
+  bool is_large;  ///< it has more rows than the GPU has threads for
 };
 
 /// A block's view of the solve, while it works on one piece.
@@ -175,6 +176,21 @@ struct RowSurvey {
   }
 };
 
+/// Where rows link at random, every poll is a trip of its own to L2, and those of the warps that
+/// are far from ready would hold up the rest. Such a warp first waits for one early result alone.
+__device__ inline void await_first_result(const PieceSolve& block, Triangle::Entries row,
+                                          int first_of_warp) {
+  constexpr int nearby = 64;
+  constexpr int few_lanes = 4;
+  const int farthest = row.count > 0 ? block.solve.triangle.source(row[0]) : first_of_warp;
+  const int beside = __shfl_xor_sync(all_lanes, farthest, 1);
+  if (__popc(__ballot_sync(all_lanes, abs(farthest - beside) < nearby)) > few_lanes) return;
+  const int awaited = __shfl_sync(all_lanes, min(farthest, beside), 0);
+  if (awaited >= first_of_warp) return;
+  for (Patience patience; is_pending(peek(block.slot_of(awaited)));) patience.spend();
+  __syncwarp();
+}
+
 /// Each lane solves one row, but the whole warp helps with a long one. Lanes that are done stay in
 /// the loop, so none waits for a parked lane.
 __device__ inline void solve_by_lanes(const PieceSolve& block, int position) {
@@ -192,6 +208,7 @@ __device__ inline void solve_by_lanes(const PieceSolve& block, int position) {
   const int limit = survey.is_linked ? position - 1 : position;
   int next = -(-row.count & (Terms::size - 1));  // so that the nearest terms are polled together
 
+  if (block.solve.is_large) await_first_result(block, row, position - lane);
   unsigned open = __ballot_sync(all_lanes, exists);
   Patience patience;
   for (;;) {
@@ -224,6 +241,11 @@ static __global__ void __launch_bounds__(block_size, resident_blocks)
   const CsrView& matrix = solve.triangle.matrix;
   const int rows_each = rows_in_piece(matrix, solve.long_on_average);
   if (matrix.start[0] != 0) return;  // as if counted from 1: x stays NaN
+  // About a slab's rows are ready at a time. Threads far beyond that only get in their way.
+  constexpr int slabs_in_flight = 4;
+  if (schedule->slab > 0 && 2 * blockIdx.x >= gridDim.x &&
+      blockIdx.x >= schedule->slab / (block_size / slabs_in_flight))
+    return;
   for (;;) {
     if (threadIdx.x == 0) {
       const PieceOrder order(*schedule, matrix.rows, rows_each);
@@ -263,7 +285,7 @@ inline void substitute(Cuda, const Triangle& triangle, Diagonal diagonal, const 
          long_on_average, x, schedule);
   launch("substitute", substitute_pieces,
          {std::min(resident, ceil_div(rows, block_size / warp_size)), block_size},
-         Substitution{triangle, diagonal, b, x, long_on_average}, schedule);
+         Substitution{triangle, diagonal, b, x, long_on_average, seeks_slabs}, schedule);
 }
 
 }  // namespace septa

@@ -163,6 +163,13 @@ TEST_CASE_TEMPLATE("a triangular solve is right whether or not its rows fall int
                           [&](int row) { return row == 61 * 43 * 7 ? band(3) : regular(row); });
 }
 
+TEST_CASE_TEMPLATE("a large triangle may link its rows at random", B, SEPTA_BACKENDS) {
+  check_both_triangles<B>(B::is_gpu ? 150'001 : 5'001, [](int row) {
+    const auto draw = [=](unsigned n) { return static_cast<int>(n * row % 4093U); };
+    return std::vector{8200 + draw(2654435761U), 0, -3, 1 + draw(40503U)};
+  });
+}
+
 TEST_CASE_TEMPLATE("neither NaN nor a zero or missing pivot hangs a triangular solve", B,
                    SEPTA_BACKENDS) {
   const ManyThreads threads;
