@@ -6,8 +6,10 @@
 #include <cblas.h>
 #include <fftw3.h>
 
+#include <numbers>
+
 #include "kernels/buffer.hpp"
-#include "kernels/cpu/launch.hpp"
+#include "kernels/cpu/tridiagonal.hpp"
 
 namespace septa {
 namespace {
@@ -39,6 +41,90 @@ void for_each_plane(Int3 n, Work work) {
   });
 }
 
+fftw_complex* paired(double* values) { return reinterpret_cast<fftw_complex*>(values); }
+
+/// Along both axes, for an even number of values along x. FFTW's estimated plans use no vector
+/// instructions for real data, so neighbours pair up as complex numbers. With Z their transform, h
+/// = nx/2 and w = exp(-2πi/nx), mode k is Z*(h − k) + (1 − i wᵏ)/2 × (Z(k) − Z*(h − k)), where Z*
+/// is conjugate and at minus the wave number along y.
+class PairedFourierTransform final : public Transform {
+ public:
+  explicit PairedFourierTransform(Int3 n) : n_(n), half_(n[0] / 2), row_(n[0] + 2) {
+    for (int k = 0; k <= half_; ++k) {
+      const double angle = std::numbers::pi * k / half_;
+      twiddles_.insert(twiddles_.end(), {(1 - std::sin(angle)) / 2, -std::cos(angle) / 2});
+    }
+    Buffer<Cpu> values(plane_size(n));
+    Buffer<Cpu> waves(Index{row_} * n[1]);
+    const auto plan = [&](int length, int count, double* from, std::array<int, 2> steps, double* to,
+                          int distance, int sign) {
+      return own(fftw_plan_many_dft(1, &length, count, paired(from), nullptr, steps[0], steps[1],
+                                    paired(to), nullptr, steps[0], distance, sign, FFTW_ESTIMATE));
+    };
+    const int pitch = row_ / 2;
+    along_x_.push_back(
+        plan(half_, n[1], values.data(), {1, half_}, waves.data(), pitch, FFTW_FORWARD));
+    along_x_.push_back(
+        plan(half_, n[1], waves.data(), {1, pitch}, values.data(), half_, FFTW_BACKWARD));
+    for (const int sign : {FFTW_FORWARD, FFTW_BACKWARD})
+      along_y_.push_back(plan(n[1], half_, waves.data(), {pitch, 1}, waves.data(), 1, sign));
+  }
+
+  void forward(double* values, double* modes) override {
+    for_each_plane(n_, [&](Index plane) {
+      double* waves = scratch();
+      fftw_execute_dft(along_x_[0].get(), paired(values + plane * plane_size(n_)), paired(waves));
+      fftw_execute_dft(along_y_[0].get(), paired(waves), paired(waves));
+      for (Index j = 0; j < n_[1]; ++j) std::copy_n(waves + j * row_, 2, waves + j * row_ + n_[0]);
+      untangle(waves, 1, 1, modes + plane * row_ * n_[1]);
+    });
+  }
+  void backward(double* modes, double* values) override {
+    for_each_plane(n_, [&](Index plane) {
+      double* waves = scratch();
+      untangle(modes + plane * row_ * n_[1], -1, 2, waves);
+      fftw_execute_dft(along_y_[1].get(), paired(waves), paired(waves));
+      fftw_execute_dft(along_x_[1].get(), paired(waves), paired(values + plane * plane_size(n_)));
+    });
+  }
+
+ private:
+  /// A plane of modes, and one more row.
+  double* scratch() const { return cpu::thread_scratch(Index{row_} * (n_[1] + 1)); }
+
+  /// The formula above. With conjugate twiddles, it is its own inverse.
+  void untangle(const double* from, double sign, double scale, double* to) const {
+    const double* twiddles = twiddles_.data();
+    const Index count = half_ + 1;
+    double* reversed = scratch() + Index{row_} * n_[1];
+    for (Index j = 0; j < n_[1]; ++j) {
+      const double* own = from + j * row_;
+      const double* mirrored = from + (j > 0 ? n_[1] - j : j) * row_ + n_[0];
+      double* result = to + j * row_;
+      // g++ vectorises no backward loop over pairs, so their parts change places on the way.
+      SEPTA_INDEPENDENT
+      for (Index n = 0; n < row_; ++n) reversed[n] = mirrored[1 - n];
+      SEPTA_INDEPENDENT
+      for (Index k = 0; k < count; ++k) {
+        const double other_real = reversed[2 * k + 1];
+        const double other_imaginary = -reversed[2 * k];
+        const double real = own[2 * k] - other_real;
+        const double imaginary = own[2 * k + 1] - other_imaginary;
+        const double turn = sign * twiddles[2 * k + 1];
+        result[2 * k] = scale * (other_real + twiddles[2 * k] * real - turn * imaginary);
+        result[2 * k + 1] = scale * (other_imaginary + twiddles[2 * k] * imaginary + turn * real);
+      }
+    }
+  }
+
+  Int3 n_;
+  int half_;
+  int row_;  ///< the values in a row of modes
+  std::vector<double> twiddles_;
+  std::vector<Plan> along_x_;  ///< forward and backward
+  std::vector<Plan> along_y_;
+};
+
 class FourierTransform final : public Transform {
  public:
   FourierTransform(Int3 n, bool both_axes) : n_(n), modes_each_(Index{n[0] / 2 + 1} * n[1]) {
@@ -69,8 +155,6 @@ class FourierTransform final : public Transform {
   }
 
  private:
-  static fftw_complex* paired(double* values) { return reinterpret_cast<fftw_complex*>(values); }
-
   Int3 n_;
   Index modes_each_;
   Plan forward_ = own(nullptr);
@@ -144,6 +228,7 @@ class MatrixTransform final : public Transform {
 }  // namespace
 
 TransformPointer make_fourier_transform(Cpu /*backend*/, Int3 n, bool both_axes) {
+  if (both_axes && n[0] % 2 == 0) return std::make_unique<PairedFourierTransform>(n);
   return std::make_unique<FourierTransform>(n, both_axes);
 }
 
