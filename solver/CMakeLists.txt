@@ -56,7 +56,8 @@ septa_portable_sources(septa_physics UNIT flow
   finite_volume/staggered/flow_measures.cpp finite_volume/staggered/velocity_boundaries.cpp
   physics/navier_stokes/bulk_flow.cpp physics/navier_stokes/momentum.cpp
   physics/navier_stokes/projection.cpp physics/transport/prescribed_flow.cpp
-  physics/transport/staged_kernels.cpp simulation/field_reader.cpp simulation/plane_averages.cpp)
+  simulation/field_reader.cpp simulation/plane_averages.cpp)
+septa_portable_sources(septa_physics UNIT carried physics/transport/staged_kernels.cpp)
 septa_portable_sources(septa_physics UNIT walls
   finite_volume/staggered/obstacles.cpp finite_volume/staggered/velocity_output.cpp
   physics/navier_stokes/wall_momentum.cpp)

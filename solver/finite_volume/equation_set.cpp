@@ -316,6 +316,7 @@ std::string EquationSet<B>::advance(const Step& step, const FluidFlows& flows, i
   const Trial trial = stepper_->attempt(step, states_[0].values.data(), states_[0].next.data());
   states_[0].entered = trial.entered;
   states_[0].error = trial.error;
+  states_[0].change = trial.change;
   if (step.start == 0 || diffusion.boundaries().varies())
     states_[0].range.include(diffusion.boundaries().data(nullptr).imposed);
   order = trial.order;
@@ -329,8 +330,9 @@ StepError EquationSet<B>::attempt(const Step& step, const FluidFlows& flows) {
   if (!failure.empty()) return StepError::failed(names() + ": " + failure);
   for (int n = 0; n < size(); ++n) {
     FieldState<B>& state = states_[n];
-    state.change =
-        measure_change(B{}, system_[n].diffusion().view(), state.values.data(), state.next.data());
+    if (!stepper_ || step.is_steady())
+      state.change = measure_change(B{}, system_[n].diffusion().view(), state.values.data(),
+                                    state.next.data());
     if (!state.change.is_finite())
       throw NumericalError(system_[n].name() + " has become NaN or infinite");
     if (state.change.largest > 1e120 && !step.is_steady() && !problem_.time)

@@ -98,6 +98,7 @@ double flow_fields(const Problem& problem, int ranks) {
     fields += 4 + operator_fields(problem, scalar.equation) + (masked ? 1 : 0) +
               static_cast<double>(scalar.reactions.size());
   if (problem.flow.model == FlowModel::prescribed) return fields + dimensions;
+  if (!problem.time || !problem.time->step) fields += static_cast<double>(problem.scalars.size());
   // Two more stages, the pressure, and the direct solver's two arrays and its FFT's work area.
   fields += 2 * dimensions + 4;
   const double by_multigrid = dimensions + 3 + solver_fields(problem, dimensions);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <numeric>
 
+#include "kernels/batch.hpp"
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "solver/physics/navier_stokes/navier_stokes.hpp"
@@ -14,6 +15,9 @@ namespace septa {
 namespace {
 
 constexpr ImplicitAxes implicit_everywhere{true, true, true};
+/// An axis goes implicit only if the step would else be shorter than this share.
+constexpr double worth_a_solve = 0.75;
+
 template <class B>
 std::unique_ptr<StagedFlow> make_staged_flow(Mesh<B>& mesh, const Problem& problem) {
   if (problem.flow.model == FlowModel::prescribed)
@@ -61,6 +65,12 @@ StagedCoupling<B>::StagedCoupling(Mesh<B>& mesh, const Problem& problem)
     is_nonlinear_ = is_nonlinear_ || scalar.diffusion().is_nonlinear();
     add_diffusing_fields(&scalar.scalar(), scalar.diffusion(), scalar.present(), fields_);
   }
+  may_take_nine_stages_ =
+      problem.flow.model == FlowModel::navier_stokes && !settings_.step && !is_nonlinear_ &&
+      (settings_.scheme == Scheme::automatic || settings_.scheme == Scheme::explicit_steps) &&
+      std::ranges::count(problem.scalars, Advection::limited, &Scalar::advection) > 0;
+  for (StagedScalar<B>& scalar : scalars_)
+    if (may_take_nine_stages_) scalar.make_room_for_nine_stages();
   check_inlets();
   gather_stiffness({});
   const double step =
@@ -106,9 +116,9 @@ void StagedCoupling<B>::check_inlets() {
 }
 
 template <class B>
-ScalarFields StagedCoupling<B>::values(int stage) {
+ScalarFields StagedCoupling<B>::values(int copy) {
   ScalarFields all;
-  for (StagedScalar<B>& scalar : scalars_) all.push_back(scalar.values(stage));
+  for (StagedScalar<B>& scalar : scalars_) all.push_back(scalar.values(copy));
   return all;
 }
 
@@ -177,9 +187,10 @@ void StagedCoupling<B>::gather_stiffness(const Step& ahead) {
 }
 
 template <class B>
-double StagedCoupling<B>::explicit_limit() const {
-  double limit = HUGE_VAL;
-  for (const Stiffness& field : stiffness_) limit = std::min(limit, field.limit({}, true));
+double StagedCoupling<B>::explicit_limit(bool in_nine_stages) const {
+  double limit = stiffness_[0].limit({}, true);
+  for (const Stiffness& scalar : std::span(stiffness_).subspan(1))
+    limit = std::min(limit, in_nine_stages ? scalar.nine_stage_limit() : scalar.limit({}, true));
   return limit;
 }
 
@@ -218,8 +229,8 @@ double StagedCoupling<B>::monitored_step() const {
 /// leave none ringing. Steps that are explicit and resolve buoyancy and reactions need no such
 /// bound, unless the data varies.
 template <class B>
-double StagedCoupling<B>::accurate_step(double time) const {
-  double safe = std::min(0.3 / buoyancy_frequency_, settings_.cfl * explicit_limit());
+double StagedCoupling<B>::accurate_step(double time, bool in_nine_stages) const {
+  double safe = std::min(0.3 / buoyancy_frequency_, settings_.cfl * explicit_limit(in_nine_stages));
   for (const StagedScalar<B>& scalar : scalars_)
     safe = std::min(safe, std::cbrt(24 * settings_.tolerance) / scalar.reaction_rate());
   const double monitored = monitored_step();
@@ -247,6 +258,31 @@ StepLimits StagedCoupling<B>::fixed_limits(const Step& ahead) {
   return limits;
 }
 
+/// The longest step up to `most`. It also chooses the implicit axes for that.
+template <class B>
+double StagedCoupling<B>::three_stage_step(const Step& ahead, double most) {
+  const double wanted = std::min(limit_without_diffusion(true),
+                                 std::min(most, accurate_step(ahead.start, false)) / settings_.cfl);
+  double longest = settings_.cfl * std::min(wanted, choose_axes(worth_a_solve * wanted, true));
+  for (std::size_t n = 0; n < stiffness_.size(); ++n)
+    longest = std::min(longest, stiffness_[n].factored_limit(implicit_[n]));
+  return longest;
+}
+
+/// The same if the scalars take nine stages, which are explicit.
+template <class B>
+double StagedCoupling<B>::nine_stage_step(const Step& ahead, double most) {
+  const Stiffness& flow = stiffness_[0];
+  double wanted = std::min(flow.limit(implicit_everywhere, true),
+                           std::min(most, accurate_step(ahead.start, true)) / settings_.cfl);
+  for (const Stiffness& scalar : std::span(stiffness_).subspan(1))
+    wanted = std::min(wanted, scalar.nine_stage_limit());
+  implicit_.assign(stiffness_.size(), {});
+  implicit_[0] = flow.choose_axes(settings_.scheme, worth_a_solve * wanted, true);
+  return std::min(settings_.cfl * std::min(wanted, flow.limit(implicit_[0], true)),
+                  flow.factored_limit(implicit_[0]));
+}
+
 template <class B>
 StepLimits StagedCoupling<B>::limits(const Step& ahead) {
   if (ahead.length == 0) {
@@ -254,7 +290,7 @@ StepLimits StagedCoupling<B>::limits(const Step& ahead) {
     if (ahead.after_switch) show(0, 0, data_time_ = ahead.at(0));
     double stirring = 0;
     for (StagedScalar<B>& scalar : scalars_) {
-      scalar.diffusion().apply_boundaries(scalar.values(0));
+      scalar.stand();
       stirring = std::max(stirring, scalar.stirring_rate());
     }
     gather_stiffness(ahead);
@@ -264,31 +300,52 @@ StepLimits StagedCoupling<B>::limits(const Step& ahead) {
   gather_stiffness(ahead);
   if (settings_.step) return fixed_limits(ahead);
   if (ahead.after_switch) last_switch_ = ahead.start;
-  const double wanted =
-      std::min(limit_without_diffusion(true),
-               std::min(ahead.length, accurate_step(ahead.start)) / settings_.cfl);
-  // An axis goes implicit only if that pays for its line solves.
-  constexpr double worth_a_solve = 0.75;
-  double longest = settings_.cfl * std::min(wanted, choose_axes(worth_a_solve * wanted, true));
-  for (std::size_t n = 0; n < stiffness_.size(); ++n)
-    longest = std::min(longest, stiffness_[n].factored_limit(implicit_[n]));
+  if (may_take_nine_stages_) {
+    constexpr double cost_of_flow = 3;  // a stage of the flow takes as long as three of a scalar
+    const auto count = static_cast<double>(scalars_.size());
+    const double dearer = (cost_of_flow + 3 * count) / (cost_of_flow + count);
+    const double in_three = three_stage_step(ahead, HUGE_VAL);
+    takes_nine_stages_ =
+        ahead.length > in_three && nine_stage_step(ahead, HUGE_VAL) > dearer * in_three;
+  }
+  const double longest = takes_nine_stages_ ? nine_stage_step(ahead, ahead.length)
+                                            : three_stage_step(ahead, ahead.length);
   return {.longest = longest < ahead.length * (1 - 1e-12) ? longest : HUGE_VAL};
 }
 
 template <class B>
-StepError StagedCoupling<B>::attempt(const Step& step) {
-  for (int stage = 0; stage < static_cast<int>(stages.size()); ++stage) {
-    const VelocityView u = fluid_->open_stage(step, stage, implicit_[0]);
-    show(0, stage, step.at(stages[stage].from));
-    for (StagedScalar<B>& scalar : scalars_)
-      if (stage == 1 && scalar.outruns_source(step)) {
-        const std::string place = scalar.steepest_place();
-        stand();
-        return StepError::failed(scalar.scalar().name + " changes too fast near " + place);
-      }
+StepError StagedCoupling<B>::take_stage(const Step& step, int stage) {
+  const VelocityView u = fluid_->open_stage(step, stage, implicit_[0]);
+  const std::span<const ScalarStageRule> rules = scalar_stages(takes_nine_stages_, stage);
+  show(0, rules.front().input, step.at(rules.front().stage.from));
+  for (StagedScalar<B>& scalar : scalars_)
+    if (stage == 1 && scalar.outruns_source(step)) {
+      const std::string place = scalar.steepest_place();
+      stand();
+      return StepError::failed(scalar.scalar().name + " changes too fast near " + place);
+    }
+  for (const ScalarStageRule& rule : rules) {
+    const VelocityBlend blend{rule.blend == 1 ? u : fluid_->velocity(), u, rule.blend};
     for (std::size_t n = 0; n < scalars_.size(); ++n)
-      scalars_[n].advance(step, stage, implicit_[n + 1], u, values(stage));
-    fluid_->close_stage(step, stage, implicit_[0], buoyancy(stage));
+      scalars_[n].advance(step, rule, implicit_[n + 1], blend, values(rule.input));
+  }
+  for (StagedScalar<B>& scalar : scalars_)
+    if (takes_nine_stages_ && stage == 1 && scalar.has_buoyancy()) scalar.predict_end();
+  const int count = static_cast<int>(scalars_.size());
+  side_by_side(B{}, count + 1, [&](int n) {
+    n < count ? scalars_[n].solve_lines(step)
+              : fluid_->close_stage(step, stage, implicit_[0], buoyancy(stage));
+  });
+  return {};
+}
+
+template <class B>
+StepError StagedCoupling<B>::attempt(const Step& step) {
+  // A batch for each stage lets the host prepare the next while the device works.
+  for (int stage = 0; stage < static_cast<int>(stages.size()); ++stage) {
+    StepError error;
+    as_batch(B{}, mesh_.domain(), [&] { error = take_stage(step, stage); });
+    if (!error.failure.empty()) return error;
   }
   for (StagedScalar<B>& scalar : scalars_)
     if (scalar.limit_cross_terms()) return StepError::failed("a tensor leaves its bounds");
@@ -298,10 +355,18 @@ StepError StagedCoupling<B>::attempt(const Step& step) {
 template <class B>
 double StagedCoupling<B>::accept(const Step& step) {
   is_starting_ = false;
+  const auto close_scalars = [&] {
+    for (StagedScalar<B>& scalar : scalars_) scalar.swap_states();
+    show(1, 0, data_time_ = step.at(1));
+    for (StagedScalar<B>& scalar : scalars_) scalar.close_step();
+  };
+  as_batch(B{}, mesh_.domain(), [&] {
+    side_by_side(B{}, {[&] { fluid_->close_step(step); }, close_scalars});
+    for (StagedScalar<B>& scalar : scalars_)
+      if (!is_nonlinear_) scalar.prepare_report(fluid_->velocity());
+  });
   double change = fluid_->finish_step(step);
   watch_for_blow_up(step);
-  for (StagedScalar<B>& scalar : scalars_) scalar.swap_states();
-  show(1, 0, data_time_ = step.at(1));
   for (StagedScalar<B>& scalar : scalars_) {
     scalar.finish_step(step);
     if (scalar.reaction_rate() * step.end > 1e10 && scalar.relative_change() > 1e-3)
@@ -322,7 +387,7 @@ double StagedCoupling<B>::accept(const Step& step) {
 template <class B>
 void StagedCoupling<B>::stand() {
   show(0, 0, data_time_);
-  for (StagedScalar<B>& scalar : scalars_) scalar.diffusion().apply_boundaries(scalar.values(0));
+  for (StagedScalar<B>& scalar : scalars_) scalar.stand();
 }
 
 template <class B>

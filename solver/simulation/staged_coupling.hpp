@@ -25,18 +25,21 @@ class StagedCoupling final : public Model {
 
  private:
   void check_inlets();
-  /// Shows the values of two stages to the formulas, and brings the coefficients to them.
+  /// Shows two copies of the values to the formulas, and brings the coefficients to them.
   void show(int start, int end, double time);
   /// The same for the present, with the halos filled.
   void stand();
-  ScalarFields values(int stage);
+  ScalarFields values(int copy);
   void gather_stiffness(const Step& ahead);
-  double explicit_limit() const;
+  double explicit_limit(bool in_nine_stages = false) const;
+  double three_stage_step(const Step& ahead, double most);
+  double nine_stage_step(const Step& ahead, double most);
+  StepError take_stage(const Step& step, int stage);
   StepLimits fixed_limits(const Step& ahead);
   double limit_without_diffusion(bool keep_bounded) const;
   double choose_axes(double step, bool keep_bounded);
   double monitored_step() const;
-  double accurate_step(double time) const;
+  double accurate_step(double time, bool in_nine_stages) const;
   std::string fastest_place();
   void watch_fixed_step(const Step& step);
   void watch_for_blow_up(const Step& step);
@@ -48,6 +51,8 @@ class StagedCoupling final : public Model {
   std::unique_ptr<StagedFlow> fluid_;
   bool data_varies_;
   bool is_nonlinear_ = false;
+  bool may_take_nine_stages_ = false;
+  bool takes_nine_stages_ = false;  ///< in the step ahead
   Variables variables_;
   FaceValues<B> face_values_;
   std::deque<StagedScalar<B>> scalars_;

@@ -20,6 +20,8 @@ struct Stiffness {
 
   /// The longest stable step, or the longest that also keeps the field bounded.
   double limit(const ImplicitAxes& implicit, bool keep_bounded) const;
+  /// The longest explicit step of a scalar that takes nine stages; see scalar_stages.hpp.
+  double nine_stage_limit() const { return (bounded ? 6 : 2) * limit({}, true); }
   /// The longest step at which those line solves are stable together.
   double factored_limit(const ImplicitAxes& implicit) const;
   /// The fewest axes, stiffest first, that bring limit() up to `step`; or those of the scheme.

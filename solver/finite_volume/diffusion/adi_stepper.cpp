@@ -3,34 +3,26 @@
 //   (C − Δt/2 Ax) δx = Δt f(T),   (C − Δt/2 Ay) δy = C δx,   (C − Δt/2 Az) δz = C δy,   T += δz
 //
 // In a uniform medium the rows come from short tables and f is formed inside the first sweep, so
-// the three sweeps move 16 + 16 + 24 bytes a cell.
+// the three sweeps move 16 + 16 + 24 bytes a cell. On a GPU, open lines are then factored once,
+// and the last sweep also measures what the step has changed.
 
 #include "kernels/global_sum.hpp"
+#include "kernels/later_total.hpp"
 #include "kernels/shared_lines.hpp"
 #include "kernels/split_lines.hpp"
 #include "solver/finite_volume/diffusion/diffusion_steppers.hpp"
+#include "solver/finite_volume/diffusion/exchange_rates.hpp"
+#include "solver/finite_volume/field_change.hpp"
+
+#ifdef __CUDACC__
+#include "kernels/cuda/factored_lines.cuh"
+#endif
 
 namespace septa {
 namespace {
 
 /// Steps between checks of the residual; checking them all would cost half as much again.
 constexpr int check_every = 100;
-
-/// Rates of exchange [1/s] with the cells below and above, by position along an axis.
-struct ExchangeRates {
-  const double* below = nullptr;
-  const double* above = nullptr;
-
-  SEPTA_HD TridiagonalRow row(int position, double half_step, double rhs) const {
-    const double lower = -half_step * below[position];
-    const double upper = -half_step * above[position];
-    return {lower, 1 - lower - upper, upper, rhs};
-  }
-  SEPTA_HD double slope(const double* field, Index cell, int position, Index stride) const {
-    return below[position] * (field[cell - stride] - field[cell]) +
-           above[position] * (field[cell + stride] - field[cell]);
-  }
-};
 
 template <int Axis, bool HasSupply = false>
 struct UniformRows {
@@ -69,6 +61,60 @@ struct GeneralRows {
   }
 };
 
+#ifdef __CUDACC__
+
+struct UniformChange {
+  double capacity;
+  std::array<const double*, 3> widths;
+
+  __device__ ChangeTotals operator()(Cell cell, double before, double after) const {
+    const double across = capacity * __ldg(widths[0] + cell.i) * __ldg(widths[1] + cell.j);
+    return change_in_cell(across * __ldg(widths[2] + cell.k), before, after);
+  }
+};
+
+/// The sweeps of a uniform medium along an open axis of one rank.
+class FactoredSweep {
+ public:
+  static bool suits(const Subdomain& domain, int axis) {
+    return domain.dimensions > 1 && !domain.is_linked(axis) &&
+           domain.cells(axis) <= cuda::longest_factored_line;
+  }
+
+  /// Leaves the totals in `change` if the store has a base.
+  template <int Axis, class Rows>
+  void solve(const UniformMedium& medium, const Rows& rows, StoreIncrement store,
+             Later<ChangeTotals>& change) {
+    if (std::exchange(step_, rows.step) != rows.step) factor(medium, Axis);
+    const Geometry& geometry = rows.view.geometry;
+    if (store.base == nullptr)
+      return cuda::solve_factored_lines<Axis>("adi_sweep", geometry.domain, factors_.data(), rows,
+                                              store.output);
+    if constexpr (Axis > 0) {
+      const UniformChange measure{
+          medium.capacity,
+          {geometry.axes[0].width, geometry.axes[1].width, geometry.axes[2].width}};
+      change = over_ranks(geometry.domain,
+                          cuda::add_factored_lines<Axis>("adi_sweep", geometry.domain,
+                                                         factors_.data(), rows, store, measure));
+    }
+  }
+
+ private:
+  void factor(const UniformMedium& medium, int axis) {
+    const std::vector<double> table = exchange_table(medium, axis);
+    const ExchangeRates rates{table.data(), table.data() + table.size() / 2};
+    std::vector<TridiagonalRow> rows;
+    for (int n = 0; n < medium.axes[axis].cells(); ++n) rows.push_back(rates.row(n, step_ / 2, 0));
+    Cuda::upload(factors_.data(), cuda::factor_line(rows).data(), factors_.bytes());
+  }
+
+  Buffer<Cuda, cuda::LineFactor> factors_{cuda::longest_factored_line};
+  double step_ = 0;
+};
+
+#endif
+
 /// ‖b − Ax‖/‖b‖ for the lines along x.
 template <class B, class Rows>
 double residual_of_x_lines(B backend, const Subdomain& domain, Rows rows, double* x) {
@@ -93,7 +139,7 @@ class AdiStepper final : public DiffusionStepper<B> {
     record_.method = "adi";
     for (int axis = 0; axis < std::max(domain_.dimensions - 1, 1); ++axis)
       increments_[axis].ensure(domain_.size);
-    if (is_uniform_) tabulate_rates(*diffusion.uniform());
+    if (is_uniform_) tables_ = ExchangeTables<B>(domain_, *diffusion.uniform());
   }
 
   Trial attempt(const Step& step, CellView<double> current, CellView<double> next) override {
@@ -105,12 +151,16 @@ class AdiStepper final : public DiffusionStepper<B> {
     diffusion_.set_time(step.at(0.5));
     if (diffusion_.boundaries().varies()) diffusion_.apply_boundaries(current);
     if (!is_uniform_) diffusion_.net_inflow(current, next);
+    change_ = nullptr;
     sweep<0>(step.length, is_uniform_ ? current : next, current, next);
     if (domain_.dimensions > 1) sweep<1>(step.length, increments_[0].data(), current, next);
     if (domain_.dimensions > 2) sweep<2>(step.length, increments_[1].data(), current, next);
 
     Trial trial;
-    trial.entered.add(mean_inflow(current, next), step.length);
+    const Later<Budget> inflow = mean_inflow(current, next);
+    trial.change =
+        change_ ? change_of(change_()) : measure_change(B{}, diffusion_.view(), current, next);
+    trial.entered.add(inflow(), step.length);
     if (step.estimates) {
       diffusion_.set_time(step.at(1));
       compute_slope(diffusion_, next, slopes_[2].ensure(domain_.size));
@@ -143,13 +193,13 @@ class AdiStepper final : public DiffusionStepper<B> {
   }
 
   /// The flows of the scheme itself: each axis sees half of its own increment.
-  Budget mean_inflow(CellView<const double> current, CellView<const double> next) const {
+  Later<Budget> mean_inflow(CellView<const double> current, CellView<const double> next) const {
     const DiffusionView view = diffusion_.view();
     const FaceLaws laws = diffusion_.boundaries().laws();
     CellView<const double> along_x = increments_[0].data();
     CellView<const double> along_y = increments_[1].data();
     const Range faces = Range::flat(diffusion_.mesh().face_count());
-    const auto sums = global_total(B{}, "adi_budget", domain_, faces, [=] SEPTA_HD(Cell n) {
+    const auto sums = global_total_later(B{}, "adi_budget", domain_, faces, [=] SEPTA_HD(Cell n) {
       const BoundaryFace face = laws.faces[n];
       const int axis = face.is_on_solid() ? 0 : axis_of(face.side);
       const double increment = axis == view.geometry.domain.dimensions - 1
@@ -159,9 +209,10 @@ class AdiStepper final : public DiffusionStepper<B> {
           laws.inflow(n, current[face.cell] + increment / 2) + laws.driven_inflow(n, view);
       return Totals<2>{{inflow, std::fabs(inflow)}};
     });
-    Budget budget = diffusion_.sources();
-    budget.add({sums.sum(0), sums.sum(1)});
-    return budget;
+    return [sums, sources = diffusion_.sources()] {
+      const Totals<2> found = sums();
+      return Budget{sources.net + found.sum(0), sources.gross + found.sum(1)};
+    };
   }
 
   /// Compares the step with the Adams-Moulton quadrature of the true slopes. Those are not split,
@@ -184,21 +235,6 @@ class AdiStepper final : public DiffusionStepper<B> {
   }
 
  private:
-  void tabulate_rates(const UniformMedium& medium) {
-    for (int axis = 0; axis < 3; ++axis) {
-      const std::vector<double> widths = diffusion_.mesh().grid().axes[axis].widths();
-      const std::size_t cells = widths.size();
-      std::vector<double> table(2 * cells);
-      for (std::size_t n = 0; n < cells && axis < domain_.dimensions; ++n) {
-        table[n] = medium.axes[axis].conductance[n] / (medium.capacity * widths[n]);
-        table[cells + n] = medium.axes[axis].conductance[n + 1] / (medium.capacity * widths[n]);
-      }
-      tables_[axis] = Buffer<B>(table);
-      const double* below = tables_[axis].data() + domain_.first[axis];
-      rates_[axis] = {below, below + cells};
-    }
-  }
-
   template <int Axis>
   void sweep(double length, CellView<const double> input, CellView<const double> current,
              CellView<double> next) {
@@ -207,28 +243,35 @@ class AdiStepper final : public DiffusionStepper<B> {
         if (steps_ % check_every == 0) check_lines(rows);
       }
       const bool last = Axis == domain_.dimensions - 1;
-      const StoreIncrement store{last ? current : nullptr,
-                                 last ? next.data() : increments_[Axis].data()};
-      if constexpr (Axis > 0 && decltype(rows)::source == RowSource::tables) {
-        if (try_shared_lines(B{}, domain_, domain_, Axis, rows, input, store)) return;
-      }
-      solve_whole_lines<Axis, decltype(rows)::source>(B{}, "adi_sweep", domain_, domain_, rows,
-                                                      store);
+      solve_along<Axis>(rows,
+                        {last ? current : nullptr, last ? next.data() : increments_[Axis].data()});
     };
     if (is_uniform_ && diffusion_.view().supply != nullptr) {
-      solve(UniformRows<Axis, Axis == 0>{diffusion_.view(), rates_, length, input});
+      solve(UniformRows<Axis, Axis == 0>{diffusion_.view(), tables_.rates(), length, input});
     } else if (is_uniform_) {
-      solve(UniformRows<Axis>{diffusion_.view(), rates_, length, input});
+      solve(UniformRows<Axis>{diffusion_.view(), tables_.rates(), length, input});
     } else {
       solve(GeneralRows<Axis>{diffusion_.view(), length, input});
     }
   }
 
+  template <int Axis, class Rows>
+  void solve_along(const Rows& rows, StoreIncrement store) {
+    if constexpr (Rows::source == RowSource::tables) {
+#ifdef __CUDACC__
+      if (FactoredSweep::suits(domain_, Axis))
+        return factored_[Axis].template solve<Axis>(*diffusion_.uniform(), rows, store, change_);
+#endif
+      if (Axis > 0 && try_shared_lines(B{}, domain_, domain_, Axis, rows, rows.input, store))
+        return;
+    }
+    solve_whole_lines<Axis, Rows::source>(B{}, "adi_sweep", domain_, domain_, rows, store);
+  }
+
   template <class Rows>
   void check_lines(const Rows& rows) {
     CellView<double> increment = increments_[0].data();
-    solve_whole_lines<0, Rows::source>(B{}, "adi_sweep", domain_, domain_, rows,
-                                       StoreIncrement{nullptr, increment});
+    solve_along<0>(rows, {nullptr, increment});
     record_.residual =
         std::max(record_.residual, residual_of_x_lines(B{}, domain_, rows, increment));
   }
@@ -236,8 +279,11 @@ class AdiStepper final : public DiffusionStepper<B> {
   DiffusionOperator<B>& diffusion_;
   Subdomain domain_;
   bool is_uniform_;
-  std::array<Buffer<B>, 3> tables_;
-  std::array<ExchangeRates, 3> rates_;
+  ExchangeTables<B> tables_;
+#ifdef __CUDACC__
+  std::array<FactoredSweep, 3> factored_;
+#endif
+  Later<ChangeTotals> change_;  ///< if the last sweep has measured it
   std::array<Buffer<B>, 3> increments_;
   std::array<Buffer<B>, 3> slopes_;  ///< a step ago, now, and at the end of the attempt
   int known_slopes_ = 0;

@@ -3,6 +3,7 @@
 #include "kernels/block_matrix.hpp"
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
+#include "kernels/later_total.hpp"
 #include "solver/finite_volume/diffusion/cross_terms.hpp"
 #include "solver/linear/vectors.hpp"
 
@@ -278,14 +279,16 @@ void DiffusionOperator<B>::face_flows(CellView<const double> temperature, int ax
 }
 
 template <class B>
-Inflows DiffusionOperator<B>::inflows(CellView<const double> temperature, bool with_cross_terms) {
+Later<Inflows> DiffusionOperator<B>::inflows_later(CellView<const double> temperature,
+                                                   bool with_cross_terms) {
   Inflows result{std::vector<double>(6 + mesh_.solids().size()), sources_};
   if (connections_) result.total.add(connections_->budget(temperature));
   const DiffusionView view = view_;
   const FaceLaws laws = boundaries_.laws();
+  std::vector<std::pair<int, Later<SideTotals>>> runs;
   for (const FaceGroup& run : mesh_.face_runs()) {
-    const SideTotals totals =
-        global_total(B{}, "boundary_flows", mesh_.domain(), run.range(), [=] SEPTA_HD(Cell n) {
+    Later<SideTotals> totals = global_total_later(
+        B{}, "boundary_flows", mesh_.domain(), run.range(), [=] SEPTA_HD(Cell n) {
           const BoundaryFace face = laws.faces[n];
           const double driven = laws.driven_inflow(n, view);
           const double unseen = view.remainder == nullptr ? 0 : view.remainder[face.cell];
@@ -295,11 +298,15 @@ Inflows DiffusionOperator<B>::inflows(CellView<const double> temperature, bool w
           const double rounding = 1e-16 * std::fabs(laws.conductance[n] * laws.ambient[n]);
           return on_side(face.side, inflow, std::fabs(inflow) + std::fabs(driven) + rounding);
         });
-    add_totals(result, run.boundary, totals);
+    runs.emplace_back(run.boundary, std::move(totals));
   }
   if (with_cross_terms && view.has_cross_terms())
     add_totals(result, 0, CrossTerms<B>::side_flows(mesh_, view, temperature));
-  return result;
+  return [result = std::move(result), runs = std::move(runs)] {
+    Inflows all = result;
+    for (const auto& [boundary, totals] : runs) add_totals(all, boundary, totals());
+    return all;
+  };
 }
 
 template <class B>

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "kernels/later.hpp"
 #include "kernels/stencil_matrix.hpp"
 #include "solver/finite_volume/diffusion/medium.hpp"
 #include "solver/finite_volume/diffusion/point_sources.hpp"
@@ -97,7 +98,10 @@ class DiffusionOperator {
   void face_flows(CellView<const double> temperature, int axis, FaceView<double> flows,
                   bool with_cross_terms = true) const;
   /// What enters through each boundary and from the sources.
-  Inflows inflows(CellView<const double> temperature, bool with_cross_terms = true);
+  Inflows inflows(CellView<const double> temperature, bool with_cross_terms = true) {
+    return inflows_later(temperature, with_cross_terms)();
+  }
+  Later<Inflows> inflows_later(CellView<const double> temperature, bool with_cross_terms);
   /// The root sum of squares of the flows through the faces.
   double flow_norm(CellView<const double> temperature) const;
   Budget sources() const { return sources_; }

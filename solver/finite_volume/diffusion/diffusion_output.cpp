@@ -2,7 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/conduction_profile.hpp"
-#include "solver/finite_volume/field_range.hpp"
+#include "solver/finite_volume/field_change.hpp"
 
 namespace septa {
 namespace {
@@ -20,16 +20,10 @@ SEPTA_HD inline double face_area(const Geometry& geometry, Cell face, int axis) 
 template <class B>
 FieldChange measure_change(B backend, const DiffusionView& view, CellView<const double> before,
                            CellView<const double> after) {
-  const auto found = global_total(backend, "change", view.geometry.domain, [=] SEPTA_HD(Cell cell) {
-    const double value = after[cell];
-    const double change = value - before[cell];
-    const double stored = view.storage(cell) * change;
-    const double ignored = view.geometry.is_unmasked(cell) ? 0 : HUGE_VAL;
-
-    const double gross = std::fabs(stored) + Budget::trace * view.storage(cell) * std::fabs(value);
-    return Totals<2, 3>{{stored, gross, -value - ignored, value - ignored, std::fabs(change)}};
-  });
-  return {-found.max(0), found.max(1), found.max(2), {found.sum(0), found.sum(1)}};
+  return change_of(global_total(backend, "change", view.geometry.domain, [=] SEPTA_HD(Cell cell) {
+    return change_in_cell(view.storage(cell), before[cell], after[cell],
+                          view.geometry.is_unmasked(cell));
+  }));
 }
 
 template <class B>

@@ -12,6 +12,7 @@ struct Trial {
   double error = 0;  ///< the largest local error, in the field's units
   int order = 3;
   Budget entered;  ///< over the step, through boundaries and from sources
+  FieldChange change;
 };
 
 /// A scheme with fused kernels for one linear diffusion equation, in place of the SDIRK method.

@@ -35,6 +35,7 @@ class ExplicitStepper final : public DiffusionStepper<B> {
     });
     trial.error = correction.max();
     trial.order = 2;
+    trial.change = measure_change(B{}, diffusion_.view(), current, next);
     return trial;
   }
 

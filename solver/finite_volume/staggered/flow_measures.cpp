@@ -38,9 +38,9 @@ SEPTA_HD double squared_gradient(const Geometry& geometry, FaceView<const double
 
 /// Leaves out the cells of the band. `HasMask` says that there is a band or a mask.
 template <int Dimensions, bool HasMask, class B>
-Totals<3, 2> sum_measures(B backend, const Geometry& geometry, const Range& cells, VelocityView u,
-                          double viscosity, CellView<const int> band) {
-  return total(backend, "measure_flow", cells, [=] SEPTA_HD(Cell cell) {
+Later<Totals<3, 2>> sum_measures(B backend, const Geometry& geometry, const Range& cells,
+                                 VelocityView u, double viscosity, CellView<const int> band) {
+  return total_later(backend, "measure_flow", cells, [=] SEPTA_HD(Cell cell) {
     const double volume =
         geometry.width(cell, 0) * geometry.width(cell, 1) * geometry.width(cell, 2);
     double energy = 0;
@@ -66,8 +66,8 @@ Totals<3, 2> sum_measures(B backend, const Geometry& geometry, const Range& cell
 
 /// The same sums for the cells near walls, with friction at the walls for the broken links.
 template <class B>
-Totals<3, 2> sum_near_walls(B backend, const Obstacles<B>& obstacles, VelocityView u,
-                            double viscosity) {
+Later<Totals<3, 2>> sum_near_walls(B backend, const Obstacles<B>& obstacles, VelocityView u,
+                                   double viscosity) {
   const WallView walls = obstacles.view();
   const auto sum = [=] SEPTA_HD(Cell cell) {
     if (walls.band[cell] == 0) return Totals<3, 2>{};
@@ -97,7 +97,7 @@ Totals<3, 2> sum_near_walls(B backend, const Obstacles<B>& obstacles, VelocityVi
                          dimensions == 2 ? advection_rate<2>(geometry, u, cell)
                                          : advection_rate<3>(geometry, u, cell)}};
   };
-  return total(backend, "measure_near_walls", obstacles.window(), seldom(sum));
+  return total_later(backend, "measure_near_walls", obstacles.window(), seldom(sum));
 }
 
 struct VolumeFlow {
@@ -107,28 +107,33 @@ struct VolumeFlow {
 }  // namespace
 
 template <class B>
-SideFlows volume_flows(const Mesh<B>& mesh, const VelocityView& u) {
-  return sum_over_sides(B{}, mesh, u, VolumeFlow{});
+Later<SideFlows> volume_flows_later(const Mesh<B>& mesh, const VelocityView& u) {
+  return sum_over_sides(B{}, mesh, {u}, VolumeFlow{});
 }
 
 template <class B>
-FlowMeasures FlowProbes<B>::measure(const Geometry& geometry, const VelocityView& u,
-                                    double viscosity, const Obstacles<B>* obstacles,
-                                    const FieldSet& stale) {
+Later<FlowMeasures> FlowProbes<B>::measure_later(const Geometry& geometry, const VelocityView& u,
+                                                 double viscosity, const Obstacles<B>* obstacles,
+                                                 const FieldSet& stale) {
   const bool masked = geometry.mask != nullptr;
   const CellView<const int> band = obstacles == nullptr ? nullptr : obstacles->view().band;
   const auto kernel = geometry.domain.dimensions == 2
                           ? (masked ? sum_measures<2, true, B> : sum_measures<2, false, B>)
                           : (masked ? sum_measures<3, true, B> : sum_measures<3, false, B>);
-  Totals<3, 2> found;
+  std::vector<Later<Totals<3, 2>>> parts;
   overlap_halos<B>(geometry.domain, stale, nullptr, [&](const Range& cells, double* /*sum*/) {
-    found.include(kernel(B{}, geometry, cells, u, viscosity, band));
+    parts.push_back(kernel(B{}, geometry, cells, u, viscosity, band));
   });
-  if (band != nullptr) found.include(sum_near_walls(B{}, *obstacles, u, viscosity));
-  geometry.domain.communicator->combine(found.values, decltype(found)::sums);
-  const double volume = found.sum(2);
-  const double divisor = volume > 0 ? volume : 1;  // all may be frozen
-  return {found.sum(0) / divisor, found.sum(1) / divisor, found.max(0), found.max(1), volume};
+  if (band != nullptr) parts.push_back(sum_near_walls(B{}, *obstacles, u, viscosity));
+  return [parts = std::move(parts), ranks = geometry.domain.communicator] {
+    Totals<3, 2> found;
+    for (const Later<Totals<3, 2>>& part : parts) found.include(part());
+    ranks->combine(found.values, Totals<3, 2>::sums);
+    const double volume = found.sum(2);
+    const double divisor = volume > 0 ? volume : 1;  // all may be frozen
+    return FlowMeasures{found.sum(0) / divisor, found.sum(1) / divisor, found.max(0), found.max(1),
+                        volume};
+  };
 }
 
 template <class B>
@@ -201,7 +206,7 @@ void FlowProbes<B>::extrapolate(const Geometry& geometry, const VelocityFields& 
   fill_halos(B{}, domain, {u[0], u[1], u[2]});
 }
 
-template SideFlows volume_flows(const Mesh<CompiledBackend>&, const VelocityView&);
+template Later<SideFlows> volume_flows_later(const Mesh<CompiledBackend>&, const VelocityView&);
 template struct FlowProbes<CompiledBackend>;
 
 }  // namespace septa

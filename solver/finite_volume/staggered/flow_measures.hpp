@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/later.hpp"
 #include "solver/finite_volume/staggered/obstacles.hpp"
 
 namespace septa {
@@ -17,8 +18,13 @@ struct FlowMeasures {
 template <class B>
 struct FlowProbes {
   /// Fills the halos of `stale` as it works.
+  static Later<FlowMeasures> measure_later(const Geometry& geometry, const VelocityView& u,
+                                           double viscosity, const Obstacles<B>* obstacles,
+                                           const FieldSet& stale);
   static FlowMeasures measure(const Geometry& geometry, const VelocityView& u, double viscosity,
-                              const Obstacles<B>* obstacles = nullptr, const FieldSet& stale = {});
+                              const Obstacles<B>* obstacles = nullptr, const FieldSet& stale = {}) {
+    return measure_later(geometry, u, viscosity, obstacles, stale)();
+  }
   /// The largest |u| of a component, and the largest change of one.
   static std::array<double, 2> speed_and_change(const Geometry& geometry, const VelocityView& u,
                                                 const VelocityView& before);

@@ -1,11 +1,23 @@
 #pragma once
 
 #include "grid/mesh.hpp"
+#include "kernels/later.hpp"
 #include "solver/finite_volume/staggered/staggered.hpp"
 #include "solver/problem/budget.hpp"
 #include "solver/problem/diagnostics.hpp"
 
 namespace septa {
+
+/// The velocity start + weight × (end − start).
+struct VelocityBlend {
+  VelocityView start;
+  VelocityView end = start;
+  double weight = 0;
+
+  SEPTA_HD double operator()(int axis, Index face) const {
+    return start[axis][face] + weight * (end[axis][face] - start[axis][face]);
+  }
+};
 
 /// Rates into the domain, by side.
 struct SideFlows {
@@ -18,7 +30,12 @@ struct SideFlows {
 };
 
 template <class B>
-SideFlows volume_flows(const Mesh<B>& mesh, const VelocityView& u);
+Later<SideFlows> volume_flows_later(const Mesh<B>& mesh, const VelocityView& u);
+
+template <class B>
+SideFlows volume_flows(const Mesh<B>& mesh, const VelocityView& u) {
+  return volume_flows_later(mesh, u)();
+}
 
 /// Reports them, and the balance of the fluid. Solids pass none.
 template <class B>

@@ -1,5 +1,6 @@
 #include "solver/finite_volume/staggered/velocity_boundaries.hpp"
 
+#include "kernels/batch.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
 #include "solver/finite_volume/staggered/outlets.hpp"
@@ -394,10 +395,10 @@ void VelocityBoundaries<B>::mirror(const VelocityFields& u, bool is_change) cons
   const Geometry& geometry = mesh_.geometry();
   const Subdomain& domain = mesh_.domain();
   const SideFluid fluid = fluid_;
-  for (int axis = 0; axis < domain.dimensions; ++axis) {
+  side_by_side(B{}, domain.dimensions, [&](int axis) {
     const bool has_low = domain.is_boundary(side_of(axis, false));
     const bool has_high = domain.is_boundary(side_of(axis, true));
-    if (!has_low && !has_high) continue;
+    if (!has_low && !has_high) return;
     const std::array<SideView, 2> sides{views_[side_of(axis, false)], views_[side_of(axis, true)]};
     Box nodes = domain.box.layer(axis, 0);
     for (int a = 0; a < domain.dimensions; ++a) nodes.end[a] += a == axis ? 0 : 1;
@@ -418,7 +419,7 @@ void VelocityBoundaries<B>::mirror(const VelocityFields& u, bool is_change) cons
                   .mirror(u[a][node + across], is_change);
       }
     });
-  }
+  });
 }
 
 template <class B>

@@ -1,5 +1,6 @@
 #include "solver/physics/navier_stokes/momentum.hpp"
 
+#include "kernels/batch.hpp"
 #include "kernels/overlap.hpp"
 #include "kernels/shared_lines.hpp"
 #include "kernels/split_lines.hpp"
@@ -139,12 +140,12 @@ void Momentum<B>::add_buoyancy(const MomentumStage& stage, int a, CellView<const
 template <class B>
 void Momentum<B>::implicit_part(const MomentumStage& stage) const {
   const int last = last_of(stage.implicit);
-  for (int a = 0; a < mesh_.dimensions(); ++a) {
+  side_by_side(B{}, mesh_.dimensions(), [&](int a) {
     for (int axis = 0; axis <= last && !stage.stage.is_first(); ++axis)
       if (stage.implicit[axis]) add_carried_viscosity(stage, a, axis);
     for (int axis = 0; axis <= last; ++axis)
       if (stage.implicit[axis]) solve_axis(stage, a, axis, axis == last);
-  }
+  });
 }
 
 namespace {

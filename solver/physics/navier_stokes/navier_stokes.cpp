@@ -9,6 +9,7 @@
 
 #include "solver/physics/navier_stokes/navier_stokes.hpp"
 
+#include "kernels/batch.hpp"
 #include "kernels/instantiate.hpp"
 #include "solver/finite_volume/staggered/side_flows.hpp"
 #include "solver/linear/vectors.hpp"
@@ -204,14 +205,20 @@ class NavierStokes final : public StagedFlow {
     levelled_pressure_ = nullptr;
   }
 
-  double finish_step(const Step& step) override {
+  void close_step(const Step& /*step*/) override {
     states_.finish_step();
+    side_by_side(B{}, {[&] { coming_measures_ = measure_later(); },
+                       [&] { coming_sides_ = volume_flows_later(mesh_, velocity()); }});
+  }
+
+  double finish_step(const Step& step) override {
     const double before = measures_.advection_rate;
-    measure();
+    measures_ = coming_measures_();
     if (obstacles_.move()) finish_loads(step);
     speeding_up_ = std::max(measures_.advection_rate - before, 0.0);
     starting_rate_ = 0;
-    measure_sides();
+    sides_ = coming_sides_();
+    boundaries_.mark_start();
     budget_.add(sides_.budget(), step.length);
     budget_.add(obstacles_.inflow(1), step.length);
     budget_.gross += step.length * Budget::trace * measures_.advection_rate * measures_.volume;
@@ -445,10 +452,12 @@ class NavierStokes final : public StagedFlow {
     return std::sqrt(imaginary_limit * acceleration / *std::ranges::min_element(finest_));
   }
 
-  void measure() {
-    measures_ = FlowProbes<B>::measure(mesh_.geometry(), velocity(), viscosity_, &obstacles_,
-                                       std::exchange(stale_, {}));
+  Later<FlowMeasures> measure_later() {
+    return FlowProbes<B>::measure_later(mesh_.geometry(), velocity(), viscosity_, &obstacles_,
+                                        std::exchange(stale_, {}));
   }
+
+  void measure() { measures_ = measure_later()(); }
 
   void measure_sides() {
     sides_ = volume_flows(mesh_, velocity());
@@ -497,6 +506,8 @@ class NavierStokes final : public StagedFlow {
 
   Point finest_{HUGE_VAL, HUGE_VAL, HUGE_VAL};
   FlowMeasures measures_;
+  Later<FlowMeasures> coming_measures_;
+  Later<SideFlows> coming_sides_;
   double starting_rate_ = 0;
   double speeding_up_ = 0;
   double top_speed_ = 0;

@@ -155,8 +155,12 @@ VelocityView PrescribedFlow<B>::open_stage(const Step& step, int stage,
 }
 
 template <class B>
-double PrescribedFlow<B>::finish_step(const Step& step) {
+void PrescribedFlow<B>::close_step(const Step& step) {
   if (varies_) begin(step.at(1));
+}
+
+template <class B>
+double PrescribedFlow<B>::finish_step(const Step& step) {
   Budget passed = sides_.budget();
   passed.gross += Budget::trace * measures_.advection_rate * measures_.volume;
   if (step.is_steady())

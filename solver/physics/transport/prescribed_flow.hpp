@@ -22,12 +22,16 @@ class PrescribedFlow final : public QuasiStaticFlow, public StagedFlow {
 
   StepLimits limits(const Step& /*ahead*/) override { return {.misses_data = varies_}; }
   StepError attempt(const Step& step) override;
-  double accept(const Step& step) override { return finish_step(step); }
+  double accept(const Step& step) override {
+    close_step(step);
+    return finish_step(step);
+  }
   FluidFlows flows() override { return {flows_.view(), nullptr, revision_}; }
 
   VelocityView preview(double time) override;
   Stiffness stiffness(const Step& ahead) override;
   VelocityView open_stage(const Step& step, int stage, const ImplicitAxes& implicit) override;
+  void close_step(const Step& step) override;
   double finish_step(const Step& step) override;
   VelocityView velocity() const override { return velocity_.view(); }
   const FlowMeasures& measures() const override { return measures_; }

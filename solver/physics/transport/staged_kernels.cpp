@@ -1,6 +1,7 @@
 #include "solver/physics/transport/staged_kernels.hpp"
 
 #include "grid/cell_numbers.hpp"
+#include "kernels/batch.hpp"
 #include "kernels/global_sum.hpp"
 #include "kernels/overlap.hpp"
 #include "kernels/split_lines.hpp"
@@ -9,9 +10,9 @@
 namespace septa {
 namespace {
 
-template <int Dimensions, bool IsLimited, bool IsPlain, class B>
+template <int Dimensions, bool IsLimited, Cells Kind, class B>
 void advance_explicitly(B backend, const Range& cells, const StagedView& view,
-                        const ScalarStage& data, VelocityView u, CellView<const double> supply) {
+                        const ScalarStage& data, VelocityBlend u, CellView<const double> supply) {
   const double weight = data.stage.weight;
   const double keep = data.as_increment ? 0 : 1;
   const double step = data.step;
@@ -20,25 +21,54 @@ void advance_explicitly(B backend, const Range& cells, const StagedView& view,
   CellView<const double> values = data.current;
   CellView<double> next = data.next;
   for_each_cell(backend, "transport", cells, [=] SEPTA_HD(Cell cell) {
-    double gain = supply == nullptr ? 0 : supply[cell];
-    if (!IsPlain && view.leak != nullptr) gain -= view.leak[cell] * at_walls[cell];
+    constexpr bool is_masked = Kind == Cells::masked;
+    double gain = 0;
+    if (supply != nullptr)
+      gain = Kind == Cells::uniform ? supply[cell] * view.inverse_storage[cell] : supply[cell];
+    if (is_masked && view.leak != nullptr) gain -= view.leak[cell] * at_walls[cell];
     SEPTA_UNROLL
-    for (int axis = 0; axis < Dimensions; ++axis)
-      gain += view.conducted_in([&](Index at) { return values[at]; }, cell, axis) +
-              carried_in<IsLimited, IsPlain>(view, u[axis], values, cell, axis);
-    const double rate = gain * view.inverse_storage[cell];
-    next[cell] = keep * start[cell] + (IsPlain ? weight : weight * view.kept(cell)) *
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      const FiveValues line = five_values([&](Index at) { return values[at]; }, cell,
+                                          view.diffusion.geometry.domain.step(axis));
+      gain += view.conducted_in<Kind>(line, cell, axis) +
+              carried_in<IsLimited, Kind>(view, u, line, cell, axis);
+    }
+    const double rate = Kind == Cells::uniform ? gain : gain * view.inverse_storage[cell];
+    next[cell] = keep * start[cell] + (is_masked ? weight * view.kept(cell) : weight) *
                                           (values[cell] - start[cell] + step * rate);
   });
 }
 
+template <int Dimensions, bool IsLimited, class B>
+auto explicit_kernel(Cells kind) {
+  if (kind == Cells::uniform) return advance_explicitly<Dimensions, IsLimited, Cells::uniform, B>;
+  if (kind == Cells::plain) return advance_explicitly<Dimensions, IsLimited, Cells::plain, B>;
+  return advance_explicitly<Dimensions, IsLimited, Cells::masked, B>;
+}
+
 template <int Dimensions, class B>
-auto explicit_kernel(bool limited, bool plain) {
-  if (limited)
-    return plain ? advance_explicitly<Dimensions, true, true, B>
-                 : advance_explicitly<Dimensions, true, false, B>;
-  return plain ? advance_explicitly<Dimensions, false, true, B>
-               : advance_explicitly<Dimensions, false, false, B>;
+auto explicit_kernel(bool limited, Cells kind) {
+  return limited ? explicit_kernel<Dimensions, true, B>(kind)
+                 : explicit_kernel<Dimensions, false, B>(kind);
+}
+
+/// Over the faces between two cells.
+template <int Dimensions, class B>
+Later<Maximum> steepest_inside(B backend, const StagedView& view, CellView<const double> values) {
+  const Subdomain& domain = view.diffusion.geometry.domain;
+  return global_total_later(backend, "steepest_gradient", domain, domain, [=] SEPTA_HD(Cell cell) {
+    double steepest = 0;
+    SEPTA_UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      const FaceWeights& faces = view.faces[axis];
+      const int face = cell.along(axis);
+      const Index below = cell - view.diffusion.geometry.domain.step(axis);
+      const double open = view.smooth == nullptr ? 1 : view.smooth[cell] * view.smooth[below];
+      steepest = larger(steepest, open * 2 * faces.upper_share[face] * faces.inverse_reach[face] *
+                                      std::fabs(values[cell] - values[below]));
+    }
+    return Maximum{{steepest}};
+  });
 }
 
 template <int Axis, class B>
@@ -47,7 +77,10 @@ void add_conduction_of_change(B backend, const StagedView& view, const ScalarSta
   for_each_cell(
       backend, "carried_conduction", view.diffusion.geometry.domain, [=] SEPTA_HD(Cell cell) {
         const auto change = [&](Index at) { return data.current[at] - data.start[at]; };
-        data.next[cell] += factor * view.conducted_in(change, cell, Axis) * view.response(cell);
+        const FiveValues line =
+            five_values(change, cell, view.diffusion.geometry.domain.step(Axis));
+        data.next[cell] +=
+            factor * view.conducted_in<Cells::plain>(line, cell, Axis) * view.response(cell);
       });
 }
 
@@ -160,11 +193,11 @@ void StagedKernels<B>::add_wall_change(const WallLaws& before, double duration,
 }
 
 template <class B>
-std::vector<double> StagedKernels<B>::wall_responses(const WallLaws& before,
-                                                     CellView<const double> current,
-                                                     CellView<const double> next) const {
+std::vector<Later<Sum>> StagedKernels<B>::wall_responses(const WallLaws& before,
+                                                         CellView<const double> current,
+                                                         CellView<const double> next) const {
   const FaceLaws at = laws;
-  std::vector<double> rates;
+  std::vector<Later<Sum>> rates;
   for (const FaceGroup& run : mesh.face_runs()) {
     if (run.boundary < 6) continue;
     const auto response = [=] SEPTA_HD(Cell n) {
@@ -172,13 +205,13 @@ std::vector<double> StagedKernels<B>::wall_responses(const WallLaws& before,
       const double rise = before.ambient == nullptr ? 0 : at.ambient[n] - before.ambient[n];
       return Sum{{before.conductance[n] * (rise - (next[cell] - current[cell]))}};
     };
-    rates.push_back(global_total(B{}, "wall_response", mesh.domain(), run.range(), response).sum());
+    rates.push_back(global_total_later(B{}, "wall_response", mesh.domain(), run.range(), response));
   }
   return rates;
 }
 
 template <class B>
-void StagedKernels<B>::set_crossing_values(const VelocityView& u, CellView<double> values) const {
+void StagedKernels<B>::set_crossing_values(const VelocityBlend& u, CellView<double> values) const {
   const FaceLaws at = laws;
   const Range layout = mesh.domain();
   for_each_cell(B{}, "crossing_values", mesh.face_runs().front().range(), [=] SEPTA_HD(Cell n) {
@@ -190,11 +223,12 @@ void StagedKernels<B>::set_crossing_values(const VelocityView& u, CellView<doubl
 }
 
 template <class B>
-void StagedKernels<B>::explicit_part(const ScalarStage& data, const VelocityView& u, bool limited,
+void StagedKernels<B>::explicit_part(const ScalarStage& data, const VelocityBlend& u, bool limited,
                                      CellView<const double> supply) const {
-  const bool plain = mesh.geometry().mask == nullptr;
-  const auto kernel = mesh.dimensions() == 2 ? explicit_kernel<2, B>(limited, plain)
-                                             : explicit_kernel<3, B>(limited, plain);
+  const Cells plain = view.exchange[0].below != nullptr ? Cells::uniform : Cells::plain;
+  const Cells kind = mesh.geometry().mask == nullptr ? plain : Cells::masked;
+  const auto kernel = mesh.dimensions() == 2 ? explicit_kernel<2, B>(limited, kind)
+                                             : explicit_kernel<3, B>(limited, kind);
   overlap_halos<B>(
       mesh.domain(), {{data.current}}, nullptr,
       [&](const Range& cells, double* /*sum*/) { kernel(B{}, cells, view, data, u, supply); });
@@ -208,6 +242,16 @@ void StagedKernels<B>::accumulate(double weight, double keep, CellView<const dou
     gained[cell] =
         weight * (keep * gained[cell] + (inverse[cell] > 0 ? increment[cell] / inverse[cell] : 0));
   });
+}
+
+template <class B>
+void StagedKernels<B>::extrapolate(CellView<const double> start, double factor,
+                                   CellView<double> values) const {
+  const Subdomain& domain = mesh.domain();
+  for_each_cell(B{}, "extrapolate_scalar", domain.over(domain.with_halo()),
+                [=] SEPTA_HD(Cell cell) {
+                  values[cell] = start[cell] + factor * (values[cell] - start[cell]);
+                });
 }
 
 template <class B>
@@ -240,71 +284,76 @@ void StagedKernels<B>::solve_axis(const ScalarStage& data, int axis, bool last) 
 }
 
 template <class B>
-double StagedKernels<B>::side_response(CellView<const double> start, CellView<const double> changed,
-                                       CellView<const double> base, int axis) const {
-  if (mesh.domain().periodic[axis]) return 0;
+Later<Sum> StagedKernels<B>::side_response(CellView<const double> start,
+                                           CellView<const double> changed,
+                                           CellView<const double> base, ImplicitAxes axes) const {
+  for (int axis = 0; axis < 3; ++axis) axes[axis] = axes[axis] && !mesh.domain().periodic[axis];
+  if (!any(axes)) return [] { return Sum{}; };
   const FaceLaws at = laws;
   const Range layout = mesh.domain();
   const Range faces = mesh.face_runs().front().range();
-  const Sum sum = global_total(B{}, "side_response", mesh.domain(), faces, [=] SEPTA_HD(Cell n) {
+  return global_total_later(B{}, "side_response", mesh.domain(), faces, [=] SEPTA_HD(Cell n) {
     const BoundaryFace face = at.faces[n];
-    if (axis_of(face.side) != axis) return Sum{};
+    if (!axes[axis_of(face.side)]) return Sum{};
     const double inside = changed[face.cell] - (base == nullptr ? 0 : base[face.cell]);
     return Sum{{at.conductance[n] * (at.ambient[n] - start[ambient_place(layout, face)] - inside)}};
   });
-  return sum.sum();
 }
 
 template <class B>
-SideFlows StagedKernels<B>::carried_flows(const VelocityView& u,
-                                          CellView<const double> values) const {
+Later<SideFlows> StagedKernels<B>::carried_flows(const VelocityBlend& u,
+                                                 CellView<const double> values) const {
   return sum_over_sides(B{}, mesh, u, CarriedHeat{laws, view.fluid_capacity, values});
 }
 
 template <class B>
 SideFlows StagedKernels<B>::inflow_without_value(const VelocityView& u) const {
-  return sum_over_sides(B{}, mesh, u, InflowWithoutValue{laws});
+  return sum_over_sides(B{}, mesh, {u}, InflowWithoutValue{laws})();
 }
 
 template <class B>
-FieldChange StagedKernels<B>::measure(CellView<const double> before,
-                                      CellView<const double> after) const {
+Later<FieldChange> StagedKernels<B>::measure(CellView<const double> before,
+                                             CellView<const double> after) const {
   const StagedView on = view;
-  const auto found = global_total(B{}, "scalar_change", mesh.domain(), [=] SEPTA_HD(Cell cell) {
-    const double value = after[cell];
-    const double inverse = on.inverse_storage[cell];
-    const double change = (value - before[cell]) * (inverse > 0 ? 1 : 0);
-    const double stored = change / (inverse > 0 ? inverse : 1);
-    const double ignored = inverse > 0 ? 0 : HUGE_VAL;
-    const double trace = inverse > 0 ? Budget::trace * std::fabs(value) / inverse : 0;
-    return Totals<2, 3>{
-        {stored, std::fabs(stored) + trace, -value - ignored, value - ignored, std::fabs(change)}};
-  });
-  return {-found.max(0), found.max(1), found.max(2), {found.sum(0), found.sum(1)}};
+  const auto later = global_total_later(
+      B{}, "scalar_change", mesh.domain(), mesh.domain(), [=] SEPTA_HD(Cell cell) {
+        const double value = after[cell];
+        const double inverse = on.inverse_storage[cell];
+        const double change = (value - before[cell]) * (inverse > 0 ? 1 : 0);
+        const double stored = change / (inverse > 0 ? inverse : 1);
+        const double ignored = inverse > 0 ? 0 : HUGE_VAL;
+        const double trace = inverse > 0 ? Budget::trace * std::fabs(value) / inverse : 0;
+        return Totals<2, 3>{{stored, std::fabs(stored) + trace, -value - ignored, value - ignored,
+                             std::fabs(change)}};
+      });
+  return [later] {
+    const Totals<2, 3> found = later();
+    return FieldChange{-found.max(0), found.max(1), found.max(2), {found.sum(0), found.sum(1)}};
+  };
 }
 
 template <class B>
-double StagedKernels<B>::steepest_gradient(CellView<const double> values) const {
-  Maximum steepest;
-  for (int axis = 0; axis < mesh.dimensions(); ++axis) {
-    const Index stride = mesh.domain().stride[axis];
-    const double* inverse_reach = view.faces[axis].inverse_reach;
-    FaceView<const double> conductance = view.diffusion.conductance[axis];
-    const double* share = view.faces[axis].upper_share;
-    CellView<const double> mask = view.smooth;
-    const Int3 along{axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0};
-    steepest.include(global_total(
-        B{}, "steepest_gradient", mesh.domain(), mesh.domain().faces(axis),
-        [=] SEPTA_HD(Cell face) {
-          const int position = along[0] * face.i + along[1] * face.j + along[2] * face.k;
-          const double gradient =
-              std::fabs(values[face] - values[face - stride]) * inverse_reach[position];
-          const double open = mask == nullptr ? 1 : mask[face] * mask[face - stride];
-          const double counts = share[position] == 0.5 ? open : conductance[face];
-          return Maximum{{counts > 0 ? gradient : 0}};
-        }));
-  }
-  return steepest.max();
+Later<double> StagedKernels<B>::steepest_gradient(CellView<const double> values) const {
+  const Geometry geometry = mesh.geometry();
+  const FaceLaws at = laws;
+  const Location* locations = mesh.face_locations();
+  const auto to_ambient = [=] SEPTA_HD(Cell n) {
+    const BoundaryFace face = at.faces[n];
+    const double width = geometry.width(cell_of(face, locations[n]), axis_of(face.side));
+    return Maximum{
+        {at.conductance[n] > 0 ? 2 * std::fabs(at.ambient[n] - values[face.cell]) / width : 0}};
+  };
+  const auto kernel = mesh.dimensions() == 2 ? steepest_inside<2, B> : steepest_inside<3, B>;
+  std::array<Later<Maximum>, 2> parts;
+  side_by_side(B{}, 2, [&](int n) {
+    parts[n] = n == 0 ? kernel(B{}, view, values)
+                      : global_total_later(B{}, "steepest_at_sides", mesh.domain(),
+                                           mesh.face_runs().front().range(), seldom(to_ambient));
+  });
+  return [parts] {
+    const double inside = parts[0]().max();
+    return std::max(inside, parts[1]().max());
+  };
 }
 
 template <class B>

@@ -41,32 +41,34 @@ struct StagedKernels {
   /// Adds what the change of the solids' ambient values conducts in.
   void add_wall_change(const WallLaws& before, double duration, CellView<double> next) const;
   /// By solid: what its implicit conduction brings beyond the rate with which the stage starts.
-  std::vector<double> wall_responses(const WallLaws& before, CellView<const double> current,
-                                     CellView<const double> next) const;
+  std::vector<Later<Sum>> wall_responses(const WallLaws& before, CellView<const double> current,
+                                         CellView<const double> next) const;
   /// Puts what crosses each side beyond it, and the ambient value beyond that.
-  void set_crossing_values(const VelocityView& u, CellView<double> values) const;
+  void set_crossing_values(const VelocityBlend& u, CellView<double> values) const;
   /// `supply` is any further inflow of each cell, or null. Fills the other halos as it works.
-  void explicit_part(const ScalarStage& data, const VelocityView& u, bool limited,
+  void explicit_part(const ScalarStage& data, const VelocityBlend& u, bool limited,
                      CellView<const double> supply) const;
   /// gained = weight × (keep × gained + the amount that the increment stands for)
   void accumulate(double weight, double keep, CellView<const double> increment,
                   CellView<double> gained) const;
+  /// values = start + factor × (values − start), halo included
+  void extrapolate(CellView<const double> start, double factor, CellView<double> values) const;
   void add_carried_conduction(const ScalarStage& data, int axis) const;
   /// Adds what the change of the ambient values since the start of the step conducts in.
   void add_ambient_change(const ScalarStage& data, int axis) const;
   void solve_axis(const ScalarStage& data, int axis, bool last) const;
 
-  /// The rate at which the sides normal to an axis respond to the change from the start of the
+  /// The rate at which the sides normal to some axes respond to the change from the start of the
   /// step to `changed`, less `base` unless that is null.
-  double side_response(CellView<const double> start, CellView<const double> changed,
-                       CellView<const double> base, int axis) const;
-  SideFlows carried_flows(const VelocityView& u, CellView<const double> values) const;
+  Later<Sum> side_response(CellView<const double> start, CellView<const double> changed,
+                           CellView<const double> base, ImplicitAxes axes) const;
+  Later<SideFlows> carried_flows(const VelocityBlend& u, CellView<const double> values) const;
   /// The volume that enters through faces whose condition gives no value.
   SideFlows inflow_without_value(const VelocityView& u) const;
 
-  FieldChange measure(CellView<const double> before, CellView<const double> after) const;
+  Later<FieldChange> measure(CellView<const double> before, CellView<const double> after) const;
   /// The largest difference across a face over its distance, ambient values included.
-  double steepest_gradient(CellView<const double> values) const;
+  Later<double> steepest_gradient(CellView<const double> values) const;
   /// The cell whose source changes it fastest, in positions of the whole grid.
   Int3 fastest_source() const;
   /// The largest eigenvalue of conduction along each axis, then the largest 1 / capacity.

@@ -1,5 +1,6 @@
 #include "solver/physics/transport/staged_scalar.hpp"
 
+#include "kernels/batch.hpp"
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "solver/finite_volume/diffusion/contacts.hpp"
@@ -18,13 +19,12 @@ StagedScalar<B>::StagedScalar(const Mesh<B>& mesh, const Problem& problem, const
       kernels_{mesh,
                {diffusion_.view(), {}, scalar_.fluid_capacity.at({}, 0)},
                diffusion_.boundaries().laws()},
-      states_{std::move(initial), mesh.new_field(), mesh.new_field()},
+      copies_{std::move(initial), mesh.new_field(), mesh.new_field()},
       carries_latent_heat_(carries_latent_heat(problem, scalar_)) {
   const FieldValue& capacity = scalar_.equation.capacity;
   if (capacity.varies_in_time())
     refuse(capacity.origin, "varies in time, which a scalar in a flow does not allow. Remove t.");
-  Sampler<B>(mesh.geometry(), capacity, Rule::positive, unknowns.variables)
-      .at_cells(0, states_.first.data());
+  Sampler<B>(mesh.geometry(), capacity, Rule::positive, unknowns.variables).at_cells(0, values(1));
   if (!scalar_.equation.starts_steady) diffusion_.require_valid();
   if (diffusion_.storage().varies() || diffusion_.storage().melts()) gained_ = mesh.new_field();
   kernels_.view.inverse_storage = inverse_storage_.ensure(mesh.domain().size);
@@ -41,9 +41,14 @@ StagedScalar<B>::StagedScalar(const Mesh<B>& mesh, const Problem& problem, const
   if (diffusion_.view().has_cross_terms() || !reactions_.empty() || carries_latent_heat_)
     supply_ = mesh.new_field();
   tabulate_faces();
+  if (const auto& medium = diffusion_.uniform()) {
+    exchange_ = ExchangeTables<B>(mesh.domain(), *medium);
+    kernels_.view.exchange = exchange_.rates();
+    kernels_.view.speed_ratio = kernels_.view.fluid_capacity / medium->capacity;
+  }
 
-  Sampler<B>(mesh.geometry(), 1).at_cells(0, states_.first.data());
-  storage_ = kernels_.measure(states_.second.data(), states_.first.data()).stored.net;
+  Sampler<B>(mesh.geometry(), 1).at_cells(0, values(1));
+  storage_ = kernels_.measure(values(2), values(1))().stored.net;
   begin(0);
 }
 
@@ -51,30 +56,51 @@ template <class B>
 void StagedScalar<B>::begin(double time) {
   diffusion_.storage().reset_content(values(0));
   diffusion_.storage().accept();
-  diffusion_.apply_boundaries(values(0));
+  stand();
   if (time == 0) range_ = {};
-  range_.include(kernels_.measure(values(0), values(0)));
+  range_.include(kernels_.measure(values(0), values(0))());
   monitor_.forget();
   std::ranges::fill(wall_lags_, 0);
+}
+
+template <class B>
+void StagedScalar<B>::stand() {
+  diffusion_.apply_boundaries(values(0));
+  if (has_buoyancy()) steepest_ = kernels_.steepest_gradient(values(0));
+  to_report_.reset();
 }
 
 template <class B>
 void StagedScalar<B>::tabulate_faces() {
   const Subdomain& domain = mesh_.domain();
   for (int axis = 0; axis < domain.dimensions; ++axis) {
-    const int count = domain.cells(axis) + 3;  // one face past each end
-    std::vector<double> table(std::size_t{2} * count);
-    for (int face = -1; face < count - 1; ++face) {
-      const bool has_lower = domain.is_cell(axis, face - 1);
-      const bool has_upper = domain.is_cell(axis, face);
-      const double lower = has_lower ? mesh_.face(axis, face) - mesh_.face(axis, face - 1) : 0;
-      const double upper = has_upper ? mesh_.face(axis, face + 1) - mesh_.face(axis, face) : 0;
-      table[face + 1] = has_lower ? (has_upper ? 0.5 : 1) : 0;
-      table[count + face + 1] = has_lower || has_upper ? 2 / (lower + upper) : 0;
+    const auto width = [&](int cell) {
+      return domain.is_cell(axis, cell) ? mesh_.face(axis, cell + 1) - mesh_.face(axis, cell) : 0;
+    };
+    const auto inverse_reach = [&](int face) { return 2 / (width(face - 1) + width(face)); };
+    const Index count = domain.cells(axis) + 1;
+    std::vector<double> table(6 * count);
+    for (int face = 0; face < count; ++face) {
+      const double lower = width(face - 1);
+      const double upper = width(face);
+      table[face] = lower > 0 ? (upper > 0 ? 0.5 : 1) : 0;
+      table[count + face] = inverse_reach(face);
+      if (lower == 0 || upper == 0) continue;
+      table[2 * count + face] = lower * inverse_reach(face - 1) / 6;
+      table[3 * count + face] = upper * inverse_reach(face + 1) / 6;
+      table[4 * count + face] = lower * inverse_reach(face) / 3;
+      table[5 * count + face] = upper * inverse_reach(face) / 3;
     }
     face_tables_[axis] = Buffer<B>(table);
-    const double* first = face_tables_[axis].data() + 1;
-    kernels_.view.faces[axis] = {first, first + count};
+    const auto column = [&](int n) { return face_tables_[axis].data() + n * count; };
+    const auto end = [&](bool high) {
+      return !domain.is_boundary(side_of(axis, high)) ? -1 : (high ? domain.cells(axis) - 1 : 0);
+    };
+    kernels_.view.faces[axis] = {column(0),
+                                 column(1),
+                                 {column(2), column(3)},
+                                 {column(4), column(5)},
+                                 {end(false), end(true)}};
   }
 }
 
@@ -131,7 +157,7 @@ double StagedScalar<B>::buoyancy_strength() const {
 
 template <class B>
 double StagedScalar<B>::squared_buoyancy_frequency() {
-  return buoyancy_strength() == 0 ? 0 : buoyancy_strength() * kernels_.steepest_gradient(values(0));
+  return steepest_ ? buoyancy_strength() * steepest_() : 0;
 }
 
 /// The frequency N that a source's gradient reaches in the time 1 / N.
@@ -160,14 +186,14 @@ LatentHeatLaw StagedScalar<B>::latent_law(const VelocityView& u) const {
   return {mesh_.geometry(), u, true, kernels_.view.open};
 }
 
-/// Needs the ambient values in the halo.
+/// Needs the ambient values in the halo. With latent heat, the velocity is never a blend.
 template <class B>
-CellView<const double> StagedScalar<B>::supply(CellView<const double> values, const VelocityView& u,
-                                               const ScalarFields& all) {
+CellView<const double> StagedScalar<B>::supply(CellView<const double> values,
+                                               const VelocityBlend& u, const ScalarFields& all) {
   CellView<const double> plain = diffusion_.view().supply;
   if (supply_.empty()) return plain;
   if (carries_latent_heat_) {
-    Assembly<B, LatentHeatLaw>::store_net_inflow(latent_law(u), mesh_.domain(),
+    Assembly<B, LatentHeatLaw>::store_net_inflow(latent_law(u.end), mesh_.domain(),
                                                  diffusion_.storage().content(), supply_.data());
     if (plain != nullptr) Vectors<B>::combine(mesh_.domain(), 1, plain, 1, supply_.data());
   } else {
@@ -184,61 +210,99 @@ CellView<const double> StagedScalar<B>::supply(CellView<const double> values, co
 }
 
 template <class B>
-Budget StagedScalar<B>::inflow(CellView<const double> values, const VelocityView& u,
-                               const ScalarFields& all) {
-  Budget total = reactions_.budget(all);
-  total.add(diffusion_.inflows(values, !cross_limiter_).total);
-  total.add(kernels_.carried_flows(u, values).budget());
-  if (carries_latent_heat_)
-    total.add(diffusion_.storage().carry_in(latent_law(u), kernels_.laws).total);
-  return total;
+auto StagedScalar<B>::boundary_flows(CellView<const double> values, const VelocityBlend& u)
+    -> BoundaryFlows {
+  BoundaryFlows flows;
+  side_by_side(B{}, {[&] { flows.conducted = diffusion_.inflows_later(values, !cross_limiter_); },
+                     [&] { flows.carried = kernels_.carried_flows(u, values); }});
+  return flows;
 }
 
 template <class B>
-void StagedScalar<B>::advance(const Step& step, int number, const ImplicitAxes& implicit,
-                              const VelocityView& u, const ScalarFields& all) {
-  const Stage& stage = stages[number];
-  CellView<double> current = states_.input(number).data();
-  const ScalarStage data{stage,     step.length, implicit,
-                         values(0), current,     states_.output(number).data()};
-  const double kept = stage.share * step.length;
+Later<Budget> StagedScalar<B>::inflow(CellView<const double> values, const VelocityBlend& u,
+                                      const ScalarFields& all) {
+  Budget known = reactions_.budget(all);
+  if (carries_latent_heat_)
+    known.add(diffusion_.storage().carry_in(latent_law(u.end), kernels_.laws).total);
+  return [known, flows = boundary_flows(values, u)] {
+    Budget total = known;
+    total.add(flows.conducted().total);
+    total.add(flows.carried().budget());
+    return total;
+  };
+}
+
+template <class B>
+void StagedScalar<B>::advance(const Step& step, const ScalarStageRule& rule,
+                              const ImplicitAxes& implicit, const VelocityBlend& u,
+                              const ScalarFields& all) {
+  const Stage& stage = rule.stage;
+  const double length = rule.length * step.length;
+  CellView<double> current = values(rule.input);
+  stage_ = {stage, length, implicit, values(rule.base), current, values(rule.output)};
+  stage_length_ = rule.length;
 
   diffusion_.set_time(step.at(stage.from));
   reactions_.set_time(step.at(stage.from));
+  if (stage.is_first()) bookings_.clear();
+  to_report_.reset();
+  const auto book_inflow = [&] {
+    bookings_.push_back(
+        [this, rate = inflow(current, u, all), duration = stage.share * stage.weight * length] {
+          budget_.add(rate(), duration);
+        });
+  };
+  const auto cross_sides = [&] { kernels_.set_crossing_values(u, current); };
   if (!supply_.empty()) diffusion_.apply_boundaries(current);
-  if (stage.is_first()) entered_ = {};
-  entered_.add(inflow(current, u, all), kept * stage.weight);
   CellView<const double> further = supply(current, u, all);
-  kernels_.set_crossing_values(u, current);
+  if (diffusion_.view().has_cross_terms()) {  // their flows read the halo
+    book_inflow();
+    cross_sides();
+  } else {
+    side_by_side(B{}, {book_inflow, cross_sides});
+  }
   const bool is_limited = scalar_.advection == Advection::limited;
-  const WallLaws walls = hold_wall_laws();
+  walls_ = hold_wall_laws();
   const auto follow_walls = [&](double duration) {
-    if (walls.ambient == nullptr) return;
+    if (walls_.ambient == nullptr) return;
     diffusion_.set_time(step.at(stage.to));
-    kernels_.add_wall_change(walls, duration, data.next);
+    kernels_.add_wall_change(walls_, duration, stage_.next);
   };
   if (gained_.empty()) {
-    kernels_.view.wall_time = stage.weight * step.length;
-    kernels_.explicit_part(data, u, is_limited, further);
+    kernels_.view.wall_time = stage.weight * length;
+    kernels_.explicit_part(stage_, u, is_limited, further);
     follow_walls(kernels_.view.wall_time);
-    if (any(implicit)) solve_lines(data, step.at(stage.to));
   } else {
     // The stages then combine amounts, from which the values follow.
     kernels_.view.wall_time = 0;
     kernels_.explicit_part(
-        {stages[0], step.length, {}, current, current, data.next, true, data.start}, u, is_limited,
+        {stages[0], length, {}, current, current, stage_.next, true, stage_.start}, u, is_limited,
         further);
-    follow_walls(step.length);
-    kernels_.accumulate(stage.weight, stage.is_first() ? 0 : 1, data.next, gained_.data());
-    diffusion_.storage().invert(data.start, gained_.data(), kernels_.view.leak,
-                                stage.weight * step.length, data.next);
+    follow_walls(length);
+    kernels_.accumulate(stage.weight, stage.is_first() ? 0 : 1, stage_.next, gained_.data());
+    diffusion_.storage().invert(stage_.start, gained_.data(), kernels_.view.leak,
+                                stage.weight * length, stage_.next);
   }
-  if (stage.is_first()) std::ranges::fill(wall_lags_, 0);
-  for (std::size_t solid = 0;
-       const double rate : kernels_.wall_responses(walls, current, data.next)) {
-    wall_lags_[solid++] += stage.share * stage.weight * rate;
-    entered_.net += kept * stage.weight * rate;
-  }
+  if (!any(implicit)) book_walls();
+}
+
+template <class B>
+void StagedScalar<B>::book(Later<Sum> rate, double duration) {
+  bookings_.push_back(
+      [this, rate = std::move(rate), duration] { budget_.net += duration * rate().sum(); });
+}
+
+template <class B>
+void StagedScalar<B>::book_walls() {
+  const double share = stage_.stage.share * stage_.stage.weight;
+  bookings_.push_back([this, rates = kernels_.wall_responses(walls_, stage_.current, stage_.next),
+                       fraction = share * stage_length_, duration = share * stage_.step] {
+    for (std::size_t solid = 0; solid < rates.size(); ++solid) {
+      const double rate = rates[solid]().sum();
+      wall_lags_[solid] += fraction * rate;
+      budget_.net += duration * rate;
+    }
+  });
 }
 
 /// The operator moves on to the end of the stage, and its laws with it.
@@ -260,27 +324,28 @@ WallLaws StagedScalar<B>::hold_wall_laws() {
 }
 
 template <class B>
-void StagedScalar<B>::solve_lines(const ScalarStage& data, double end_time) {
-  const Stage& stage = data.stage;
-  const ImplicitAxes& implicit = data.implicit;
-  CellView<const double> current = data.current;
-  const double kept = stage.share * data.step;
-  for (int axis = 0; axis < 3 && !stage.is_first(); ++axis) {
-    if (!implicit[axis]) continue;
-    kernels_.add_carried_conduction(data, axis);
-    entered_.net +=
-        kept * stage.carried() * kernels_.side_response(data.start, current, data.start, axis);
+void StagedScalar<B>::solve_lines(const Step& step) {
+  const Stage& stage = stage_.stage;
+  const ImplicitAxes& implicit = stage_.implicit;
+  if (!any(implicit)) return;
+  const double kept = stage.share * stage_.step;
+  if (!stage.is_first()) {
+    for (int axis = 0; axis < 3; ++axis)
+      if (implicit[axis]) kernels_.add_carried_conduction(stage_, axis);
+    book(kernels_.side_response(stage_.start, stage_.current, stage_.start, implicit),
+         kept * stage.carried());
   }
-  diffusion_.set_time(end_time);
+  diffusion_.set_time(step.at(stage.to));
   for (int axis = 0; axis < 3; ++axis) {
     if (!implicit[axis]) continue;
     const bool last = axis == last_of(implicit);
-    if (diffusion_.boundaries().varies()) kernels_.add_ambient_change(data, axis);
-    kernels_.solve_axis(data, axis, last);
-    entered_.net +=
-        kept * stage.implicit() *
-        kernels_.side_response(data.start, data.next, last ? data.start : nullptr, axis);
+    if (diffusion_.boundaries().varies()) kernels_.add_ambient_change(stage_, axis);
+    kernels_.solve_axis(stage_, axis, last);
+    book(kernels_.side_response(stage_.start, stage_.next, last ? stage_.start : nullptr,
+                                {axis == 0, axis == 1, axis == 2}),
+         kept * stage.implicit());
   }
+  book_walls();
 }
 
 /// Samples at the stages can all miss where a source shuts off, so its bounds must show that.
@@ -289,7 +354,7 @@ bool StagedScalar<B>::outruns_source(const Step& step) {
   if (!scalar_.equation.source.follows_scalars())
     return !diffusion_.undefined_coefficient().empty();
   FieldRange range = range_;
-  range.include(kernels_.measure(values(0), values(1)));
+  range.include(kernels_.measure(values(0), values(1))());
   const double allowed = 0.3 * std::sqrt(step.tolerance) * range.extent() + 10 * range.noise();
   const double change = diffusion_.abrupt_source_change();
   source_step_ =
@@ -316,7 +381,7 @@ FieldRange StagedScalar<B>::bounds() {
 template <class B>
 bool StagedScalar<B>::limit_cross_terms() {
   if (cross_limiter_ || !diffusion_.view().has_cross_terms()) return false;
-  const FieldChange found = kernels_.measure(values(0), values(1));
+  const FieldChange found = kernels_.measure(values(0), values(1))();
   const FieldRange limits = bounds();
   const double excess = std::max(found.highest - limits.highest, limits.lowest - found.lowest);
   if (excess <= 1e-6 * (found.highest - found.lowest) + range_.solver_noise()) return false;
@@ -326,15 +391,25 @@ bool StagedScalar<B>::limit_cross_terms() {
 }
 
 template <class B>
-void StagedScalar<B>::finish_step(const Step& step) {
+void StagedScalar<B>::close_step() {
   if (!gained_.empty()) kernels_.invert_storage(inverse_storage_.data());
+  side_by_side(B{}, {[&] { stand(); }, [&] { change_ = kernels_.measure(values(1), values(0)); }});
+}
+
+template <class B>
+void StagedScalar<B>::prepare_report(const VelocityView& u) {
+  to_report_ = boundary_flows(values(0), {u});
+}
+
+template <class B>
+void StagedScalar<B>::finish_step(const Step& step) {
   diffusion_.require_valid();
-  diffusion_.apply_boundaries(states_.start.data());
-  FieldChange change = kernels_.measure(states_.first.data(), values(0));
+  FieldChange change = change_();
   change.stored.add(diffusion_.storage().accept());
   if (!change.is_finite()) throw NumericalError(scalar_.name + " has become NaN or infinite");
   range_.include(change);
-  budget_.add(entered_);
+  std::ranges::fill(wall_lags_, 0);
+  for (const std::function<void()>& booking : std::exchange(bookings_, {})) booking();
   budget_.add({-change.stored.net, change.stored.gross});
   largest_change_ = change.largest;
   heat_ += change.stored.net;
@@ -348,17 +423,18 @@ double StagedScalar<B>::drift_within(double length, const VelocityView& u,
   const double flushing = kernels_.view.fluid_capacity * volume_flows(mesh_, u).gross / 2;
   const double response =
       storage_ / length + diffusion_.boundaries().data(nullptr).conductance + flushing;
-  return range_.share(std::abs(inflow(values(0), u, all).net) / response);
+  return range_.share(std::abs(inflow(values(0), {u}, all)().net) / response);
 }
 
 template <class B>
 void StagedScalar<B>::report(Diagnostics& diagnostics, const VelocityView& u) {
-  SideFlows carried = kernels_.carried_flows(u, values(0));
+  const BoundaryFlows flows = to_report_ ? *to_report_ : boundary_flows(values(0), {u});
+  SideFlows carried = flows.carried();
   if (carries_latent_heat_) {
     const Inflows latent = diffusion_.storage().carry_in(latent_law(u), kernels_.laws);
     for (int side = 0; side < 6; ++side) carried.inward[side] += latent.through[side];
   }
-  Inflows conducted = diffusion_.inflows(values(0), !cross_limiter_);
+  Inflows conducted = flows.conducted();
   for (std::size_t solid = 0; solid < wall_lags_.size(); ++solid)
     conducted.through[6 + solid] += wall_lags_[solid];
   Contacts<B>::add_inflows(diffusion_, values(0),

@@ -5,6 +5,7 @@
 #include "solver/finite_volume/reactions.hpp"
 #include "solver/physics/staged_flow.hpp"
 #include "solver/physics/transport/staged_kernels.hpp"
+#include "solver/time/scalar_stages.hpp"
 
 namespace septa {
 
@@ -19,9 +20,11 @@ class StagedScalar {
 
   const Scalar& scalar() const { return scalar_; }
   DiffusionOperator<B>& diffusion() { return diffusion_; }
-  Buffer<B>& present() { return states_.start; }
-  /// The values with which a stage starts; for stage 0 and between steps, the present ones.
-  CellView<double> values(int stage) { return states_.input(stage).data(); }
+  Buffer<B>& present() { return copies_[0]; }
+  /// One of the copies of scalar_stages.hpp. Between steps 0 is the present, 1 is a step ago, and
+  /// the rest are free.
+  CellView<double> values(int copy) { return copies_[copy].data(); }
+  void make_room_for_nine_stages() { copies_[3] = mesh_.new_field(); }
 
   /// Refuses a side through which the given velocity brings fluid without a value. With
   /// `only_net`, fluid that just swirls in and out again is let through.
@@ -29,11 +32,14 @@ class StagedScalar {
 
   /// Call when the values have been set, with the operator brought up to date.
   void begin(double time);
+  /// Applies the boundaries to the present values. Call when either has changed.
+  void stand();
 
   /// Finds by how much small cells outrun the advection rate of this velocity.
   void watch_small_cells(const VelocityView& u, double advection_rate);
   /// For a flow with this advection rate.
   Stiffness stiffness(double advection_rate, double time);
+  bool has_buoyancy() const { return buoyancy_strength() > 0; }
   /// The square of the fastest oscillation that this scalar's buoyancy can drive.
   double squared_buoyancy_frequency();
   /// The rate at which its sources would set a fluid at rest in motion.
@@ -46,9 +52,13 @@ class StagedScalar {
   /// The fastest that its reactions, which are explicit, change it.
   double reaction_rate() const { return reaction_rate_; }
 
-  /// `all` are the values of all scalars at the start of the stage.
-  void advance(const Step& step, int number, const ImplicitAxes& implicit, const VelocityView& u,
-               const ScalarFields& all);
+  /// `all` are the values of all scalars at the start of the stage. With implicit axes, the stage
+  /// goes on in solve_lines(), which reads no velocity.
+  void advance(const Step& step, const ScalarStageRule& rule, const ImplicitAxes& implicit,
+               const VelocityBlend& u, const ScalarFields& all);
+  void solve_lines(const Step& step);
+  /// After the sixth of nine stages: leaves in copy 1 what the flow's second stage should see.
+  void predict_end() { kernels_.extrapolate(values(0), 1.2, values(1)); }
   /// Whether a step is too long for its source at the values that the operator now follows.
   bool outruns_source(const Step& step);
   /// The longest step that the last one has shown to be safe from that.
@@ -57,9 +67,13 @@ class StagedScalar {
   std::string steepest_place() const;
   /// Limits the cross terms from now on, if the last stage shows the need. Returns true if so.
   bool limit_cross_terms();
-  /// Makes the last stage the present, and leaves the earlier values as those of stage 1.
-  void swap_states() { states_.finish_step(); }
-  /// With the operator at both of those. Throws NumericalError if the values are no longer finite.
+  /// Makes the last stage the present, and leaves the earlier values in copy 1.
+  void swap_states() { std::swap(copies_[0], copies_[1]); }
+  /// With the operator at both of those. Queues the sums that finish_step() reads.
+  void close_step();
+  /// Queues those of a report too, so that it needs no wait of its own.
+  void prepare_report(const VelocityView& u);
+  /// Throws NumericalError if the values are no longer finite.
   void finish_step(const Step& step);
 
   double range() const { return range_.extent(); }
@@ -72,22 +86,33 @@ class StagedScalar {
   void archive(const ArchiveGroup& state);
 
  private:
+  struct BoundaryFlows {
+    Later<Inflows> conducted;
+    Later<SideFlows> carried;
+  };
+
   void tabulate_faces();
+  BoundaryFlows boundary_flows(CellView<const double> values, const VelocityBlend& u);
   FieldRange bounds();
   LatentHeatLaw latent_law(const VelocityView& u) const;
   WallLaws hold_wall_laws();
-  void solve_lines(const ScalarStage& data, double end_time);
-  CellView<const double> supply(CellView<const double> values, const VelocityView& u,
+  void book(Later<Sum> rate, double duration);
+  void book_walls();
+  CellView<const double> supply(CellView<const double> values, const VelocityBlend& u,
                                 const ScalarFields& all);
   double buoyancy_strength() const;
-  Budget inflow(CellView<const double> values, const VelocityView& u, const ScalarFields& all);
+  Later<Budget> inflow(CellView<const double> values, const VelocityBlend& u,
+                       const ScalarFields& all);
 
   const Mesh<B>& mesh_;
   const Scalar& scalar_;
   DiffusionOperator<B> diffusion_;
   Reactions<B> reactions_;
   StagedKernels<B> kernels_;
-  StageStates<Buffer<B>> states_;
+  std::array<Buffer<B>, 4> copies_;
+  ScalarStage stage_;        ///< that is under way
+  WallLaws walls_;           ///< as it started
+  double stage_length_ = 1;  ///< as a fraction of the step
 
   Buffer<B> inverse_storage_;
   Buffer<B> supply_;
@@ -102,6 +127,7 @@ class StagedScalar {
   Buffer<B> gained_;  ///< since the start of the step, if the storage is nonlinear
   bool carries_latent_heat_;
   std::array<Buffer<B>, 3> face_tables_;
+  ExchangeTables<B> exchange_;
   std::array<double, 4> fastest_{};
   Index fastest_revision_ = -1;
   double source_rate_ = 0;
@@ -110,7 +136,11 @@ class StagedScalar {
 
   FieldRange range_;
   Budget budget_;
-  Budget entered_;  ///< in this attempt
+  /// What has entered in this attempt, to be booked if it is accepted.
+  std::vector<std::function<void()>> bookings_;
+  Later<FieldChange> change_;
+  Later<double> steepest_;  ///< the present gradient, if there is buoyancy
+  std::optional<BoundaryFlows> to_report_;
   double heat_ = 0;
   double storage_ = 0;
   SignalMonitor monitor_;

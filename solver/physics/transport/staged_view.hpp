@@ -5,7 +5,8 @@
 // fluid, and the second holds the ambient value for conduction.
 
 #include "solver/finite_volume/diffusion/diffusion_view.hpp"
-#include "solver/finite_volume/staggered/staggered.hpp"
+#include "solver/finite_volume/diffusion/exchange_rates.hpp"
+#include "solver/finite_volume/staggered/side_flows.hpp"
 
 namespace septa {
 
@@ -15,7 +16,25 @@ struct FaceWeights {
   const double* upper_share = nullptr;
   /// 1 / the distance between the two values around the face.
   const double* inverse_reach = nullptr;
+  /// What the differences upstream of the face and across it add to a third-order value there, for
+  /// a flow along the axis and for one against it. They are 0 on the sides.
+  std::array<const double*, 2> upstream{};
+  std::array<const double*, 2> across{};
+  /// The positions of the cells beside the low and the high side; -1 for none.
+  std::array<int, 2> ends{};
 };
+
+/// How much a stage must read about the cells.
+enum class Cells { uniform, plain, masked };
+
+/// The values of a cell and of two more on either side along an axis.
+using FiveValues = std::array<double, 5>;
+
+template <class Value>
+SEPTA_HD FiveValues five_values(Value value, Index cell, Index stride) {
+  return {value(cell - 2 * stride), value(cell - stride), value(cell), value(cell + stride),
+          value(cell + 2 * stride)};
+}
 
 struct StagedView {
   DiffusionView diffusion;
@@ -29,6 +48,8 @@ struct StagedView {
   CellView<const double>
       smooth{};         ///< 1 in the shown cells of the fluid, else 0; null without masks
   VelocityView open{};  ///< the open share of each face; optional
+  std::array<ExchangeRates, 3> exchange{};  ///< only in a uniform medium
+  double speed_ratio = 0;                   ///< and there, fluid_capacity / capacity
 
   /// The share of a change that is left after the walls have taken theirs.
   SEPTA_HD double kept(Index cell) const {
@@ -36,88 +57,92 @@ struct StagedView {
   }
   SEPTA_HD double response(Index cell) const { return kept(cell) * inverse_storage[cell]; }
 
-  /// Heat [W] conducted into a cell along one axis; `value(place)` reads the field.
-  template <class Value>
-  SEPTA_HD double conducted_in(Value value, Cell cell, int axis) const {
-    const Index stride = diffusion.geometry.domain.step(axis);
-    const double* share = faces[axis].upper_share + cell.along(axis);
-    const std::array<double, 5> line{value(cell - 2 * stride), value(cell - stride), value(cell),
-                                     value(cell + stride), value(cell + 2 * stride)};
-    const double below = share[0] == 0 ? line[0] : line[1];
-    const double above = share[1] == 1 ? line[4] : line[3];
-    return diffusion.conductance[axis][cell] * (below - line[2]) +
-           diffusion.conductance[axis][cell + stride] * (above - line[2]);
+  /// What conduction along one axis brings a cell: in W, or in a uniform medium in K/s.
+  template <Cells Kind>
+  SEPTA_HD double conducted_in(const FiveValues& line, Cell cell, int axis) const {
+    const int position = cell.along(axis);
+    const auto beside = [&](int end, double first, double second) {
+      const auto is_at_side = static_cast<double>(position == faces[axis].ends[end]);
+      return (first - line[2]) + is_at_side * (second - first);
+    };
+    const double below = beside(0, line[1], line[0]);
+    const double above = beside(1, line[3], line[4]);
+    if (Kind == Cells::uniform)
+      return exchange[axis].below[position] * below + exchange[axis].above[position] * above;
+    return diffusion.conductance[axis][cell] * below +
+           diffusion.conductance[axis][cell + diffusion.geometry.domain.step(axis)] * above;
   }
 };
 
-/// The step from a cell's value to its downstream face: third order on a uniform grid, but never
-/// larger than the difference on either side, and zero at an extreme (Koren, 1993).
-SEPTA_HD inline double limited_step(double upstream, double downstream, double upstream_weight,
-                                    double downstream_weight) {
-  const auto smaller = [](double a, double b) { return a < b ? a : b; };
-  const double direction = std::copysign(1.0, downstream);
-  const double smooth =
-      (upstream_weight * upstream + 2 * downstream_weight * downstream) * (1.0 / 3);
-  const double size =
-      smaller(direction * smooth, smaller(direction * upstream, direction * downstream));
-  return direction * (size > 0 ? size : 0);
+/// The step from a cell's value to its downstream face: the `smooth` one, but never larger than the
+/// difference on either side, and zero at an extreme (Koren, 1993).
+SEPTA_HD inline double limited_step(double upstream, double downstream, double smooth) {
+  const auto least = [](double a, double b) { return std::fabs(a) < std::fabs(b) ? a : b; };
+  const double step = least(smooth, least(upstream, downstream));
+  return upstream * downstream > 0 ? step : 0;
 }
 
-/// `a` if `first` is 1 and `b` if it is 0. Compilers turn a run of ?: into branches, which do not
-/// vectorise.
-SEPTA_HD inline double either(double first, double a, double b) {
-  return first * a + (1 - first) * b;
+/// The first for a flow along the axis, else the second.
+SEPTA_HD inline double upwind(double velocity, const double& rising, const double& falling) {
+#ifdef __CUDA_ARCH__
+  return velocity > 0 ? rising : falling;
+#else
+  // g++ turns a run of ?: on one condition into branches, which do not vectorise.
+  const double rises = 0.5 + std::copysign(0.5, velocity);
+  return rises * rising + (1 - rises) * falling;
+#endif
 }
 
-/// The value that the fluid carries through the low face of `cell`.
-template <bool IsLimited, bool IsPlain>
-SEPTA_HD double carried_value(const StagedView& view, CellView<const double> values, Cell cell,
-                              int axis, double velocity) {
-  const Geometry& geometry = view.diffusion.geometry;
-  const Index stride = geometry.domain.step(axis);
-  const int face = cell.along(axis);
-  const double below = values[cell - stride];
-  const double above = values[cell];
-  const double rising = 0.5 + std::copysign(0.5, velocity);
-  const double upwind = either(rising, below, above);
-  const double share = view.faces[axis].upper_share[face];
+/// The velocity through a cell's low or high face, times what it carries beyond the cell's own
+/// value. Counted so, a uniform field stays uniform even if the flow is not quite free of
+/// divergence.
+template <bool IsLimited, Cells Kind, int High>
+SEPTA_HD double carried_excess(const StagedView& view, const FiveValues& line, Cell cell, int axis,
+                               double velocity) {
+  const FaceWeights& weights = view.faces[axis];
+  const int face = cell.along(axis) + High;
+  const Index stride = view.diffusion.geometry.domain.step(axis);
+  const Index above = cell + High * stride;
+  const double across = line[High + 2] - line[High + 1];
+  const double speed = std::fabs(velocity);
+  const double first_order = (High == 1 ? velocity - speed : -velocity - speed) * (0.5 * across);
   // A hidden cell's value belongs to the wall, and a solid's to another material, so their faces
   // are upwind.
   CellView<const double> mask = view.smooth;
-  const double open = IsPlain ? 1 : mask[cell] * mask[cell - stride];
+  const double open = Kind == Cells::masked ? mask[above] * mask[above - stride] : 1;
   if (!IsLimited) {
-    const double central = below + share * (above - below);
-    return IsPlain ? central : either(open, central, upwind);
+    const double central = velocity * (weights.upper_share[face] - (1 - High)) * across;
+    return Kind == Cells::masked ? open * central + (1 - open) * first_order : central;
   }
 
-  const double* width = geometry.axis(axis).width + face;
-  const double* reach = view.faces[axis].inverse_reach + face;
-  double from_below = below - values[cell - 2 * stride];
-  double from_above = above - values[cell + stride];
-  if (!IsPlain) {
-    from_below *= open * mask[cell - 2 * stride];
-    from_above *= open * mask[cell + stride];
+  double before = line[High + 1] - line[High];
+  double after = line[High + 3] - line[High + 2];
+  if (Kind == Cells::masked) {
+    before *= open * mask[above - 2 * stride];
+    after *= open * mask[above + stride];
   }
-  const double half_width = 0.5 * either(rising, width[-1], width[0]);
-  return upwind +
-         limited_step(either(rising, from_below, from_above), (2 * rising - 1) * (above - below),
-                      half_width * either(rising, reach[-1], reach[1]), half_width * reach[0]);
+  const double upstream = upwind(velocity, before, after);
+  const double smooth =
+      upwind(velocity, weights.upstream[0][face], weights.upstream[1][face]) * upstream +
+      upwind(velocity, weights.across[0][face], weights.across[1][face]) * across;
+  return first_order + speed * limited_step(upstream, across, smooth);
 }
 
-/// Heat [W] carried into a cell along one axis. It is counted from the cell's own value, so that a
-/// uniform field stays uniform even where the flow is not quite free of divergence.
-template <bool IsLimited, bool IsPlain>
-SEPTA_HD double carried_in(const StagedView& view, FaceView<const double> velocity,
-                           CellView<const double> values, Cell cell, int axis) {
+/// What the fluid brings a cell along one axis, in the units of conducted_in().
+template <bool IsLimited, Cells Kind>
+SEPTA_HD double carried_in(const StagedView& view, const VelocityBlend& u, const FiveValues& line,
+                           Cell cell, int axis) {
   const Geometry& geometry = view.diffusion.geometry;
-  const Cell next = geometry.domain.shifted(cell, axis, 1);
-  const auto through = [&](Cell face) {
-    return velocity[face] * (IsPlain || view.open[0] == nullptr ? 1 : view.open[axis][face]) *
-           (carried_value<IsLimited, IsPlain>(view, values, face, axis, velocity[face]) -
-            values[cell]);
+  const auto through = [&](Index face) {
+    const bool is_cut = Kind == Cells::masked && view.open[0] != nullptr;
+    return u(axis, face) * (is_cut ? view.open[axis][face] : 1);
   };
-  return view.fluid_capacity * geometry.width(cell, (axis + 1) % 3) *
-         geometry.width(cell, (axis + 2) % 3) * (through(cell) - through(next));
+  const Index next = cell + geometry.domain.step(axis);
+  const double excess = carried_excess<IsLimited, Kind, 0>(view, line, cell, axis, through(cell)) -
+                        carried_excess<IsLimited, Kind, 1>(view, line, cell, axis, through(next));
+  if (Kind == Cells::uniform)
+    return view.speed_ratio * geometry.axis(axis).inverse_width[cell.along(axis)] * excess;
+  return view.fluid_capacity * geometry.flat_area(cell, axis) * excess;
 }
 
 }  // namespace septa

@@ -209,6 +209,13 @@ TEST_CASE_TEMPLATE("Navier-Stokes flow restarts bit for bit", B, SEPTA_BACKENDS)
   check_restarts<B>(duct, {"time.scheme=implicit", "time.step=0.005"});
   check_restarts<B>(convecting,
                     {"flow={model: navier-stokes, viscosity: 1, buoyancy: {T: [0, 1e4]}}"});
+  // The scalar takes nine stages here.
+  check_restarts<B>(R"(
+grid: {cells: [12, 9], size: [1, 1], periodic: [x]}
+flow: {model: navier-stokes, viscosity: 0.002, buoyancy: {T: [0, 0.1]}, initial: [1, 0]}
+scalars: {T: {conductivity: 0.002, initial: noise(1), boundaries: {ymin: {value: 1}}}}
+time: {end: 3})",
+                    {}, 16);
 }
 
 TEST_CASE_TEMPLATE("prescribed flow and reactions restart bit for bit", B, SEPTA_BACKENDS) {

@@ -1,0 +1,188 @@
+#pragma once
+// Open lines that all have one matrix, factored beforehand. That leaves two recurrences,
+//
+//   yₙ = scaleₙ rhsₙ + downₙ yₙ₋₁,   xₙ = yₙ + upₙ xₙ₊₁,
+//
+// and so few registers and operations that a solve has room for its caller's own work. A thread
+// holds a segment. It runs each recurrence from zero, learns from the other segments what should
+// have entered, and runs it again.
+
+#include "kernels/later_total.hpp"
+#include "kernels/tridiagonal_row.hpp"
+
+namespace septa::cuda {
+
+inline constexpr int factored_rows = 16;
+inline constexpr int longest_factored_line = 512;
+
+struct LineFactor {
+  double scale = 0;
+  double down = 0;
+  double up = 0;
+};
+
+/// The factors of diagonally dominant rows, with zeros up to the longest line.
+inline std::vector<LineFactor> factor_line(const std::vector<TridiagonalRow>& rows) {
+  std::vector<LineFactor> factors(longest_factored_line);
+  for (std::size_t n = 0; n < rows.size(); ++n) {
+    const double lower = n == 0 ? 0 : rows[n].lower;
+    const double scale = 1 / (rows[n].diagonal + (n == 0 ? 0 : lower * factors[n - 1].up));
+    factors[n] = {scale, -lower * scale, n + 1 == rows.size() ? 0 : -rows[n].upper * scale};
+  }
+  return factors;
+}
+
+/// A block's x counts neighbouring lines, and its y their segments.
+template <int Axis>
+struct FactoredTiles {
+  static constexpr int across = Axis == 0 ? 1 : 0;
+  static constexpr int outer = 3 - Axis - across;
+  Range range;
+  const LineFactor* factors;
+  int length = range.box.extent(Axis);
+  int segments = power_of_two_above(ceil_div(length, factored_rows));
+  int log_segments = std::countr_zero(static_cast<unsigned>(segments));
+  int lines = block_size / segments;
+  Divisor per_plane{static_cast<unsigned>(ceil_div(range.box.extent(across), lines))};
+
+  int blocks() const { return static_cast<int>(per_plane.value) * range.box.extent(outer); }
+
+  /// A thread reads and writes every `step`th row of one line. Along x, that is not its segment.
+  struct Comb {
+    int line;
+    int first;
+    int step;
+  };
+  __device__ Comb segment() const {
+    return {static_cast<int>(threadIdx.x), static_cast<int>(threadIdx.y) * factored_rows, 1};
+  }
+  __device__ Comb comb() const {
+    const int thread = thread_in_block();
+    return Axis == 0 ? Comb{thread >> log_segments, thread & (segments - 1), segments} : segment();
+  }
+
+  /// Calls visit(n, cell, exists) for those rows. Past the range's end, the cell is the last one.
+  template <class Visit>
+  __device__ void visit(Visit visit) const {
+    const Comb own = comb();
+    const unsigned plane = per_plane.quotient(blockIdx.x);
+    const int line = (blockIdx.x - plane * per_plane.value) * lines + own.line;
+    const int last_line = range.box.extent(across) - 1;
+    const Cell start = range.shifted(range.shifted(range.cell(range.box.begin), outer, plane),
+                                     across, min(line, last_line));
+#pragma unroll
+    for (int n = 0; n < factored_rows; ++n) {
+      const int row = own.first + n * own.step;
+      visit(n, range.shifted(start, Axis, min(row, length - 1)), line <= last_line && row < length);
+    }
+  }
+
+  __device__ void trade(double (&values)[factored_rows], Comb from, Comb to) const {
+    extern __shared__ double shared_memory[];
+    const auto slot = [&](Comb comb, int n) -> double& {
+      return shared_memory[comb.line * (segments * factored_rows + 1) + comb.first + n * comb.step];
+    };
+#pragma unroll
+    for (int n = 0; n < factored_rows; ++n) slot(from, n) = values[n];
+    __syncthreads();
+#pragma unroll
+    for (int n = 0; n < factored_rows; ++n) values[n] = slot(to, n);
+  }
+  int shared_bytes() const {
+    return Axis == 0 ? (block_size * factored_rows + lines) * static_cast<int>(sizeof(double)) : 0;
+  }
+};
+
+/// valuesₙ += factorₙ × the value before it, along the whole line, downwards or upwards.
+template <bool Down>
+__device__ void run_recurrence(const LineFactor* own, double (&values)[factored_rows]) {
+  __shared__ double ends[block_size];
+  __shared__ double gains[longest_factored_line / factored_rows];
+  const auto row = [](int n) { return Down ? n : factored_rows - 1 - n; };
+  const auto factor = [&](int n) { return __ldg(Down ? &own[row(n)].down : &own[row(n)].up); };
+  const int segment = Down ? threadIdx.y : blockDim.y - 1 - threadIdx.y;
+  double value = 0;
+  double gain = 1;
+#pragma unroll
+  for (int n = 0; n < factored_rows; ++n) {
+    value = values[row(n)] + factor(n) * value;
+    gain *= factor(n);
+  }
+  ends[segment * blockDim.x + threadIdx.x] = value;
+  if (threadIdx.x == 0) gains[segment] = gain;
+  __syncthreads();
+  value = 0;
+  for (int earlier = 0; earlier < segment; ++earlier)
+    value = ends[earlier * blockDim.x + threadIdx.x] + gains[earlier] * value;
+#pragma unroll
+  for (int n = 0; n < factored_rows; ++n) value = values[row(n)] += factor(n) * value;
+}
+
+struct NoMeasure {};
+
+template <int Axis, class Rows, class Measure>
+__global__ void __launch_bounds__(block_size, std::is_same_v<Measure, NoMeasure> ? 3 : 2)
+    solve_factored_tiles(const __grid_constant__ FactoredTiles<Axis> tiles,
+                         const __grid_constant__ Rows rows, const StoreIncrement store,
+                         const __grid_constant__ Measure measure, double* partial) {
+  constexpr bool measures = !std::is_same_v<Measure, NoMeasure>;
+  await_earlier_kernels();
+  double values[factored_rows];
+  [[maybe_unused]] double base[factored_rows];
+  tiles.visit([&](int n, Cell cell, bool) { values[n] = rows(cell).rhs; });
+  if constexpr (measures) tiles.visit([&](int n, Cell cell, bool) { base[n] = store.base[cell]; });
+  if constexpr (Axis == 0) tiles.trade(values, tiles.comb(), tiles.segment());
+  const LineFactor* own = tiles.factors + threadIdx.y * factored_rows;
+#pragma unroll
+  for (int n = 0; n < factored_rows; ++n) values[n] *= __ldg(&own[n].scale);
+  run_recurrence<true>(own, values);
+  run_recurrence<false>(own, values);
+  if constexpr (Axis == 0) tiles.trade(values, tiles.segment(), tiles.comb());
+
+  if constexpr (measures) {
+    using Result = decltype(measure(Cell{}, 0.0, 0.0));
+    Result result;
+    tiles.visit([&](int n, Cell cell, bool exists) {
+      if (!exists) return;
+      const double sum = store.output[cell] = base[n] + values[n];
+      result.include(measure(cell, base[n], sum));
+    });
+    result = reduce_block<block_size>(result);
+    if (thread_in_block() != 0) return;
+#pragma unroll
+    for (int v = 0; v < Result::count; ++v) partial[v * gridDim.x + blockIdx.x] = result.values[v];
+  } else {
+    tiles.visit([&](int n, Cell cell, bool exists) {
+      if (exists) store.output[cell] = values[n];
+    });
+  }
+}
+
+/// Solves for `rows(cell).rhs`.
+template <int Axis, class Rows>
+void solve_factored_lines(const char* name, const Range& range, const LineFactor* factors,
+                          Rows rows, double* x) {
+  const FactoredTiles<Axis> tiles{range, factors};
+  launch(name, solve_factored_tiles<Axis, Rows, NoMeasure>,
+         {tiles.blocks(), dim3(tiles.lines, tiles.segments), tiles.shared_bytes()}, tiles, rows,
+         {nullptr, x}, {}, nullptr);
+}
+
+/// Adds the solution to a base, and gives the total of measure(cell, base, sum).
+template <int Axis, class Rows, class Measure>
+auto add_factored_lines(const char* name, const Range& range, const LineFactor* factors, Rows rows,
+                        StoreIncrement store, Measure measure) {
+  using Result = decltype(measure(Cell{}, 0.0, 0.0));
+  const FactoredTiles<Axis> tiles{range, factors};
+  const auto mail = Mail::expect(Result::count);
+  follow_all_branches();
+  double* partial = context().partial_sums.ensure(Index{tiles.blocks()} * Result::count);
+  launch(name, solve_factored_tiles<Axis, Rows, Measure>,
+         {tiles.blocks(), dim3(tiles.lines, tiles.segments), tiles.shared_bytes()}, tiles, rows,
+         store, measure, partial);
+  launch(name, finish_reduction<Result, StoreResult<Result>>, {1, finishing_threads}, partial,
+         tiles.blocks(), {mail->address()});
+  return total_of_blocks<Result>(mail, 1);
+}
+
+}  // namespace septa::cuda
