@@ -196,7 +196,14 @@ bool BlockFactor<B>::factor() {
   const Subdomain& rows = matrix_.rows();
   const int block = matrix.block;
   double* done = half_.data();
-  if (block == 1 && bands_ > 0) {
+  if (block == 1 && bands_ == 0) {
+    double* inverse = inverse_.data();
+    return global_total(B{}, "scalar_pivots", rows, [=] SEPTA_HD(Cell row) {
+             inverse[row] = 1 / matrix.centre[row];
+             return Sum{{0 * inverse[row]}};
+           }).sum() == 0;
+  }
+  if (block == 1) {
     const PivotRatios pivots = factor_star(B{}, rows, StarView::of(matrix), 0, inverse_.data());
     std::array<double, 1> failures{pivots.least_magnitude > 0 ? 0.0 : 1.0};
     rows.communicator->combine(failures, 1);

@@ -12,8 +12,14 @@ class BlockFactor {
   /// Keeps a reference to the matrix. Without neighbours, this is block Jacobi.
   BlockFactor(const BlockMatrix<B>& matrix, bool with_neighbours);
 
+  /// For the next factor().
+  void take_neighbours(bool takes) { bands_ = takes ? matrix_.view().bands : 0; }
   /// False if a pivot vanishes.
   bool factor();
+  /// Null unless solve() only multiplies by this field.
+  const double* inverse_diagonal() const {
+    return bands_ == 0 && matrix_.view().block == 1 ? inverse_.data() : nullptr;
+  }
   void solve(const double* b, double* x);
 
  private:

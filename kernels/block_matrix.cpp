@@ -79,6 +79,22 @@ void BlockMatrix<B>::multiply_magnitudes(double* x, double* y) const {
                 }));
 }
 
+template <class B>
+double BlockMatrix<B>::largest_coupling() const {
+  const BlockView matrix = view_;
+  return global_total(B{}, "largest_coupling", rows_,
+                      [=] SEPTA_HD(Cell row) {
+                        double sum = 0;
+                        SEPTA_UNROLL
+                        for (int a = 0; a < 3; ++a)
+                          if (a < matrix.bands)
+                            sum +=
+                                std::fabs(matrix.lower[a][row]) + std::fabs(matrix.upper[a][row]);
+                        return Maximum{{sum / std::fabs(matrix.centre[row])}};
+                      })
+      .max();
+}
+
 template class BlockMatrix<CompiledBackend>;
 
 }  // namespace septa

@@ -42,6 +42,8 @@ class BlockMatrix {
   /// As in StencilMatrix.
   void multiply_dot(double* x, double* y, const double* w, double* dot) const;
   void multiply_magnitudes(double* x, double* y) const;
+  /// The largest Σ |off-diagonal entries| / |diagonal| of any row, for blocks of one entry.
+  double largest_coupling() const;
 
  private:
   Subdomain rows_;

@@ -15,4 +15,16 @@ struct StarSweep {
   double* x;
 };
 
+/// The pivots of ILU(0), inverted. On a star, elimination changes only the diagonal:
+/// x = 1 / (scale × centre − Σ lower[a] × (upper[a] x of the cell before along a)), or 0 for an
+/// empty row.
+struct StarPivots {
+  Sweep order;
+  std::array<const double*, 3> lower;  ///< as in StarSweep
+  std::array<const double*, 3> upper;
+  const double* centre;
+  double scale;
+  double* x;
+};
+
 }  // namespace septa

@@ -22,4 +22,21 @@ inline void run_wavefront(Cpu /*backend*/, const StarSweep& shared) {
   });
 }
 
+inline void run_wavefront(Cpu /*backend*/, const StarPivots& shared) {
+  cpu::for_each_run_in_order(shared.order, [&](Cell first, int length) {
+    const StarPivots star = shared;
+    const auto taken = [&](Index at, int a) {
+      const Index before = at - star.order.step[a];
+      return star.lower[a][at] * (star.upper[a][before] * star.x[before]);
+    };
+    for (Index at = first; at != first + length; ++at) {
+      double pivot = star.scale * star.centre[at];
+      if (first.k > 0) pivot -= taken(at, 2);
+      if (first.j > 0) pivot -= taken(at, 1);
+      if (first.i > 0 || at > first) pivot -= taken(at, 0);
+      star.x[at] = star.centre[at] == 0 && pivot == 0 ? 0 : 1 / pivot;
+    }
+  });
+}
+
 }  // namespace septa

@@ -51,24 +51,26 @@ ImplicitIntegrator<B>::ImplicitIntegrator(EquationSystem<B>& system,
       observer_(std::move(observer)),
       sdirk_(domain_, unknowns_of(system, states)),
       earlier_(states.size()),
-      reached_(states.size()) {
-  prepare_correction();
-}
+      reached_(states.size()) {}
 
 /// The correction moves amounts in proportion to a storage that must stay as it is.
 template <class B>
-void ImplicitIntegrator<B>::prepare_correction() {
+bool ImplicitIntegrator<B>::corrects_fluxes() const {
   bool is_wanted = false;
   for (int n = 0; n < system_.size(); ++n) {
     const ScalarEquation<B>& equation = system_[n];
     const Storage<B>& storage = equation.diffusion().storage();
-    if (corrects_fluxes() || storage.varies() || storage.melts() || equation.scalar() == nullptr)
-      return;
+    if (storage.varies() || storage.melts() || equation.scalar() == nullptr) return false;
     is_wanted = is_wanted ||
                 (equation.is_bounded() && (equation.is_carried() || !equation.reactions().empty() ||
                                            equation.limits_cross_terms()));
   }
-  if (!is_wanted || !problem_.time || !problem_.time->listed.empty()) return;
+  return is_wanted && problem_.time && problem_.time->listed.empty();
+}
+
+template <class B>
+void ImplicitIntegrator<B>::prepare_correction() {
+  if (!corrections_.empty() || !corrects_fluxes()) return;
   reactions_.emplace(system_.mesh(), system_);
   for (int n = 0; n < system_.size(); ++n) {
     const DiffusionOperator<B>& diffusion = system_[n].diffusion();

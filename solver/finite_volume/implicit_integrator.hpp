@@ -22,7 +22,7 @@ class ImplicitIntegrator final : private StageEquations {
 
   Sdirk<B>& method() { return sdirk_; }
   const Sdirk<B>& method() const { return sdirk_; }
-  bool corrects_fluxes() const { return !corrections_.empty(); }
+  bool corrects_fluxes() const;
   /// Fills the states' `next`, `entered` and `error`. Returns why it failed, or nothing.
   std::string attempt(const Step& step, const FluidFlows& flows);
 

@@ -154,7 +154,9 @@ NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
   }
   if (!is_nonlinear && rate > 0 && step.estimates && system_[0].diffusion().equation().stores() &&
       (system_[0].scalar() != nullptr || tolerance_ == problem_.solver.tolerance))
-    settings.tolerance = std::max(settings.tolerance, step.solve_tolerance(problem_.solver.tolerance));
+    settings.tolerance =
+        std::max(settings.tolerance, step.solve_tolerance(problem_.solver.tolerance) *
+                                         (std::getenv("TOL") ? std::atof(std::getenv("TOL")) : 1));
   if (rate == 0 && (is_nonlinear || !system_.is_elliptic()))
     settings.settled_change = std::max(problem_.solver.tolerance, step.accuracy);
   if (rate == 0 && !system_.is_elliptic())
@@ -214,9 +216,9 @@ bool StageSolver<B>::converge(NewtonSettings settings, const std::vector<FieldRa
       settings.least_scale = std::max(settings.least_scale, left);
       // Any rougher, and the lagged terms would show which preconditioner or split was used.
       const double close = std::max(100 * problem_.solver.tolerance, 1e3 * settings.tolerance);
-      const double rough =
-          is_steady ? rough_tolerance
-                    : std::fmin(rough_tolerance, close * settings.least_scale / left);
+      const double rough = is_steady
+                               ? rough_tolerance
+                               : std::fmin(rough_tolerance, close * settings.least_scale / left);
       system_.solve(rough, system_.linearity() != Linearity::nonlinear);
       const double change = system_.advance(mixer.accelerate({{system_.correction()}}));
       return is_steady ? change / goal : (is_small_beside_step() ? 0 : 2);

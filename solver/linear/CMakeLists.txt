@@ -6,7 +6,7 @@ septa_host_sources(septa_linear UNIT host
   factorisations.cpp history.cpp iteration.cpp matrix_survey.cpp plain_solver.cpp sparse_solve.cpp
   sparse_structure.cpp stencil_solver.cpp strategy.cpp system_export.cpp)
 septa_portable_sources(septa_linear UNIT portable
-  bicgstab.cpp blend.cpp capacitance_solver.cpp cg.cpp gmres.cpp minres.cpp packing.cpp relaxation.cpp
+  bicgstab.cpp blend.cpp capacitance_solver.cpp cg.cpp gmres.cpp symmlq.cpp packing.cpp relaxation.cpp
   row_scales.cpp separable_solver.cpp vectors.cpp)
 # SuperLU's headers declare BLAS in their own way, and claim short names.
 septa_sources(septa_linear sparse_lu.cpp)

@@ -24,23 +24,31 @@ std::vector<Strategy> block_strategies(const SolverSettings& settings) {
 template <class B>
 class BlockPreconditioner final : public Preconditioner<B> {
  public:
-  BlockPreconditioner(const BlockMatrix<B>& matrix, bool with_neighbours)
-      : rows_(matrix.rows()), factor_(matrix, with_neighbours) {}
+  BlockPreconditioner(const BlockMatrix<B>& matrix, Preconditioning kind)
+      : matrix_(matrix), kind_(kind), factor_(matrix, kind != Preconditioning::jacobi) {}
 
   std::string refresh() override {
+    // Below this, Jacobi's extra iterations cost less than the sweeps, which a GPU must pipeline.
+    static const double weak = std::getenv("WEAK") ? std::atof(std::getenv("WEAK"))
+                               : B::is_gpu         ? 0.9
+                                                   : 0.1;
+    if (kind_ == Preconditioning::automatic)
+      factor_.take_neighbours(matrix_.view().block > 1 || !(matrix_.largest_coupling() < weak));
     if (!factor_.factor()) throw NumericalError("its matrix has a zero pivot");
     return {};
   }
 
   bool is_replayable() const override { return true; }
+  const double* inverse_diagonal() const override { return factor_.inverse_diagonal(); }
 
   void apply(double* r, double* z, double* dot) override {
     factor_.solve(r, z);
-    Vectors<B>::dot(rows_, r, z, dot);
+    Vectors<B>::dot(matrix_.rows(), r, z, dot);
   }
 
  private:
-  Subdomain rows_;
+  const BlockMatrix<B>& matrix_;
+  Preconditioning kind_;
   BlockFactor<B> factor_;
 };
 
@@ -70,8 +78,9 @@ void BlockSolver<B>::apply(double* x, double* y, const double* w, double* dot) c
 
 template <class B>
 PreconditionerPointer<B> BlockSolver<B>::make_preconditioner(const Strategy& strategy) {
-  return std::make_unique<BlockPreconditioner<B>>(matrix_,
-                                                  strategy.preconditioner == Preconditioning::ilu0);
+  const bool is_free = !has_block_form(this->settings().preconditioner);
+  return std::make_unique<BlockPreconditioner<B>>(
+      matrix_, is_free ? Preconditioning::automatic : strategy.preconditioner);
 }
 
 template <class B>

@@ -10,6 +10,7 @@ bool suits_blocks(const SolverSettings& settings);
 
 /// Solves unsymmetric systems in block-diagonal storage, by BiCGStab or GMRES with block ILU(0) or
 /// block Jacobi. It takes `auto` for any other choice, which is meant for another matrix.
+/// That is ILU(0), without the sweeps while the diagonal dominates.
 template <class B>
 class BlockSolver final : public CheckedSolver<B> {
  public:

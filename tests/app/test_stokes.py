@@ -84,7 +84,7 @@ def test_the_summary_and_the_fields_of_a_channel(septa):
     assert summary["fields"]["p"]["mean"] == approx(0, abs=1e-12)
     assert summary["max_divergence"] < 1e-8 and summary["balance"]["flow"] < 1e-14
     solve = summary["solves"]["p"]
-    assert (solve["method"], solve["preconditioner"]) == ("minres", "multigrid")
+    assert (solve["method"], solve["preconditioner"]) == ("symmlq", "multigrid")
     assert 0 < solve["residual"] <= 1e-8
 
 

@@ -47,11 +47,14 @@ ClosedRegions<B>::ClosedRegions(const Mesh<B>& mesh, const DiffusionView& view)
     : mesh_(mesh), view_(view), links_(mesh.domain().size) {}
 
 template <class B>
-void ClosedRegions<B>::update(bool with_storage, const std::function<std::vector<Bridge>()>& bridges) {
+void ClosedRegions<B>::update(bool with_storage,
+                              const std::function<std::vector<Bridge>()>& bridges) {
   const LinkCounts counts = find_links(B{}, view_, with_storage, links_.data());
   if (counts.all_anchored || counts.one_anchored_region) return places_.clear();
   if (counts.changed) {
-    regions_ = {mesh_.domain(), find_unanchored_regions(mesh_.domain(), links_.to_host(), bridges ? bridges() : std::vector<Bridge>{})};
+    regions_ = {mesh_.domain(),
+                find_unanchored_regions(mesh_.domain(), links_.to_host(),
+                                        bridges ? bridges() : std::vector<Bridge>{})};
     volumes_ = Buffer<B>(regions_.count());
     storages_ = Buffer<B>(regions_.count());
     places_.clear();

@@ -72,7 +72,9 @@ class Pieces {
   }
 
  private:
-  Name row_end(Int3 cell) const { return row_start_[rows_.packed_index({0, cell[1], cell[2]}) + 1]; }
+  Name row_end(Int3 cell) const {
+    return row_start_[rows_.packed_index({0, cell[1], cell[2]}) + 1];
+  }
   /// The first run of a cell's row that ends beyond the cell.
   Name run_from(Int3 cell) const {
     Name run = row_start_[rows_.packed_index({0, cell[1], cell[2]})];
@@ -127,7 +129,8 @@ Forest<SparseParents> join_pieces(const Subdomain& domain, const std::vector<std
                         [&](Int3 at) { visit(domain.cell(at), axis); });
   };
   std::vector<Name> names(domain.is_split() ? links.size() : 0, nameless);
-  for_each_on_seams(true, [&](Cell cell, int /*axis*/) { names[cell] = pieces.name_at(cell.ijk()); });
+  for_each_on_seams(true,
+                    [&](Cell cell, int /*axis*/) { names[cell] = pieces.name_at(cell.ijk()); });
   if (domain.is_split()) fill_halo(Cpu{}, domain, names.data());
   std::vector<std::array<Name, 2>> meetings;
   for_each_on_seams(false, [&](Cell cell, int axis) {
@@ -135,7 +138,8 @@ Forest<SparseParents> join_pieces(const Subdomain& domain, const std::vector<std
       meetings.push_back({pieces.name_at(cell.ijk()), names[domain.shifted(cell, axis, -1)]});
   });
   for (const Bridge& bridge : bridges)
-    meetings.push_back({pieces.name_at(position_of(domain, bridge.cell)), first_bridge + bridge.number});
+    meetings.push_back(
+        {pieces.name_at(position_of(domain, bridge.cell)), first_bridge + bridge.number});
   std::ranges::sort(meetings);
   meetings.erase(std::unique(meetings.begin(), meetings.end()), meetings.end());
 

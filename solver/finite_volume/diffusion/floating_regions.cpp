@@ -13,8 +13,9 @@ template <class B>
 void FloatingRegions<B>::update(bool with_storage) {
   transient_ = with_storage;
   const Connections<B>* connections = diffusion_.connections();
-  ClosedRegions<B>::update(with_storage,
-                           [=] { return connections == nullptr ? std::vector<Bridge>{} : connections->bridges(); });
+  ClosedRegions<B>::update(with_storage, [=] {
+    return connections == nullptr ? std::vector<Bridge>{} : connections->bridges();
+  });
 }
 
 template <class B>
@@ -40,10 +41,11 @@ std::string FloatingRegions<B>::require_balance(CellView<double> scratch) {
     if (sources[region].imbalance() <= 1e-9) continue;
     // At other values it may well be open.
     if (diffusion_.is_nonlinear() && sources[region].imbalance() > 1e-3)
-      throw SolverBreakdown("nothing takes up what enters the region around " + this->place(region));
+      throw SolverBreakdown("nothing takes up what enters the region around " +
+                            this->place(region));
     excess_ += sources[region].net;
-    remark = judge_imbalance(diffusion_.equation(), sources[region], this->place(region), transient_,
-                             diffusion_.time());
+    remark = judge_imbalance(diffusion_.equation(), sources[region], this->place(region),
+                             transient_, diffusion_.time());
   }
   return remark;
 }

@@ -62,10 +62,14 @@ struct Dispersion {
   std::array<FaceView<const double>, 3> through;
   double fluid_capacity;
   bool takes_inner_faces;
-  CellView<const double> longitudinal;
-  CellView<const double> transverse;
+  /// Longitudinal and transverse: a field or, where that is null, a number.
+  std::array<CellView<const double>, 2> lengths;
+  std::array<double, 2> uniform_lengths;
   CellView<const double> wet;  ///< optional
 
+  SEPTA_HD double length(int n, Cell cell) const {
+    return lengths[n] == nullptr ? uniform_lengths[n] : lengths[n][cell];
+  }
   /// The share of a cell's faces along this axis that water fills.
   SEPTA_HD double filled(const Geometry& geometry, Cell cell, int axis) const {
     return wet == nullptr || axis == geometry.domain.dimensions - 1 ? 1 : wet[cell];
@@ -110,9 +114,8 @@ void add_dispersion(B backend, const Geometry& geometry, const Dispersion& law,
     for (int a = 0; a < dimensions; ++a) u[a] = law.velocity(geometry, cell, a);
     const double speed = std::sqrt(u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
     if (speed == 0) return;
-    const double across = law.fluid_capacity * law.transverse[cell] * speed;
-    const double along =
-        law.fluid_capacity * (law.longitudinal[cell] - law.transverse[cell]) / speed;
+    const double across = law.fluid_capacity * law.length(1, cell) * speed;
+    const double along = law.fluid_capacity * (law.length(0, cell) - law.length(1, cell)) / speed;
     for (int b = 0; b < dimensions; ++b) {
       const double stretch = law.stretch(geometry, cell, b);
       components[b][cell] += stretch * stretch * std::fmax(0.0, across + along * u[b] * u[b]);
@@ -215,8 +218,16 @@ Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const 
     const auto& [longitudinal, transverse, takes_inner_faces, wet] = *fluid.carried->dispersivity;
     takes_inner_faces_ = takes_inner_faces;
     if (!wet.is_constant()) wet_.emplace(mesh, wet, Rule::unchecked, unknowns.variables);
-    for (const FieldValue* length : {&longitudinal, &transverse})
-      dispersivities_.emplace_back(mesh, *length, Rule::not_negative).sample(mesh.domain(), 0);
+    for (int n = 0; const FieldValue* length : {&longitudinal, &transverse}) {
+      Buffer<B>& field = dispersivities_[n];
+      Sampler<B>(mesh.geometry(), *length, Rule::not_negative)
+          .at_cells(0, field.ensure(mesh.domain().size));
+      if (length->is_constant()) {
+        uniform_dispersivities_[n] = length->at({}, 0);
+        field = {};
+      }
+      ++n;
+    }
     fluid_capacity_ = fluid.carried->fluid_capacity.at({}, 0);
     through_ = fluid.through;
     is_full = is_full || !longitudinal.same_as(transverse);
@@ -334,11 +345,14 @@ void Medium<B>::sample(double time) {
     for (std::size_t n = 0; n < components_.size(); ++n)
       components[n] = components_[n].field.values.data();
     if (wet_) wet_->sample(domain, time);
-    add_dispersion(
-        B{}, view_.geometry,
-        {*through_, fluid_capacity_, takes_inner_faces_, dispersivities_[0].values.data(),
-         dispersivities_[1].values.data(), wet_ ? wet_->values.data() : nullptr},
-        components);
+    add_dispersion(B{}, view_.geometry,
+                   {*through_,
+                    fluid_capacity_,
+                    takes_inner_faces_,
+                    {dispersivities_[0].data(), dispersivities_[1].data()},
+                    uniform_dispersivities_,
+                    wet_ ? wet_->values.data() : nullptr},
+                   components);
   }
   for (Component& component : components_)
     if (mesh_.has_shapes() &&

@@ -103,7 +103,8 @@ class Medium {
   std::array<Component*, 3> diagonal_{};
   std::vector<SampledField<B>> forces_;
   std::optional<SampledField<B>> viscosity_;
-  std::vector<SampledField<B>> dispersivities_;  ///< longitudinal and transverse
+  std::array<Buffer<B>, 2> dispersivities_;  ///< longitudinal and transverse; empty if uniform
+  std::array<double, 2> uniform_dispersivities_{};
   std::optional<SampledField<B>> wet_;
   bool takes_inner_faces_ = false;
   double fluid_capacity_ = 0;

@@ -6,19 +6,32 @@
 namespace septa {
 namespace {
 
-/// A node moves at least as it would with its neighbours held, whatever one V-cycle says.
+/// A node moves at least as it would with its neighbours held, whatever one V-cycle says. Away from
+/// obstacles a cell has one mobility, the largest of its faces', which suits the cheaper V-cycle.
 template <class B>
 void store_darcy_band(B backend, const WallStress& near, int a, const float* weights,
-                      const double* mobility, double* band) {
+                      VelocityView mobility, double* band) {
   const bool is_own_neighbour = near.plain.geometry.domain.global_cells[a] == 1;
-  for_each_cell(backend, "darcy_band", near.plain.geometry.domain, [=] SEPTA_HD(Cell node) {
+  const auto store = [=] SEPTA_HD(Cell node) {
     const Geometry& geometry = near.plain.geometry;
+    band[node] = 0;
+    if (!near.is_inner(node, a) || is_own_neighbour) return;
+    const auto in_cell = [&](Cell cell) {
+      double largest = 0;
+      for (int side = 0; side < 2 * geometry.domain.dimensions; ++side)
+        largest = std::fmax(largest, mobility[axis_of(side)][geometry.face(cell, side)]);
+      return largest;
+    };
+    const double found =
+        near.walls.band != nullptr
+            ? mobility[a][node]
+            : std::fmin(in_cell(node), in_cell(geometry.domain.shifted(node, a, -1)));
     const double open = near.walls.node(node, a).open;
     const double least = open * near.plain.volume(node, a) * weights[node] * weights[node];
-    const double conductance = std::fmax(mobility[node], least) * open *
-                               geometry.flat_area(node, a) * inverse_extent(geometry, node, a, a);
-    band[node] = !near.is_inner(node, a) || is_own_neighbour ? 0 : -conductance;
-  });
+    band[node] = -std::fmax(found, least) * open * geometry.flat_area(node, a) *
+                 inverse_extent(geometry, node, a, a);
+  };
+  for_each_cell(backend, "darcy_band", near.plain.geometry.domain, seldom(store));
 }
 
 template <class B>
@@ -92,13 +105,20 @@ void BlockPreconditioner<B>::set_up_darcy() {
     store_unit_force(B{}, stokes_.wall_stress(), a, layout.field(stokes_.weights(), a),
                      layout.field(force, a));
   viscous_.apply(force, mobility);
+  const VelocityFields u = layout.velocity(mobility);
+  fill_halos(B{}, domain, {u[0], u[1], u[2]});
 
-  if (!darcy_) darcy_.emplace(domain, star_stencil(layout.dimensions), Symmetry::symmetric);
+  // The cycle keeps a rounded copy of the bands, so they can lie where the force did.
+  const VelocityFields bands = layout.velocity(force);
+  B::fill_bytes(force, 0, layout.size() * sizeof(double));
+  if (!darcy_)
+    darcy_.emplace(domain, star_stencil(layout.dimensions), Symmetry::symmetric,
+                   std::array<double*, 3>{bands[0], bands[1], bands[2]});
   const StencilView& darcy = darcy_->view();
   for (int a = 0; a < layout.dimensions; ++a)
     store_darcy_band(B{}, stokes_.wall_stress(), a, layout.field(stokes_.weights(), a),
-                     layout.field(mobility, a), darcy.lower[a]);
-  darcy_->share_rows();
+                     layout.view(mobility), bands[a]);
+  fill_halos(B{}, domain, {bands[0], bands[1], bands[2]});
   sum_bands(B{}, domain, darcy);
   stokes_.open_sides().anchor(darcy);
   regions_.pin(darcy);

@@ -46,7 +46,8 @@ BodyForce<B>::BodyForce(StokesOperator<B>& stokes, const Problem& problem, const
     if (value.is_zero()) continue;
     terms_.push_back(
         {axis, Sampler<B>(stokes.mesh().geometry(), value, Rule::any, &scalars, Taken::as_state)});
-    if (!value.follows_scalars()) terms_.back().sampler.at_cells(0, stokes.mesh().new_field().data());
+    if (!value.follows_scalars())
+      terms_.back().sampler.at_cells(0, stokes.mesh().new_field().data());
   }
 }
 

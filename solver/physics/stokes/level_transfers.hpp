@@ -18,7 +18,8 @@ struct Support {
           const Taps<4>* AxisTransfer::*along, unsigned axes)
       : fine(from.domain()), taps() {
     for (int axis = 0; axis < 3; ++axis)
-      taps[axis] = to.transfer[axis].*((axes >> axis & 1U) != 0 ? along : &AxisTransfer::from_centres);
+      taps[axis] =
+          to.transfer[axis].*((axes >> axis & 1U) != 0 ? along : &AxisTransfer::from_centres);
   }
 
   /// Calls visit(fine cell, weight).

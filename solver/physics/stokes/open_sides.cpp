@@ -60,9 +60,9 @@ void OpenSides<B>::net_force(int a, const VelocityView& u, CellView<const double
                  (plain.stress(u, at.face, a, b, true) - plain.stress(u, at.face, a, b, false));
     const double normal = plain.stress(u, at.face, a, a, at.inward > 0) -
                           (is_near ? stress.false_stress(u, at.cell) : 0);
-    force[at.face] = (load == nullptr ? 0 : load[at.face]) + along / 2 +
-                     at.inward * (geometry.flat_area(at.cell, a) * normal -
-                                  at.area * pressure[at.cell]);
+    force[at.face] =
+        (load == nullptr ? 0 : load[at.face]) + along / 2 +
+        at.inward * (geometry.flat_area(at.cell, a) * normal - at.area * pressure[at.cell]);
   });
 }
 

@@ -15,7 +15,8 @@ struct RigidMotions {
 
   /// Each mode's velocity at a node, times a factor.
   SEPTA_HD RigidTotals operator()(Cell node, const CellRun& run, double factor = 1) const {
-    Point arm = difference(geometry.face_centre(node, run.field), pivots == nullptr ? Point{} : pivots[run.region]);
+    Point arm = difference(geometry.face_centre(node, run.field),
+                           pivots == nullptr ? Point{} : pivots[run.region]);
     SEPTA_UNROLL
     for (int axis = 0; axis < 3; ++axis)
       if (const double period = geometry.axes[axis].length; geometry.domain.periodic[axis])
@@ -110,19 +111,19 @@ void RigidModes<B>::find_compliances(double* scratch) {
     const double* columns =
         nodes_.total("rigid_stiffness", [=] SEPTA_HD(Cell node, const CellRun& run) {
           const WithinBody u{scratch, labels, size, run.region + 1};
-          return motions(node, run,
-                         -(is_plane ? view.force<2>(u, node, run.field)
-                                    : view.force<3>(u, node, run.field)));
+          return motions(
+              node, run,
+              -(is_plane ? view.force<2>(u, node, run.field) : view.force<3>(u, node, run.field)));
         });
-    for_each_cell(B{}, "store_stiffness", Range::packed({{}, {rigid_modes, count, 1}}),
-                  [=] SEPTA_HD(Cell entry) { matrices[entry * rigid_modes + mode] = columns[entry]; });
+    for_each_cell(
+        B{}, "store_stiffness", Range::packed({{}, {rigid_modes, count, 1}}),
+        [=] SEPTA_HD(Cell entry) { matrices[entry * rigid_modes + mode] = columns[entry]; });
   }
-  const double* sizes =
-      nodes_.total("rigid_sizes", [=] SEPTA_HD(Cell node, const CellRun& run) {
-        RigidTotals squares = motions(node, run);
-        for (double& value : squares.values) value *= value / view.relaxation[run.field][node];
-        return squares;
-      });
+  const double* sizes = nodes_.total("rigid_sizes", [=] SEPTA_HD(Cell node, const CellRun& run) {
+    RigidTotals squares = motions(node, run);
+    for (double& value : squares.values) value *= value / view.relaxation[run.field][node];
+    return squares;
+  });
   const auto invert = [=] SEPTA_HD(Cell body) {
     invert_semidefinite(matrices + body * rigid_modes * rigid_modes, sizes + body * rigid_modes);
   };
@@ -133,10 +134,9 @@ template <class B>
 void RigidModes<B>::measure(const double* residual) {
   const RigidMotions motions{level_.geometry, pivots_};
   const Index size = level_.domain().size;
-  loads_ =
-      nodes_.total("rigid_loads", [=] SEPTA_HD(Cell node, const CellRun& run) {
-        return motions(node, run, residual[run.field * size + node]);
-      });
+  loads_ = nodes_.total("rigid_loads", [=] SEPTA_HD(Cell node, const CellRun& run) {
+    return motions(node, run, residual[run.field * size + node]);
+  });
 }
 
 template <class B>
@@ -152,7 +152,8 @@ void RigidModes<B>::move(double* velocity) const {
     SEPTA_UNROLL
     for (int row = 0; row < rigid_modes; ++row)
       for (int column = 0; modes.sum(row) != 0 && column < rigid_modes; ++column)
-        sum += modes.sum(row) * matrices[(first + row) * rigid_modes + column] * loads[first + column];
+        sum +=
+            modes.sum(row) * matrices[(first + row) * rigid_modes + column] * loads[first + column];
     velocity[run.field * size + node] += sum;
   });
 }

@@ -92,9 +92,10 @@ void StiffBodies<B>::find_bodies(double* scratch) {
   const int count = cells.count();
 
   // Each body turns about the centre of its first cell.
-  const Buffer<B> numbers(cells.to_host(cells.total("first_cells", [=] SEPTA_HD(Cell cell, const CellRun&) {
-    return Maximum{{-cell_number(geometry.domain, cell)}};
-  })));
+  const Buffer<B> numbers(
+      cells.to_host(cells.total("first_cells", [=] SEPTA_HD(Cell cell, const CellRun&) {
+        return Maximum{{-cell_number(geometry.domain, cell)}};
+      })));
   const double* firsts = numbers.data();
   const double* centres = cells.total("pivots", [=] SEPTA_HD(Cell cell, const CellRun& run) {
     const bool is_first = cell_number(geometry.domain, cell) == -firsts[run.region];

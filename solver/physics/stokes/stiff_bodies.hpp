@@ -3,8 +3,8 @@
 // it to its neighbours and to the walls. So each level also corrects the rigid motions of each
 // body: a connected set of cells above some viscosity, or all the nodes that interpolate to it.
 //
-// An edge is stiff only between four stiff cells. A row of them that has no such edge, as on the tip
-// of a sphere, slides along itself apart from its body. These chains are corrected too.
+// An edge is stiff only between four stiff cells. A row of them that has no such edge, as on the
+// tip of a sphere, slides along itself apart from its body. These chains are corrected too.
 
 #include "solver/physics/stokes/rigid_modes.hpp"
 

@@ -31,7 +31,7 @@ void refuse_unsuitable(const Problem& problem) {
   if (!setting.empty())
     refuse(problem.solver_origin,
            "asks for " + setting +
-               ", but Stokes flow is solved only by minres with multigrid. Write auto.");
+               ", but Stokes flow is solved only by symmlq with multigrid. Write auto.");
 }
 
 template <class B>
@@ -48,7 +48,7 @@ class StokesFlow final : public QuasiStaticFlow {
         older_(other_.size()) {
     if (!problem.scalars.empty()) flows_.emplace(mesh.domain());
     const bool overruled = !foreign_setting(problem.solver, false).empty();
-    plan_ = {fmt::format("flow: Stokes, solved {} by minres with multigrid on each block{}",
+    plan_ = {fmt::format("flow: Stokes, solved {} by symmlq with multigrid on each block{}",
                          other_.empty() || !problem.time ? "for its steady state" : "at every step",
                          overruled ? "; the solver that the case names is for its scalars" : "")};
     const auto pressure = [this] { return layout_.pressure(present_.data()); };
@@ -78,7 +78,8 @@ class StokesFlow final : public QuasiStaticFlow {
     // A flow that follows scalars is only as accurate as their steps, but one that is shown should
     // be free of divergence.
     if (step.estimates && !step.lands && flow_follows_scalars(problem_))
-      goal.accuracy = step.solve_tolerance(problem_.solver.tolerance);
+      goal.accuracy = step.solve_tolerance(problem_.solver.tolerance) *
+                      (std::getenv("ACC") ? std::atof(std::getenv("ACC")) : 1);
     if (step.after_switch) {
       iteration_.solve(step.at(0), goal, present_.data());
       other_offset_ = older_offset_ = 0;
@@ -106,7 +107,9 @@ class StokesFlow final : public QuasiStaticFlow {
 
   void freeze(CellView<const double> liquid) override { solver_.freeze(liquid); }
 
-  FluidFlows flows() override { return {flows_ ? flows_->view() : VelocityView{}, nullptr, revision_}; }
+  FluidFlows flows() override {
+    return {flows_ ? flows_->view() : VelocityView{}, nullptr, revision_};
+  }
 
   void report(Diagnostics& diagnostics) override {
     const StokesOperator<B>& stokes = solver_.stokes();
@@ -225,15 +228,15 @@ double stokes_fields(const Problem& problem) {
                         problem.flow.viscosity.names(strain_rate_variable(problem));
   const bool varies = problem.time || iterates || flow_follows_scalars(problem);
   const double viscosities = dimensions == 2 ? 2 : 4;
-  // Those of MINRES, its residual, the states and the weights.
-  const double vectors = Minres<Cpu>::vectors + 1 + (varies ? 3 : 1) + 0.5 + (iterates ? 19 : 0);
+  // Those of SYMMLQ, its residual, the states and the weights.
+  const double vectors = Symmlq<Cpu>::vectors + 1 + (varies ? 3 : 1) + 0.5 + (iterates ? 19 : 0);
   const double coefficients = (viscosities + (masked ? 2 : 1) * dimensions) / 2;
   const double coarse_levels = (3.5 * dimensions + coefficients) / (dimensions == 2 ? 2.7 : 5.5);
-  double fields = (dimensions + 1) * vectors + viscosities + coefficients + coarse_levels +
-                  (problem.scalars.empty() ? 0 : dimensions) + (masked ? 4 : 0);
+  double fields = (dimensions + 1) * vectors + (is_uniform ? 2 : viscosities) + coefficients +
+                  coarse_levels + (problem.scalars.empty() ? 0 : dimensions) + (masked ? 4 : 0);
   // A viscosity that varies may prove mild, and need neither Darcy's matrix nor stiff bodies.
   if (masked || !is_uniform)
-    fields += 1 + dimensions + multigrid_fields(problem.grid.cells(), dimensions, dimensions);
+    fields += 1 + multigrid_fields(problem.grid.cells(), dimensions, dimensions);
   return fields + (is_uniform ? 0 : 1.5 * dimensions);
 }
 

@@ -48,12 +48,12 @@ void store_residual(B backend, const StressView& on, const float* weights, const
     std::array<double, Dimensions + 1> found;  // NOLINT(*-member-init)
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
-      const double push = (pressure[node - geometry.domain.step(a)] - pressure[node]) *
-                          geometry.flat_area(node, a);
+      const double push =
+          (pressure[node - geometry.domain.step(a)] - pressure[node]) * geometry.flat_area(node, a);
       // OpenSides puts the nodes of an open side right.
-      found[a] = (weights[a * size + node] == 0 ? 0 : 1) *
-                 ((load == nullptr ? 0 : load[a * size + node]) + push +
-                  view.force<Dimensions>(u, node, a));
+      found[a] =
+          (weights[a * size + node] == 0 ? 0 : 1) * ((load == nullptr ? 0 : load[a * size + node]) +
+                                                     push + view.force<Dimensions>(u, node, a));
     }
     found[Dimensions] = divergence<Dimensions>(geometry, u, node) * geometry.flat_area(node, 0) *
                         geometry.width(node, 0);
@@ -169,7 +169,10 @@ StokesOperator<B>::StokesOperator(Mesh<B>& mesh, const Problem& problem, const V
       obstacles_(mesh, problem, 1),
       viscosity_(mesh, problem, scalars),
       boundaries_(mesh, problem.flow, obstacles_, {1, viscosity_.edges(), true}),
-      view_{{mesh.geometry().uncut(), {viscosity_.centres(), viscosity_.centres(), viscosity_.centres()}, viscosity_.edges()}, viscosity_.centres()},
+      view_{{mesh.geometry().uncut(),
+             {viscosity_.centres(), viscosity_.centres(), viscosity_.centres()},
+             viscosity_.edges()},
+            viscosity_.centres()},
       weights_(layout_.size()) {}
 
 template <class B>

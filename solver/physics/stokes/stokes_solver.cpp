@@ -22,9 +22,9 @@ StokesSolver<B>::StokesSolver(Mesh<B>& mesh, const Problem& problem, const Varia
       stokes_(mesh, problem, scalars),
       force_(stokes_, problem, scalars),
       null_spaces_(stokes_, problem),
-      room_((Minres<B>::vectors + 1) * stokes_.layout().size()),
-      minres_(stokes_.entries(), room_.data()) {
-  record_.method = "minres";
+      room_((Symmlq<B>::vectors + 1) * stokes_.layout().size()),
+      symmlq_(stokes_.entries(), room_.data()) {
+  record_.method = "symmlq";
   record_.preconditioner = name_of(Preconditioning::multigrid);
   if (!flow_follows_scalars(problem) && !stokes_.viscosity().follows_flow()) load(0);
 }
@@ -129,19 +129,19 @@ double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double*
     // The flow that sets the aim shows only as the iteration goes on.
     const int limit = settings_.max_iterations - iterations;
     double aim = scale > 0 ? allowed() : 1e-3 * before;
-    int spent = minres_.improve(*this, *preconditioner_, residual(), state, aim, limit);
-    for (measure_flow(); allowed() < aim && allowed() < minres_.residual(); measure_flow()) {
+    int spent = symmlq_.improve(*this, *preconditioner_, residual(), state, aim, limit);
+    for (measure_flow(); allowed() < aim && allowed() < symmlq_.residual(); measure_flow()) {
       aim = allowed();
-      spent = minres_.go_on(*this, *preconditioner_, residual(), state, 0.9 * aim);
-      if (minres_.residual() > aim) break;
+      spent = symmlq_.go_on(*this, *preconditioner_, residual(), state, 0.9 * aim);
+      if (symmlq_.residual() > aim) break;
     }
     iterations += spent;
     cycles += spent + 1;
     force_.sample(time_, right_hand_side());
     left = find_residual(state);
-    extend_history(history, minres_.history(), rhs_norm, {iterations, left.norm / rhs_norm});
+    extend_history(history, symmlq_.history(), rhs_norm, {iterations, left.norm / rhs_norm});
     // In a stiff body the rounding of the velocity alone can exceed the tolerance.
-    if (minres_.residual() <= allowed() && left.norm <= allowed() + left.rounding) break;
+    if (symmlq_.residual() <= allowed() && left.norm <= allowed() + left.rounding) break;
     stalls = left.norm < 0.9 * before ? 0 : stalls + 1;
   }
   cycles_ = std::max(cycles_, cycles);

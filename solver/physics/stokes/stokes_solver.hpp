@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/linear/minres.hpp"
+#include "solver/linear/symmlq.hpp"
 #include "solver/physics/stokes/block_preconditioner.hpp"
 #include "solver/physics/stokes/body_force.hpp"
 #include "solver/problem/diagnostics.hpp"
@@ -14,7 +14,7 @@ struct StokesGoal {
   double gain = 0;       ///< or once the residual has fallen by this factor
 };
 
-/// Finds the flow at one time by MINRES, and checks it against a residual recomputed from the
+/// Finds the flow at one time by SYMMLQ, and checks it against a residual recomputed from the
 /// operator.
 template <class B>
 class StokesSolver final : private Operator<B> {
@@ -47,8 +47,8 @@ class StokesSolver final : private Operator<B> {
   void apply(double* x, double* y, const double* w, double* dot) const override;
   bool is_replayable() const override { return true; }
   double* vector(int n) { return room_.data() + n * stokes_.layout().size(); }
-  double* residual() { return vector(Minres<B>::vectors); }
-  double* right_hand_side() { return vector(Minres<B>::vectors - 1); }
+  double* residual() { return vector(Symmlq<B>::vectors); }
+  double* right_hand_side() { return vector(Symmlq<B>::vectors - 1); }
   double load(double time);
   void set_up();
   Sizes find_residual(double* state);
@@ -59,9 +59,9 @@ class StokesSolver final : private Operator<B> {
   StokesOperator<B> stokes_;
   BodyForce<B> force_;
   NullSpaces<B> null_spaces_;
-  Buffer<B> room_;  ///< block vectors: those of MINRES, which all else borrows, and the residual
+  Buffer<B> room_;  ///< block vectors: those of SYMMLQ, which all else borrows, and the residual
   std::optional<BlockPreconditioner<B>> preconditioner_;
-  Minres<B> minres_;
+  Symmlq<B> symmlq_;
   bool is_set_up_ = false;
   double time_ = 0;  ///< of the load
   SolveRecord record_;

@@ -51,6 +51,12 @@ ViscositySpread find_spread(B backend, const Subdomain& domain, CellView<const d
 }
 
 template <class B>
+void fill_edges(B backend, const Subdomain& domain, double viscosity, double* edges) {
+  for_each_cell(backend, "uniform_edges", domain.over(domain.with_halo()),
+                [=] SEPTA_HD(Cell edge) { edges[edge] = viscosity; });
+}
+
+template <class B>
 void average_to_edges(B backend, const Geometry& geometry, int along,
                       CellView<const double> centres, double* edges) {
   const int a = (along + 1) % 3;
@@ -76,7 +82,7 @@ Viscosity<B>::Viscosity(const Mesh<B>& mesh, const Problem& problem, const Varia
       variables_(strain_rate_variable(problem) + 1),
       sampler_(mesh.geometry(), problem.flow.viscosity, Rule::positive, &variables_),
       centres_(mesh.new_field()) {
-  for (int along = mesh.dimensions() == 2 ? 2 : 0; along < 3; ++along)
+  for (int along = mesh.dimensions() == 2 || is_uniform() ? 2 : 0; along < 3; ++along)
     edges_[along] = mesh.new_field();
   const FieldValue& value = sampler_.value();
   if (value.names(pressure_variable(problem)) || value.names(strain_rate_variable(problem))) {
@@ -107,7 +113,8 @@ bool Viscosity<B>::update(double time, CellView<double> scratch) {
   if (!take_samples(B{}, geometry, scratch, centres_.data())) return false;
   fill_halo(B{}, geometry.domain, centres_.data());
   spread_ = find_spread(B{}, geometry.domain, centres_.data());
-  for (int along = 0; along < 3; ++along)
+  if (is_uniform()) fill_edges(B{}, geometry.domain, spread_.highest, edges_[2].data());
+  for (int along = 0; !is_uniform() && along < 3; ++along)
     if (!edges_[along].empty())
       average_to_edges(B{}, geometry, along, centres_.data(), edges_[along].data());
   return true;

@@ -36,10 +36,13 @@ class Viscosity {
 
   CellView<const double> centres() const { return centres_.data(); }
   std::array<const double*, 3> edges() const {
+    if (is_uniform()) return {edges_[2].data(), edges_[2].data(), edges_[2].data()};
     return {edges_[0].data(), edges_[1].data(), edges_[2].data()};
   }
 
  private:
+  /// One field then serves for all edges. Within a solid, whose wall may slide, they must be zero.
+  bool is_uniform() const { return sampler_.value().is_constant() && mesh_.solids().empty(); }
   void follow_scalars();
 
   const Mesh<B>& mesh_;

@@ -159,7 +159,8 @@ void ViscousCoefficients<B>::load_finest(const StokesOperator<B>& stokes, double
   for_each_cell(B{}, "finest_centres", level.domain().over(level.domain().with_halo()),
                 [=] SEPTA_HD(Cell cell) {
                   normal[cell] = static_cast<float>(centres[cell] / viscosity);
-                  scratch[cell] = scratch[cell + size] = scratch[cell + (dimensions - 1) * size] = 1;
+                  scratch[cell] = scratch[cell + size] = scratch[cell + (dimensions - 1) * size] =
+                      1;
                 });
   stokes.fill_halos_of_change(scratch);
   for (int along = 0; along < 3; ++along)

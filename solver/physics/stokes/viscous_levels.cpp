@@ -157,7 +157,12 @@ AxisGeometry tabulate(ViscousLevel<B>& level, const LevelAxis& axis, int first) 
   add([&](int n) { return axis.has_face(n) ? 1 / spacing(n) : 0; });
   const double* start = new_table(level, values) + margin + first;
   const auto table = [&](Index n) { return start + n * length; };
-  return {table(0), table(1), table(2), table(3), table(4), table(5),
+  return {table(0),
+          table(1),
+          table(2),
+          table(3),
+          table(4),
+          table(5),
           axis.faces.back() - axis.faces.front()};
 }
 
@@ -245,7 +250,8 @@ ViscousLevels<B> lay_out_levels(const Mesh<B>& mesh, double length, const SideKi
       };
       level.transfer[a] = {up(&Interpolation::faces),   up(&Interpolation::centres),
                            down(&Interpolation::faces), down(&Interpolation::centres),
-                           down(&Interpolation::nodes), down(&Interpolation::edges), down(&Interpolation::cells)};
+                           down(&Interpolation::nodes), down(&Interpolation::edges),
+                           down(&Interpolation::cells)};
       if (gathers) coarse[a].seams.clear();
     }
     fine = std::move(coarse);

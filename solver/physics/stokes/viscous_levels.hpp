@@ -1,7 +1,7 @@
 #pragma once
-// The grids of the velocity's multigrid. A level joins neighbouring cells in pairs wherever they are
-// narrower than a limit, which doubles from level to level. So wide cells wait until the narrow ones
-// have caught up, and a point smoother serves on any stretching. No pair spans two ranks.
+// The grids of the velocity's multigrid. A level joins neighbouring cells in pairs wherever they
+// are narrower than a limit, which doubles from level to level. So wide cells wait until the narrow
+// ones have caught up, and a point smoother serves on any stretching. No pair spans two ranks.
 
 #include <deque>
 

@@ -9,8 +9,10 @@
 namespace septa {
 namespace {
 
+constexpr int degree = 2;
+
 /// One over a root of the Chebyshev polynomial that is least on the eigenvalues of rough errors.
-double chebyshev_step(int degree, int n) {
+double chebyshev_step(int n) {
   constexpr double lowest = 0.1;
   const double cosine = std::cos(std::numbers::pi * (2 * n + 1) / (2 * degree));
   return 2 / (1 + lowest + (1 - lowest) * cosine);
@@ -18,18 +20,19 @@ double chebyshev_step(int degree, int n) {
 
 /// x = step × relaxation × rhs. Wherever a node is not free, `other` becomes zero too.
 template <int Dimensions, class B>
-void start_smoothing(const ViscousLevel<B>& level, const Range& range, double step,
-                     const double* rhs, double* x, double* other) {
+void start_smoothing(const ViscousLevel<B>& level, double step, const double* rhs, double* x,
+                     double* other) {
   const std::array<const float*, 3> relaxation = level.view().relaxation;
   const Index size = level.domain().size;
-  for_each_cell(B{}, "viscous_first_step", range, [=] SEPTA_HD(Cell node) {
-    SEPTA_UNROLL
-    for (int a = 0; a < Dimensions; ++a) {
-      const double share = relaxation[a][node];
-      x[a * size + node] = step * share * rhs[a * size + node];
-      if (share == 0) other[a * size + node] = 0;
-    }
-  });
+  for_each_cell(B{}, "viscous_first_step", Range::flat(static_cast<int>(size)),
+                [=] SEPTA_HD(Cell node) {
+                  SEPTA_UNROLL
+                  for (int a = 0; a < Dimensions; ++a) {
+                    const double share = relaxation[a][node];
+                    x[a * size + node] = step * share * rhs[a * size + node];
+                    if (share == 0) other[a * size + node] = 0;
+                  }
+                });
 }
 
 /// result = kept × x + (step × relaxation + plain) × residual, at the free nodes. It moves 100
@@ -52,7 +55,8 @@ void sweep(const ViscousLevel<B>& level, Sweep by, const double* rhs, double* x,
     for (int a = 0; a < Dimensions; ++a) {
       const double share = view.relaxation[a][node];
       const double residual = rhs[a * size + node] + view.force<Dimensions>(u, node, a);
-      found[a] = (share == 0 ? 0 : 1) * (by.kept * u[a][node] + (by.step * share + by.plain) * residual);
+      found[a] =
+          (share == 0 ? 0 : 1) * (by.kept * u[a][node] + (by.step * share + by.plain) * residual);
     }
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) result[a * size + node] = found[a];
@@ -103,7 +107,8 @@ void restrict_forces(const ViscousLevel<B>& fine, ViscousLevel<B>& coarse, const
 }
 
 template <int Dimensions, class B>
-void add_interpolated(const ViscousLevel<B>& fine, const ViscousLevel<B>& coarse, double* velocity) {
+void add_interpolated(const ViscousLevel<B>& fine, const ViscousLevel<B>& coarse,
+                      double* velocity) {
   const Range from = coarse.domain();
   const VelocityView u = layout_of(coarse).view(coarse.x.data());
   const VelocityFields sum = layout_of(fine).velocity(velocity);
@@ -116,8 +121,9 @@ void add_interpolated(const ViscousLevel<B>& fine, const ViscousLevel<B>& coarse
       const auto taps = [&](int axis) -> const Taps<2>& {
         return (axis == a ? axes[axis].up_to_faces : axes[axis].up_to_centres)[node.along(axis)];
       };
-      found[a] = sum[a][node] + (relaxation[a][node] == 0 ? 0 : 1) *
-                                    weighted_sum<2, 2, Dimensions - 1>(from, u[a], taps(0), taps(1), taps(2));
+      found[a] = sum[a][node] +
+                 (relaxation[a][node] == 0 ? 0 : 1) *
+                     weighted_sum<2, 2, Dimensions - 1>(from, u[a], taps(0), taps(1), taps(2));
     }
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) sum[a][node] = found[a];
@@ -132,14 +138,16 @@ ViscousMultigrid<B>::ViscousMultigrid(const StokesOperator<B>& stokes, double* s
   for (int a = 0; a < stokes.layout().dimensions; ++a)
     length_ = std::max(length_, stokes.mesh().grid().axes[a].length());
   const SideKinds sides = ViscousCoefficients<B>::survey_sides(stokes);
-  levels_ = lay_out_levels(stokes.mesh(), length_, sides,
-                           stokes.obstacles().exist() || std::ranges::count(sides.is_open, true) > 0);
+  levels_ =
+      lay_out_levels(stokes.mesh(), length_, sides,
+                     stokes.obstacles().exist() || std::ranges::count(sides.is_open, true) > 0);
 }
 
 template <class B>
 void ViscousMultigrid<B>::set_up() {
   const double unit = stokes_.viscosity().spread().highest;
-  stiffness_ = unit * (stokes_.layout().dimensions == 3 ? length_ : stokes_.mesh().uniform_thickness());
+  stiffness_ =
+      unit * (stokes_.layout().dimensions == 3 ? length_ : stokes_.mesh().uniform_thickness());
   ViscousCoefficients<B>::load_finest(stokes_, unit, stiffness_, scratch_, levels_[0]);
   for (std::size_t n = 1; n < levels_.size(); ++n)
     ViscousCoefficients<B>::coarsen_from(levels_[n - 1], levels_[n]);
@@ -150,9 +158,11 @@ template <class B>
 double ViscousMultigrid<B>::volume_above(double viscosity) const {
   const Geometry geometry = levels_[0].geometry;
   const float* centres = levels_[0].normal[0];
-  return global_total(B{}, "stiff_volume", geometry.domain, [=] SEPTA_HD(Cell cell) {
-           return Sum{{centres[cell] > viscosity ? geometry.volume(cell) : 0}};
-         }).sum();
+  return global_total(B{}, "stiff_volume", geometry.domain,
+                      [=] SEPTA_HD(Cell cell) {
+                        return Sum{{centres[cell] > viscosity ? geometry.volume(cell) : 0}};
+                      })
+      .sum();
 }
 
 /// Bodies may lie within softer ones, so each factor of `ratio` in viscosity has its own.
@@ -179,17 +189,13 @@ void ViscousMultigrid<B>::apply(const double* force, double* velocity) {
 template <class B>
 void ViscousMultigrid<B>::cycle(int level, const double* rhs, double* x, double* work,
                                 double factor) {
-  static const int fine_degree = static_cast<int>(knob("DEG", 2));
-  static const int coarse_degree = static_cast<int>(knob("CDEG", 2));
-  const int degree = level == 0 ? fine_degree : coarse_degree;
   const ViscousLevel<B>& fine = levels_[level];
   const bool is_plane = fine.domain().dimensions == 2;
   const auto sweep_by = [&](Sweep by) {
     (is_plane ? sweep<2, B> : sweep<3, B>)(fine, by, rhs, work, x);
   };
-  (is_plane ? start_smoothing<2, B> : start_smoothing<3, B>)(
-      fine, fine.domain().over(fine.domain().with_halo()), chebyshev_step(degree, 0), rhs, work, x);
-  for (int n = 1; n < degree; ++n, std::swap(x, work)) sweep_by({1, chebyshev_step(degree, n)});
+  (is_plane ? start_smoothing<2, B> : start_smoothing<3, B>)(fine, chebyshev_step(0), rhs, work, x);
+  for (int n = 1; n < degree; ++n, std::swap(x, work)) sweep_by({1, chebyshev_step(n)});
 
   if (level + 1 < std::ssize(levels_)) {
     ViscousLevel<B>& coarse = levels_[level + 1];
@@ -205,7 +211,7 @@ void ViscousMultigrid<B>::cycle(int level, const double* rhs, double* x, double*
   }
   for (int n = degree - 1; n >= 0; --n, std::swap(x, work)) {
     const double scale = n == 0 ? factor : 1;
-    sweep_by({scale, scale * chebyshev_step(degree, n)});
+    sweep_by({scale, scale * chebyshev_step(n)});
   }
 }
 

@@ -4,17 +4,17 @@
 
 namespace septa {
 
-struct MinresState;
+struct SymmlqState;
 
-/// MINRES (Paige and Saunders, 1975), for a symmetric matrix and a positive definite M. Its norm of
+/// SYMMLQ (Paige and Saunders, 1975), for a symmetric matrix and a positive definite M. Its norm of
 /// r is √(r·M⁻¹r). It needs no product but theirs, so vectors may hold entries that do not count.
 template <class B>
-class Minres final : public QueuedMethod<B> {
+class Symmlq final : public QueuedMethod<B> {
  public:
-  static constexpr int vectors = 5;
+  static constexpr int vectors = 4;
 
   /// It works in the caller's `room`, whose first vector the preconditioner may overwrite.
-  Minres(const Subdomain& domain, double* room);
+  Symmlq(const Subdomain& domain, double* room);
 
   int improve(const Operator<B>& matrix, Preconditioner<B>& preconditioner, double* r, double* x,
               double target, int limit) override;
@@ -24,7 +24,7 @@ class Minres final : public QueuedMethod<B> {
             double target);
 
  private:
-  MinresState* state();
+  SymmlqState* state();
 
   double* room_;
   Buffer<B, std::byte> state_;

@@ -1,4 +1,4 @@
-#include "solver/linear/minres.hpp"
+#include "solver/linear/symmlq.hpp"
 
 #include "solver/linear/preconditioners.hpp"
 #include "tests/support/backends.hpp"
@@ -6,7 +6,8 @@
 
 namespace septa::testing {
 
-TEST_CASE_TEMPLATE("MINRES solves an indefinite system, with or without a pause", B, SEPTA_BACKENDS) {
+TEST_CASE_TEMPLATE("SYMMLQ solves an indefinite system, with or without a pause", B,
+                   SEPTA_BACKENDS) {
   constexpr int size = 37;
   const Subdomain domain({size, 1, 1}, 1);
   const Vector links = random_vector(size, 1);
@@ -28,15 +29,15 @@ TEST_CASE_TEMPLATE("MINRES solves an indefinite system, with or without a pause"
   const auto jacobi = make_jacobi<B>(domain, diagonal.data());
   jacobi->refresh();
 
-  Buffer<B> room(Minres<B>::vectors * domain.size);
-  Minres<B> minres(domain, room.data());
+  Buffer<B> room(Symmlq<B>::vectors * domain.size);
+  Symmlq<B> symmlq(domain, room.data());
   std::vector<int> iterations;
   for (const double first_target : {1e-10, 1e-3}) {
     Buffer<B> r = to_field<B>(domain, b);
     Buffer<B> x(domain.size);
-    minres.improve(product, *jacobi, r.data(), x.data(), first_target, 100);
-    CHECK(minres.residual() <= first_target);
-    iterations.push_back(minres.go_on(product, *jacobi, r.data(), x.data(), 1e-10));
+    symmlq.improve(product, *jacobi, r.data(), x.data(), first_target, 100);
+    CHECK(symmlq.residual() <= first_target);
+    iterations.push_back(symmlq.go_on(product, *jacobi, r.data(), x.data(), 1e-10));
     CHECK(largest_difference(from_field(domain, x), solve_dense(dense, b)) < 1e-10);
   }
   CHECK(iterations[0] == iterations[1]);
