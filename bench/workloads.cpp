@@ -30,7 +30,8 @@ std::string tightened(std::string text) {
 double difference(const Summary& found, const Summary& tight) {
   double largest = 0;
   if (tight.contains("kinetic_energy"))
-    largest = std::abs(found["kinetic_energy"].get<double>() / tight["kinetic_energy"].get<double>() - 1);
+    largest =
+        std::abs(found["kinetic_energy"].get<double>() / tight["kinetic_energy"].get<double>() - 1);
   for (const auto& [name, field] : tight["fields"].items()) {
     const double range = field["max"].get<double>() - field["min"].get<double>();
     const double miss = found["fields"][name]["mean"].get<double>() - field["mean"].get<double>();
@@ -49,14 +50,17 @@ void measure_workload(const ShippedCase& workload, const Options& options, const
   const std::string smaller = resized(workload.text, options, 3);
   const double error =
       difference(run_septa(options, smaller), run_septa(options, tightened(smaller)));
-  require_close(workload.name + " at default tolerances", error, summary["steps"] > 1 ? 1e-3 : 1e-6);
+  require_close(workload.name + " at default tolerances", error,
+                summary["steps"] > 1 ? 1e-3 : 1e-6);
 
   const double setup = summary["seconds"]["setup"];
   const double stepping = summary["seconds"]["stepping"];
-  table.add({workload.name, setup + stepping, 0, std::nullopt,
-             fmt::format("{:.0f} ms of set-up; {} cells, {} steps, {:.0f} bytes a cell; {:.0e} from a tight run",
-                         1e3 * setup, summary["cells"].get<Index>(), summary["steps"].get<Index>(),
-                         summary["bytes_per_cell"].get<double>(), error)});
+  table.add(
+      {workload.name, setup + stepping, 0, std::nullopt,
+       fmt::format(
+           "{:.0f} ms of set-up; {} cells, {} steps, {:.0f} bytes a cell; {:.0e} from a tight run",
+           1e3 * setup, summary["cells"].get<Index>(), summary["steps"].get<Index>(),
+           summary["bytes_per_cell"].get<double>(), error)});
 }
 
 }  // namespace
