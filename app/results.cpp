@@ -204,6 +204,8 @@ void Results::add_lines_and_profiles() {
     record_.lines.emplace_back(line.name, sample_line(simulation_, line));
   record_.profiles = simulation_.profiles();
   const Named<Table> paths = simulation_.paths();
+  if (has_report())
+    record_.paths = report::draw_paths(input_.problem.grid, simulation_, folder_, paths);
   folder_.on_first([&](ResultFolder& folder) {
     for (const auto& [name, table] : paths) {
       folder.publish_text(paths_file(name, ".csv"), to_csv(table));

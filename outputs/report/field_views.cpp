@@ -112,19 +112,36 @@ Grid with_true_elevations(const Grid& grid, Grid shown, Plane& plane) {
     high = std::max(high, grid.elevation(column_at(n, count)));
   }
   const GridAxis levels = GridAxis::uniform(rows, low, high - low);
-  std::vector<double> values;
-  for (int row = 0; row < rows; ++row)
-    for (int n = 0; n < across.cells(); ++n) {
-      const double z = levels.centre(row);
-      const bool is_inside =
-          z >= grid.elevation(column_at(n, 0)) && z <= grid.elevation(column_at(n, count));
-      const Index layer =
-          shown.axes[up].locate(grid.axes[up].centre(grid.layers->locate(column_at(n, 0), z)));
-      values.push_back(is_inside ? plane.values[layer * across.cells() + n] : NAN);
+  std::vector<double> values(Index{rows} * across.cells(), NAN);
+  for (int n = 0; n < across.cells(); ++n)
+    for (int position = 0, row = 0; position < count; ++position) {
+      const double bottom = grid.elevation(column_at(n, position));
+      const double top = grid.elevation(column_at(n, position + 1));
+      const Index layer = shown.axes[up].locate(grid.axes[up].centre(position));
+      for (; row < rows && levels.centre(row) <= top; ++row)
+        if (levels.centre(row) >= bottom)
+          values[Index{row} * across.cells() + n] = plane.values[layer * across.cells() + n];
     }
   plane.values = std::move(values);
   shown.axes[up] = levels;
   return shown;
+}
+
+int normal_of(const Plane& plane) { return 3 - plane.axes[0] - plane.axes[1]; }
+
+std::string title_of(const Grid& grid, const FieldInfo& field, int normal) {
+  const GridAxis& axis = grid.axes[normal];
+  if (grid.layers && normal == grid.up())
+    return fmt::format("{} in layer {}", title_of(field), axis.cells() - middle_cell(axis));
+  if (grid.dimensions < 3) return title_of(field);
+  return fmt::format("{} at {} = {}", title_of(field), axis_names.at(normal),
+                     short_number(axis.centre(middle_cell(axis))));
+}
+
+/// The grid on which a plane is drawn, to which this fits its values.
+Grid lay_out(const Grid& grid, const ShownCells& cells, Plane& plane) {
+  const bool is_section = grid.layers && normal_of(plane) != grid.up();
+  return is_section ? with_true_elevations(grid, cells.grid(), plane) : cells.grid();
 }
 
 std::vector<Figure> draw_planes(const Grid& grid, const ShownCells& cells, const FieldInfo& field,
@@ -132,17 +149,9 @@ std::vector<Figure> draw_planes(const Grid& grid, const ShownCells& cells, const
   const Colouring colouring = colouring_of(field, planes);
   std::vector<Figure> figures;
   for (Plane plane : planes) {
-    const int normal = 3 - plane.axes[0] - plane.axes[1];
-    const GridAxis& axis = grid.axes[normal];
-    std::string title = title_of(field);
-    if (grid.layers && normal == grid.up())
-      title += fmt::format(" in layer {}", axis.cells() - middle_cell(axis));
-    else if (grid.dimensions == 3)
-      title += fmt::format(" at {} = {}", axis_names.at(normal),
-                           short_number(axis.centre(middle_cell(axis))));
-    const bool is_section = grid.layers && normal != grid.up();
-    const Grid drawn = is_section ? with_true_elevations(grid, cells.grid(), plane) : cells.grid();
-    Picture picture = draw(drawn, plane, colouring, title);
+    const int normal = normal_of(plane);
+    const Grid drawn = lay_out(grid, cells, plane);
+    Picture picture = draw(drawn, plane, colouring, title_of(grid, field, normal));
     folder.publish_text(picture_file(grid, field, normal), picture.png);
     figures.push_back(std::move(picture.figure));
   }
@@ -181,6 +190,29 @@ std::vector<std::vector<Figure>> draw_fields(const Grid& grid, Simulation& simul
     });
   }
   return rows;
+}
+
+std::vector<Figure> draw_paths(const Grid& grid, Simulation& simulation, SharedFolder& folder,
+                               const Named<Table>& paths) {
+  const std::vector<FieldInfo> fields = shown(simulation.fields(), grid);
+  if (paths.empty() || grid.dimensions == 1) return {};
+  const auto pressure = std::ranges::find(fields, "p", &FieldInfo::name);
+  const FieldInfo& field = pressure != fields.end() ? *pressure : fields.at(0);
+  const ShownCells cells(grid, folder.ranks());
+  std::vector<Plane> planes = fetch_planes(grid, cells, simulation, field);
+  // A grid of one row or column is a section.
+  const int thin_axis = grid.cells()[1] == 1 ? 1 : (grid.cells()[0] == 1 ? 0 : 2);
+  Plane& plane = planes[grid.dimensions == 3 && grid.cells()[2] > 1 ? 2 - thin_axis : 0];
+  std::vector<Figure> figures;
+  folder.on_first([&](ResultFolder& /*held*/) {
+    const Colouring colouring = colouring_of(field, {plane});
+    const Grid drawn = lay_out(grid, cells, plane);
+    for (const auto& [name, table] : paths)
+      figures.push_back(draw_with_paths(
+          drawn, plane, colouring,
+          fmt::format("{}, over {}", name, title_of(grid, field, normal_of(plane))), table));
+  });
+  return figures;
 }
 
 }  // namespace septa::report

@@ -18,4 +18,8 @@ std::vector<std::string> picture_files(const Problem& problem);
 std::vector<std::vector<Figure>> draw_fields(const Grid& grid, Simulation& simulation,
                                              SharedFolder& folder);
 
+/// A figure for each swarm of Simulation::paths(), seen from above in 3-D. Collective likewise.
+std::vector<Figure> draw_paths(const Grid& grid, Simulation& simulation, SharedFolder& folder,
+                               const Named<Table>& paths);
+
 }  // namespace septa::report

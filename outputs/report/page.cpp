@@ -44,6 +44,8 @@ text.name { font-size: 12px }
 path { fill: none }
 .axes { stroke: #56606b }
 .grid { stroke: #e6e9ed }
+.paths { stroke: #e8262d; stroke-width: 0.7; stroke-linejoin: round }
+.starts { stroke: #000; stroke-width: 3; stroke-linecap: round }
 .curve { stroke-width: 1.6; stroke-linejoin: round; stroke-linecap: round }
 )";
 

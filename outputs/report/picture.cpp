@@ -41,13 +41,15 @@ struct Shape {
 };
 
 /// True to scale, unless that would leave a strip too thin to read.
-Shape shape_of(double across, double up, int dimensions) {
+Shape shape_of(double across, double up, int dimensions, bool is_large) {
   constexpr double thinnest = 16;
   constexpr double when_stretched = 64;
   // In 3-D, three planes share a row of the page.
   const double flat_width = across > 2.5 * up ? 1080 : 460;
-  const double widest = dimensions == 3 ? 280 : flat_width;
-  const double tallest = up < 1.5 * across ? 280 : 400;
+  const double usual_width = dimensions == 3 ? 280 : flat_width;
+  const double usual_height = up < 1.5 * across ? 280 : 400;
+  const double widest = is_large ? 1080 : usual_width;
+  const double tallest = is_large ? 480 : usual_height;
   const double pixels_per_unit = std::min(widest / across, tallest / up);
   const double short_side = std::min(across, up) * pixels_per_unit;
   const double least = short_side < thinnest ? when_stretched : short_side;
@@ -153,21 +155,78 @@ std::string remark_on(const Plane& plane, const Scale& scale, const Shape& shape
   return remark;
 }
 
-}  // namespace
+/// Paths go on past a periodic side, so each stretch is drawn in the lap that holds its middle.
+std::string svg_of_paths(const Grid& grid, const Plane& plane, const Frame& frame,
+                         const Table& paths) {
+  constexpr int most_paths = 400;
+  constexpr int most_stretches = 100000;
+  const std::vector<double>& particles = paths[0].second;
+  const auto share = [&](std::size_t row, int n) {
+    const GridAxis& axis = grid.axes[plane.axes[n]];
+    return (paths[2 + plane.axes[n]].second[row] - axis.faces.front()) / axis.length();
+  };
+  const auto every = 1 + static_cast<Index>(particles.empty() ? 0 : particles.back()) / most_paths;
+  std::string lines;
+  std::string starts;
+  std::array<double, 2> pen{};
+  for (std::size_t row = 0, from = 0, stretches = 0; row < particles.size(); ++row) {
+    if (static_cast<Index>(particles[row]) % every != 0) continue;
+    const bool is_first = row == 0 || particles[row - 1] != particles[row];
+    const bool is_last = row + 1 == particles.size() || particles[row + 1] != particles[row];
+    if (is_first) from = row;
+    const auto pixel = [&](std::size_t at) {
+      std::array<double, 2> shares{};
+      for (int n = 0; n < 2; ++n)
+        shares[n] = grid.axes[plane.axes[n]].periodic
+                        ? share(at, n) - std::floor((share(from, n) + share(row, n)) / 2)
+                        : std::clamp(share(at, n), 0.0, 1.0);
+      return std::array{frame.x_at(shares[0]), frame.y_at(shares[1])};
+    };
+    const auto begin = pixel(from);
+    const auto end = pixel(row);
+    if (is_first) starts += fmt::format("M{:.1f} {:.1f}h0", end[0], end[1]);
+    const bool is_short = std::hypot(end[0] - begin[0], end[1] - begin[1]) < 2;
+    if (is_first || (is_short && !is_last) || ++stretches > most_stretches) continue;
+    if (begin != pen) lines += fmt::format("M{:.1f} {:.1f}", begin[0], begin[1]);
+    lines += fmt::format("L{:.1f} {:.1f}", end[0], end[1]);
+    pen = end;
+    from = row;
+  }
+  return fmt::format(R"(<path class="paths" d="{}"/><path class="starts" d="{}"/>)", lines, starts);
+}
 
-Picture draw(const Grid& grid, const Plane& plane, const Colouring& colouring,
-             const std::string& title) {
+/// `paths` may be null.
+Picture picture_of(const Grid& grid, const Plane& plane, const Colouring& colouring,
+                   const std::string& title, const Table* paths) {
   const GridAxis& across = grid.axes[plane.axes[0]];
   const GridAxis& up = grid.axes[plane.axes[1]];
-  const Shape shape = shape_of(across.length(), up.length(), grid.dimensions);
+  const Shape shape = shape_of(across.length(), up.length(), grid.dimensions, paths != nullptr);
   const std::vector<Tick> ticks = colouring.scale.ticks(std::min(shape.bar_height() / 16, 8));
   std::string png = picture_file(shape, grid, plane, colouring, ticks);
   const Frame frame({across.faces, Scale::Kind::linear}, {up.faces, Scale::Kind::linear},
                     shape.width, shape.height);
+  std::string content = svg_of(png, shape, frame, colouring.map, ticks);
+  std::string remark = remark_on(plane, colouring.scale, shape);
+  if (paths != nullptr) {
+    content += svg_of_paths(grid, plane, frame, *paths);
+    remark += " The paths start at the black dots.";
+  }
   const std::string svg =
-      frame.around(svg_of(png, shape, frame, colouring.map, ticks), axis_names.at(plane.axes[0]),
-                   axis_names.at(plane.axes[1]), bar_gap + bar_width + label_width(ticks));
-  return {std::move(png), make_figure(title, svg, remark_on(plane, colouring.scale, shape))};
+      frame.around(content, axis_names.at(plane.axes[0]), axis_names.at(plane.axes[1]),
+                   bar_gap + bar_width + label_width(ticks));
+  return {std::move(png), make_figure(title, svg, remark)};
+}
+
+}  // namespace
+
+Picture draw(const Grid& grid, const Plane& plane, const Colouring& colouring,
+             const std::string& title) {
+  return picture_of(grid, plane, colouring, title, nullptr);
+}
+
+Figure draw_with_paths(const Grid& grid, const Plane& plane, const Colouring& colouring,
+                       const std::string& title, const Table& paths) {
+  return picture_of(grid, plane, colouring, title, &paths).figure;
 }
 
 }  // namespace septa::report

@@ -8,6 +8,7 @@
 #include "outputs/report/colour_map.hpp"
 #include "outputs/report/page.hpp"
 #include "outputs/report/scale.hpp"
+#include "solver/problem/diagnostics.hpp"
 
 namespace septa::report {
 
@@ -30,5 +31,9 @@ struct Picture {
 
 Picture draw(const Grid& grid, const Plane& plane, const Colouring& colouring,
              const std::string& title);
+
+/// The same with the paths of Simulation::paths() over it, seen along the plane's normal.
+Figure draw_with_paths(const Grid& grid, const Plane& plane, const Colouring& colouring,
+                       const std::string& title, const Table& paths);
 
 }  // namespace septa::report

@@ -211,6 +211,8 @@ std::string run_report(const Problem& problem, const Summary& summary, const Run
   Page page(summary.name);
   add_overview(page, problem, summary);
   add_fields(page, summary, record);
+  page.section("Particles");
+  page.figures(record.paths);
   page.section("History");
   page.figures(draw(record.timeline.history_plots()));
   page.section("Lines");

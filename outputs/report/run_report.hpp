@@ -14,7 +14,8 @@ namespace septa::report {
 struct RunRecord {
   Timeline timeline;
   std::vector<std::vector<Figure>> fields;  ///< in rows
-  Named<Table> lines;                       ///< as in their files
+  std::vector<Figure> paths;
+  Named<Table> lines;  ///< as in their files
   Named<Table> profiles;
 };
 

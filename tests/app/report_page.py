@@ -55,8 +55,8 @@ class Figure:
         labels = [text for text in self.svg.findall("text") if text.get("class") is None]
         return self.values_at([top + float(bar.get("height")), top], "y", labels)
 
-    def curve(self, number=0, logarithmic=False):
-        path = self.svg.findall("path[@class='curve']")[-1 - number].get("d")
+    def curve(self, number=0, logarithmic=False, kind="curve"):
+        path = self.svg.findall(f"path[@class='{kind}']")[-1 - number].get("d")
         x, y = zip(*re.findall(r"[ML]([\d.]+) ([\d.]+)", path))
         if logarithmic:
             return self.values_at(x, "x"), np.exp(self.values_at(y, "y", scale=np.log))

@@ -95,6 +95,21 @@ def test_one_dimension_shows_as_a_curve(septa):
     np.testing.assert_allclose(values, number_at(x), atol=0.01)
 
 
+@pytest.mark.parametrize("periodic, last", [("[]", 2), ("[x]", 0.7)])
+def test_the_paths_of_particles_are_drawn_from_above(septa, periodic, last):
+    results = septa.run(f"""
+        grid: {{cells: [20, 10, 4], size: [2, 1, 1], periodic: {periodic}}}
+        flow: {{model: prescribed, velocity: [1, 0.2, 0.1]}}
+        particles: {{drift: {{at: [[0.25, 0.2, 0.3]], duration: 2.45}}}}
+    """)
+
+    figure, = (figure for title, figure in Page(results.folder).figures.items()
+               if title.startswith("drift, over"))
+    x, y = figure.curve(kind="paths")
+    assert [x[0], x[-1]] == pytest.approx([0.25, last], abs=0.002)
+    np.testing.assert_allclose(np.sin(np.pi * (x - 0.25 - 5 * (y - 0.2))), 0, atol=0.02)
+
+
 def test_lines_and_profiles_are_drawn_against_their_positions(septa):
     results = septa.run(still_case("3*x + y"), "output.profiles={mean: {along: y}}",
                         "output.lines={slant: {from: [0.5, 0.3], to: [0.8, 0.7], points: 5}}")
