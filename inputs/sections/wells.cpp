@@ -111,12 +111,6 @@ Well read_well(const Entry& entry, ValueReader& values, const Problem& problem,
   well.origin = entry.origin();
   const auto path = section.find("path");
   path ? read_path(section, *path, values, well) : read_place(section, values, well);
-  for (std::size_t leg = 1; leg < well.path.size(); ++leg)
-    if (problem.flow.pressure.conductivity.is_full() &&
-        std::ranges::count(difference(well.path[leg], well.path[leg - 1]), 0) < 2)
-      path->refuse_key(
-          "is slanted, and the permeability has entries off its diagonal. The index of such a bore "
-          "is not known. Lay the grid along the tensor's axes, or each leg along an axis.");
   if (const auto skin = section.find("skin"))
     well.skin = values.field(*skin, {.in_time = false, .sampling = Sampling::sharp});
   const Entry radius = section.require("radius", "0.1");

@@ -109,20 +109,25 @@ std::vector<Screen> screens_along_path(const Grid& grid, const Well& well) {
 /// 0 for one along an axis, or in a permeability that has no fixed ratios along the axes.
 double radius_if_slanted(const Grid& grid, const TensorValue& tensor, const Screen& screen) {
   const Point run = difference(screen.exit, screen.entry);
-  if (std::ranges::count(run, 0) > 1 || tensor.is_full()) return 0;
+  if (std::ranges::count(run, 0) > 1) return 0;
   const Point centre = grid.centre(screen.cell);
   Point permeability{1, 1, 1};
-  const bool is_isotropic = tensor.diagonal[1].same_as(tensor.diagonal[0]) &&
+  const bool is_isotropic = !tensor.is_full() && tensor.diagonal[1].same_as(tensor.diagonal[0]) &&
                             tensor.diagonal[2].same_as(tensor.diagonal[0]);
   for (int axis = 0; axis < 3 && !is_isotropic; ++axis) {
     if (tensor.diagonal[axis].follows_scalars()) return 0;
     permeability[axis] = tensor.diagonal[axis].at(centre, 0, screen.cell);
     if (!std::isnormal(permeability[axis]) || permeability[axis] < 0) return 0;
   }
+  Point cross_terms{};
+  for (int n = 0; n < 3 && tensor.is_full(); ++n) {
+    if (tensor.off_diagonal[n].follows_scalars()) return 0;
+    cross_terms[n] = tensor.off_diagonal[n].at(centre, 0, screen.cell);
+  }
   const auto [bottom, top] = span_of(grid, screen.cell);
   return slanted_radius(
       {grid.axes[0].width(screen.cell[0]), grid.axes[1].width(screen.cell[1]), top - bottom},
-      permeability, difference(moved(screen.entry, run, 0.5), centre), run);
+      permeability, cross_terms, difference(moved(screen.entry, run, 0.5), centre), run);
 }
 
 Int3 towards_corner(Int3 cell, const Tap& tap, int corner) {
@@ -255,6 +260,7 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
         reject_value(well.skin, Rule::any, tap.skin, format_point(centre, mesh.dimensions()),
                      screen.cell, 0);
       tap.slanted_radius = radius_if_slanted(mesh.grid(), flow.pressure.conductivity, screen);
+      tap.run = difference(screen.exit, screen.entry);
       tap.count = std::popcount(screen.corners);
       for (tap.corner = 0; tap.corner < 4; ++tap.corner) {
         if ((screen.corners >> tap.corner & 1U) == 0) continue;

@@ -24,6 +24,7 @@ struct Tap {
   int corner = 0;  ///< as of a Neighbourhood
   Point offset{};  ///< from the centre of the screen's cell
   Point length{};  ///< along each axis, as a share of that cell
+  Point run{};     ///< of a path, from where it enters the cell to where it leaves
   double low = 0;  ///< the elevations between which it is open
   double high = 0;
   double skin = 0;

@@ -1,6 +1,7 @@
 // The axes are scaled so that the ground is isotropic. A steady pressure is then the integral over
 // time of the heat kernel, which on a lattice is a product of Bessel functions. Up to a long time
-// T, a line source gives (ln(4T/r²) − γ)/4π at the distance r.
+// T, a line source gives (ln(4T/r²) − γ)/4π at the distance r. Entries off the tensor's
+// diagonal spoil that product, so they scale r₀ as they scale its mean over all offsets.
 
 #include "solver/finite_volume/wells/slanted_radius.hpp"
 
@@ -52,9 +53,7 @@ double kernel_along_line(Point widths, Point offset, Point tangent, double time)
   return sum * 2 * reach / points;
 }
 
-}  // namespace
-
-double slanted_radius(Point widths, Point permeability, Point offset, Point direction) {
+double radius_in_diagonal_tensor(Point widths, Point permeability, Point offset, Point direction) {
   const double length = std::sqrt(dot(direction, direction));
   Point scales{};
   for (int a = 0; a < 3; ++a) {
@@ -80,6 +79,67 @@ double slanted_radius(Point widths, Point permeability, Point offset, Point dire
   for (int a = 0; a < 3; ++a) squares += scales[a] * scales[a] * (1 - tangent[a] * tangent[a]);
   return std::sqrt(4 * longest * std::exp(-std::numbers::egamma - 4 * pi * pressure)) /
          (std::sqrt(squares + 2 * product) / 2);
+}
+
+/// The geometric mean of r₀ over all offsets, but for a constant factor. Fourier's integral for the
+/// pressure runs over the waves that are constant along the bore, in coordinates in which k·Kk is
+/// the square of the radius. Each wave is weighed by its mean over a cell, for source and reading.
+double mean_radius(Point widths, Point permeability, Point cross_terms, Point direction) {
+  const auto form = [&](Point squares, Point one, Point other) {
+    double sum = dot(permeability, squares);
+    for (int a = 0; a < 3; ++a)
+      for (int b = 0; b < 3; ++b)
+        if (a != b) sum += cross_terms[a + b - 1] * one[a] * other[b];
+    return sum;
+  };
+  const auto product = [&](Point one, Point other) {
+    return form({one[0] * other[0], one[1] * other[1], one[2] * other[2]}, one, other);
+  };
+  const auto unit = [&](Point k) { return moved({}, k, 1 / std::sqrt(product(k, k))); };
+  const Point first = unit(cross(direction, {0, 0, 1}));
+  const Point across = cross(direction, first);
+  const Point second = unit(moved(across, first, -product(across, first)));
+
+  double widest = 0;
+  for (int a = 0; a < 3; ++a)
+    widest = std::max(widest, widths[a] * std::hypot(first[a], second[a]));
+  const double least = 0.1 / widest;
+  constexpr int rays = 96;
+  constexpr int rings = 48;
+  constexpr double step = 0.18;  // of the midpoint rule, in the logarithm of the radius
+  double pressure = 0;
+  for (int ray = 0; ray < rays; ++ray) {
+    const double angle = pi * (ray + 0.5) / rays;
+    const Point wave = moved(moved({}, first, std::cos(angle)), second, std::sin(angle));
+    for (int ring = 0; ring < rings; ++ring) {
+      const double radius = least * std::exp((ring + 0.5) * step);
+      double weight = radius * radius;
+      Point squares{};  // what the second differences make of k², and the central ones of k
+      Point slopes{};
+      for (int a = 0; a < 3; ++a) {
+        const double half = radius * wave[a] * widths[a] / 2;
+        const double sine = std::sin(half);
+        if (half != 0) weight *= (sine / half) * (sine / half);
+        squares[a] = 4 * sine * sine / (widths[a] * widths[a]);
+        slopes[a] = 2 * sine * std::cos(half) / widths[a];
+      }
+      pressure += step / rays * weight / form(squares, slopes, slopes);
+    }
+  }
+  const double semi_axes =
+      std::sqrt(dot(first, first) + dot(second, second) + 2 * norm(cross(first, second)));
+  return std::exp(-pressure) / (least * semi_axes);
+}
+
+}  // namespace
+
+double slanted_radius(Point widths, Point permeability, Point cross_terms, Point offset,
+                      Point direction) {
+  const double radius = radius_in_diagonal_tensor(widths, permeability, offset, direction);
+  if (cross_terms == Point{}) return radius;
+  const double factor = mean_radius(widths, permeability, cross_terms, direction) /
+                        mean_radius(widths, permeability, {}, direction);
+  return std::isnormal(factor) ? radius * factor : 0;
 }
 
 }  // namespace septa
