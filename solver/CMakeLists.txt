@@ -23,7 +23,8 @@ septa_host_sources(septa_physics UNIT models
   simulation/particle_tracking.cpp simulation/steady_state.cpp
   OPTIONS ${septa_cold})
 septa_host_sources(septa_physics UNIT adjoint
-  finite_volume/adjoint/adjoint.cpp finite_volume/adjoint/readings.cpp OPTIONS ${septa_cold})
+  finite_volume/adjoint/adjoint.cpp finite_volume/adjoint/readings.cpp
+  finite_volume/ground/pseudo_time.cpp OPTIONS ${septa_cold})
 septa_sources(septa_physics UNIT singularity
   finite_volume/diffusion/singularity.cpp nonlinear/differences.cpp)
 septa_portable_sources(septa_physics UNIT points

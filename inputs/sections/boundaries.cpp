@@ -12,8 +12,8 @@ FieldValue read_where(const Section& condition, Side side, ValueReader& values) 
   return where ? values.condition(*where, {.side = side}) : FieldValue(1);
 }
 
-/// A seepage face, perhaps under rain, or free drainage.
-ScalarCondition read_outlet(const Entry& entry, Side side, ValueReader& values) {
+/// A seepage face, perhaps under rain, or free drainage. Only a soil can limit evaporation.
+ScalarCondition read_outlet(const Entry& entry, Side side, ValueReader& values, bool is_soil) {
   using Kind = ScalarCondition::Kind;
   const auto kind_of = [](const Entry& type) {
     return type.choice({"seepage", "free-drainage"}) == 0 ? Kind::seepage : Kind::free_drainage;
@@ -25,7 +25,8 @@ ScalarCondition read_outlet(const Entry& entry, Side side, ValueReader& values) 
     condition.kind = kind_of(section.require("type", "seepage"));
     if (condition.kind == Kind::seepage)
       condition.value =
-          values.field(section.get("flux", "0"), {.range = Range::not_negative, .side = side});
+          values.field(section.get("flux", "0"),
+                       {.range = is_soil ? Range::any : Range::not_negative, .side = side});
     else
       section.forbid("flux", "it is the rain on a seepage face. Remove it.");
     condition.where = read_where(section, side, values);
@@ -38,12 +39,13 @@ ScalarCondition read_outlet(const Entry& entry, Side side, ValueReader& values) 
 }
 
 ScalarCondition read_scalar_condition(const Entry& entry, Side side, Unknown unknown,
-                                      ValueReader& values) {
+                                      ValueReader& values, const Problem& problem) {
   using Kind = ScalarCondition::Kind;
   const std::string fixed = unknown == Unknown::pressure ? "pressure" : "value";
+  const std::optional<Saturation>& saturation = problem.flow.pressure.saturation;
   const bool names_outlet = entry.is_scalar() && !parse_literal(entry.text("a condition"));
   if (unknown == Unknown::pressure && (names_outlet || entry.has_any({"type"})))
-    return read_outlet(entry, side, values);
+    return read_outlet(entry, side, values, saturation && saturation->soil);
   if (!entry.is_map())
     entry.reject(
         fmt::format("must be a condition: {{{}: ...}}, {{flux: ...}} or {{transfer: ..., "
@@ -177,7 +179,7 @@ Boundaries<ScalarCondition> read_scalar_boundaries(const Entry& entry, Unknown u
                         problem.grid.axes[0].faces.front() == 0;
   auto boundaries = read_boundaries<ScalarCondition>(
       entry, "{flux: 0}", problem, [&](const Entry& item, Side side) {
-        ScalarCondition condition = read_scalar_condition(item, side, unknown, values);
+        ScalarCondition condition = read_scalar_condition(item, side, unknown, values, problem);
         if (has_axis && side == 0 &&
             !(condition.kind == ScalarCondition::Kind::flux && condition.value.is_zero()))
           item.refuse(

@@ -56,6 +56,8 @@ void read_darcy(const Section& all, ValueReader& values, Problem& problem) {
   flow.viscosity =
       values.field(section.get("viscosity", "1"), {.range = Range::positive, .of_scalars = true});
   flow.force = values.vector(section.get("force", values.zeros()));
+  const bool has_initial = section.find("initial").has_value();
+  flow.pressure.saturation = saturation;  // the boundaries ask for it
   flow.pressure = read_diffusion_data(section, Unknown::pressure, values, problem);
   flow.pressure.conductivity = permeability;
   flow.pressure.saturation = std::move(saturation);
@@ -67,6 +69,7 @@ void read_darcy(const Section& all, ValueReader& values, Problem& problem) {
   if (const auto heads = section.find("heads"))
     flow.has_pointwise_heads = heads->choice({"freshwater", "pointwise"}) == 1;
   refuse_unfit_ground(problem);
+  if (!has_initial) refuse_start_below_ground(problem);
 }
 
 void read_stokes(const Section& all, ValueReader& values, Problem& problem) {

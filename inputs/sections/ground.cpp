@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "grid/program.hpp"
+#include "grid/vectors.hpp"
 #include "inputs/sections/layers.hpp"
 #include "inputs/sections/sections.hpp"
 #include "solver/problem/field_list.hpp"
@@ -100,14 +101,15 @@ Soil read_soil(const Entry& entry, ValueReader& values, const Problem& problem) 
 }
 
 void read_water_table(const Entry& entry, ValueReader& values, Saturation& saturation) {
-  const Section section(
-      entry, {"weighting", "leakance", "perched", "yields", "compressed", "rewets", "needs_water"});
+  const Section section(entry, {"weighting", "leakance", "perched", "yields", "compressed",
+                                "discards", "rewets", "needs_water"});
   saturation.weighting = static_cast<Saturation::Weighting>(
       section.get("weighting", "central").choice({"central", "upstream", "harmonic"}));
   saturation.leakance = static_cast<Saturation::Leakance>(
       section.get("leakance", "constant").choice({"constant", "variable", "dewatered"}));
   saturation.is_perched = read_switch(section.get("perched", "false"));
   saturation.compresses_if_full = section.get("compressed", "wet").choice({"wet", "full"}) == 1;
+  saturation.discards = read_switch(section.get("discards", "false"));
   if (const auto cells = section.find("yields"))
     saturation.yielding = read_cell_switch(*cells, values);
   if (const auto cells = section.find("rewets"))
@@ -224,6 +226,21 @@ void refuse_unfit_ground(const Problem& problem) {
           force.origin,
           "is set, but with a water table or a soil p is the hydraulic head, which holds gravity "
           "already. Remove it.");
+}
+
+void refuse_start_below_ground(const Problem& problem) {
+  const DiffusionEquation& pressure = problem.flow.pressure;
+  if (!problem.time || !pressure.saturation || !pressure.stores()) return;
+  if (!problem.time->listed.empty() && problem.time->listed.front().is_steady) return;
+  const Grid& grid = problem.grid;
+  double base = HUGE_VAL;
+  for_each_position(grid.box().layer(grid.up(), 0),
+                    [&](Int3 cell) { base = std::min(base, grid.elevation(cell)); });
+  if (base > 0)
+    refuse(problem.flow.origin,
+           fmt::format("has no initial, so its head would start at 0, below the base of the ground "
+                       "at {:g}. Give a head, or write initial: steady.",
+                       base));
 }
 
 void confine_to_wet_part(const Problem& problem, Scalar& scalar) {

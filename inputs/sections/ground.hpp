@@ -11,6 +11,8 @@ std::optional<Saturation> read_saturation(const Section& flow, ValueReader& valu
 void read_barriers(const Section& flow, ValueReader& values, Problem& problem);
 /// Once the rest of the flow is read.
 void refuse_unfit_ground(const Problem& problem);
+/// Refuses a run in time whose default head would lie below all its ground.
+void refuse_start_below_ground(const Problem& problem);
 /// Below a water table, the coefficients of a solute are those of the wet part of each cell.
 void confine_to_wet_part(const Problem& problem, Scalar& scalar);
 

@@ -306,6 +306,12 @@ std::string EquationSet<B>::advance(const Step& step, const FluidFlows& flows, i
     solver_->restart_steady(false);
     order = implicit_->method().order(step);
     std::string failure = implicit_->attempt(step, flows);
+    const Wetting<B>* wetting = system_[0].diffusion().wetting();
+    const bool may_discard =
+        wetting != nullptr && problem_.time && !problem_.time->listed.empty() && step.stores;
+    while (may_discard && failure.empty() &&
+           wetting->discard(states_[0].values.data(), states_[0].next.data()))
+      failure = implicit_->attempt(step, flows);
     if (!problem_.time && step.start == 0) solver_->require_level();
     return failure;
   }

@@ -315,9 +315,13 @@ double EquationSystem<B>::solve(double tolerance, bool checked) {
     losing_storage_ =
         is_linear ? elliptic_->regions_that_lose_storage(stage_.rate, correction_.data()) : nullptr;
     if (losing_storage_ != nullptr) losing_storage_->shed(elliptic_->rhs());
+    Wetting<B>* wetting = equations_[0].diffusion().wetting();
+    const bool is_watched = solves_in_step_ == 0 && wetting != nullptr && wetting->watch();
+    if (is_watched) tolerance = std::min(tolerance, 1e-6);
     constexpr int solves_a_hierarchy = 4;
     elliptic_->keep_hierarchy(solves_in_step_++ % solves_a_hierarchy != 0 && stage_.rate > 0);
     tolerance = elliptic_->solve(stage_.rate, correction_.data(), tolerance, checked);
+    if (is_watched) wetting->note_overshoot(stage_.values[0], correction_.data());
   } else if (checked) {
     tolerance = block_solver_->solve(rhs_.data(), correction_.data(), tolerance);
   } else {

@@ -58,6 +58,8 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
 
   /// Brings the coefficients and the halos to a stage and its present values.
   void set_stage(Stage stage, const FluidFlows& flows);
+  const Stage& stage() const { return stage_; }
+  const FluidFlows& flows() const { return flows_; }
   /// The same again, once the values have changed. Returns them by their numbers in the problem.
   const ScalarFields& refresh();
   /// A member's range. Takes effect when the matrix is next assembled.

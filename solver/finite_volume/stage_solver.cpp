@@ -2,6 +2,7 @@
 
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
+#include "solver/finite_volume/ground/pseudo_time.hpp"
 #include "solver/finite_volume/initial_values.hpp"
 #include "solver/linear/vectors.hpp"
 #include "solver/problem/refusals.hpp"
@@ -225,17 +226,31 @@ bool StageSolver<B>::converge(NewtonSettings settings, const std::vector<FieldRa
 }
 
 /// A linear solver that breaks down on a poor iterate is a failure of Newton's method like any
-/// other.
+/// other. Steady ground then gets a better start, from steps in pseudo-time.
 template <class B>
 template <class Solve>
 std::string StageSolver<B>::guarded(Solve solve) {
-  try {
-    if (solve()) return {};
-  } catch (const SolverBreakdown& error) {
-    if (system_.linearity() != Linearity::nonlinear) throw;
-    if (system_[0].diffusion().wetting() == nullptr) return error.what();
-  }
-  return system_.describe_failure();
+  const bool is_ground = system_[0].diffusion().wetting() != nullptr;
+  const auto attempt = [&]() -> std::string {
+    try {
+      if (solve()) return {};
+    } catch (const SolverBreakdown& error) {
+      if (system_.linearity() != Linearity::nonlinear) throw;
+      if (!is_ground) return error.what();
+    }
+    return system_.describe_failure();
+  };
+  std::string failure = attempt();
+  // The steps start from the same level each time, so after a failure they would only fail again.
+  if (!failure.empty() && is_ground && system_.stage().rate == 0 && !has_just_failed_)
+    if (const auto left =
+            drain_in_pseudo_time(system_, level_of_full_ground(-HUGE_VAL), tolerance_)) {
+      const double asked = std::exchange(tolerance_, std::max(tolerance_, 2 * *left));
+      failure = attempt();
+      tolerance_ = asked;
+    }
+  has_just_failed_ = !failure.empty();
+  return failure;
 }
 
 template <class B>
@@ -250,6 +265,16 @@ std::string StageSolver<B>::solve_stage(const Step& step, double rate,
       keep_remainder();
     return true;
   });
+}
+
+/// Ground drains in a few iterations, but wets by one cell in each. Hollows that nothing feeds
+/// would hold ponds at any level, where the matrix is singular.
+template <class B>
+double StageSolver<B>::level_of_full_ground(double least) {
+  DiffusionOperator<B>& ground = system_[0].diffusion();
+  const double full = std::max(least, problem_.grid.highest());
+  if (ground.wetting()->view().is_soil) return full;
+  return std::min(full, highest_supply(B{}, system_.mesh(), ground));
 }
 
 /// An elliptic solve starts from a constant, so that its tolerance applies to differences and not
@@ -276,13 +301,7 @@ void StageSolver<B>::start_steady(const Step& step, const FluidFlows& flows) {
     const FieldRange imposed = system_[0].data().imposed;
     double middle =
         imposed.extent() >= 0 ? imposed.lowest + imposed.extent() / 2 : level.value_or(0);
-    // Ground drains in a few iterations, but wets by one cell in each.
-    if (const Wetting<B>* wetting = diffusion.wetting()) {
-      middle = std::max(middle, problem_.grid.highest());
-      // Hollows that nothing feeds would hold ponds at any level, where the matrix is singular.
-      if (!wetting->view().is_soil)
-        middle = std::min(middle, highest_supply(B{}, system_.mesh(), diffusion));
-    }
+    if (diffusion.wetting() != nullptr) middle = level_of_full_ground(middle);
     Sampler<B>(system_.mesh().geometry(), middle).at_cells(0, stage.values[0]);
   } else {
     elliptic->find_regions(0, system_.correction());

@@ -55,6 +55,7 @@ class StageSolver {
   bool converge(NewtonSettings settings, const std::vector<FieldRange>& limits, bool is_steady,
                 bool lags = true);
   bool is_small_beside_step() const;
+  double level_of_full_ground(double least);
   void start_steady(const Step& step, const FluidFlows& flows);
   bool settle(const Step& step);
   void keep_remainder();
@@ -69,6 +70,7 @@ class StageSolver {
   NewtonOutcome outcome_;
   double residual_ = 0;
   bool is_iterating_ = false;  ///< `next` holds the last steady solution
+  bool has_just_failed_ = false;
   double contrast_ = 1;
 };
 

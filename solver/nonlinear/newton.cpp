@@ -97,6 +97,7 @@ NewtonOutcome solve_by_newton(NonlinearSystem& system, const NewtonSettings& set
   Goal goal(settings, linearity, residual);
   const bool backtracks = is_nonlinear && !goal.is_damped();
   double change = HUGE_VAL;
+  int breakdowns = 0;
   for (int iteration = 0; !goal.is_met(residual, change, iteration); ++iteration) {
     if (!std::isfinite(residual.norm)) return goal.outcome(false);
     // The noise is a last resort, as most solves get far below it.
@@ -105,8 +106,10 @@ NewtonOutcome solve_by_newton(NonlinearSystem& system, const NewtonSettings& set
     InterruptionScope::ask();
     const double reached =
         system.solve(goal.forcing(iteration), !is_nonlinear && !goal.is_refining(iteration));
-    // A correction that is small only because its solve broke down proves nothing.
-    if (backtracks && reached > 0.99) return goal.outcome(false);
+    // A correction that is small only because its solve broke down proves nothing. Damping may yet
+    // lead away from a singular matrix.
+    if (is_nonlinear && reached > 0.99 && ++breakdowns > (goal.is_damped() ? 5 : 0))
+      return goal.outcome(residual.norm <= system.noise());
     change = system.advance(1);
     if (linearity == Linearity::linear && !goal.refines()) return goal.outcome(true, reached);
 

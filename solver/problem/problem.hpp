@@ -98,7 +98,8 @@ struct Saturation {
   Leakance leakance = Leakance::constant;
   bool is_perched = false;          ///< water falls freely into a cell that is not full
   bool compresses_if_full = false;  ///< and not otherwise
-  // MODFLOW without NEWTON switches dry cells off. The run stops where that would matter.
+  // MODFLOW without NEWTON switches dry cells off. The run stops where it cannot follow that.
+  bool discards = false;                 ///< what a cell held before the listed step that dries it
   FieldValue rewetting = 1;              ///< the cells that may wet again
   std::vector<std::string> needs_water;  ///< the exchanges that may not act in a dry cell
 };

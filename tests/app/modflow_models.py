@@ -174,6 +174,37 @@ def dry_well(folder):
     return drying(folder, 12, -5)
 
 
+def emptied(folder):
+    """A column that loses what its upper cell held before the step that dries it."""
+    simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
+    mf6.ModflowTdis(simulation, perioddata=[(0.3, 10, 1)])
+    model = mf6.ModflowGwf(simulation, modelname="flow")
+    add_solver(model)
+    mf6.ModflowGwfdis(model, nlay=3, nrow=1, ncol=1, top=3, botm=[2, 1, 0])
+    mf6.ModflowGwfic(model, strt=2.7)
+    mf6.ModflowGwfnpf(model, icelltype=1, k=1)
+    mf6.ModflowGwfsto(model, iconvert=1, ss=1e-5, sy=0.1, transient={0: True})
+    mf6.ModflowGwfwel(model, stress_period_data=[((2, 0, 0), -0.5)])
+    return simulation
+
+
+def overshoot(folder):
+    """The first iteration dries a sill, behind which the water then stands higher."""
+    simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
+    mf6.ModflowTdis(simulation)
+    model = mf6.ModflowGwf(simulation, modelname="flow")
+    add_solver(model)
+    bottom = np.zeros((1, 2, 9))
+    bottom[0, 0, 4] = 7
+    mf6.ModflowGwfdis(model, nrow=2, ncol=9, top=10, botm=bottom)
+    mf6.ModflowGwfic(model, strt=10)
+    mf6.ModflowGwfnpf(model, icelltype=1, k=1, wetdry=-1,
+                      rewet_record=[("wetfct", 1, "iwetit", 1, "ihdwet", 0)])
+    mf6.ModflowGwfchd(model, stress_period_data=[((0, row, column), head) for row in (0, 1)
+                                                 for column, head in ((0, 10), (8, 2))])
+    return simulation
+
+
 def plume(folder, cells=40):
     """XT3D's dispersion, in a flow that winds across the axes."""
     simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)

@@ -81,6 +81,31 @@ def test_a_well_draws_on_two_rivers_by_its_true_distances(septa, x):
     assert results.summary["boundary_flux"]["flow"]["xmax"] == approx(-rate * x / 1000, rel=1e-6)
 
 
+@pytest.mark.parametrize("along, widths", [([3, 2, 2.5], [1, 1, 1]), ([8, 0.6, -3], [1, 1, 1]),
+                                           ([1, -1, 0], [1, 1, 1]), ([10, 4, 1.5], [5, 5, 1])])
+def test_a_slanted_bore_in_a_full_tensor_has_the_rate_of_a_line_sink(septa, along, widths):
+    tensor = np.array([[3, 1, -1], [1, 2, 0.5], [-1, 0.5, 1]])
+    half = 10.5 * np.array(widths)
+    end = (1 - 1e-6) * np.array(along) / np.abs(along / half).max()
+    # Across the bore, these coordinates make the ground isotropic and the bore an ellipse.
+    plane = np.linalg.svd([end])[2][1:]
+    principal, axes = np.linalg.eigh(plane @ tensor @ plane.T)
+    square = " + ".join("(({})*x + ({})*y + ({})*z)^2".format(*row)
+                        for row in axes.T @ plane / np.sqrt(principal)[:, None])
+    radius = 0.01 * np.mean(principal**-0.5)
+    results = septa.run(f"""
+        grid: {{cells: [21, 21, 21], size: {(2 * half).tolist()}, origin: {(-half).tolist()}}}
+        flow:
+          model: darcy
+          permeability: {{xx: 3, yy: 2, zz: 1, xy: 1, xz: -1, yz: 0.5}}
+          boundaries: {{default: {{pressure: "ln(({square} + 0.05)/{radius**2})/2"}}}}
+          wells: [{{name: W, path: {[(-end).tolist(), end.tolist()]}, radius: 0.01, pressure: 0}}]
+    """)
+
+    assert -results.summary["wells"]["W"]["rate"] == approx(
+        2 * np.pi * np.sqrt(principal.prod()) * 2 * np.linalg.norm(end), rel=0.015)
+
+
 def test_a_horizontal_bore_has_the_pressure_of_thiem(septa):
     results = septa.run("""
         grid: {cells: [4, 41, 41], size: [8, 41, 41], origin: [0, -20.5, -20.5]}
@@ -183,6 +208,72 @@ def test_uneven_bedrock_without_recharge_has_a_level_water_table(septa, feed):
                         "flow.initial=0", feed)
 
     assert_allclose(results["p"], 10, rtol=1e-7)
+
+
+@pytest.mark.parametrize("time", [[], ["time={periods: [{length: 1, steady: true}]}"]])
+def test_uneven_bedrock_drains_from_a_high_start(septa, time):
+    results = septa.run(SLOPE, "grid={cells: [30, 20, 1], size: [1200, 800], layers: {top: 100, "
+                        "bottoms: [x/20 + 6*sin(y/60)*cos(x/90)]}}", "flow.initial=100",
+                        "flow.specific_yield=0", *time)
+
+    assert_allclose(results["p"][..., :2], 10, rtol=1e-7)
+
+
+def test_rough_bedrock_with_hollows_that_nothing_feeds_sheds_its_rain(septa):
+    random = np.random.default_rng(3)
+    x, y = np.meshgrid(np.arange(20, 1200, 40), np.arange(20, 800, 40))
+    base = x / 20 + 6 * np.sin(y / 60) * np.cos(x / 90)
+    np.save(septa.folder / "base.npy", random.normal(base, 2))
+    np.save(septa.folder / "k.npy", 10 * np.exp(random.normal(0, 3, (1, 20, 30))))
+    results = septa.run(SLOPE, "grid={cells: [30, 20, 1], size: [1200, 800], layers: {top: 100, "
+                        "bottoms: [{file: base.npy}]}}", "flow.permeability={file: k.npy}",
+                        "flow.initial=100", "flow.specific_yield=0",
+                        'flow.recharge="x > 880 && y < 200 ? 1e-4 : 0"')
+
+    assert results.summary["boundary_flux"]["flow"]["xmin"] == approx(-6.4, rel=1e-5)
+
+
+GARDNER = """
+    grid: {cells: [100], size: [1]}
+    flow:
+      model: darcy
+      permeability: 0.5
+      soil: {water_content: 0.1 + 0.3*exp(3*psi), relative_permeability: exp(3*psi)}
+      boundaries: {xmin: {pressure: 0}}
+"""
+
+
+@pytest.mark.parametrize("demand", [0.02, 0.03, 10])
+def test_evaporation_is_held_to_the_limit_of_gardner(septa, demand):
+    results = septa.run(GARDNER, f"flow.boundaries.xmax={{type: seepage, flux: {-demand}}}")
+
+    assert -results.summary["boundary_flux"]["flow"]["xmax"] == approx(
+        min(demand, 0.5 / np.expm1(3)), rel=0.01)
+
+
+@pytest.mark.parametrize("sink", ["flow.boundaries.xmax={flux: -0.1}",
+                                  "flow.exchanges=[{name: a, where: x > 0.95, rate: -2}]"])
+@pytest.mark.parametrize("soil", [[], ["flow.soil={alpha: 9, n: 2, residual: 0, saturated: 0.4}"]])
+def test_a_soil_that_is_drawn_dry_is_named(septa, sink, soil):
+    results = septa.run(GARDNER, "grid.cells=[20]", "time={end: 10}", sink, *soil, status=3)
+
+    assert "more water is drawn near (0.975) than the ground can yield" in results.stderr
+
+
+def test_rain_on_a_clay_takes_whole_steps(septa):
+    results = septa.run("""
+        grid: {cells: [20], size: [2]}
+        flow:
+          model: darcy
+          permeability: 0.048
+          soil: {alpha: 0.8, n: 1.09, residual: 0.065, saturated: 0.41}
+          initial: x - 1
+          boundaries: {xmin: free-drainage, xmax: {type: seepage, flux: 0.08}}
+        time: {periods: [{length: 2, steps: 100}]}
+    """)
+
+    assert results.summary["steps"] == 100
+    assert results.summary["boundary_flux"]["flow"]["xmax"] == approx(0.048, rel=1e-6)
 
 
 def test_uneven_bedrock_keeps_its_water_and_solute_through_a_dry_season(septa):
@@ -363,9 +454,9 @@ def test_ranks_write_the_same_paths_and_whole_frames(septa):
      "near (55, 25,"),
     ([*UNCONFINED, "flow.boundaries={}", "flow.recharge=2e-4",
       "flow.evapotranspiration={rate: 1e-4, surface: 20, depth: 2}"], 3, "than can leave it"),
-    (["flow.permeability={xx: 2, yy: 2, zz: 1, xy: 1}",
-      "flow.wells=[{name: W, path: [[25, 15, 18], [65, 25, 2]], radius: 0.1, rate: -1}]"], 2,
-     "is slanted, and the permeability has entries off its diagonal"),
+    ([*UNCONFINED, "grid.layers={top: 120, bottoms: [110, 100]}", "time={end: 1}"], 2,
+     "has no initial, so its head would start at 0, below the base of the ground at 100"),
+    ([*UNCONFINED, "flow.boundaries.zmax={type: seepage, flux: -1}"], 2, "cannot be negative"),
     (["flow.wells=[{name: W, at: [55, 25], radius: 0.1, rate: -1, skin: -6}]"], 2,
      "skin is -6, which makes the well W act wider than its cells allow: it must be above -2.98"),
     (["flow.exchanges=[{name: r, where: x > 90, conductance: 1, stage: 15, bottom: 14 + y/20}]"],

@@ -100,9 +100,12 @@ def test_dispersion_converges_to_that_of_xt3d(septa):
 
 
 def test_cells_that_mf6_switches_off_give_its_answer_or_stop_the_run(septa):
-    report = survey(septa, written(septa.folder, "drained", "dry_well", "drying"))
+    report = survey(septa, written(septa.folder, "drained", "dry_well", "drying", "emptied",
+                                   "overshoot"))
 
     assert "drained: matches" in report
+    assert "emptied: matches" in report
+    assert re.search("overshoot: stopped: .*in its first iteration", report)
     assert re.search("dry_well: stopped: .*pumps acts in the dry cell at", report)
     assert re.search("drying: stopped: .*wets again", report)
 

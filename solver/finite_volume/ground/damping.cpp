@@ -56,12 +56,33 @@ SEPTA_HD inline double follow_ponds(const WettingView& wetting, Cell cell,
   return larger(corrections[cell], smaller(least, wetting.bottom(cell)) - heads[cell]);
 }
 
+/// Just short of saturation, the permeability of a fine soil is far steeper than on either side. So
+/// a correction stops where that has gone a tenth further than its slope foresaw.
+SEPTA_HD inline double keep_to_slope(const WettingView& wetting, Cell cell, double head,
+                                     double suction, double change) {
+  constexpr double slack = 0.1;
+  const double sign = change > 0 ? 1 : -1;
+  const double meant = wetting.relative[cell] + wetting.relative_slope[cell] * change;
+  const auto excess = [&](double more) {
+    return sign * (wetting.permeability.at(cell, head + more) - meant);
+  };
+  if (!(excess(change) > slack)) return change;
+  // The steep part lies next to saturation, so this halves the logarithm of the suction.
+  double dry = larger(suction, suction - change);
+  double wet = larger(smaller(suction, suction - change), 1e-8 * dry);
+  for (int n = 0; n < 12; ++n) {
+    const double middle = std::sqrt(dry * wet);
+    const double found = excess(suction - middle);
+    if (found > 0 && found <= slack) return suction - middle;
+    ((found > slack) == (change > 0) ? wet : dry) = middle;
+  }
+  return suction - (change > 0 ? dry : wet);
+}
+
 /// A soil that wets takes the water that the correction meant to bring. One that dries loses at
 /// most nine tenths of its permeability.
-SEPTA_OUT_OF_LINE SEPTA_HD double chop_soil(const WettingView& wetting, bool stores, Cell cell,
-                                            double head, double change) {
-  const double suction = wetting.geometry.position(cell, wetting.up) - head;
-  if (std::fabs(change) < 0.02 * std::fabs(suction)) return change;
+SEPTA_HD inline double keep_to_water(const WettingView& wetting, bool stores, Cell cell,
+                                     double head, double suction, double change) {
   if (change < 0) {
     const double least = 0.1 * wetting.relative[cell];
     for (int n = 0; n < 60 && least > 1e-39 && wetting.permeability.at(cell, head + change) < least;
@@ -83,6 +104,15 @@ SEPTA_OUT_OF_LINE SEPTA_HD double chop_soil(const WettingView& wetting, bool sto
   for (int n = 0; n < 60 && high - low > 0.01 * smaller(high, suction - low); ++n)
     (law((low + high) / 2).value < meant ? low : high) = (low + high) / 2;
   return high;
+}
+
+SEPTA_OUT_OF_LINE SEPTA_HD double chop_soil(const WettingView& wetting, bool stores, Cell cell,
+                                            double head, double change) {
+  const double suction = wetting.geometry.position(cell, wetting.up) - head;
+  if (std::fabs(change) < 0.02 * std::fabs(suction) || larger(suction, suction - change) <= 0)
+    return change;
+  return keep_to_water(wetting, stores, cell, head, suction,
+                       keep_to_slope(wetting, cell, head, suction, change));
 }
 
 /// Next to nothing holds the head of a dry cell whose exchanges are cut off. So it stops rising
@@ -166,12 +196,22 @@ void Damping<B>::shorten(DiffusionOperator<B>& ground, bool stores, double resid
       last[cell] = corrections[cell] = follow_ponds(wetting, cell, heads, corrections);
   });
   const auto add_below = [=] SEPTA_HD(Cell lowest) {
-    for (int layer = 1; layer < layers; ++layer) {
+    // The correction of a water table has reckoned with a specific yield, which goes on above it.
+    bool is_over_table = false;
+    for (int layer = 0; layer < layers; ++layer) {
       const Cell cell = geometry.domain.shifted(lowest, up, layer);
-      if (!rides(wetting, cell)) continue;
-      const double sum = corrections[cell] + corrections[geometry.domain.shifted(cell, up, -1)];
+      const bool yields = stores && wetting.specific_yield[cell] > 0;
+      if (!rides(wetting, cell)) {
+        is_over_table = yields && wetting.relative[cell] < 1;
+        continue;
+      }
+      const Cell below = geometry.domain.shifted(cell, up, -1);
+      const double sum = corrections[cell] + corrections[below];
       const double change = larger(smaller(sum, reach), -reach);
-      last[cell] = corrections[cell] = chop_water_table(wetting, stores, cell, heads[cell], change);
+      const double chopped = chop_water_table(wetting, stores, cell, heads[cell], change);
+      const double to_table = smaller(change, heads[below] + corrections[below] - heads[cell]);
+      last[cell] = corrections[cell] =
+          is_over_table && yields ? larger(chopped, to_table) : chopped;
       if (is_first) weights[cell] = 1;
     }
   };

@@ -26,8 +26,31 @@ struct WetFace {
   double facing;  ///< the upward part of the normal into the cell
   double depth;   ///< of the cell's centre
 
+  /// What the half cell passes when the face is infinitely dry. With Φ = ∫ kᵣ dψ from there, that
+  /// is Φ / depth across, and upward kᵣ / (exp(depth kᵣ/Φ) − 1), as Gardner (1958) has it.
+  SEPTA_OUT_OF_LINE SEPTA_HD Dual<1> most_evaporation(const WettingView& wetting,
+                                                      double head) const {
+    constexpr double step = 0.5;  // of the trapezoidal rule, in the logarithm of the extra suction
+    const auto permeability = [&](double more) {
+      return WettingView::law_of_soil(wetting.permeability, cell, head - more);
+    };
+    double more = 1e-2 * depth;
+    const Dual<1> own = permeability(0);
+    Dual<1> potential = step * more / std::expm1(step) * own;
+    for (int n = 0; n < 100; ++n, more *= std::exp(step)) {
+      const Dual<1> term = step * more * permeability(more);
+      potential = potential + term;
+      if (!(term.value > 1e-9 * potential.value)) break;
+    }
+    if (!(potential.value > 1e-100 * depth)) return Dual<1>(0);
+    const Dual<1> lift = -facing * depth * own / potential;
+    if (std::fabs(lift.value) < 1e-6) return saturated * potential;
+    const double growth = std::expm1(smaller(lift.value, 100));
+    return saturated * potential * lift / Dual<1>(growth, 0, (growth + 1) * lift.derivative[0]);
+  }
+
   /// A seepage face takes in the rain, unless less would enter at atmospheric pressure, or some
-  /// leave.
+  /// leave. Under a negative rain, a soil loses no more than it can pass to the face.
   SEPTA_HD WetFaceLaw law(const WettingView& wetting, const DiffusionView& view, Kind kind,
                           double head, double value, double transfer) const {
     const WetSide own = wetting.side(cell, head, 0);
@@ -55,6 +78,9 @@ struct WetFace {
     }
     const Dual<2> inflow = conductance * drop;
     if (kind == Kind::seepage && inflow.value > value * area) {
+      if (wetting.is_soil && value < 0)
+        if (const Dual<1> most = most_evaporation(wetting, head); most.value < -value * area)
+          return {-most.value, -most.derivative[0]};
       // The slope keeps the matrix from ever being singular.
       return {value * area, -1e-9 * conductance.value};
     }

@@ -66,6 +66,7 @@ Wetting<B>::Wetting(const Mesh<B>& mesh, const Saturation& saturation, const Unk
       unknowns_(unknowns),
       view_(view),
       unconfined_(mesh.domain().size),
+      discards_(saturation.discards),
       relative_(mesh.new_field()),
       relative_slope_(mesh.new_field()),
       secant_(mesh.new_field()),
@@ -108,8 +109,12 @@ void Wetting<B>::mark_cells(const Saturation& saturation) {
   for_each_cell(B{}, "unconfined_cells", domain.over(domain.with_halo()),
                 [=] SEPTA_HD(Cell cell) { unconfined[cell] = flags[cell] != 0 ? 1 : 0; });
   if (saturation.soil) return;
-  if (!saturation.rewetting.same_as(1))
-    Sampler<B>(mesh_.geometry(), saturation.rewetting).at_cells(0, rewetting_.ensure(domain.size));
+  if (!saturation.rewetting.same_as(1)) {
+    CellView<double> may_wet = rewetting_.ensure(domain.size);
+    Sampler<B>(mesh_.geometry(), saturation.rewetting).at_cells(0, may_wet);
+    for_each_cell(B{}, "rewetting_cells", domain,
+                  [=] SEPTA_HD(Cell cell) { may_wet[cell] = may_wet[cell] != 0 ? 1 : 0; });
+  }
   CellView<double> yield = specific_yield_.ensure(domain.size);
   wetting_.specific_yield = yield;
   Sampler<B>(mesh_.geometry(), saturation.yielding).at_cells(0, flags);
@@ -267,6 +272,7 @@ Linearisation Wetting<B>::linearised(double rate, CellView<double> in_cell) cons
       }
       in_cell[cell] -= scale * (slope - secant[cell]);
     });
+  if (is_watching_) return {};
   return {nullptr,
           {by_below_[0].data(), by_below_[1].data(), by_below_[2].data()},
           {by_above_[0].data(), by_above_[1].data(), by_above_[2].data()}};
@@ -295,6 +301,24 @@ double Wetting<B>::noise(double rate) const {
 }
 
 template <class B>
+double Wetting<B>::trace_flows() const {
+  const DiffusionView view = view_;
+  CellView<const double> heads = unknowns_.field().end;
+  double squares = 0;
+  for (int axis = 0; axis < 3 && !wetting_.is_soil; ++axis) {
+    if (saturated_[axis].empty()) continue;
+    FaceView<const double> saturated = saturated_[axis].data();
+    const auto square = [=] SEPTA_HD(Cell face) {
+      const bool is_dry = view.conductance[axis][face] < 10 * WettingView::trace * saturated[face];
+      const double flow = is_dry ? view.two_point_flow(heads, face, axis) : 0;
+      return Sum{{flow * flow}};
+    };
+    squares += global_total(B{}, "trace_flows", mesh_.domain(), seldom(square)).sum();
+  }
+  return std::sqrt(squares);
+}
+
+template <class B>
 bool Wetting<B>::overflows(const double* residual) const {
   const WettingView wetting = wetting_;
   const auto gather = [=] SEPTA_HD(Cell cell) {
@@ -305,13 +329,55 @@ bool Wetting<B>::overflows(const double* residual) const {
   return sums.sum(0) == 0 && sums.sum(1) > 0.9 * sums.sum(2);
 }
 
-/// Only through the trace that dry cells conduct can a head fall so far.
+template <class B>
+bool Wetting<B>::discard(CellView<double> start, CellView<const double> end) const {
+  if (!discards_) return false;
+  const WettingView wetting = wetting_;
+  CellView<const double> held = view_.held;
+  const auto empty = [=] SEPTA_HD(Cell cell) {
+    const bool dries = wetting.geometry.is_unmasked(cell) && wetting.specific_yield[cell] > 0 &&
+                       (held == nullptr || held[cell] == 0) && wetting.is_dry(cell, end[cell]) &&
+                       !wetting.is_dry(cell, start[cell]);
+    if (dries) start[cell] = wetting.bottom(cell);
+    return Maximum{{dries ? 1.0 : 0.0}};
+  };
+  return global_total(B{}, "discard_water", mesh_.domain(), seldom(empty)).max() > 0;
+}
+
+template <class B>
+void Wetting<B>::note_overshoot(CellView<const double> heads, CellView<const double> corrections) {
+  is_watching_ = false;
+  const WettingView wetting = wetting_;
+  CellView<double> may_wet = rewetting_.data();
+  const auto note = [=] SEPTA_HD(Cell cell) {
+    if (may_wet[cell] == 0 && wetting.is_dry(cell, heads[cell] + corrections[cell]))
+      may_wet[cell] = -1;
+  };
+  for_each_cell(B{}, "note_overshoot", mesh_.domain(), seldom(note));
+}
+
+template <class B>
+void Wetting<B>::lend_storage(bool is_lent) {
+  if (!is_lent) {
+    wetting_ = own_storage_;
+    no_yield_ = {};
+    return;
+  }
+  own_storage_ = wetting_;
+  wetting_.elastic = nullptr;
+  wetting_.uniform_elastic = 0.2 / mesh_.grid().axes[wetting_.up].length();
+  CellView<double> yield = no_yield_.ensure(mesh_.domain().size);
+  wetting_.specific_yield = yield;
+  for_each_cell(B{}, "no_yield", mesh_.domain(), [=] SEPTA_HD(Cell cell) { yield[cell] = -1; });
+}
+
+/// Only through the trace that dry cells conduct can a head fall so far, or in a soil through a
+/// face that a wetter cell keeps open.
 template <class B>
 void Wetting<B>::require_water() const {
-  if (wetting_.is_soil) return;
   const WettingView wetting = wetting_;
   CellView<const double> heads = unknowns_.field().end;
-  const double reach = 1e3 * mesh_.grid().axes[wetting.up].length();
+  const double reach = (wetting.is_soil ? 1e9 : 1e3) * mesh_.grid().axes[wetting.up].length();
   const auto depth = [=] SEPTA_HD(Cell cell) {
     return wetting.unconfined[cell] != 0 ? wetting.bottom(cell) - heads[cell] : 0;
   };
@@ -321,7 +387,9 @@ void Wetting<B>::require_water() const {
       "more water is drawn near " +
       format_point(mesh_.grid().centre(cell_of_largest(B{}, mesh_.domain(), depth)),
                    mesh_.dimensions()) +
-      " than the ground can yield, and it runs dry there. Lower the rate");
+      " than the ground can yield, and it runs dry there. Lower the rate" +
+      (wetting.is_soil ? ", or make evaporation the flux of a seepage face, which cuts it back"
+                       : ""));
 }
 
 template <class B>
@@ -332,17 +400,18 @@ void Wetting<B>::require_no_rewetting(CellView<const double> before,
   CellView<const double> may_wet = rewetting_.data();
   CellView<const double> held = view_.held;
   const auto find = [=] SEPTA_HD(Cell cell) {
-    const bool wets = wetting.geometry.is_unmasked(cell) && may_wet[cell] == 0 &&
-                      (held == nullptr || held[cell] == 0) && wetting.is_dry(cell, before[cell]) &&
+    const bool wets = wetting.geometry.is_unmasked(cell) && may_wet[cell] <= 0 &&
+                      (held == nullptr || held[cell] == 0) &&
+                      (may_wet[cell] < 0 || wetting.is_dry(cell, before[cell])) &&
                       !wetting.is_dry(cell, after[cell]);
     return Maximum{{wets ? cell_number(wetting.geometry.domain, cell) : -1}};
   };
   const double found = global_total(B{}, "rewetted_cell", mesh_.domain(), seldom(find)).max();
   if (found < 0) return;
-  throw NumericalError(
-      "the dry cell at " + place_of(mesh_, found) +
-      " wets again, which MODFLOW without NEWTON or REWET does not let it do. To go on, with "
-      "another answer than MODFLOW's, remove flow.water_table.rewets");
+  throw NumericalError("the cell at " + place_of(mesh_, found) +
+                       " is dry before the step or in its first iteration, and wets again, which "
+                       "MODFLOW without NEWTON allows only by REWET and WETDRY. To go on, with "
+                       "another answer than MODFLOW's, remove flow.water_table.rewets");
 }
 
 template <class B>

@@ -31,11 +31,23 @@ class Wetting {
   }
   /// The norm of the residual that remains in a step when flows and storage vanish.
   double noise(double rate) const;
+  /// The norm of the flows that only the trace of dry cells conducts.
+  double trace_flows() const;
   /// True if every cell is full, and nearly all that the equations lack is water to spare.
   bool overflows(const double* residual) const;
   /// True if `factor` times the loss between two fields of heads is more water than some cell and
   /// the one below it held at the start. A stage that starts from there has no solution.
   bool overdraws(CellView<const double> start, CellView<const double> later, double factor) const;
+
+  /// As MODFLOW without NEWTON does, empties the start of each cell that is dry at the end. True if
+  /// the step must be taken again.
+  bool discard(CellView<double> start, CellView<const double> end) const;
+  /// Call before a step's first correction. True if some cells may not wet again. The correction is
+  /// then MODFLOW's, with lagged conductances, and note_overshoot() marks the cells that it dries.
+  bool watch() { return is_watching_ = !rewetting_.empty() && no_yield_.empty(); }
+  void note_overshoot(CellView<const double> heads, CellView<const double> corrections);
+  /// For steps in pseudo-time: while this is set, all cells store elastically, and dry ones too.
+  void lend_storage(bool is_lent);
 
   /// Throws NumericalError if water is drawn from where there is none.
   void require_water() const;
@@ -56,7 +68,11 @@ class Wetting {
   WettingView wetting_;
   Buffer<B, std::uint8_t> unconfined_;
   Buffer<B> specific_yield_;
-  Buffer<B> rewetting_;  ///< empty if all cells may
+  WettingView own_storage_;  ///< while another is lent
+  Buffer<B> no_yield_;
+  bool discards_;
+  bool is_watching_ = false;
+  Buffer<B> rewetting_;  ///< 1 if a cell may, else 0, or −1 after an overshoot; empty if all may
   std::optional<Property<B>> water_content_;
   std::optional<Property<B>> permeability_;
   Buffer<B> relative_;
