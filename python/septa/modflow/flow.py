@@ -53,7 +53,8 @@ def water_table(model: Any, aquifer: Aquifer, unconfined: np.ndarray, yields: np
     return table
 
 
-def dry_cells(model: Any, aquifer: Aquifer, clock: Clock, flow: dict) -> dict:
+def dry_cells(model: Any, aquifer: Aquifer, clock: Clock, unconfined: np.ndarray,
+              flow: dict) -> dict:
     """Without NEWTON, MODFLOW switches a dry cell off. These keys follow that, or stop the run."""
     npf = package(model, "npf")
     table: dict[str, Any] = {"discards": True} if clock.stores else {}
@@ -62,10 +63,10 @@ def dry_cells(model: Any, aquifer: Aquifer, clock: Clock, flow: dict) -> dict:
     has_cell_below = np.zeros(aquifer.shape, bool)
     has_cell_below[:-1] = (aquifer.active | aquifer.passes)[1:]
     rewets = (wetdry > 0) | ((wetdry < 0) & has_cell_below)
-    if data(npf, "rewet_record") is None or not rewets[aquifer.active].any():
+    if data(npf, "rewet_record") is None or not rewets[unconfined].any():
         table["rewets"] = False
-    elif not rewets[aquifer.active].all():
-        table["rewets"] = aquifer.field(rewets | ~aquifer.active)
+    elif not rewets[unconfined].all():
+        table["rewets"] = aquifer.field(rewets | ~unconfined)
     listed = [exchange["name"] for exchange in flow.get("exchanges", [])]
     names = []
     for owner in packages(model, *KINDS):
@@ -116,7 +117,7 @@ def darcy_flow(model: Any, aquifer: Aquifer, clock: Clock, others: list[Any]) ->
         flow.setdefault("wells", []).extend(wells(model, maw, aquifer, clock, k, unconfined))
     flow.update(stresses(model, aquifer, clock, unconfined, transport.sources_of(model, others)))
     if unconfined.any() and data(model.name_file, "newtonoptions") is None:
-        flow["water_table"].update(dry_cells(model, aquifer, clock, flow))
+        flow["water_table"].update(dry_cells(model, aquifer, clock, unconfined, flow))
     return flow
 
 
