@@ -122,6 +122,8 @@ void Launch::join(bool threads_are_chosen) {
 
 DeviceChoice Launch::choose(Device wanted, const Problem& problem) const {
   const Effort effort = estimate_effort(problem, ranks().size());
+  // One stream needs one of the driver's eight queues, which halves the time to make a context.
+  if (!mpi_ && !is_embedded_) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   if (!mpi_ || wanted == Device::cpu) return choose_device(wanted, effort);
   take_turn_at_gpus(place_on_machine_);
   DeviceChoice choice;
