@@ -13,6 +13,10 @@ constexpr double negligible = 0x1p-100;
 /// singular matrix indefinite.
 constexpr double least_surplus = 0x1p-51;
 
+SEPTA_HD inline double unless_negligible(double entry) {
+  return std::fabs(entry) < negligible ? 0 : entry;
+}
+
 /// Several of the caller's diagonals become one where an axis has a single cell.
 struct Diagonals {
   int count = 0;
@@ -39,7 +43,7 @@ void round_band(B backend, const Level& level, Turned source, Diagonals diagonal
                 float* band) {
   for_each_cell(backend, "round_band", level.domain, [=] SEPTA_HD(Cell cell) {
     const double value = scale * sum_of<Count>(diagonals, source(cell));
-    band[cell] = static_cast<float>(std::fabs(value) < negligible ? 0 : value);
+    band[cell] = static_cast<float>(unless_negligible(value));
   });
 }
 
@@ -60,11 +64,41 @@ void balance_centre(B backend, const Level& level, Rows rows, Turned source, Dia
   });
 }
 
+/// Both in one pass, for points on a star that keeps all its arms.
+template <int Arms, class B>
+void load_star(B backend, const Level& level, StencilView matrix, double scale) {
+  float* entries = level.rounded_entries;
+  float* surplus = level.surplus;
+  const Index size = level.domain.size;
+  for_each_cell(backend, "load_star", level.domain, [=] SEPTA_HD(Cell cell) {
+    double sum = matrix.centre[cell];
+    const double least = least_surplus * sum;
+    double magnitude = 0;
+    Point lower{};
+    SEPTA_UNROLL
+    for (int a = 0; a < Arms; ++a) {
+      lower[a] = matrix.lower[a][cell];
+      const double upper = matrix.upper[a][cell];
+      sum = sum + lower[a] + upper;
+      magnitude += std::fabs(unless_negligible(scale * lower[a])) +
+                   std::fabs(unless_negligible(scale * upper));
+    }
+    SEPTA_UNROLL
+    for (int a = 0; a < Arms; ++a)
+      entries[a * size + cell] = static_cast<float>(unless_negligible(scale * lower[a]));
+    surplus[cell] = static_cast<float>(magnitude > 0 ? scale * (sum + least) : 0);
+  });
+  share_entries(backend, level, entries);
+}
+
 }  // namespace
 
 template <class B>
 void load_finest(const StencilMatrix<B>& matrix, const Finest& finest, const Level& level) {
   const StencilView& view = matrix.view();
+  if (level.surplus != nullptr && level.bands == matrix.bands() &&
+      (view.bands == 2 || view.bands == 3))
+    return (view.bands == 2 ? load_star<2, B> : load_star<3, B>)(B{}, level, view, finest.scale);
   const Turned source = finest.in_grid();
   Diagonals whole_row;
   whole_row.add(view.centre);

@@ -145,6 +145,7 @@ std::vector<Level> lay_out(const Plan& plan, const Subdomain& grid, const Bands&
       if (const auto other = coarse_split(level.domain, grid, plan.smoother, stage)) {
         Level& arrival = levels.emplace_back(level);
         static_cast<Stage&>(arrival) = {.smooths = false};
+        describe_stencil(arrival);
         level.domain = compacted(*other);
         arrival.move.emplace(arrival.domain, level.domain);
       }

@@ -31,8 +31,11 @@ Survey foresee(Int3 cells, const MultigridOutlook& outlook) {
   Survey survey = survey_of(outlook.widths, cells);
   if (!outlook.is_layered) return survey;
   constexpr double spread_of_rock = 2;
-  for (int axis = 0; axis < 2; ++axis)
-    survey.spread_across[axis] = std::hypot(survey.spread_across[axis], spread_of_rock);
+  const int up = cells[2] > 1 ? 2 : 1;
+  for (int axis = 0; axis < 3; ++axis)
+    if (axis != up && cells[3 - up - axis] > 1)
+      survey.spread_across[axis] = std::hypot(survey.spread_across[axis], spread_of_rock);
+  survey.widths = {};
   return survey;
 }
 
@@ -122,6 +125,7 @@ class Multigrid final : public Preconditioner<B> {
       }
     }
     placement_->clear_for(B{}, levels_.size());
+    if (placement_->evicts_finest()) load_finest(matrix(), finest_, levels_.front());
     for (const Level& level : levels_) Cycle::prepare_smoothing(level);
   }
 

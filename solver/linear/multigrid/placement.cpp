@@ -13,24 +13,27 @@ Index aligned_bytes(std::size_t bytes) {
 
 }  // namespace
 
-Placement::Placement(std::span<Level> levels, Smoother smoother) {
+/// Only after three joined halvings does the set-up need more than the cycle.
+Placement::Placement(std::span<Level> levels, Smoother smoother)
+    : cycle_(levels.size()), evicts_finest_(levels.front().span == 3) {
   for (std::size_t n = 1; n < levels.size(); ++n) {
     if (levels[n - 1].move) continue;
     tables_.emplace_back(&levels[n], std::ssize(positions_) + 1);
     std::ranges::copy(kept_positions(levels[n - 1]), std::back_inserter(positions_));
   }
   list_arrays(levels, smoother);
-  pack(levels.size());
+  pack();
 }
 
 void Placement::list_arrays(std::span<Level> levels, Smoother smoother) {
-  const std::size_t cycle = levels.size();
+  const std::size_t cycle = cycle_;
   for (std::size_t n = 0; n < cycle; ++n) {
     Level& level = levels[n];
     const auto add = [&]<class T>(T*& array, std::size_t fields, std::size_t first,
-                                  std::size_t last) {
+                                  std::size_t last) -> Array& {
       arrays_.push_back({[&array](std::byte* place) { array = reinterpret_cast<T*>(place); },
                          aligned_bytes(fields * level.domain.size * sizeof(T)), first, last});
+      return arrays_.back();
     };
     const std::size_t bands = level.bands.size();
     const bool has_weights = n > 0 && !levels[n - 1].move;
@@ -40,9 +43,10 @@ void Placement::list_arrays(std::span<Level> levels, Smoother smoother) {
       for (double** field : {&level.centre, &level.rhs, &level.work}) add(*field, 1, n, cycle);
       continue;
     }
-    const std::size_t last = level.smooths ? cycle : n + 1;
-    add(level.rounded_entries, bands, n, last);
-    add(level.surplus, 1, n, last);
+    const bool is_evicted = n == 0 && evicts_finest_;
+    const std::size_t last = level.smooths && !is_evicted ? cycle : n + 1;
+    add(level.rounded_entries, bands, n, last).returns = is_evicted;
+    add(level.surplus, 1, n, last).returns = is_evicted;
     if (has_weights) add(level.carries, 1, n, n);
     if (n > 0 && level.span > 0) add(level.rhs, 1, cycle, cycle);
     if (!level.smooths) continue;
@@ -51,17 +55,25 @@ void Placement::list_arrays(std::span<Level> levels, Smoother smoother) {
   }
 }
 
+bool Placement::are_needed_together(const Array& one, const Array& other) const {
+  const auto serves_cycle = [&](const Array& array) {
+    return array.last == cycle_ || array.returns;
+  };
+  return (one.first <= other.last && other.first <= one.last) ||
+         (serves_cycle(one) && serves_cycle(other));
+}
+
 /// First fit. What the cycle keeps goes first, in the order of its forming, so that the arrays of
 /// later levels lie together and the passing ones of earlier levels can cover them.
-void Placement::pack(std::size_t cycle) {
+void Placement::pack() {
   // Sharing a small array would save less than clearing it costs.
   constexpr Index least_share = 512;
   const Index largest = std::ranges::max(arrays_, {}, &Array::bytes).bytes;
   for (Array& array : arrays_)
     if (array.bytes < largest / least_share)
-      std::tie(array.first, array.last) = std::pair(0, cycle);
-  std::ranges::stable_sort(arrays_, {}, [=](const Array& array) {
-    const bool stays = array.last == cycle;
+      std::tie(array.first, array.last) = std::pair(0, cycle_);
+  std::ranges::stable_sort(arrays_, {}, [&](const Array& array) {
+    const bool stays = array.last == cycle_ || array.returns;
     return std::tuple(!stays, stays ? array.first : 0, -array.bytes);
   });
 
@@ -74,7 +86,7 @@ void Placement::pack(std::size_t cycle) {
     };
     array.offset = start;
     for (const Array* other : placed)
-      if (other->first <= array.last && array.first <= other->last && collides(other))
+      if (are_needed_together(array, *other) && collides(other))
         array.offset = other->offset + other->bytes;
     for (Array* other : placed)
       if (collides(other)) other->is_shared = array.is_shared = true;

@@ -15,6 +15,8 @@ class Placement {
   Placement(std::span<Level> levels, Smoother smoother);
 
   Index bytes() const { return bytes_; }
+  /// If so, the finest matrix makes room after step 1, and must be loaded again for the cycle.
+  bool evicts_finest() const { return evicts_finest_; }
 
   /// Points the levels' arrays into `memory`, which must be zero, and fills their tables.
   template <class B>
@@ -30,7 +32,7 @@ class Placement {
   template <class B>
   void clear_for(B /*backend*/, std::size_t step) const {
     for (const Array& array : arrays_)
-      if (array.is_shared && array.first == step)
+      if (array.is_shared && (array.first == step || (array.returns && step == cycle_)))
         B::fill_bytes(memory_ + array.offset, 0, array.bytes);
   }
 
@@ -40,13 +42,17 @@ class Placement {
     Index bytes;
     std::size_t first;  ///< of the steps that need it
     std::size_t last;
+    bool returns = false;  ///< for the cycle
     Index offset = 0;
     bool is_shared = false;
   };
 
   void list_arrays(std::span<Level> levels, Smoother smoother);
-  void pack(std::size_t cycle);
+  bool are_needed_together(const Array& one, const Array& other) const;
+  void pack();
 
+  std::size_t cycle_;
+  bool evicts_finest_;
   std::vector<Array> arrays_;
   std::vector<int> positions_;  ///< all the tables, which start the block
   std::vector<std::pair<Level*, Index>> tables_;

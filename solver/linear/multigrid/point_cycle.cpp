@@ -86,19 +86,23 @@ void find_residual(B backend, const Level& level, const Range& cells, Rows rows,
   });
 }
 
-/// The second Jacobi step, from the level's work vector.
-template <class Rows, bool IsFinest>
+struct InWork {
+  const double* work;
+  SEPTA_HD double operator()(Index cell) const { return work[cell]; }
+};
+
+/// The second Jacobi step, from x(place).
+template <class Rows, class Start, bool IsFinest>
 struct SecondStep {
   Rows rows;
   FirstStep first;
-  const double* x;
+  Start x;
   Finest finest;
 
   SEPTA_HD double operator()(Cell cell) const {
     const double relaxation = first.relaxation[cell];
     const double rhs = first.rhs[cell];
-    const double found =
-        x[cell] + relaxation * (rhs - rows.product([&](Index at) { return x[at]; }, cell));
+    const double found = x(cell) + relaxation * (rhs - rows.product(x, cell));
     return IsFinest ? finest.answer(cell, !(relaxation > 0), rhs, found) : found;
   }
 };
@@ -145,10 +149,21 @@ void correct(const Level* level, double* rhs) {
 template <class B>
 void smooth_coarse(const Level& level) {
   with_count<0, 2, 4, 8, 14, 26>(level, [&]<class Rows>(Rows rows) {
-    const SecondStep<Rows, false> second{rows, {level.relaxation, level.rhs}, level.work, {}};
+    const SecondStep<Rows, InWork, false> second{
+        rows, {level.relaxation, level.rhs}, {level.work}, {}};
     overlap_halos<B>(
         level.domain, {{level.work}}, nullptr,
         [&](const Range& cells, double* /*sum*/) { store_step(B{}, cells, second, level.rhs); });
+  });
+}
+
+/// `start` reads the neighbours in the field `wide`.
+template <class B, class Start>
+void smooth_finest(const Level& level, const Finest& finest, Start start, double* wide, double* r,
+                   double* z, double* dot) {
+  with_count<0, 2, 4, 6, 8, 18>(level, [&]<class Rows>(Rows rows) {
+    const SecondStep<Rows, Start, true> second{rows, {level.relaxation, r}, start, finest};
+    store_product(B{}, level.domain, second, z, r, dot, wide);
   });
 }
 
@@ -164,6 +179,9 @@ void PointCycle<B>::prepare_smoothing(const Level& level) {
 template <class B>
 void PointCycle<B>::apply(std::span<const Level> levels, const Finest& finest, double* r, double* z,
                           double* dot) {
+  const Level& top = levels.front();
+  if (levels.size() == 1)
+    return smooth_finest<B>(top, finest, FirstStep{top.relaxation, r}, r, r, z, dot);
   const auto rhs_of = [&](std::size_t n) { return n == 0 ? r : levels[n].rhs; };
   const std::size_t coarsest = levels.size() - 1;
   for (std::size_t n = 0; n < coarsest; n += levels[n].span) descend<B>(&levels[n], rhs_of(n));
@@ -172,11 +190,7 @@ void PointCycle<B>::apply(std::span<const Level> levels, const Finest& finest, d
     if (levels[n].smooths) smooth_coarse<B>(levels[n]);
     if (levels[n - 1].span > 0) correct<B>(&levels[n - 1], rhs_of(n - 1));
   }
-  const Level& top = levels.front();
-  with_count<0, 2, 4, 6, 8, 18>(top, [&]<class Rows>(Rows rows) {
-    const SecondStep<Rows, true> second{rows, {top.relaxation, r}, top.work, finest};
-    store_product(B{}, top.domain, second, z, r, dot, top.work);
-  });
+  smooth_finest<B>(top, finest, InWork{top.work}, top.work, r, z, dot);
 }
 
 template void PointCycle<CompiledBackend>::prepare_smoothing(const Level&);

@@ -62,15 +62,28 @@ struct Transfer {
     return bits;
   }
 
-  SEPTA_HD static void store(double* x, bool exists, double value) {
-    if (exists) *x = value;
+  SEPTA_HD static bool exists(unsigned corner, unsigned drops) { return (corner & ~drops) == 0; }
+  SEPTA_HD static void store(double* x, bool is_cell, double value) {
+    if (is_cell) *x = value;
   }
 
-  /// Pᵀ residual, on level N.
+  /// The bits of those that drop the cell below.
+  SEPTA_HD unsigned dropped_below(Cell coarse) const {
+    return dropped({coarse.i - 1, coarse.j - 1, coarse.k - 1});
+  }
+  /// Joined transfers skip what has no weight, which on a stretched grid is most. Single ones
+  /// read it all, and so vectorise.
+  template <class T>
+  SEPTA_HD static T read_if(bool counts, const T* value) {
+    return span == 1 || counts ? *value : T{};
+  }
+
+  /// Pᵀ residual, on level N; or 0 unless it `counts`.
   template <int N>
-  SEPTA_HD double restricted(const double* residual, Places at) const {
+  SEPTA_HD double restricted(const double* residual, Places at, unsigned drops_below,
+                             unsigned drops_above, bool counts = true) const {
     if constexpr (N == 0) {
-      return residual[at[0]];
+      return read_if(counts, residual + at[0]);
     } else {
       constexpr int along = axis(N - 1);
       Places below = at;
@@ -80,26 +93,34 @@ struct Transfer {
         below[n] -= levels[n].step(along);
         above[n] += levels[n].step(along);
       }
+      const auto finer = [&](Places from, bool is_there) {
+        return restricted<N - 1>(residual, from, drops_below, drops_above, is_there);
+      };
       const Weights* own = weights[N - 1] + at[N];
-      return restricted<N - 1>(residual, at) +
-             own[-levels[N].step(along)].high * restricted<N - 1>(residual, below) +
-             own->low * restricted<N - 1>(residual, above);
+      const bool has_below = counts && (drops_below & bit(N - 1)) != 0;
+      const bool has_above = counts && (drops_above & bit(N - 1)) != 0;
+      return finer(at, counts) +
+             read_if(has_below, &own[-levels[N].step(along)].high) * finer(below, has_below) +
+             read_if(has_above, &own->low) * finer(above, has_above);
     }
   }
 
-  /// P correction, at each corner.
-  SEPTA_HD std::array<double, corners> interpolated(const double* correction, Places at) const {
+  /// P correction, at each corner that exists.
+  SEPTA_HD std::array<double, corners> interpolated(const double* correction, Places at,
+                                                    unsigned drops) const {
     std::array<double, corners> values{};
     SEPTA_UNROLL
     for (unsigned corner = 0; corner < corners; ++corner)
-      values[corner] = correction[at[span] + offset(span, corner)];
+      values[corner] = read_if(exists(corner, drops), correction + at[span] + offset(span, corner));
     SEPTA_UNROLL
     for (int n = span - 1; n >= 0; --n) {
       SEPTA_UNROLL
       for (unsigned low = 0; low < corners; ++low) {
         if ((low & bit(n)) != 0) continue;
-        const Weights& shares = weights[n][at[n + 1] + offset(n + 1, low)];
-        values[low + bit(n)] = shares.low * values[low] + shares.high * values[low + bit(n)];
+        const unsigned high = low + bit(n);
+        const Weights* own = weights[n] + at[n + 1] + offset(n + 1, low);
+        values[high] = read_if(exists(high, drops), &own->low) * values[low] +
+                       read_if(exists(high, drops), &own->high) * values[high];
       }
     }
     return values;
@@ -114,7 +135,7 @@ struct EvenTransfer : Transfer<0> {
     return {levels[0].cell(2 * coarse.i, coarse.j, coarse.k), coarse};
   }
   /// Past the end of an odd row lies the halo, which must stay zero.
-  static void store(double* x, bool exists, double value) { *x = exists ? value : 0; }
+  static void store(double* x, bool is_cell, double value) { *x = is_cell ? value : 0; }
 };
 
 /// rhs = Pᵀ residual. Needs the residual's halo.
@@ -122,7 +143,8 @@ template <class B, class Transfer>
 void restrict_to(B backend, const Transfer& transfer, const Range& coarse_cells,
                  const double* residual, double* rhs) {
   for_each_cell(backend, "restrict", coarse_cells, [=] SEPTA_HD(Cell cell) {
-    rhs[cell] = transfer.template restricted<Transfer::span>(residual, transfer.places(cell));
+    rhs[cell] = transfer.template restricted<Transfer::span>(
+        residual, transfer.places(cell), transfer.dropped_below(cell), transfer.dropped(cell));
   });
 }
 
@@ -132,14 +154,16 @@ void interpolate(B backend, const Transfer& transfer, const Range& coarse_cells,
                  const double* correction, Base base, double* x) {
   for_each_cell(backend, "interpolate", coarse_cells, [=] SEPTA_HD(Cell cell) {
     const auto at = transfer.places(cell);
-    const unsigned dropped = transfer.dropped(cell);
-    auto values = transfer.interpolated(correction, at);
+    const unsigned drops = transfer.dropped(cell);
+    auto values = transfer.interpolated(correction, at, drops);
     SEPTA_UNROLL
     for (unsigned corner = 0; corner < Transfer::corners; ++corner)
-      values[corner] += base(at[0] + transfer.offset(0, corner));
+      values[corner] += base(at[0] + (Transfer::span == 1 || Transfer::exists(corner, drops)
+                                          ? transfer.offset(0, corner)
+                                          : 0));
     SEPTA_UNROLL
     for (unsigned corner = 0; corner < Transfer::corners; ++corner)
-      Transfer::store(x + at[0] + transfer.offset(0, corner), (corner & ~dropped) == 0,
+      Transfer::store(x + at[0] + transfer.offset(0, corner), Transfer::exists(corner, drops),
                       values[corner]);
   });
 }

@@ -5,7 +5,7 @@ grid:
   stretch: {x: {sinh: 3}, y: {sinh: 3}, z: {ratio: 1.2}}
 scalars:
   T:
-    conductivity: "z < 0.2 ? 5 : 1"
+    conductivity: 1 + 4*z
     source: 1 + x*y
     boundaries: {xmin: {value: 0}, zmax: {value: 1}}
 solver: {preconditioner: multigrid, tolerance: 1e-3}

@@ -130,6 +130,21 @@ TEST_CASE_TEMPLATE("steps allocate nothing, and memory is as estimated", B, SEPT
   }
 }
 
+TEST_CASE_TEMPLATE("a steady solve borrows the conductances, and gives them back", B,
+                   SEPTA_BACKENDS) {
+  const std::size_t before = B::memory_use().peak = B::memory_use().current;
+  Run<B> run(R"(
+grid: {cells: [30, 31, 29], size: [1, 1, 1], periodic: [y]}
+scalars:
+  T: {conductivity: "x < 0.5 ? 1 : 3", boundaries: {xmin: {value: 0}, xmax: {value: 1}}})");
+  run.simulation->solve_steady();
+  CHECK(estimate_memory(run.problem) ==
+        Approx(static_cast<double>(B::memory_use().peak - before)).epsilon(0.1));
+  // Two layers in series.
+  const auto fluxes = run.simulation->diagnostics().boundary_flux.front().second;
+  CHECK(std::abs(fluxes.front().second) == Approx(1 / (0.5 / 1 + 0.5 / 3)).epsilon(1e-6));
+}
+
 TEST_CASE_TEMPLATE("the back end agrees with the CPU on a rough problem", B, SEPTA_BACKENDS) {
   const std::string text = R"(
 grid: {cells: [23, 17, 13], size: [2, 1, 1], stretch: {z: {tanh: 1.2}}, active: noise(1) < 0.8}
