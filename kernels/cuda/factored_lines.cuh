@@ -41,55 +41,55 @@ struct FactoredTiles {
   const LineFactor* factors;
   int length = range.box.extent(Axis);
   int segments = power_of_two_above(ceil_div(length, factored_rows));
-  int log_segments = std::countr_zero(static_cast<unsigned>(segments));
   int lines = block_size / segments;
   Divisor per_plane{static_cast<unsigned>(ceil_div(range.box.extent(across), lines))};
 
   int blocks() const { return static_cast<int>(per_plane.value) * range.box.extent(outer); }
 
-  /// A thread reads and writes every `step`th row of one line. Along x, that is not its segment.
-  struct Comb {
-    int line;
-    int first;
-    int step;
-  };
-  __device__ Comb segment() const {
-    return {static_cast<int>(threadIdx.x), static_cast<int>(threadIdx.y) * factored_rows, 1};
+  /// The first cell of one of this block's lines. Past the range's end, that of the last line.
+  __device__ Cell start(int line) const {
+    const Cell corner =
+        range.shifted(range.cell(range.box.begin), outer, per_plane.quotient(blockIdx.x));
+    return range.shifted(corner, across, first_line() + min(line, own_lines() - 1));
   }
-  __device__ Comb comb() const {
-    const int thread = thread_in_block();
-    return Axis == 0 ? Comb{thread >> log_segments, thread & (segments - 1), segments} : segment();
+  __device__ int first_line() const {
+    return (blockIdx.x - per_plane.quotient(blockIdx.x) * per_plane.value) * lines;
   }
+  __device__ int own_lines() const { return min(range.box.extent(across) - first_line(), lines); }
 
-  /// Calls visit(n, cell, exists) for those rows. Past the range's end, the cell is the last one.
+  /// Calls visit(n, cell, exists) for this thread's segment. Past the line's end, the cell is the
+  /// last.
   template <class Visit>
-  __device__ void visit(Visit visit) const {
-    const Comb own = comb();
-    const unsigned plane = per_plane.quotient(blockIdx.x);
-    const int line = (blockIdx.x - plane * per_plane.value) * lines + own.line;
-    const int last_line = range.box.extent(across) - 1;
-    const Cell start = range.shifted(range.shifted(range.cell(range.box.begin), outer, plane),
-                                     across, min(line, last_line));
+  __device__ void visit_segment(Visit visit) const {
+    const Cell first = start(threadIdx.x);
+    const bool exists = threadIdx.x < own_lines();
 #pragma unroll
     for (int n = 0; n < factored_rows; ++n) {
-      const int row = own.first + n * own.step;
-      visit(n, range.shifted(start, Axis, min(row, length - 1)), line <= last_line && row < length);
+      const int row = threadIdx.y * factored_rows + n;
+      visit(n, range.shifted(first, Axis, min(row, length - 1)), exists && row < length);
     }
   }
 
-  __device__ void trade(double (&values)[factored_rows], Comb from, Comb to) const {
-    extern __shared__ double shared_memory[];
-    const auto slot = [&](Comb comb, int n) -> double& {
-      return shared_memory[comb.line * (segments * factored_rows + 1) + comb.first + n * comb.step];
-    };
-#pragma unroll
-    for (int n = 0; n < factored_rows; ++n) slot(from, n) = values[n];
-    __syncthreads();
-#pragma unroll
-    for (int n = 0; n < factored_rows; ++n) values[n] = slot(to, n);
-  }
+  /// Lines along x pass through shared memory, since their segments would not coalesce.
   int shared_bytes() const {
     return Axis == 0 ? (block_size * factored_rows + lines) * static_cast<int>(sizeof(double)) : 0;
+  }
+  __device__ double& slot(int line, int row) const {
+    extern __shared__ double shared_memory[];
+    return shared_memory[line * (segments * factored_rows + 1) + row];
+  }
+  /// Calls visit(cell, slot) for this thread's share of them.
+  template <class Visit>
+  __device__ void visit_slots(Visit visit) const {
+    constexpr int lanes = 16;
+    const int lane = thread_in_block() % lanes;
+#pragma unroll 1
+    for (int line = thread_in_block() / lanes; line < own_lines(); line += block_size / lanes) {
+      const Cell first = start(line);
+#pragma unroll 8
+      for (int row = lane; row < length; row += lanes)
+        visit(range.shifted(first, 0, row), slot(line, row));
+    }
   }
 };
 
@@ -121,28 +121,35 @@ __device__ void run_recurrence(const LineFactor* own, double (&values)[factored_
 struct NoMeasure {};
 
 template <int Axis, class Rows, class Measure>
-__global__ void __launch_bounds__(block_size, std::is_same_v<Measure, NoMeasure> ? 3 : 2)
+__global__ void __launch_bounds__(block_size, 2)
     solve_factored_tiles(const __grid_constant__ FactoredTiles<Axis> tiles,
                          const __grid_constant__ Rows rows, const StoreIncrement store,
                          const __grid_constant__ Measure measure, double* partial) {
   constexpr bool measures = !std::is_same_v<Measure, NoMeasure>;
   await_earlier_kernels();
   double values[factored_rows];
-  [[maybe_unused]] double base[factored_rows];
-  tiles.visit([&](int n, Cell cell, bool) { values[n] = rows(cell).rhs; });
-  if constexpr (measures) tiles.visit([&](int n, Cell cell, bool) { base[n] = store.base[cell]; });
-  if constexpr (Axis == 0) tiles.trade(values, tiles.comb(), tiles.segment());
+  const auto own_slot = [&](int n) -> double& {
+    return tiles.slot(threadIdx.x, threadIdx.y * factored_rows + n);
+  };
+  if constexpr (Axis == 0) {
+    tiles.visit_slots([&](Cell cell, double& slot) { slot = rows(cell).rhs; });
+    __syncthreads();
+    tiles.visit_segment([&](int n, Cell, bool exists) { values[n] = exists ? own_slot(n) : 0; });
+  } else {
+    tiles.visit_segment([&](int n, Cell cell, bool) { values[n] = rows(cell).rhs; });
+  }
   const LineFactor* own = tiles.factors + threadIdx.y * factored_rows;
 #pragma unroll
   for (int n = 0; n < factored_rows; ++n) values[n] *= __ldg(&own[n].scale);
   run_recurrence<true>(own, values);
   run_recurrence<false>(own, values);
-  if constexpr (Axis == 0) tiles.trade(values, tiles.segment(), tiles.comb());
 
   if constexpr (measures) {
+    double base[factored_rows];
+    tiles.visit_segment([&](int n, Cell cell, bool) { base[n] = store.base[cell]; });
     using Result = decltype(measure(Cell{}, 0.0, 0.0));
     Result result;
-    tiles.visit([&](int n, Cell cell, bool exists) {
+    tiles.visit_segment([&](int n, Cell cell, bool exists) {
       if (!exists) return;
       const double sum = store.output[cell] = base[n] + values[n];
       result.include(measure(cell, base[n], sum));
@@ -151,8 +158,13 @@ __global__ void __launch_bounds__(block_size, std::is_same_v<Measure, NoMeasure>
     if (thread_in_block() != 0) return;
 #pragma unroll
     for (int v = 0; v < Result::count; ++v) partial[v * gridDim.x + blockIdx.x] = result.values[v];
+  } else if constexpr (Axis == 0) {
+#pragma unroll
+    for (int n = 0; n < factored_rows; ++n) own_slot(n) = values[n];
+    __syncthreads();
+    tiles.visit_slots([&](Cell cell, double slot) { store.output[cell] = slot; });
   } else {
-    tiles.visit([&](int n, Cell cell, bool exists) {
+    tiles.visit_segment([&](int n, Cell cell, bool exists) {
       if (exists) store.output[cell] = values[n];
     });
   }
@@ -168,7 +180,7 @@ void solve_factored_lines(const char* name, const Range& range, const LineFactor
          {nullptr, x}, {}, nullptr);
 }
 
-/// Adds the solution to a base, and gives the total of measure(cell, base, sum).
+/// Along y or z. Adds the solution to a base, and gives the total of measure(cell, base, sum).
 template <int Axis, class Rows, class Measure>
 auto add_factored_lines(const char* name, const Range& range, const LineFactor* factors, Rows rows,
                         StoreIncrement store, Measure measure) {

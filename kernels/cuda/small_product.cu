@@ -7,9 +7,11 @@ namespace {
 
 constexpr int tile_rows = 4;
 constexpr int depth_slices = block_size / warp_size;
+constexpr int slice_depth = 16;
 
-/// A block takes 32 columns of a few rows. Its warps share the depth, so that each has few loads.
-__global__ void __launch_bounds__(block_size)
+/// A block takes 32 columns of a few rows. Its warps share the depth, so that each can have
+/// all its loads in flight at once.
+__global__ void __launch_bounds__(block_size, 2)
     multiply_small(SmallProduct shape, const double* a, const double* b, double* c) {
   __shared__ double shares[depth_slices][tile_rows][warp_size];
   const int across = (shape.columns + warp_size - 1) / warp_size;
@@ -21,12 +23,24 @@ __global__ void __launch_bounds__(block_size)
   await_earlier_kernels();
 
   double sums[tile_rows] = {};
-#pragma unroll 8
-  for (int k = threadIdx.y; k < shape.depth; k += depth_slices) {
-    const double factor = b[k * shape.columns];
+  for (int first = threadIdx.y * slice_depth; first < shape.depth;
+       first += depth_slices * slice_depth) {
+    const auto within = [&](int k) { return min(first + k, shape.depth - 1); };
+    double right[slice_depth];
+    double left[tile_rows];  // lane k holds entry k of each row
 #pragma unroll
-    for (int n = 0; n < tile_rows; ++n)
-      sums[n] += a[min(first_row + n, shape.rows - 1) * shape.depth + k] * factor;
+    for (int k = 0; k < slice_depth; ++k) right[k] = b[within(k) * shape.columns];
+    const int own = threadIdx.x % slice_depth;
+#pragma unroll
+    for (int n = 0; n < tile_rows; ++n) {
+      const double entry = a[min(first_row + n, shape.rows - 1) * shape.depth + within(own)];
+      left[n] = first + own < shape.depth ? entry : 0;
+    }
+#pragma unroll
+    for (int k = 0; k < slice_depth; ++k) {
+#pragma unroll
+      for (int n = 0; n < tile_rows; ++n) sums[n] += __shfl_sync(all_lanes, left[n], k) * right[k];
+    }
   }
 #pragma unroll
   for (int n = 0; n < tile_rows; ++n) shares[threadIdx.y][n][threadIdx.x] = sums[n];

@@ -34,7 +34,8 @@ class StagedFlow : public virtual Observable {
   virtual VelocityView open_stage(const Step& step, int stage, const ImplicitAxes& implicit) = 0;
   virtual void close_stage(const Step& /*step*/, int /*stage*/, const ImplicitAxes& /*implicit*/,
                            Buoyancy /*buoyancy*/) {}
-  /// Makes the last stage the present, and queues the sums that finish_step() reads.
+  /// Makes the last stage the present, and queues the sums that finish_step() reads. Other work
+  /// may read velocity() as soon as this returns, without following those sums.
   virtual void close_step(const Step& step) = 0;
   /// Returns the step's largest change, over the largest speed so far.
   virtual double finish_step(const Step& step) = 0;

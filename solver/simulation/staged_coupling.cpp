@@ -25,6 +25,13 @@ std::unique_ptr<StagedFlow> make_staged_flow(Mesh<B>& mesh, const Problem& probl
   return make_navier_stokes(mesh, problem);
 }
 
+/// To ten bits, so that steps often repeat their length, and a GPU's graphs their arguments.
+double rounded_down(double step) {
+  int exponent = 0;
+  const double fraction = std::frexp(step, &exponent);
+  return std::ldexp(std::floor(1024 * fraction + 1e-6), exponent - 10);
+}
+
 std::vector<int> all_scalars(const Problem& problem) {
   std::vector<int> numbers(problem.scalars.size());
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -40,6 +47,8 @@ StagedCoupling<B>::StagedCoupling(Mesh<B>& mesh, const Problem& problem)
       settings_(problem.time.value_or(TimeSettings{.end = 1e100})),
       fluid_(make_staged_flow(mesh, problem)),
       data_varies_(Forcing(data_of(problem)).varies()),
+      flow_reads_halos_(!mesh.is_plain() || mesh.domain().is_split() ||
+                        std::ranges::count(mesh.domain().periodic, true) > 0),
       variables_(pressure_variable(problem)),
       face_values_(mesh, problem, all_scalars(problem), variables_) {
   std::vector<Buffer<B>> initial;
@@ -310,7 +319,7 @@ StepLimits StagedCoupling<B>::limits(const Step& ahead) {
   }
   const double longest = takes_nine_stages_ ? nine_stage_step(ahead, ahead.length)
                                             : three_stage_step(ahead, ahead.length);
-  return {.longest = longest < ahead.length * (1 - 1e-12) ? longest : HUGE_VAL};
+  return {.longest = longest < ahead.length * (1 - 1e-12) ? rounded_down(longest) : HUGE_VAL};
 }
 
 template <class B>
@@ -324,18 +333,24 @@ StepError StagedCoupling<B>::take_stage(const Step& step, int stage) {
       stand();
       return StepError::failed(scalar.scalar().name + " changes too fast near " + place);
     }
-  for (const ScalarStageRule& rule : rules) {
-    const VelocityBlend blend{rule.blend == 1 ? u : fluid_->velocity(), u, rule.blend};
-    for (std::size_t n = 0; n < scalars_.size(); ++n)
-      scalars_[n].advance(step, rule, implicit_[n + 1], blend, values(rule.input));
-  }
-  for (StagedScalar<B>& scalar : scalars_)
-    if (takes_nine_stages_ && stage == 1 && scalar.has_buoyancy()) scalar.predict_end();
-  const int count = static_cast<int>(scalars_.size());
-  side_by_side(B{}, count + 1, [&](int n) {
-    n < count ? scalars_[n].solve_lines(step)
-              : fluid_->close_stage(step, stage, implicit_[0], buoyancy(stage));
-  });
+  const auto advance_scalars = [&] {
+    for (const ScalarStageRule& rule : rules) {
+      const VelocityBlend blend{rule.blend == 1 ? u : fluid_->velocity(), u, rule.blend};
+      for (std::size_t n = 0; n < scalars_.size(); ++n)
+        scalars_[n].advance(step, rule, implicit_[n + 1], blend, values(rule.input));
+    }
+    for (StagedScalar<B>& scalar : scalars_)
+      if (takes_nine_stages_ && stage == 1 && scalar.has_buoyancy()) scalar.predict_end();
+  };
+  const bool flow_waits = takes_nine_stages_ || flow_reads_halos_;
+  if (flow_waits) advance_scalars();
+  const auto finish_scalars = [&] {
+    if (!flow_waits) advance_scalars();
+    side_by_side(B{}, static_cast<int>(scalars_.size()),
+                 [&](int n) { scalars_[n].solve_lines(step); });
+  };
+  side_by_side(B{}, {finish_scalars,
+                     [&] { fluid_->close_stage(step, stage, implicit_[0], buoyancy(stage)); }});
   return {};
 }
 
@@ -358,12 +373,10 @@ double StagedCoupling<B>::accept(const Step& step) {
   const auto close_scalars = [&] {
     for (StagedScalar<B>& scalar : scalars_) scalar.swap_states();
     show(1, 0, data_time_ = step.at(1));
-    for (StagedScalar<B>& scalar : scalars_) scalar.close_step();
+    for (StagedScalar<B>& scalar : scalars_) scalar.close_step(fluid_->velocity());
   };
   as_batch(B{}, mesh_.domain(), [&] {
     side_by_side(B{}, {[&] { fluid_->close_step(step); }, close_scalars});
-    for (StagedScalar<B>& scalar : scalars_)
-      if (!is_nonlinear_) scalar.prepare_report(fluid_->velocity());
   });
   double change = fluid_->finish_step(step);
   watch_for_blow_up(step);

@@ -51,6 +51,7 @@ class StagedCoupling final : public Model {
   std::unique_ptr<StagedFlow> fluid_;
   bool data_varies_;
   bool is_nonlinear_ = false;
+  bool flow_reads_halos_;  ///< of the scalars, for their buoyancy
   bool may_take_nine_stages_ = false;
   bool takes_nine_stages_ = false;  ///< in the step ahead
   Variables variables_;

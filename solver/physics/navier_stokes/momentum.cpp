@@ -131,7 +131,7 @@ void Momentum<B>::add_buoyancy(const MomentumStage& stage, int a, CellView<const
   FaceView<double> next = stage.next[a];
   // The mean that central advection carries, so buoyancy's work equals the loss of potential
   // energy.
-  for_each_cell(B{}, "buoyancy", mesh_.domain(), [=] SEPTA_HD(Cell node) {
+  for_each_cell(B{}, "buoyancy", free_nodes(a), [=] SEPTA_HD(Cell node) {
     const double excess = 0.5 * (scalar[node] + scalar[node - stride]) - reference;
     next[node] += factor * excess;
   });

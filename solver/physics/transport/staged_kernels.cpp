@@ -23,9 +23,6 @@ void advance_explicitly(B backend, const Range& cells, const StagedView& view,
   for_each_cell(backend, "transport", cells, [=] SEPTA_HD(Cell cell) {
     constexpr bool is_masked = Kind == Cells::masked;
     double gain = 0;
-    if (supply != nullptr)
-      gain = Kind == Cells::uniform ? supply[cell] * view.inverse_storage[cell] : supply[cell];
-    if (is_masked && view.leak != nullptr) gain -= view.leak[cell] * at_walls[cell];
     SEPTA_UNROLL
     for (int axis = 0; axis < Dimensions; ++axis) {
       const FiveValues line = five_values([&](Index at) { return values[at]; }, cell,
@@ -33,6 +30,9 @@ void advance_explicitly(B backend, const Range& cells, const StagedView& view,
       gain += view.conducted_in<Kind>(line, cell, axis) +
               carried_in<IsLimited, Kind>(view, u, line, cell, axis);
     }
+    if (supply != nullptr)
+      gain += Kind == Cells::uniform ? supply[cell] * view.inverse_storage[cell] : supply[cell];
+    if (is_masked && view.leak != nullptr) gain -= view.leak[cell] * at_walls[cell];
     const double rate = Kind == Cells::uniform ? gain : gain * view.inverse_storage[cell];
     next[cell] = keep * start[cell] + (is_masked ? weight * view.kept(cell) : weight) *
                                           (values[cell] - start[cell] + step * rate);

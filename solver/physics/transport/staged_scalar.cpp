@@ -391,14 +391,14 @@ bool StagedScalar<B>::limit_cross_terms() {
 }
 
 template <class B>
-void StagedScalar<B>::close_step() {
+void StagedScalar<B>::close_step(const VelocityView& u) {
   if (!gained_.empty()) kernels_.invert_storage(inverse_storage_.data());
-  side_by_side(B{}, {[&] { stand(); }, [&] { change_ = kernels_.measure(values(1), values(0)); }});
-}
-
-template <class B>
-void StagedScalar<B>::prepare_report(const VelocityView& u) {
-  to_report_ = boundary_flows(values(0), {u});
+  side_by_side(B{}, {[&] { stand(); }, [&] { change_ = kernels_.measure(values(1), values(0)); },
+                     [&] {
+                       // Cross terms would read the halo, and wait.
+                       if (!diffusion_.view().has_cross_terms())
+                         to_report_ = boundary_flows(values(0), {u});
+                     }});
 }
 
 template <class B>

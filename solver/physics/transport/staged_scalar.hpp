@@ -69,10 +69,9 @@ class StagedScalar {
   bool limit_cross_terms();
   /// Makes the last stage the present, and leaves the earlier values in copy 1.
   void swap_states() { std::swap(copies_[0], copies_[1]); }
-  /// With the operator at both of those. Queues the sums that finish_step() reads.
-  void close_step();
-  /// Queues those of a report too, so that it needs no wait of its own.
-  void prepare_report(const VelocityView& u);
+  /// With the operator at both of those. Queues the sums that finish_step() reads, and those of a
+  /// report, which then needs no wait of its own.
+  void close_step(const VelocityView& u);
   /// Throws NumericalError if the values are no longer finite.
   void finish_step(const Step& step);
 

@@ -74,23 +74,27 @@ struct StagedView {
   }
 };
 
+/// The first for a flow along the axis, else the second. Both compilers would turn ?: into
+/// branches, which keep a GPU from issuing its loads together and a CPU from vectorising.
+SEPTA_HD inline double upwind(double velocity, double rising, double falling) {
+#ifdef __CUDA_ARCH__
+  double chosen;
+  asm("{.reg .pred p; setp.gt.f64 p, %3, 0.0; selp.f64 %0, %1, %2, p;}"
+      : "=d"(chosen)
+      : "d"(rising), "d"(falling), "d"(velocity));
+  return chosen;
+#else
+  const double rises = 0.5 + std::copysign(0.5, velocity);
+  return rises * rising + (1 - rises) * falling;
+#endif
+}
+
 /// The step from a cell's value to its downstream face: the `smooth` one, but never larger than the
 /// difference on either side, and zero at an extreme (Koren, 1993).
 SEPTA_HD inline double limited_step(double upstream, double downstream, double smooth) {
   const auto least = [](double a, double b) { return std::fabs(a) < std::fabs(b) ? a : b; };
   const double step = least(smooth, least(upstream, downstream));
-  return upstream * downstream > 0 ? step : 0;
-}
-
-/// The first for a flow along the axis, else the second.
-SEPTA_HD inline double upwind(double velocity, const double& rising, const double& falling) {
-#ifdef __CUDA_ARCH__
-  return velocity > 0 ? rising : falling;
-#else
-  // g++ turns a run of ?: on one condition into branches, which do not vectorise.
-  const double rises = 0.5 + std::copysign(0.5, velocity);
-  return rises * rising + (1 - rises) * falling;
-#endif
+  return step * static_cast<double>(upstream * downstream > 0);
 }
 
 /// The velocity through a cell's low or high face, times what it carries beyond the cell's own
