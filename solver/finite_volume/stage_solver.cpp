@@ -153,11 +153,14 @@ NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
     settings.tolerance = std::max(settings.tolerance, std::min(step.tolerance, 1e-5));
     settings.starts_close = step.estimates && !system_[0].diffusion().storage().melts();
   }
-  if (!is_nonlinear && rate > 0 && step.estimates && system_[0].diffusion().equation().stores() &&
-      (system_[0].scalar() != nullptr || tolerance_ == problem_.solver.tolerance))
-    settings.tolerance =
-        std::max(settings.tolerance, step.solve_tolerance(problem_.solver.tolerance) *
-                                         (std::getenv("TOL") ? std::atof(std::getenv("TOL")) : 1));
+  // Reactions may make a trace of one scalar from another, and a flow must not leak what it
+  // carries.
+  const ScalarEquation<B>& first = system_[0];
+  if (!is_nonlinear && rate > 0 && step.estimates && system_.size() == 1 &&
+      first.reactions().empty() &&
+      (first.scalar() != nullptr || tolerance_ == problem_.solver.tolerance))
+    settings.sufficient = step.solve_tolerance(problem_.solver.tolerance) *
+                          (std::getenv("TOL") ? std::atof(std::getenv("TOL")) : 1);
   if (rate == 0 && (is_nonlinear || !system_.is_elliptic()))
     settings.settled_change = std::max(problem_.solver.tolerance, step.accuracy);
   if (rate == 0 && !system_.is_elliptic())
@@ -179,6 +182,7 @@ NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
   const double contrast = contrast_ > allowed && rate > 0 ? contrast_at(rate) : contrast_;
   if (contrast <= allowed) return settings;
   if (!is_nonlinear) settings.settled_change = 100 * problem_.solver.tolerance;
+  settings.sufficient = 0;
   settings.tolerance = std::min(settings.tolerance, tolerance_);
   settings.refined_tolerance = settings.tolerance * allowed / contrast;
   return settings;
@@ -216,7 +220,7 @@ bool StageSolver<B>::converge(NewtonSettings settings, const std::vector<FieldRa
       if (!(left > 0 && left < HUGE_VAL)) return left * 0;
       settings.least_scale = std::max(settings.least_scale, left);
       // Any rougher, and the lagged terms would show which preconditioner or split was used.
-      const double close = std::max(100 * problem_.solver.tolerance, 1e3 * settings.tolerance);
+      const double close = std::max(100 * problem_.solver.tolerance, 1e3 * settings.sufficient);
       const double rough = is_steady
                                ? rough_tolerance
                                : std::fmin(rough_tolerance, close * settings.least_scale / left);

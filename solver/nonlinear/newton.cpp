@@ -35,7 +35,11 @@ class Goal {
       : settings_(settings),
         is_nonlinear_(linearity == Linearity::nonlinear),
         first_(std::max(first.norm, settings.least_scale)),
-        scale_(std::max(first_, first.accumulation)) {}
+        scale_(std::max(first_, first.accumulation)),
+        tolerance_(
+            first.accumulation > 0
+                ? std::max(settings.tolerance, settings.sufficient * first.accumulation / scale_)
+                : settings.tolerance) {}
 
   bool is_damped() const { return settings_.damped_iterations > 0; }
   bool refines() const { return settings_.settled_change > 0 && !is_damped(); }
@@ -57,14 +61,14 @@ class Goal {
     if (!std::isfinite(residual.norm)) return false;
     if (change <= negligible_change) return true;
     if (refines()) return iteration > 1 && change <= settings_.settled_change;
-    times_met_ = relative_ <= settings_.tolerance ? times_met_ + 1 : 0;
+    times_met_ = relative_ <= tolerance_ ? times_met_ + 1 : 0;
     // Cells that hardly conduct do not show in the residual, so the corrections must be small too.
     return times_met_ > (is_damped() && iteration > 0 && change > 1e-4 ? 3 : 0);
   }
 
   /// The forcing term: no more than the goal asks, or than the linearisation is worth.
   double forcing(int iteration) const {
-    const double asked = settings_.tolerance / relative_;
+    const double asked = tolerance_ / relative_;
     if (is_damped()) return std::clamp(std::max(0.3 * asked, relative_), 1e-5, 0.01);
     if (is_refining(iteration))
       return std::clamp(settings_.refined_tolerance / relative_, 1e-10, 1e-3);
@@ -78,6 +82,7 @@ class Goal {
   bool is_nonlinear_;
   double first_;
   double scale_;
+  double tolerance_;
   double relative_ = 0;
   int times_met_ = 0;
 };

@@ -29,6 +29,7 @@ class NonlinearSystem {
 
 struct NewtonSettings {
   double tolerance = 1e-8;  ///< on the residual, relative to the first one
+  double sufficient = 0;    ///< or, for a linear system, relative to its accumulation
   double least_scale = 0;   ///< an earlier residual of the same system, which counts as the first
   /// A small residual can hide a large error. If this is set, the iteration goes on until a
   /// correction is smaller, each aiming at `refined_tolerance`: iterative refinement.

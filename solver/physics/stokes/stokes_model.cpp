@@ -237,7 +237,7 @@ double stokes_fields(const Problem& problem) {
   // A viscosity that varies may prove mild, and need neither Darcy's matrix nor stiff bodies.
   if (masked || !is_uniform)
     fields += 1 + multigrid_fields(problem.grid.cells(), dimensions, dimensions);
-  return fields + (is_uniform ? 0 : 1.5 * dimensions);
+  return fields + (is_uniform ? 0 : 2.5 * dimensions);
 }
 
 #define SEPTA_STOKES_FLOW(B)                                                           \

@@ -115,6 +115,7 @@ double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double*
   if (scale > 0) enough = std::max(round_off, goal.gain * left.norm);
   int iterations = 0;
   int cycles = 0;
+  double margin = 0.8;  // SYMMLQ's norm may be a little below the weighted one
   std::vector<ResidualSample> history{{0, left.norm / rhs_norm}};  // below 1 after a good guess
   for (int stalls = 0; !(left.norm <= target());) {
     if (iterations >= settings_.max_iterations || stalls == 3 || !std::isfinite(left.norm))
@@ -129,11 +130,11 @@ double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double*
     // The flow that sets the aim shows only as the iteration goes on.
     const int limit = settings_.max_iterations - iterations;
     double aim = scale > 0 ? allowed() : 1e-3 * before;
-    int spent = symmlq_.improve(*this, *preconditioner_, residual(), state, aim, limit);
-    for (measure_flow(); allowed() < aim && allowed() < symmlq_.residual(); measure_flow()) {
+    int spent = symmlq_.improve(*this, *preconditioner_, residual(), state, margin * aim, limit);
+    for (measure_flow(); symmlq_.residual() <= aim && symmlq_.residual() > allowed();
+         measure_flow()) {
       aim = allowed();
-      spent = symmlq_.go_on(*this, *preconditioner_, residual(), state, 0.9 * aim);
-      if (symmlq_.residual() > aim) break;
+      spent = symmlq_.go_on(*this, *preconditioner_, residual(), state, margin * aim);
     }
     iterations += spent;
     cycles += spent + 1;
@@ -143,6 +144,7 @@ double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double*
     // In a stiff body the rounding of the velocity alone can exceed the tolerance.
     if (symmlq_.residual() <= allowed() && left.norm <= allowed() + left.rounding) break;
     stalls = left.norm < 0.9 * before ? 0 : stalls + 1;
+    margin /= 2;
   }
   cycles_ = std::max(cycles_, cycles);
   if (iterations > record_.iterations) record_.history = std::move(history);
