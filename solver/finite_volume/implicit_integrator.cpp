@@ -74,8 +74,10 @@ void ImplicitIntegrator<B>::prepare_correction() {
   reactions_.emplace(system_.mesh(), system_);
   for (int n = 0; n < system_.size(); ++n) {
     const DiffusionOperator<B>& diffusion = system_[n].diffusion();
-    DiffusionOutput<B>::store_storage(
-        diffusion.view(), corrections_.emplace_back(system_.mesh(), reactions_->of(n)).storage());
+    const Index own = n * domain_.size;  // no solve is under way while the fluxes are cut
+    const std::array<CellView<double>, 2> work{system_.correction() + own, system_.rhs() + own};
+    corrections_.emplace_back(system_.mesh(), reactions_->of(n), work);
+    DiffusionOutput<B>::store_storage(diffusion.view(), corrections_.back().storage());
     source_amounts_.emplace_back(diffusion.equation().source.follows_scalars() ? domain_.size : 0);
   }
 }

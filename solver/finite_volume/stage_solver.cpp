@@ -159,8 +159,7 @@ NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
   if (!is_nonlinear && rate > 0 && step.estimates && system_.size() == 1 &&
       first.reactions().empty() &&
       (first.scalar() != nullptr || tolerance_ == problem_.solver.tolerance))
-    settings.sufficient = step.solve_tolerance(problem_.solver.tolerance) *
-                          (std::getenv("TOL") ? std::atof(std::getenv("TOL")) : 1);
+    settings.sufficient = step.solve_tolerance(problem_.solver.tolerance);
   if (rate == 0 && (is_nonlinear || !system_.is_elliptic()))
     settings.settled_change = std::max(problem_.solver.tolerance, step.accuracy);
   if (rate == 0 && !system_.is_elliptic())

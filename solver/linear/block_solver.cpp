@@ -29,9 +29,7 @@ class BlockPreconditioner final : public Preconditioner<B> {
 
   std::string refresh() override {
     // Below this, Jacobi's extra iterations cost less than the sweeps, which a GPU must pipeline.
-    static const double weak = std::getenv("WEAK") ? std::atof(std::getenv("WEAK"))
-                               : B::is_gpu         ? 0.9
-                                                   : 0.1;
+    constexpr double weak = B::is_gpu ? 0.99 : 0.1;
     if (kind_ == Preconditioning::automatic)
       factor_.take_neighbours(matrix_.view().block > 1 || !(matrix_.largest_coupling() < weak));
     if (!factor_.factor()) throw NumericalError("its matrix has a zero pivot");

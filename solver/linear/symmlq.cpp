@@ -59,7 +59,10 @@ struct SymmlqState {
     sines *= sine;
     growth = beta * inverse_beta;
     inverse_beta = 1 / beta;
-    stopped = progress->count_iteration(sines * sines / (cosine * cosine), false);
+    // That iterate's residual is erratic. Until it will do, the least one says how far off that is.
+    const double left = sines * sines / (cosine * cosine);
+    stopped = progress->count_iteration(
+        left > progress->target ? std::fmax(sines * sines, 1.01 * progress->target) : left, false);
   }
 };
 

@@ -52,17 +52,17 @@ SEPTA_HD inline double cut_within(const CorrectionView& view, Index cell, double
 }  // namespace
 
 template <class B>
-FluxCorrection<B>::FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reactions)
+FluxCorrection<B>::FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reactions,
+                                  std::array<CellView<double>, 2> work)
     : mesh_(mesh),
       moved_(mesh.domain()),
       storage_(mesh.new_field()),
-      own_(mesh.new_field()),
       least_(mesh.new_field()),
       most_(mesh.new_field()),
       stirred_(mesh.domain().size),
-      cuts_(mesh.new_field()),
+      cuts_(work[0]),
       view_{mesh.domain(), moved_.fields(), reactions,    storage_.data(),
-            own_.data(),   least_.data(),   most_.data(), stirred_.data()} {}
+            work[1],       least_.data(),   most_.data(), stirred_.data()} {}
 
 template <class B>
 bool FluxCorrection<B>::is_bounded(CellView<const double> before, CellView<const double> accurate,
@@ -94,6 +94,7 @@ template <class B>
 void FluxCorrection<B>::start(CellView<const double> before, CellView<const double> bounded,
                               CellView<const double> accurate, FieldRange limits, double slack) {
   moved_.close_rings(mesh_.domain());
+  B::fill_bytes(cuts_, 0, mesh_.domain().size * sizeof(double));
   const Geometry geometry = mesh_.geometry();
   const CorrectionView view = view_;
   const double noise = std::isfinite(slack) ? slack : 0;
@@ -133,7 +134,7 @@ template <class B>
 double FluxCorrection<B>::sweep() {
   const CorrectionView view = view_;
   const double negligible = negligible_;
-  CellView<double> cuts = cuts_.data();
+  CellView<double> cuts = cuts_;
   const Sum found = global_total(B{}, "find_cuts", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
     if (!view.stirred[cell] && view.reactions.count == 0) return Sum{};
     const Turnover faces = turnover(view.layout, view.moved, cell);
@@ -167,9 +168,9 @@ double FluxCorrection<B>::sweep() {
 /// In late sweeps few cells have a cut, so the others must cost next to nothing.
 template <class B>
 void FluxCorrection<B>::cut_faces() {
-  fill_halo(B{}, mesh_.domain(), cuts_.data());
+  fill_halo(B{}, mesh_.domain(), cuts_);
   const CorrectionView view = view_;
-  CellView<const double> cuts = cuts_.data();
+  CellView<const double> cuts = cuts_;
   for_each_cell(B{}, "cut_faces", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
     const Layout& layout = view.layout;
     double around = std::fabs(cuts[cell]);

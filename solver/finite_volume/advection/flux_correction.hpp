@@ -35,7 +35,9 @@ struct CorrectionView {
 template <class B>
 class FluxCorrection {
  public:
-  FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reactions);
+  /// It borrows the two `work` fields from start() to finish().
+  FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reactions,
+                 std::array<CellView<double>, 2> work);
 
   /// What the accurate solution moves through each face beyond the bounded one; for the caller to
   /// fill. Faces on boundaries stay zero.
@@ -67,11 +69,10 @@ class FluxCorrection {
   const Mesh<B>& mesh_;
   FaceFields<B> moved_;
   Buffer<B> storage_;
-  Buffer<B> own_;
   Buffer<B> least_;
   Buffer<B> most_;
   Buffer<B, bool> stirred_;
-  Buffer<B> cuts_;  ///< the share to take off all that enters or, if negative, all that leaves
+  CellView<double> cuts_;  ///< the share to take off all that enters or, if negative, that leaves
   CorrectionView view_;
   CellView<const double> bounded_{};
   FieldRange limits_;

@@ -25,26 +25,39 @@ SEPTA_HD inline Point solve_corner(const std::array<Point, 3>& coupling, const P
   return {given[0] - coupling[0][1] * y - coupling[0][2] * z, y, z};
 }
 
+/// Where a flux is prescribed, the normal gradient is free and must yield to the cross terms. This
+/// is how far, over the conductivity.
+SEPTA_HD inline double freedom_on(const DiffusionView& view, Cell cell, int side) {
+  constexpr double nearly_one = 1 - 1e-13;  // keeps a singular tensor's corners solvable
+  CellView<const double> conductivity = view.conductivity[axis_of(side)];
+  if (conductivity[cell] == 0 || conductivity[view.geometry.neighbour(cell, side)] != 0) return 0;
+  return nearly_one * std::fmax(1 - view.resistance_share(cell, side), 0.0) / conductivity[cell];
+}
+
+/// ∂T/∂axis on one side of a cell, as the two-point flow has it.
+template <class Flow>
+SEPTA_HD double gradient_on(const DiffusionView& view, Flow flow, Cell cell, int side) {
+  const int axis = axis_of(side);
+  const double own = view.conductivity[axis][cell];
+  return own == 0
+             ? 0
+             : -flow(view.geometry.face(cell, side), axis) / (own * view.geometry.area(cell, axis));
+}
+
 /// The mean of Σ K[a][b] ∂T/∂b over b ≠ a, across the corners on one face of a cell.
 template <class Flow>
 SEPTA_OUT_OF_LINE SEPTA_HD double cross_gradient_by_corners(const DiffusionView& view, Flow flow,
                                                             Cell cell, int side) {
-  const Geometry& geometry = view.geometry;
-  const int dimensions = geometry.domain.dimensions;
+  const int dimensions = view.geometry.domain.dimensions;
   const int normal = axis_of(side);
   const auto cross = [&](int a, int b) { return view.cross_conductivity[a + b - 1][cell]; };
 
-  // Where a flux is prescribed, the normal gradient is free and must yield to the cross terms.
   std::array<double, 6> gradient{};
   std::array<double, 6> freedom{};
   for (int other = 0; other < 2 * dimensions; ++other) {
-    const int axis = axis_of(other);
-    const double own = view.conductivity[axis][cell];
-    if (other == (side ^ 1) || own == 0) continue;
-    gradient[other] = -flow(geometry.face(cell, other), axis) / (own * geometry.area(cell, axis));
-    constexpr double nearly_one = 1 - 1e-13;  // keeps a singular tensor's corners solvable
-    if (view.conductivity[axis][geometry.neighbour(cell, other)] == 0)
-      freedom[other] = nearly_one * std::fmax(1 - view.resistance_share(cell, other), 0.0) / own;
+    if (other == (side ^ 1)) continue;
+    gradient[other] = gradient_on(view, flow, cell, other);
+    freedom[other] = freedom_on(view, cell, other);
   }
 
   double sum = 0;
@@ -65,24 +78,33 @@ SEPTA_OUT_OF_LINE SEPTA_HD double cross_gradient_by_corners(const DiffusionView&
   return sum / (1U << (dimensions - 1));
 }
 
-/// The same. Away from boundaries, it needs only the central differences.
+/// The same. Unless the gradient is free along two axes, the mean of the corners' gradients follows
+/// from the means of what they are made of.
 template <class Flow>
 SEPTA_HD double cross_gradient(const DiffusionView& view, Flow flow, Cell cell, int side) {
-  const Geometry& geometry = view.geometry;
   const int normal = axis_of(side);
-  double sum = 0;
+  std::array<double, 2> mean{};
+  std::array<double, 2> freedom{};
+  std::array<double, 2> cross{};
   SEPTA_UNROLL
-  for (int b = 0; b < 3; ++b) {
-    if (b == normal || b >= geometry.domain.dimensions) continue;
-    CellView<const double> conductivity = view.conductivity[b];
-    const Cell next = geometry.domain.shifted(cell, b, 1);
-    if (conductivity[cell] == 0) continue;
-    if (conductivity[next] == 0 || conductivity[cell - geometry.domain.step(b)] == 0)
-      return cross_gradient_by_corners(view, flow, cell, side);
-    sum -= view.cross_conductivity[normal + b - 1][cell] * (flow(cell, b) + flow(next, b)) /
-           (2 * conductivity[cell] * geometry.area(cell, b));
+  for (int n = 0; n < 2; ++n) {
+    const int b = (normal + 1 + n) % 3;
+    if (b >= view.geometry.domain.dimensions) continue;
+    cross[n] = view.cross_conductivity[normal + b - 1][cell];
+    for (const bool high : {false, true}) {
+      mean[n] += gradient_on(view, flow, cell, side_of(b, high)) / 2;
+      freedom[n] += freedom_on(view, cell, side_of(b, high)) / 2;
+    }
   }
-  return sum;
+  const double sum = cross[0] * mean[0] + cross[1] * mean[1];
+  if (freedom[0] == 0 && freedom[1] == 0) return sum;
+  if ((freedom[0] != 0 && freedom[1] != 0) || freedom_on(view, cell, side) != 0)
+    return cross_gradient_by_corners(view, flow, cell, side);
+  const double own = gradient_on(view, flow, cell, side);
+  const double between =
+      view.geometry.domain.dimensions == 3 ? view.cross_conductivity[2 - normal][cell] : 0;
+  return sum - cross[0] * freedom[0] * (cross[0] * own + between * mean[1]) -
+         cross[1] * freedom[1] * (cross[1] * own + between * mean[0]);
 }
 
 /// The extra flow [W] along +axis through the low face of `cell`.

@@ -78,8 +78,7 @@ class StokesFlow final : public QuasiStaticFlow {
     // A flow that follows scalars is only as accurate as their steps, but one that is shown should
     // be free of divergence.
     if (step.estimates && !step.lands && flow_follows_scalars(problem_))
-      goal.accuracy = step.solve_tolerance(problem_.solver.tolerance) *
-                      (std::getenv("ACC") ? std::atof(std::getenv("ACC")) : 1);
+      goal.accuracy = step.solve_tolerance(problem_.solver.tolerance);
     if (step.after_switch) {
       iteration_.solve(step.at(0), goal, present_.data());
       other_offset_ = older_offset_ = 0;
