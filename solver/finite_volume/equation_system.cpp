@@ -272,7 +272,7 @@ Residual EquationSystem<B>::evaluate() {
   const int block = size();
   double* rhs = this->rhs();
   CellView<double> inflow = block == 1 ? rhs : scratch().data();
-  Totals<3> squares;
+  Totals<5> squares;
   for (int member = 0; member < block; ++member) {
     ScalarEquation<B>& equation = equations_[member];
     equation.net_inflow(all, stage_.order, inflow);
@@ -287,8 +287,8 @@ Residual EquationSystem<B>::evaluate() {
           inflow[cell] - stored + (earlier == nullptr ? 0 : rate * earlier[cell]);
       const double weight = weights == nullptr ? 1 : weights[cell];
       const double scaled = rhs[cell * block + member] = weight * lacking;
-      return Totals<3>{{scaled * scaled, weight * stored * weight * stored,
-                        weight == 0 ? std::fabs(lacking) : 0}};
+      return Totals<5>{{scaled * scaled, weight * stored * weight * stored,
+                        weight == 0 ? std::fabs(lacking) : 0, lacking, std::fabs(stored)}};
     });
     if (sums.sum(2) > 0 && equation.diffusion().is_nonlinear()) return {NAN};
     if (sums.sum(2) > 0)
@@ -299,7 +299,8 @@ Residual EquationSystem<B>::evaluate() {
   }
   last_norm_ = std::sqrt(squares.sum(0));
   return {last_norm_, std::sqrt(squares.sum(1)),
-          damping_ ? equations_[0].diffusion().flow_norm(stage_.values[0]) : 0};
+          damping_ ? equations_[0].diffusion().flow_norm(stage_.values[0]) : 0,
+          std::abs(squares.sum(3)) / squares.sum(4)};
 }
 
 template <class B>

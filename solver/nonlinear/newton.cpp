@@ -42,6 +42,7 @@ class Goal {
                 : settings.tolerance) {}
 
   bool is_damped() const { return settings_.damped_iterations > 0; }
+  bool is_eased() const { return tolerance_ > settings_.tolerance; }
   bool refines() const { return settings_.settled_change > 0 && !is_damped(); }
   /// True if the solve of this iteration only refines a linear system's solution.
   bool is_refining(int iteration) const { return refines() && iteration > 0 && !is_nonlinear_; }
@@ -61,6 +62,8 @@ class Goal {
     if (!std::isfinite(residual.norm)) return false;
     if (change <= negligible_change) return true;
     if (refines()) return iteration > 1 && change <= settings_.settled_change;
+    if (relative_ <= tolerance_ && is_eased() && residual.imbalance > settings_.sufficient / 3)
+      tolerance_ = std::max(settings_.tolerance, relative_ / 10);
     times_met_ = relative_ <= tolerance_ ? times_met_ + 1 : 0;
     // Cells that hardly conduct do not show in the residual, so the corrections must be small too.
     return times_met_ > (is_damped() && iteration > 0 && change > 1e-4 ? 3 : 0);
@@ -116,7 +119,8 @@ NewtonOutcome solve_by_newton(NonlinearSystem& system, const NewtonSettings& set
     if (is_nonlinear && reached > 0.99 && ++breakdowns > (goal.is_damped() ? 5 : 0))
       return goal.outcome(residual.norm <= system.noise());
     change = system.advance(1);
-    if (linearity == Linearity::linear && !goal.refines()) return goal.outcome(true, reached);
+    if (linearity == Linearity::linear && !goal.refines() && !goal.is_eased())
+      return goal.outcome(true, reached);
 
     const double before = residual.norm;
     residual = system.evaluate();

@@ -6,6 +6,7 @@ struct Residual {
   double norm = 0;
   double accumulation = 0;  ///< the norm of that term alone, which gives the residual a scale
   double flows = 0;         ///< likewise, for a system that damps itself
+  double imbalance = 0;     ///< the sum of its entries, over that of the accumulations' sizes
 };
 
 /// F(u) = 0, with an iterate u that the system holds.
@@ -29,8 +30,10 @@ class NonlinearSystem {
 
 struct NewtonSettings {
   double tolerance = 1e-8;  ///< on the residual, relative to the first one
-  double sufficient = 0;    ///< or, for a linear system, relative to its accumulation
-  double least_scale = 0;   ///< an earlier residual of the same system, which counts as the first
+  /// Or, for a linear system, relative to its accumulation, if a third of that bounds the
+  /// imbalance.
+  double sufficient = 0;
+  double least_scale = 0;  ///< an earlier residual of the same system, which counts as the first
   /// A small residual can hide a large error. If this is set, the iteration goes on until a
   /// correction is smaller, each aiming at `refined_tolerance`: iterative refinement.
   double settled_change = 0;

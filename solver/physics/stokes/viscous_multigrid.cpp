@@ -9,10 +9,8 @@
 namespace septa {
 namespace {
 
-constexpr int degree = 2;
-
 /// One over a root of the Chebyshev polynomial that is least on the eigenvalues of rough errors.
-double chebyshev_step(int n) {
+double chebyshev_step(int degree, int n) {
   constexpr double lowest = 0.1;
   const double cosine = std::cos(std::numbers::pi * (2 * n + 1) / (2 * degree));
   return 2 / (1 + lowest + (1 - lowest) * cosine);
@@ -189,13 +187,15 @@ void ViscousMultigrid<B>::apply(const double* force, double* velocity) {
 template <class B>
 void ViscousMultigrid<B>::cycle(int level, const double* rhs, double* x, double* work,
                                 double factor) {
+  const int degree = level > 0 && strata_in_use_ > 0 ? 3 : 2;
   const ViscousLevel<B>& fine = levels_[level];
   const bool is_plane = fine.domain().dimensions == 2;
   const auto sweep_by = [&](Sweep by) {
     (is_plane ? sweep<2, B> : sweep<3, B>)(fine, by, rhs, work, x);
   };
-  (is_plane ? start_smoothing<2, B> : start_smoothing<3, B>)(fine, chebyshev_step(0), rhs, work, x);
-  for (int n = 1; n < degree; ++n, std::swap(x, work)) sweep_by({1, chebyshev_step(n)});
+  (is_plane ? start_smoothing<2, B> : start_smoothing<3, B>)(fine, chebyshev_step(degree, 0), rhs,
+                                                             work, x);
+  for (int n = 1; n < degree; ++n, std::swap(x, work)) sweep_by({1, chebyshev_step(degree, n)});
 
   if (level + 1 < std::ssize(levels_)) {
     ViscousLevel<B>& coarse = levels_[level + 1];
@@ -211,7 +211,7 @@ void ViscousMultigrid<B>::cycle(int level, const double* rhs, double* x, double*
   }
   for (int n = degree - 1; n >= 0; --n, std::swap(x, work)) {
     const double scale = n == 0 ? factor : 1;
-    sweep_by({scale, scale * chebyshev_step(n)});
+    sweep_by({scale, scale * chebyshev_step(degree, n)});
   }
 }
 
