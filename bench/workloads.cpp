@@ -29,9 +29,8 @@ std::string tightened(std::string text) {
 /// The largest difference in the kinetic energy, or in a scalar's mean as a share of its range.
 double difference(const Summary& found, const Summary& tight) {
   double largest = 0;
-  if (tight.contains("kinetic_energy"))
-    largest =
-        std::abs(found["kinetic_energy"].get<double>() / tight["kinetic_energy"].get<double>() - 1);
+  if (const double energy = tight.value("kinetic_energy", 0.0); energy > 0)
+    largest = std::abs(found["kinetic_energy"].get<double>() / energy - 1);
   for (const auto& [name, field] : tight["fields"].items()) {
     const double range = field["max"].get<double>() - field["min"].get<double>();
     const double miss = found["fields"][name]["mean"].get<double>() - field["mean"].get<double>();

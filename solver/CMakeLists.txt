@@ -68,7 +68,8 @@ septa_portable_sources(septa_physics UNIT stokes
   physics/stokes/stokes_operator.cpp physics/stokes/strain_rate.cpp physics/stokes/viscosity.cpp)
 septa_portable_sources(septa_physics UNIT viscous_multigrid
   physics/stokes/block_preconditioner.cpp physics/stokes/rigid_modes.cpp physics/stokes/stiff_bodies.cpp
-  physics/stokes/viscous_coefficients.cpp physics/stokes/viscous_multigrid.cpp)
+  physics/stokes/component_cycles.cpp physics/stokes/viscous_coefficients.cpp
+  physics/stokes/viscous_multigrid.cpp)
 septa_host_sources(septa_physics UNIT stokes_model
   physics/stokes/stokes_model.cpp physics/stokes/stokes_solver.cpp
   physics/stokes/viscosity_iteration.cpp physics/stokes/viscous_levels.cpp

@@ -299,8 +299,8 @@ Residual EquationSystem<B>::evaluate() {
   }
   last_norm_ = std::sqrt(squares.sum(0));
   return {last_norm_, std::sqrt(squares.sum(1)),
-          damping_ ? equations_[0].diffusion().flow_norm(stage_.values[0]) : 0,
-          std::abs(squares.sum(3)) / squares.sum(4)};
+          damping_ ? equations_[0].diffusion().flow_norm(stage_.values[0]) : 0, squares.sum(3),
+          squares.sum(4)};
 }
 
 template <class B>

@@ -156,10 +156,10 @@ NewtonSettings StageSolver<B>::settings(const Step& step, double rate) {
   // Reactions may make a trace of one scalar from another, and a flow must not leak what it
   // carries.
   const ScalarEquation<B>& first = system_[0];
-  if (!is_nonlinear && rate > 0 && step.estimates && system_.size() == 1 &&
+  if (!is_nonlinear && rate > 0 && step.estimates && step.start > 0 && system_.size() == 1 &&
       first.reactions().empty() &&
       (first.scalar() != nullptr || tolerance_ == problem_.solver.tolerance))
-    settings.sufficient = step.solve_tolerance(problem_.solver.tolerance);
+    settings.sufficient = 10 * step.solve_tolerance(problem_.solver.tolerance);
   if (rate == 0 && (is_nonlinear || !system_.is_elliptic()))
     settings.settled_change = std::max(problem_.solver.tolerance, step.accuracy);
   if (rate == 0 && !system_.is_elliptic())
@@ -219,7 +219,7 @@ bool StageSolver<B>::converge(NewtonSettings settings, const std::vector<FieldRa
       if (!(left > 0 && left < HUGE_VAL)) return left * 0;
       settings.least_scale = std::max(settings.least_scale, left);
       // Any rougher, and the lagged terms would show which preconditioner or split was used.
-      const double close = std::max(100 * problem_.solver.tolerance, 1e3 * settings.sufficient);
+      const double close = std::max(100 * problem_.solver.tolerance, 100 * settings.sufficient);
       const double rough = is_steady
                                ? rough_tolerance
                                : std::fmin(rough_tolerance, close * settings.least_scale / left);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "kernels/interruption.hpp"
 
@@ -62,11 +64,22 @@ class Goal {
     if (!std::isfinite(residual.norm)) return false;
     if (change <= negligible_change) return true;
     if (refines()) return iteration > 1 && change <= settings_.settled_change;
-    if (relative_ <= tolerance_ && is_eased() && residual.imbalance > settings_.sufficient / 3)
+    if (relative_ <= tolerance_ && is_eased() &&
+        std::abs(residual.net) > settings_.tolerance * residual.gross)
       tolerance_ = std::max(settings_.tolerance, relative_ / 10);
     times_met_ = relative_ <= tolerance_ ? times_met_ + 1 : 0;
     // Cells that hardly conduct do not show in the residual, so the corrections must be small too.
     return times_met_ > (is_damped() && iteration > 0 && change > 1e-4 ? 3 : 0);
+  }
+
+  /// The share of the last correction that would cancel the sum of what it left, if the residual
+  /// would still do after that. This is a Petrov-Galerkin step, with a constant test function.
+  std::optional<double> balancing_share(const Residual& before, const Residual& after) const {
+    const double share = after.net / (before.net - after.net);
+    const double allowed = tolerance_ * scale_;
+    if (is_eased() && after.norm <= allowed && std::abs(share) * before.norm <= 3 * allowed)
+      return share;
+    return std::nullopt;
   }
 
   /// The forcing term: no more than the goal asks, or than the linearisation is worth.
@@ -122,9 +135,14 @@ NewtonOutcome solve_by_newton(NonlinearSystem& system, const NewtonSettings& set
     if (linearity == Linearity::linear && !goal.refines() && !goal.is_eased())
       return goal.outcome(true, reached);
 
-    const double before = residual.norm;
-    residual = system.evaluate();
-    if (backtracks && !(change <= negligible_change) && backtrack(system, before, residual) < 1)
+    const Residual before = std::exchange(residual, system.evaluate());
+    if (const auto share = goal.balancing_share(before, residual);
+        share && linearity == Linearity::linear) {
+      system.advance(*share);
+      return goal.outcome(true, reached);
+    }
+    if (backtracks && !(change <= negligible_change) &&
+        backtrack(system, before.norm, residual) < 1)
       change = HUGE_VAL;
   }
   return goal.outcome(true);

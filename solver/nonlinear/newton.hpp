@@ -6,7 +6,8 @@ struct Residual {
   double norm = 0;
   double accumulation = 0;  ///< the norm of that term alone, which gives the residual a scale
   double flows = 0;         ///< likewise, for a system that damps itself
-  double imbalance = 0;     ///< the sum of its entries, over that of the accumulations' sizes
+  double net = 0;           ///< the sum of its entries, which a budget would show
+  double gross = 0;         ///< that of the sizes of the accumulations
 };
 
 /// F(u) = 0, with an iterate u that the system holds.
@@ -30,8 +31,7 @@ class NonlinearSystem {
 
 struct NewtonSettings {
   double tolerance = 1e-8;  ///< on the residual, relative to the first one
-  /// Or, for a linear system, relative to its accumulation, if a third of that bounds the
-  /// imbalance.
+  /// Or, for a linear system, relative to its accumulation, once the sum of its entries vanishes.
   double sufficient = 0;
   double least_scale = 0;  ///< an earlier residual of the same system, which counts as the first
   /// A small residual can hide a large error. If this is set, the iteration goes on until a

@@ -25,7 +25,7 @@ struct Step {
   static Step steady(double time) { return {time, time, HUGE_VAL}; }
   bool is_steady() const { return length == HUGE_VAL; }
 
-  /// All that a solve within an adaptive step needs, given the tolerance of other solves.
+  /// What solves within an adaptive step are measured against, given the tolerance of other solves.
   double solve_tolerance(double usual) const {
     return std::max(usual, std::min(tolerance, 1e3 * usual));
   }

@@ -49,6 +49,10 @@ TEST_CASE("multigrid and FSAI are the same operators") {
   same_solver("tensor", {"solver.preconditioner=fsai"});
 }
 
+TEST_CASE("a zone's border may lie within the cells at a periodic seam") {
+  same_answer("torus", {"scalars.T.conductivity=\"max(x, y) > 0.99 ? 0.01 : 1\""});
+}
+
 TEST_CASE("water tables and soils") {
   same_answer("water-table");
   same_answer("water-table", {"time={periods: [{length: 20, steps: 2}]}"});

@@ -34,7 +34,10 @@ struct Zones {
     const int axis = axis_of(side);
     const double at_centre = view.conductivity[axis][cell];
     if (calm.hold(cell)) return {at_centre};
-    const Point centre = geometry.sample_point(cell);
+    Point centre = geometry.sample_point(cell);
+    // Across a periodic seam between ranks, the coordinates lie outside the grid.
+    if (!geometry.is_hidden(cell) && geometry.domain.first[axis] + cell.along(axis) < 0)
+      centre[axis] += geometry.axis(axis).length;
     BoxIntegrand<double> box{formula, {centre, time, geometry.donor(cell)}};
     for (int a = 0; a < 3; ++a) {
       const double width = a < geometry.domain.dimensions ? geometry.width(cell, a) : 0;
@@ -87,11 +90,8 @@ void ThinZones<B>::resolve_faces(const DiffusionView& view, const Sampler<B>& co
     if (!geometry.is_active(face) || !geometry.is_active(below)) return Totals<2>{};
     if (geometry.domain.wraps(axis) && below.along(axis) < 0)
       below = geometry.domain.shifted(below, axis, geometry.domain.cells(axis));
-    // Across a periodic seam between ranks, the coordinates lie outside the grid.
-    const bool is_known = geometry.domain.is_within_grid(below.ijk());
     CellView<const double> centres = zones.view.conductivity[axis];
-    const HalfCell low =
-        is_known ? zones.half(below, side_of(axis, true)) : HalfCell{centres[below]};
+    const HalfCell low = zones.half(below, side_of(axis, true));
     const HalfCell high = zones.half(face, side_of(axis, false));
     const double resolved =
         in_series(low.conductivity * zones.view.half_shape(below, side_of(axis, true)),

@@ -6,11 +6,11 @@
 namespace septa {
 namespace {
 
-/// A node moves at least as it would with its neighbours held, whatever one V-cycle says. Away from
-/// obstacles a cell has one mobility, the largest of its faces', which suits the cheaper V-cycle.
+/// A node moves at least as it would with its neighbours held, whatever one V-cycle says. Unless
+/// `by_face`, a cell has one mobility, the largest of its faces', which suits the cheaper V-cycle.
 template <class B>
 void store_darcy_band(B backend, const WallStress& near, int a, const float* weights,
-                      VelocityView mobility, double* band) {
+                      VelocityView mobility, bool by_face, double* band) {
   const bool is_own_neighbour = near.plain.geometry.domain.global_cells[a] == 1;
   const auto store = [=] SEPTA_HD(Cell node) {
     const Geometry& geometry = near.plain.geometry;
@@ -23,9 +23,8 @@ void store_darcy_band(B backend, const WallStress& near, int a, const float* wei
       return largest;
     };
     const double found =
-        near.walls.band != nullptr
-            ? mobility[a][node]
-            : std::fmin(in_cell(node), in_cell(geometry.domain.shifted(node, a, -1)));
+        by_face ? mobility[a][node]
+                : std::fmin(in_cell(node), in_cell(geometry.domain.shifted(node, a, -1)));
     const double open = near.walls.node(node, a).open;
     const double least = open * near.plain.volume(node, a) * weights[node] * weights[node];
     band[node] = -std::fmax(found, least) * open * geometry.flat_area(node, a) *
@@ -90,7 +89,6 @@ std::string BlockPreconditioner<B>::refresh() {
   viscous_.set_up();
   has_long_waves_ = has_long_waves(stokes_);
   if (has_long_waves_) set_up_darcy();
-  viscous_.free_stiff_bodies();
   return {};
 }
 
@@ -104,7 +102,7 @@ void BlockPreconditioner<B>::set_up_darcy() {
   for (int a = 0; a < layout.dimensions; ++a)
     store_unit_force(B{}, stokes_.wall_stress(), a, layout.field(stokes_.weights(), a),
                      layout.field(force, a));
-  viscous_.apply(force, mobility);
+  viscous_.apply(force, mobility, /*freedom=*/1e-3);
   const VelocityFields u = layout.velocity(mobility);
   fill_halos(B{}, domain, {u[0], u[1], u[2]});
 
@@ -117,10 +115,11 @@ void BlockPreconditioner<B>::set_up_darcy() {
   const StencilView& darcy = darcy_->view();
   for (int a = 0; a < layout.dimensions; ++a)
     store_darcy_band(B{}, stokes_.wall_stress(), a, layout.field(stokes_.weights(), a),
-                     layout.view(mobility), bands[a]);
+                     layout.view(mobility), stokes_.obstacles().exist() || viscous_.is_rough(),
+                     bands[a]);
   fill_halos(B{}, domain, {bands[0], bands[1], bands[2]});
   sum_bands(B{}, domain, darcy);
-  stokes_.open_sides().anchor(darcy);
+  stokes_.open_sides().anchor(layout.velocity(stokes_.weights()), darcy);
   regions_.pin(darcy);
   regions_.fill_empty_rows(darcy);
   darcy_->share_rows();

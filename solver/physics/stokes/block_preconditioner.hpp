@@ -4,8 +4,8 @@
 // S⁻¹ is the sum of two limits. Short waves of pressure meet only the local viscosity, and give
 // 2μ/volume. Long ones push fluid as through a porous medium, whose mobility is the velocity that
 // a unit force drives; that gives a V-cycle on a Darcy matrix. It is what finds the pressure in
-// weak pockets and along narrow channels. Stiff bodies are held still while the mobility is found,
-// which reveals the gaps between them.
+// weak pockets and along narrow channels. Stiff bodies are all but held while the mobility is
+// found, which reveals the gaps between them.
 
 #include "solver/linear/preconditioners.hpp"
 #include "solver/physics/stokes/null_spaces.hpp"

@@ -67,9 +67,12 @@ void OpenSides<B>::net_force(int a, const VelocityView& u, CellView<const double
 }
 
 template <class B>
-void OpenSides<B>::anchor(const StencilView& matrix) const {
+void OpenSides<B>::anchor(const std::array<FaceView<const float>, 3>& weights,
+                          const StencilView& matrix) const {
   for_each_open_face(*this, "anchor", -1, [=] SEPTA_HD(const FaceOnSide& at, const SideView&) {
-    matrix.centre[at.cell] -= 2 * (at.inward > 0 ? matrix.upper : matrix.lower)[at.axis][at.cell];
+    const double inner = -(at.inward > 0 ? matrix.upper : matrix.lower)[at.axis][at.cell];
+    const double own = at.area * weights[at.axis][at.face];
+    matrix.centre[at.cell] += std::fmax(2 * inner, own * own);
   });
 }
 

@@ -21,8 +21,9 @@ struct OpenSides {
   void net_force(int a, const VelocityView& u, CellView<const double> pressure, const double* load,
                  double* force) const;
 
-  /// Ties the cells at open sides to zero, as firmly as each is tied to the next.
-  void anchor(const StencilView& matrix) const;
+  /// Ties the cells at open sides to zero, as firmly as each is tied to the next, and at least by
+  /// the flow through its own face.
+  void anchor(const std::array<FaceView<const float>, 3>& weights, const StencilView& matrix) const;
 };
 
 }  // namespace septa

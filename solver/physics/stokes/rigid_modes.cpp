@@ -140,12 +140,11 @@ void RigidModes<B>::measure(const double* residual) {
 }
 
 template <class B>
-void RigidModes<B>::move(double* velocity) const {
+void RigidModes<B>::move(double share, double* velocity) const {
   const RigidMotions motions{level_.geometry, pivots_};
   const Index size = level_.domain().size;
   const double* matrices = compliances_.data();
   const double* loads = loads_;
-  constexpr double damping = 0.8;  // several levels move the same body
   nodes_.for_each("rigid_motion", [=] SEPTA_HD(Cell node, const CellRun& run) {
     const RigidTotals modes = motions(node, run);
     const Index first = Index{run.region} * rigid_modes;
@@ -155,7 +154,7 @@ void RigidModes<B>::move(double* velocity) const {
       for (int column = 0; modes.sum(row) != 0 && column < rigid_modes; ++column)
         sum +=
             modes.sum(row) * matrices[(first + row) * rigid_modes + column] * loads[first + column];
-    velocity[run.field * size + node] += damping * sum;
+    velocity[run.field * size + node] += share * sum;
   });
 }
 

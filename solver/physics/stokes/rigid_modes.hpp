@@ -21,8 +21,8 @@ class RigidModes {
 
   /// Sums a residual to a force and a torque on each set.
   void measure(const double* residual);
-  /// Adds the motions that those drive.
-  void move(double* velocity) const;
+  /// Adds a share of the motions that those drive.
+  void move(double share, double* velocity) const;
 
  private:
   const ViscousLevel<B>& level_;

@@ -153,9 +153,9 @@ void StiffBodies<B>::measure(int level, const double* residual) {
 }
 
 template <class B>
-void StiffBodies<B>::move(int level, double* velocity) const {
-  if (level == 0) chains_.move(velocity);
-  if (level < std::ssize(bodies_)) bodies_[level].move(velocity);
+void StiffBodies<B>::move(int level, double share, double* velocity) const {
+  if (level == 0) chains_.move(share, velocity);
+  if (level < std::ssize(bodies_)) bodies_[level].move(share, velocity);
 }
 
 template class StiffBodies<CompiledBackend>;

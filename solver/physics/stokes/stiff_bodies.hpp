@@ -21,7 +21,7 @@ class StiffBodies {
   void update(double least_viscosity, double* scratch);
   /// As in RigidModes.
   void measure(int level, const double* residual);
-  void move(int level, double* velocity) const;
+  void move(int level, double share, double* velocity) const;
 
   void find_bodies(double* scratch);
   void find_chains();

@@ -137,6 +137,7 @@ double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double*
       spent = symmlq_.go_on(*this, *preconditioner_, residual(), state, margin * aim);
     }
     iterations += spent;
+    record_.iterations = std::max(record_.iterations, iterations);
     cycles += spent + 1;
     force_.sample(time_, right_hand_side());
     left = find_residual(state);
@@ -147,8 +148,7 @@ double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double*
     margin /= 2;
   }
   cycles_ = std::max(cycles_, cycles);
-  if (iterations > record_.iterations) record_.history = std::move(history);
-  record_.iterations = std::max(record_.iterations, iterations);
+  if (iterations > 0 && iterations == record_.iterations) record_.history = std::move(history);
   if (goal.gain == 0 || miss <= 1)
     record_.residual = std::max(record_.residual, left.norm / rhs_norm);
   // What stirs a fluid at rest is the rounding of its weight.

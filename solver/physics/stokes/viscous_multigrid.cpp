@@ -150,6 +150,10 @@ void ViscousMultigrid<B>::set_up() {
   for (std::size_t n = 1; n < levels_.size(); ++n)
     ViscousCoefficients<B>::coarsen_from(levels_[n - 1], levels_[n]);
   strata_in_use_ = 0;
+  is_rough_ = !stokes_.viscosity().spread().is_mild() && share_of_jumps() > 0.1;
+  if (is_rough_ && !components_) components_.emplace(levels_[0], scratch_);
+  if (is_rough_) components_->set_up();
+  find_stiff_bodies();
 }
 
 template <class B>
@@ -163,9 +167,23 @@ double ViscousMultigrid<B>::volume_above(double viscosity) const {
       .sum();
 }
 
+template <class B>
+double ViscousMultigrid<B>::share_of_jumps() const {
+  const Subdomain domain = levels_[0].domain();
+  const float* centres = levels_[0].normal[0];
+  const auto count = [=] SEPTA_HD(Cell cell) {
+    float stiffest = 0;
+    for (int side = 0; side < 2 * domain.dimensions; ++side)
+      stiffest = std::fmax(stiffest, centres[cell + outward(side) * domain.step(axis_of(side))]);
+    return Totals<2>{{centres[cell] > 0 && stiffest > 10 * centres[cell] ? 1.0 : 0.0, 1}};
+  };
+  const Totals<2> cells = global_total(B{}, "viscosity_jumps", domain, seldom(count));
+  return cells.sum(0) / cells.sum(1);
+}
+
 /// Bodies may lie within softer ones, so each factor of `ratio` in viscosity has its own.
 template <class B>
-void ViscousMultigrid<B>::free_stiff_bodies() {
+void ViscousMultigrid<B>::find_stiff_bodies() {
   constexpr double ratio = 30;
   const ViscositySpread spread = stokes_.viscosity().spread();
   if (spread.is_mild()) return;
@@ -179,14 +197,15 @@ void ViscousMultigrid<B>::free_stiff_bodies() {
 }
 
 template <class B>
-void ViscousMultigrid<B>::apply(const double* force, double* velocity) {
-  cycle(0, force, velocity, scratch_, 1 / stiffness_);
+void ViscousMultigrid<B>::apply(double* force, double* velocity, double freedom) {
+  cycle(0, force, velocity, scratch_, freedom);
+  if (is_rough_) components_->add(0.5 / stiffness_, force, velocity);
 }
 
-/// The iterate goes back and forth between the two vectors, and ends in x, times `factor`.
+/// The iterate goes back and forth between the two vectors, and ends in x.
 template <class B>
 void ViscousMultigrid<B>::cycle(int level, const double* rhs, double* x, double* work,
-                                double factor) {
+                                double freedom) {
   const int degree = level > 0 && strata_in_use_ > 0 ? 3 : 2;
   const ViscousLevel<B>& fine = levels_[level];
   const bool is_plane = fine.domain().dimensions == 2;
@@ -204,13 +223,14 @@ void ViscousMultigrid<B>::cycle(int level, const double* rhs, double* x, double*
     for (int n = 0; n < strata_in_use_; ++n) strata_[n].measure(level, x);
     hand_down(fine, coarse, fine.domain().dimensions,
               [&] { (is_plane ? restrict_forces<2, B> : restrict_forces<3, B>)(fine, coarse, x); });
-    cycle(level + 1, coarse.rhs.data(), coarse.x.data(), coarse.work.data(), 1);
+    cycle(level + 1, coarse.rhs.data(), coarse.x.data(), coarse.work.data(), freedom);
     fill_velocity_halos(coarse, coarse.x.data());
     (is_plane ? add_interpolated<2, B> : add_interpolated<3, B>)(fine, coarse, work);
-    for (int n = 0; n < strata_in_use_; ++n) strata_[n].move(level, work);
+    constexpr double damping = 0.8;  // several levels move the same body
+    for (int n = 0; n < strata_in_use_; ++n) strata_[n].move(level, damping * freedom, work);
   }
   for (int n = degree - 1; n >= 0; --n, std::swap(x, work)) {
-    const double scale = n == 0 ? factor : 1;
+    const double scale = n == 0 && level == 0 ? 1 / stiffness_ : 1;
     sweep_by({scale, scale * chebyshev_step(degree, n)});
   }
 }

@@ -3,6 +3,7 @@
 // level has the same stresses as the grid itself, with viscosities of its own. The smoother is a
 // Chebyshev polynomial in Jacobi's step, so the cycle is symmetric and positive definite.
 
+#include "solver/physics/stokes/component_cycles.hpp"
 #include "solver/physics/stokes/stiff_bodies.hpp"
 #include "solver/physics/stokes/stokes_operator.hpp"
 
@@ -14,17 +15,22 @@ class ViscousMultigrid {
   /// Keeps the reference. `scratch` is a block vector that any call may overwrite.
   ViscousMultigrid(const StokesOperator<B>& stokes, double* scratch);
 
-  /// Call when the operator has changed. Stiff bodies then stay where they are, until freed.
+  /// Call when the operator has changed.
   void set_up();
-  void free_stiff_bodies();
-  /// Both are block vectors, whose pressures are left alone.
-  void apply(const double* force, double* velocity);
+  /// True if the viscosity jumps in many cells.
+  bool is_rough() const { return is_rough_; }
+  /// Both are block vectors, whose pressures are left alone. Stiff bodies yield `freedom` times as
+  /// far as they would.
+  void apply(double* force, double* velocity, double freedom = 1);
 
+  /// The share of the cells in which a neighbour is over ten times as stiff.
+  double share_of_jumps() const;
   /// The volume of the cells whose scaled viscosity is above this.
   double volume_above(double viscosity) const;
 
  private:
-  void cycle(int level, const double* rhs, double* x, double* work, double factor);
+  void find_stiff_bodies();
+  void cycle(int level, const double* rhs, double* x, double* work, double freedom);
 
   const StokesOperator<B>& stokes_;
   double* scratch_;
@@ -33,6 +39,8 @@ class ViscousMultigrid {
   ViscousLevels<B> levels_;
   std::deque<StiffBodies<B>> strata_;
   int strata_in_use_ = 0;
+  std::optional<ComponentCycles<B>> components_;
+  bool is_rough_ = false;
 };
 
 }  // namespace septa

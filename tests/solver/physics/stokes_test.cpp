@@ -1,6 +1,7 @@
 #include <omp.h>
 
 #include <numbers>
+#include <numeric>
 
 #include "kernels/error.hpp"
 #include "solver/physics/stokes/stokes_model.hpp"
@@ -210,6 +211,31 @@ grid: {cells: [64, 64], size: [1, 1], active: noise(1) < 0.2}
 flow: {model: stokes, viscosity: 1, force: [y, 0], boundaries: {ymax: {velocity: [1, 0]}}})yaml");
   CHECK(run.finish().total("max_divergence") < 64 * 1e-8);
   CHECK(run.solves("velocity").iterations < 130);
+}
+
+TEST_CASE_TEMPLATE("pores that open only to a side pass nothing, and slow nothing", B,
+                   SEPTA_BACKENDS) {
+  // Only the channel at the top leads through. Four cells across it give Poiseuille's flow times
+  // 1 + 2/4².
+  Run<B> run(R"yaml(
+grid: {cells: [21, 24], size: [21, 24], active: "y > 20 || (y < 19 && abs(x - 10.5) > 1 && noise(1) < 0)"}
+flow: {model: stokes, viscosity: 1, boundaries: {xmin: {pressure: 21}, xmax: {pressure: 0}}})yaml");
+  CHECK(run.finish().flux("flow", "xmin") == Approx(64.0 / 12 * 1.125).epsilon(1e-7));
+  CHECK(run.solves("p").iterations < 100);
+}
+
+TEST_CASE_TEMPLATE("a viscosity that jumps from cell to cell converges", B, SEPTA_BACKENDS) {
+  // The lid's work is all dissipated. Along the lid the viscosity is 1.
+  Run<B> run(R"yaml(
+grid: {cells: [24, 24], size: [1, 1], periodic: [x]}
+flow:
+  model: stokes
+  viscosity: "y < 0.9 && noise(1) > 0.4 ? 1e6 : 1"
+  boundaries: {ymax: {stress: [2, 0]}})yaml");
+  const Vector u = run.finish().field("u");
+  const double beneath = std::accumulate(u.end() - 24, u.end(), 0.0) / 24;
+  CHECK(run.total("dissipation") == Approx(2 * (beneath + 2.0 / 48)).epsilon(1e-6));
+  CHECK(run.solves("p").iterations < 400);
 }
 
 TEST_CASE_TEMPLATE("a curved wall is far better than a staircase", B, SEPTA_BACKENDS) {
