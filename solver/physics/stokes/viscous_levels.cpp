@@ -111,7 +111,7 @@ struct Interpolation {
     std::vector<Taps<4>> all;
     for (int from = 0; from <= coarse.cells(); ++from) {
       const int first = coarse.first_part[from] - 1;
-      Taps<4>& taps = all.emplace_back(first - origin);
+      Taps<4>& taps = all.emplace_back(Taps<4>{first - origin});
       for (int n = 0; n < 4; ++n) taps.weight[n] = (this->*weight)(from, first + n);
     }
     return all;

@@ -297,8 +297,9 @@ TEST_CASE_TEMPLATE("rounded levels keep a floating conductor at any contrast", B
   // The same cycle in SciPy, with sparse products in double precision.
   for (const auto& [contrast, expected] :
        {std::pair{1e4, 0.3622}, {1e8, 0.2738}, {1e10, 0.06562}, {1e12, 0.001025}}) {
-    CAPTURE(contrast);
-    const auto ball = [inside = contrast](Int3 at, int /*band*/) {
+    const double inside = contrast;
+    CAPTURE(inside);
+    const auto ball = [=](Int3 at, int /*band*/) {
       return std::hypot(at[0] - 17, at[1] - 14, at[2] - 15) < 7.99 ? inside : 1;
     };
     const System<B> system({{35, 30, 33}, 3}, {ball, 1e-3});
