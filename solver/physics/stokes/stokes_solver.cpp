@@ -113,6 +113,7 @@ double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double*
   measure_flow();
   const double miss = left.norm / target();
   if (scale > 0) enough = std::max(round_off, goal.gain * left.norm);
+  const int most_before = record_.iterations;
   int iterations = 0;
   int cycles = 0;
   double margin = 0.8;  // SYMMLQ's norm may be a little below the weighted one
@@ -148,7 +149,7 @@ double StokesSolver<B>::iterate(double rhs_norm, const StokesGoal& goal, double*
     margin /= 2;
   }
   cycles_ = std::max(cycles_, cycles);
-  if (iterations > 0 && iterations == record_.iterations) record_.history = std::move(history);
+  if (iterations > most_before) record_.history = std::move(history);
   if (goal.gain == 0 || miss <= 1)
     record_.residual = std::max(record_.residual, left.norm / rhs_norm);
   // What stirs a fluid at rest is the rounding of its weight.
