@@ -40,6 +40,7 @@ septa_portable_sources(septa_physics UNIT diffusion
   finite_volume/field_output.cpp finite_volume/reactions.cpp)
 septa_portable_sources(septa_physics UNIT ground
   finite_volume/ground/barriers.cpp finite_volume/ground/damping.cpp finite_volume/ground/wetting.cpp
+  finite_volume/ground/full_level.cpp
   finite_volume/ground/zone_budgets.cpp finite_volume/wells/bores.cpp
   finite_volume/wells/connections.cpp)
 septa_portable_sources(septa_physics UNIT coefficients
@@ -52,6 +53,7 @@ septa_portable_sources(septa_physics UNIT system
   finite_volume/advection/advection_terms.cpp finite_volume/advection/flux_correction.cpp
   finite_volume/advection/reaction_amounts.cpp finite_volume/assembly.cpp
   finite_volume/equation_system.cpp finite_volume/scalar_equation.cpp finite_volume/stage_solver.cpp
+  finite_volume/failure_message.cpp
   finite_volume/face_fields.cpp finite_volume/poles.cpp finite_volume/wells/injection.cpp)
 septa_portable_sources(septa_physics UNIT flow
   finite_volume/staggered/ambient_fluid.cpp

@@ -101,15 +101,14 @@ Soil read_soil(const Entry& entry, ValueReader& values, const Problem& problem) 
 }
 
 void read_water_table(const Entry& entry, ValueReader& values, Saturation& saturation) {
-  const Section section(entry, {"weighting", "leakance", "perched", "yields", "compressed",
-                                "discards", "rewets", "needs_water"});
+  const Section section(
+      entry, {"weighting", "leakance", "perched", "yields", "compressed", "rewets", "needs_water"});
   saturation.weighting = static_cast<Saturation::Weighting>(
       section.get("weighting", "central").choice({"central", "upstream", "harmonic"}));
   saturation.leakance = static_cast<Saturation::Leakance>(
       section.get("leakance", "constant").choice({"constant", "variable", "dewatered"}));
   saturation.is_perched = read_switch(section.get("perched", "false"));
   saturation.compresses_if_full = section.get("compressed", "wet").choice({"wet", "full"}) == 1;
-  saturation.discards = read_switch(section.get("discards", "false"));
   if (const auto cells = section.find("yields"))
     saturation.yielding = read_cell_switch(*cells, values);
   if (const auto cells = section.find("rewets"))

@@ -306,12 +306,6 @@ std::string EquationSet<B>::advance(const Step& step, const FluidFlows& flows, i
     solver_->restart_steady(false);
     order = implicit_->method().order(step);
     std::string failure = implicit_->attempt(step, flows);
-    const Wetting<B>* wetting = system_[0].diffusion().wetting();
-    const bool may_discard =
-        wetting != nullptr && problem_.time && !problem_.time->listed.empty() && step.stores;
-    while (may_discard && failure.empty() &&
-           wetting->discard(states_[0].values.data(), states_[0].next.data()))
-      failure = implicit_->attempt(step, flows);
     if (!problem_.time && step.start == 0) solver_->require_level();
     return failure;
   }
@@ -397,7 +391,8 @@ double EquationSet<B>::accept(const Step& step, const FluidFlows& flows) {
       const bool is_alone = diffusion.wetting() != nullptr && problem_.scalars.empty();
       const bool is_final = problem_.time ? has_no_memory() && !diffusion.data_varies()
                                           : is_alone || !diffusion.data_varies();
-      if (is_final && is_elliptic()) system_.elliptic_solver()->release();
+      const bool lends_vectors = implicit_ && implicit_->corrects_fluxes();
+      if (is_final && is_elliptic() && !lends_vectors) system_.release_solver();
     }
     // Newton's method has ended with an evaluation at these very values.
     if (!step.is_steady() && is_elliptic() && system_[0].diffusion().is_nonlinear() &&

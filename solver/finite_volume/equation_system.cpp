@@ -1,6 +1,5 @@
 #include "solver/finite_volume/equation_system.hpp"
 
-#include "grid/cell_numbers.hpp"
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/adjoint/transposition.hpp"
@@ -43,18 +42,15 @@ EquationSystem<B>::EquationSystem(const Mesh<B>& mesh, const Problem& problem,
       rows_(mesh.domain().widened(static_cast<int>(numbers.size()))),
       by_number_(variables.list().size()),
       arguments_(numbers.size()),
+      scratch_(2 * numbers.size()),
       scales_(numbers.size(), 1),
       largest_(numbers.size()) {
   for (const int number : numbers)
     equations_.emplace_back(mesh, problem, Unknowns{&variables, number, numbers});
   DataList data;
-  for (const int number : numbers) {
+  for (const int number : numbers)
     for (const FieldValue* value : data_of(equation_of(problem, number)).all())
       data.in_cells.push_back(value);
-    // Such a switch leaves Newton's method no root while the solution would rest on it.
-    for (const FieldValue* value : data.in_cells)
-      if (value->names(number) && jumps_with_variables(*value)) jumping_key_ = value->origin.key;
-  }
   for (const int number : numbers) poles_.emplace_back(mesh, variables, data, number);
 }
 
@@ -65,12 +61,13 @@ bool EquationSystem<B>::is_elliptic() const {
 
 template <class B>
 void EquationSystem<B>::prepare_solver() {
-  if (!correction_.empty()) return;
+  if (elliptic_ || block_) return;
   correction_.ensure(rows_.size);
   if (is_elliptic()) {
     DiffusionOperator<B>& diffusion = equations_[0].diffusion();
     if (diffusion.has_kinks()) damping_.emplace(mesh_);
-    typename DiffusionSolver<B>::Jacobian jacobian{.is_seldom_solved = !problem_.time};
+    const bool is_held = !diffusion.equation().stores() && !diffusion.data_varies();
+    typename DiffusionSolver<B>::Jacobian jacobian{.is_seldom_solved = !problem_.time || is_held};
     if (diffusion.is_nonlinear())
       jacobian.store = [this](double rate, const JacobianBlock& block) {
         equations_[0].store_jacobian(stage_.values[0], equations_[0].number(), argument(0), rate,
@@ -100,6 +97,12 @@ void EquationSystem<B>::prepare_solver() {
                  conducts_by_others ? Neighbours::dense : Neighbours::diagonal);
   block_solver_.emplace(*block_, problem_.solver, static_cast<const Border<B>*>(this));
   rhs_.ensure(rows_.size);
+}
+
+template <class B>
+void EquationSystem<B>::release_solver() {
+  elliptic_->release();
+  correction_ = {};
 }
 
 template <class B>
@@ -173,8 +176,11 @@ template <class B>
 bool EquationSystem<B>::lag(const std::vector<FieldRange>& limits) {
   refresh();
   bool any = false;
-  for (int member = 0; member < size(); ++member)
-    any = equations_[member].lag(stage_.values[member], limits[member]) || any;
+  for (int member = 0; member < size(); ++member) {
+    std::array<CellView<double>, 2> work{};
+    if (equations_[member].limits_cross_terms()) work = {scratch(0), scratch(1)};
+    any = equations_[member].lag(stage_.values[member], limits[member], work) || any;
+  }
   return any;
 }
 
@@ -320,7 +326,7 @@ double EquationSystem<B>::solve(double tolerance, bool checked) {
     if (is_watched) tolerance = std::min(tolerance, 1e-6);
     constexpr int solves_a_hierarchy = 4;
     elliptic_->keep_hierarchy(solves_in_step_++ % solves_a_hierarchy != 0 && stage_.rate > 0);
-    tolerance = elliptic_->solve(stage_.rate, correction_.data(), tolerance, checked);
+    tolerance = elliptic_->solve(stage_.rate, correction(), tolerance, checked);
     if (is_watched) wetting->note_overshoot(stage_.values[0], correction_.data());
   } else if (checked) {
     tolerance = block_solver_->solve(rhs_.data(), correction_.data(), tolerance);
@@ -393,48 +399,6 @@ void EquationSystem<B>::set_residual(int member, CellView<const double> slope) {
   for_each_cell(B{}, "set_residual", mesh_.domain(), seldom(store));
 }
 
-template <class B>
-std::string EquationSystem<B>::describe_failure() {
-  for (const ScalarEquation<B>& equation : equations_)
-    if (const std::string key = equation.diffusion().undefined_coefficient(); !key.empty()) {
-      equation.diffusion().require_valid();
-      return key + " is not finite";
-    }
-  const bool is_finite = std::isfinite(evaluate().norm);
-  const double* rhs = this->rhs();
-  const int block = size();
-  const auto lacking = [=] SEPTA_HD(Cell cell) {
-    double sum = 0;
-    for (int member = 0; member < block; ++member) sum += std::fabs(rhs[cell * block + member]);
-    return sum;
-  };
-  const auto worst_place = [&] {
-    return format_point(mesh_.grid().centre(cell_of_largest(B{}, mesh_.domain(), lacking)),
-                        mesh_.dimensions());
-  };
-  const std::string place = worst_place();
-  if (const Wetting<B>* wetting = equations_[0].diffusion().wetting()) {
-    bool is_full = is_finite && wetting->overflows(rhs);
-    // Full ground has a singular matrix, so rounding decides where the iteration ends. The start of
-    // the step does not depend on it.
-    if (!is_full && stage_.rate > 0) {
-      Vectors<B>::combine(mesh_.domain(), 1, stage_.start[0], 0, stage_.values[0]);
-      is_fresh_ = false;
-      is_full = std::isfinite(evaluate().norm) && wetting->overflows(rhs);
-    }
-    if (is_full)
-      return "the ground around " + worst_place() +
-             " is full, and more water enters than can leave it";
-  }
-  return (is_finite ? "Newton's method does not converge near "
-                    : "its equations hold NaN or infinity near ") +
-         place +
-         (jumping_key_.empty()
-              ? ""
-              : " (" + jumping_key_ +
-                    " jumps with the solution; a ramp or a tanh would let it rest there)");
-}
-
 /// With no positive entry off its diagonal, that holds if one positive right-hand side has a
 /// positive solution.
 template <class B>
@@ -497,8 +461,10 @@ bool EquationSystem<B>::is_empty() const {
 template <class B>
 void EquationSystem<B>::add_product(const double* x, double* y) const {
   const int block = size();
-  CellView<double> values = member_values_.ensure(mesh_.domain().size);
-  CellView<double> outflow = scratch_.ensure(mesh_.domain().size);
+  CellView<double> values = scratch(1);
+  CellView<double> outflow = scratch(0);
+  constexpr double early_stages = 16;  // of the present length, since the start
+  const bool is_early = stage_.rate > 0 && stage_.from * stage_.rate < early_stages;
   for (int member = 0; member < block; ++member) {
     if (!equations_[member].has_border(stage_.order)) continue;
     CellView<const double> weights = row_weights(member);
@@ -506,7 +472,7 @@ void EquationSystem<B>::add_product(const double* x, double* y) const {
     for_each_cell(B{}, "take_member", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
       values[cell] = (slopes == nullptr ? 1 : slopes[cell]) * x[cell * block + member];
     });
-    equations_[member].multiply_border(values, stage_.order, outflow);
+    equations_[member].multiply_border(values, stage_.order, is_early, outflow);
     for_each_cell(B{}, "add_border", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
       y[cell * block + member] += (weights == nullptr ? 1 : weights[cell]) * outflow[cell];
     });

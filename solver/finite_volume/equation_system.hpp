@@ -52,7 +52,13 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
   DiffusionSolver<B>* elliptic_solver() { return elliptic_ ? &*elliptic_ : nullptr; }
   std::string plan() const;
   SolveRecord record() const;
-  CellView<double> scratch() { return scratch_.ensure(mesh_.domain().size); }
+  /// For an elliptic system that will not be solved again soon.
+  void release_solver();
+  /// Fields that keep nothing from one call of this class to the next, two for each member. All but
+  /// the first must be left with zeros beyond the sides of the grid.
+  CellView<double> scratch(int number = 0) const {
+    return scratch_[number].ensure(mesh_.domain().size);
+  }
   /// `groups` has one for each member.
   void archive(const std::vector<ArchiveGroup>& groups);
 
@@ -78,12 +84,10 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
   /// −F as of the last evaluate(), times the row weights.
   double* rhs() { return elliptic_ ? elliptic_->rhs().data() : rhs_.data(); }
   /// The last solution of the linear system: interleaved by member, as a field of rows().
-  double* correction() { return correction_.data(); }
+  double* correction() { return correction_.ensure(rows_.size); }
   const Subdomain& rows() const { return rows_; }
   /// Its largest entry for each member, as of the last advance().
   const std::vector<double>& largest_corrections() const { return largest_; }
-  /// Says where the last residual is worst, or which coefficient is not defined.
-  std::string describe_failure();
 
   /// earlier = factor × (M(values) − M(start)), for one member.
   void store_accumulation(int member, double factor, CellView<double> earlier);
@@ -115,7 +119,6 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
   FaceValues<B> face_values_;
   mutable std::deque<ScalarEquation<B>> equations_;
   std::deque<Poles<B>> poles_;
-  std::string jumping_key_;
   Subdomain rows_;
   Stage stage_;
   FluidFlows flows_;
@@ -135,8 +138,7 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
   std::vector<Buffer<B>> row_weights_;
   Buffer<B> rhs_;
   Buffer<B> correction_;
-  mutable Buffer<B> scratch_;
-  mutable Buffer<B> member_values_;
+  mutable std::vector<Buffer<B>> scratch_;
   std::vector<double> scales_;
   std::vector<double> largest_;
   double assembled_rate_ = -1;

@@ -2,7 +2,6 @@
 
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
-#include "solver/finite_volume/diffusion/diffusion_output.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -75,9 +74,9 @@ void ImplicitIntegrator<B>::prepare_correction() {
   for (int n = 0; n < system_.size(); ++n) {
     const DiffusionOperator<B>& diffusion = system_[n].diffusion();
     const Index own = n * domain_.size;  // no solve is under way while the fluxes are cut
-    const std::array<CellView<double>, 2> work{system_.correction() + own, system_.rhs() + own};
-    corrections_.emplace_back(system_.mesh(), reactions_->of(n), work);
-    DiffusionOutput<B>::store_storage(diffusion.view(), corrections_.back().storage());
+    const std::array<CellView<double>, 4> work{system_.correction() + own, system_.rhs() + own,
+                                               system_.scratch(2 * n), system_.scratch(2 * n + 1)};
+    corrections_.emplace_back(system_.mesh(), diffusion.view(), reactions_->of(n), work);
     source_amounts_.emplace_back(diffusion.equation().source.follows_scalars() ? domain_.size : 0);
   }
 }

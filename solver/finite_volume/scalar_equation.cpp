@@ -142,18 +142,20 @@ void ScalarEquation<B>::apply_boundaries(CellView<double> values) {
 template <class B>
 void ScalarEquation<B>::limit_cross_terms() {
   cross_matrix_.reset();
-  cross_limiter_.emplace(mesh_.domain());
+  limits_cross_terms_ = true;
   if (lagged_.empty()) lagged_ = FaceFields<B>(mesh_.domain());
 }
 
 template <class B>
-bool ScalarEquation<B>::lag(CellView<double> values, FieldRange limits) {
+bool ScalarEquation<B>::lag(CellView<double> values, FieldRange limits,
+                            std::array<CellView<double>, 2> work) {
   if (lagged_.empty()) return false;
   diffusion_.apply_boundaries(values);
   const bool is_steepened = advection_ && advection_->needs_antidiffusion();
-  is_steepened ? advection_->store_antidiffusion(values, lagged_) : lagged_.zero();
-  const bool is_crossed = cross_limiter_ && has_cross_terms_;
-  if (is_crossed) cross_limiter_->add_flows(diffusion_.view(), values, limits, lagged_);
+  const bool is_crossed = limits_cross_terms_ && has_cross_terms_;
+  if (is_crossed) store_limited_cross_flows(diffusion_.view(), values, limits, work, lagged_);
+  if (is_steepened) advection_->store_antidiffusion(values, is_crossed, lagged_);
+  if (!is_steepened && !is_crossed) lagged_.zero();
   return is_steepened || is_crossed;
 }
 
@@ -224,21 +226,37 @@ bool ScalarEquation<B>::has_border(Order order) const {
 }
 
 template <class B>
-void ScalarEquation<B>::multiply_border(CellView<double> values, Order order,
+const StencilMatrix<B>& ScalarEquation<B>::cross_matrix() {
+  if (std::exchange(cross_revision_, diffusion_.revision()) == diffusion_.revision())
+    return *cross_matrix_;
+  if (!cross_matrix_)
+    cross_matrix_.emplace(mesh_.domain(), edge_stencil(mesh_.dimensions()), Symmetry::symmetric);
+  const StencilView& matrix = cross_matrix_->view();
+  for (int band = -1; band < matrix.bands; ++band)
+    B::fill_bytes(band < 0 ? matrix.centre : matrix.lower[band], 0,
+                  mesh_.domain().size * sizeof(double));
+  CrossTerms<B>::add_entries(diffusion_.view(), matrix);
+  if (const Connections<B>* connections = diffusion_.connections()) connections->decouple(matrix);
+  cross_matrix_->share_rows();
+  return *cross_matrix_;
+}
+
+/// A carried scalar's early steps do without the matrix of the cross terms, which is large and slow
+/// to form. Most fronts show in those steps that the terms must be limited, and so lagged.
+template <class B>
+void ScalarEquation<B>::multiply_border(CellView<double> values, Order order, bool is_early,
                                         CellView<double> outflow) {
-  const std::size_t bytes = mesh_.domain().size * sizeof(double);
-  if (crosses(order) &&
-      std::exchange(cross_revision_, diffusion_.revision()) != diffusion_.revision()) {
-    if (!cross_matrix_)
-      cross_matrix_.emplace(mesh_.domain(), edge_stencil(mesh_.dimensions()), Symmetry::symmetric);
-    const StencilView& matrix = cross_matrix_->view();
-    for (int band = -1; band < matrix.bands; ++band)
-      B::fill_bytes(band < 0 ? matrix.centre : matrix.lower[band], 0, bytes);
-    CrossTerms<B>::add_entries(diffusion_.view(), matrix);
-    if (const Connections<B>* connections = diffusion_.connections()) connections->decouple(matrix);
-    cross_matrix_->share_rows();
+  const Subdomain& domain = mesh_.domain();
+  if (crosses(order) && !(is_early && is_carried())) {
+    cross_matrix().multiply(values, outflow);
+  } else {
+    B::fill_bytes(outflow, 0, domain.size * sizeof(double));
+    if (crosses(order)) {
+      fill_halo(B{}, domain, values);
+      diffusion_.add_extra_inflow(values, outflow);
+      Vectors<B>::combine(domain, -1, outflow, 0, outflow);
+    }
   }
-  crosses(order) ? cross_matrix_->multiply(values, outflow) : B::fill_bytes(outflow, 0, bytes);
   if (injection_ && injection_->has_cross_flow()) injection_->subtract_cross_flow(values, outflow);
   if (const Connections<B>* connections = diffusion_.connections();
       connections != nullptr && !connections->is_empty())
@@ -272,8 +290,8 @@ void ScalarEquation<B>::add_face_flows(CellView<const double> values, CellView<c
 template <class B>
 void ScalarEquation<B>::store_conducted_flows(CellView<const double> values, int axis,
                                               FaceView<double> flows) const {
-  diffusion_.face_flows(values, axis, flows, !cross_limiter_);
-  if (!cross_limiter_) return;
+  diffusion_.face_flows(values, axis, flows, !limits_cross_terms_);
+  if (!limits_cross_terms_) return;
   FaceView<const double> lagged = lagged_[axis];
   for_each_cell(B{}, "add_limited_flows", mesh_.domain().faces(axis),
                 [=] SEPTA_HD(Cell face) { flows[face] += lagged[face]; });

@@ -46,17 +46,18 @@ class ScalarEquation {
   void apply_boundaries(CellView<double> values);
 
   /// True if it has cross terms that nothing limits.
-  bool has_free_cross_terms() const { return has_cross_terms_ && !cross_limiter_; }
-  bool limits_cross_terms() const { return cross_limiter_.has_value(); }
+  bool has_free_cross_terms() const { return has_cross_terms_ && !limits_cross_terms_; }
+  bool limits_cross_terms() const { return limits_cross_terms_; }
   /// True if lag() has anything to fix.
   bool has_limited_flows() const {
     return (advection_ && advection_->needs_antidiffusion()) ||
-           (cross_limiter_ && has_cross_terms_);
+           (limits_cross_terms_ && has_cross_terms_);
   }
   /// From now on they are limited, and so lagged.
   void limit_cross_terms();
   /// Fixes the limited fluxes at these values, for Picard's iteration. False if there are none.
-  bool lag(CellView<double> values, FieldRange limits);
+  /// Limited cross terms need the two `work` fields.
+  bool lag(CellView<double> values, FieldRange limits, std::array<CellView<double>, 2> work);
 
   /// The own field among `values` needs its boundaries applied.
   void net_inflow(const ScalarFields& values, Order order, CellView<double> inflow);
@@ -66,7 +67,8 @@ class ScalarEquation {
                       double rate, const JacobianBlock& block, CellView<double> scratch);
   /// Whether there are linear terms beyond the star stencil, and minus their inflow.
   bool has_border(Order order) const;
-  void multiply_border(CellView<double> values, Order order, CellView<double> outflow);
+  void multiply_border(CellView<double> values, Order order, bool is_early,
+                       CellView<double> outflow);
   /// Adds weight × the flows between cells, counted from `datum`, which cancels if the weights of
   /// all calls sum to zero. `scratch` is a field.
   void add_face_flows(CellView<const double> values, CellView<const double> datum, Order order,
@@ -100,6 +102,7 @@ class ScalarEquation {
     return {diffusion_.view(), advection_->from_below().view(), advection_->from_above().view()};
   }
   LatentHeatLaw latent_law() const;
+  const StencilMatrix<B>& cross_matrix();
 
   const Mesh<B>& mesh_;
   const Scalar* scalar_;
@@ -109,7 +112,6 @@ class ScalarEquation {
   std::optional<AdvectionTerms<B>> advection_;
   std::optional<Injection<B>> injection_;
   Reactions<B> reactions_;
-  std::optional<CrossLimiter<B>> cross_limiter_;
   std::optional<StencilMatrix<B>> cross_matrix_;
   FaceFields<B> lagged_;
   Buffer<B> latent_inflow_;
@@ -119,6 +121,7 @@ class ScalarEquation {
   bool data_varies_;
   bool carries_latent_heat_;
   bool has_cross_terms_ = false;
+  bool limits_cross_terms_ = false;
   Index diffusion_revision_ = -1;
   Index cross_revision_ = -1;
   Index revision_ = 0;

@@ -2,6 +2,8 @@
 
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
+#include "solver/finite_volume/failure_message.hpp"
+#include "solver/finite_volume/ground/full_level.hpp"
 #include "solver/finite_volume/ground/pseudo_time.hpp"
 #include "solver/finite_volume/initial_values.hpp"
 #include "solver/linear/vectors.hpp"
@@ -16,28 +18,6 @@ using Linearity = NonlinearSystem::Linearity;
 constexpr double rough_tolerance = 0.02;
 /// Up to this contrast, a small residual means a small error.
 constexpr double harmless_contrast = 1e3;
-
-/// The highest level that feeds the ground. By the maximum principle no steady head lies above it.
-/// Infinite if there is none, or if sources or wells act too.
-template <class B>
-double highest_supply(B backend, const Mesh<B>& mesh, DiffusionOperator<B>& ground) {
-  DataRange data = ground.boundaries().data(nullptr);
-  data.include(ground.sources());
-  if (data.pushes_up || data.pushes_down || ground.view().force[0] != nullptr) return HUGE_VAL;
-  double highest = data.given.highest;
-  if (const Connections<B>* connections = ground.connections()) {
-    const auto laws = connections->laws();
-    const auto level = [=] SEPTA_HD(Cell n) {
-      if (laws.is_well(n) || laws.rate[n] != 0) return Maximum{{HUGE_VAL}};
-      const bool feeds = laws.conductance[n] > 0 && laws.bottom[n] < laws.level[n];
-      return feeds ? Maximum{{laws.level[n]}} : Maximum{};
-    };
-    const Range all = Range::flat(laws.list.count);
-    highest =
-        std::max(highest, global_total(backend, "supply", mesh.domain(), all, seldom(level)).max());
-  }
-  return highest > -HUGE_VAL ? highest : HUGE_VAL;
-}
 
 }  // namespace
 
@@ -247,13 +227,13 @@ std::string StageSolver<B>::guarded(Solve solve) {
       if (system_.linearity() != Linearity::nonlinear) throw;
       if (!is_ground) return error.what();
     }
-    return system_.describe_failure();
+    return describe_failure(system_);
   };
   std::string failure = attempt();
   // The steps start from the same level each time, so after a failure they would only fail again.
   if (!failure.empty() && is_ground && system_.stage().rate == 0 && !has_just_failed_)
-    if (const auto left =
-            drain_in_pseudo_time(system_, level_of_full_ground(-HUGE_VAL), tolerance_)) {
+    if (const auto left = drain_in_pseudo_time(
+            system_, level_of_full_ground(system_[0].diffusion()), tolerance_)) {
       const double asked = std::exchange(tolerance_, std::max(tolerance_, 2 * *left));
       failure = attempt();
       tolerance_ = asked;
@@ -274,16 +254,6 @@ std::string StageSolver<B>::solve_stage(const Step& step, double rate,
       keep_remainder();
     return true;
   });
-}
-
-/// Ground drains in a few iterations, but wets by one cell in each. Hollows that nothing feeds
-/// would hold ponds at any level, where the matrix is singular.
-template <class B>
-double StageSolver<B>::level_of_full_ground(double least) {
-  DiffusionOperator<B>& ground = system_[0].diffusion();
-  const double full = std::max(least, problem_.grid.highest());
-  if (ground.wetting()->view().is_soil) return full;
-  return std::min(full, highest_supply(B{}, system_.mesh(), ground));
 }
 
 /// An elliptic solve starts from a constant, so that its tolerance applies to differences and not
@@ -310,7 +280,7 @@ void StageSolver<B>::start_steady(const Step& step, const FluidFlows& flows) {
     const FieldRange imposed = system_[0].data().imposed;
     double middle =
         imposed.extent() >= 0 ? imposed.lowest + imposed.extent() / 2 : level.value_or(0);
-    if (diffusion.wetting() != nullptr) middle = level_of_full_ground(middle);
+    if (diffusion.wetting() != nullptr) middle = level_of_full_ground(diffusion, middle);
     Sampler<B>(system_.mesh().geometry(), middle).at_cells(0, stage.values[0]);
   } else {
     elliptic->find_regions(0);

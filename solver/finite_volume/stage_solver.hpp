@@ -55,7 +55,6 @@ class StageSolver {
   bool converge(NewtonSettings settings, const std::vector<FieldRange>& limits, bool is_steady,
                 bool lags = true);
   bool is_small_beside_step() const;
-  double level_of_full_ground(double least);
   void start_steady(const Step& step, const FluidFlows& flows);
   bool settle(const Step& step);
   void keep_remainder();

@@ -17,7 +17,9 @@ std::vector<Strategy> block_strategies(const SolverSettings& settings) {
   const Preconditioning kind =
       has_block_form(settings.preconditioner) ? settings.preconditioner : Preconditioning::ilu0;
   if (is_unsymmetric(settings.method)) return {{settings.method, kind, "as the case asks"}};
-  const std::string reason = "as the matrix is not symmetric";
+  std::string reason = "as the matrix is not symmetric";
+  if (!has_block_form(settings.preconditioner))
+    reason += " (with jacobi while a single scalar's diagonal dominates)";
   return {{Method::bicgstab, kind, reason}, {Method::gmres, kind, reason}};
 }
 

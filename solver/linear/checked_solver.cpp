@@ -93,6 +93,7 @@ void CheckedSolver<B>::release() {
   if (!krylov_) return;
   krylov_.reset();
   preconditioner_.reset();
+  residual_ = {};
 }
 
 template <class B>

@@ -46,7 +46,7 @@ void FieldReader<B>::for_each_slab(const Geometry& geometry, const Box& box, int
                                    const Writer& write, const Writer& take) {
   // What a model derives on demand may need the other ranks, so even an empty box is written.
   if (box.empty()) return write({mesh_.domain().over(box), geometry.mask, components});
-  constexpr Index slab_values = Index{1} << 22;
+  constexpr Index slab_values = Index{1} << 20;
   const int axis = mesh_.dimensions() - 1;
   const Index layer_values = box.layer(axis, 0).size() * components;
   const int layers =

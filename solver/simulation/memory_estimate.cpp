@@ -79,8 +79,8 @@ double diffusion_fields(const Problem& problem, const DiffusionEquation& equatio
   if (scheme == Scheme::adi) return fields + dimensions - 1 + (problem.time->step ? 0 : 3);
   const int bands = equation.conductivity.is_full() ? dimensions * dimensions : dimensions;
   // The bands of a steady, linear equation lie in its conductances.
-  const bool lends = !problem.time && bands == dimensions && !equation.saturation &&
-                     !equation.conductivity.diagonal[0].follows_scalars() &&
+  const bool lends = (!problem.time || !equation.stores()) && bands == dimensions &&
+                     !equation.saturation && !equation.conductivity.diagonal[0].follows_scalars() &&
                      problem.flow.wells.empty() && problem.flow.exchanges.empty();
   return fields + solver_fields(problem, bands, equation.conductivity) - (lends ? bands : 0) +
          (problem.time ? 4 : 1);
@@ -156,7 +156,7 @@ double transport_fields(const Problem& problem, const std::vector<int>& set) {
     // The matrix and its factor, the rows' weights, and the vectors of the solve.
     fields += 2.0 * static_cast<double>(set.size()) + 2 * dimensions + 6 +
               krylov_fields(problem.solver.method, Method::bicgstab);
-    if (problem.time) fields += 4 + (scalar.advection == Advection::limited ? dimensions + 5 : 0);
+    if (problem.time) fields += 4 + (scalar.advection == Advection::limited ? dimensions + 2 : 0);
     if (problem.time && scalar.advection == Advection::limited && !scalar.reactions.empty())
       fields += 3;
   }

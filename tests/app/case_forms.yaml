@@ -134,7 +134,7 @@ flow:
   unconfined: true
   specific_yield: 0.2
   water_table: {weighting: upstream, leakance: variable, perched: false, yields: true, compressed: full,
-                discards: false, rewets: true, needs_water: [pump]}
+                rewets: true, needs_water: [pump]}
   recharge: 0.1
   evapotranspiration: {rate: 0.1, surface: 1, depth: 0.5}
   heads: freshwater

@@ -175,7 +175,7 @@ def dry_well(folder):
 
 
 def emptied(folder):
-    """A column that loses what its upper cell held before the step that dries it."""
+    """A column from which MODFLOW loses what the upper cell held before the step that dries it."""
     simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
     mf6.ModflowTdis(simulation, perioddata=[(0.3, 10, 1)])
     model = mf6.ModflowGwf(simulation, modelname="flow")

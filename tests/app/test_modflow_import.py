@@ -100,14 +100,21 @@ def test_dispersion_converges_to_that_of_xt3d(septa):
 
 
 def test_cells_that_mf6_switches_off_give_its_answer_or_stop_the_run(septa):
-    report = survey(septa, written(septa.folder, "drained", "dry_well", "drying", "emptied",
-                                   "overshoot"))
+    report = survey(septa, written(septa.folder, "drained", "dry_well", "drying", "overshoot"))
 
     assert "drained: matches" in report
-    assert "emptied: matches" in report
     assert re.search("overshoot: stopped: .*in its first iteration", report)
     assert re.search("dry_well: stopped: .*pumps acts in the dry cell at", report)
     assert re.search("drying: stopped: .*wets again", report)
+
+
+def test_a_cell_that_dries_gives_up_all_its_water(septa):
+    (model,) = written(septa.folder, "emptied")
+    python("-m", "septa", "import", model / "mfsim.nam", "-o", septa.folder / "case")
+    results = septa.run(septa.folder / "case/case.yaml", "output.report=false")
+
+    # The well takes 0.15 from a column whose specific yield is 0.1, and whose head was 2.7.
+    assert results["p"][1, 0, 0] == pytest.approx(2.7 - 0.15 / 0.1, abs=1e-3)
 
 
 @pytest.mark.parametrize("file, old, new, words", [

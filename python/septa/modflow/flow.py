@@ -53,11 +53,10 @@ def water_table(model: Any, aquifer: Aquifer, unconfined: np.ndarray, yields: np
     return table
 
 
-def dry_cells(model: Any, aquifer: Aquifer, clock: Clock, unconfined: np.ndarray,
-              flow: dict) -> dict:
-    """Without NEWTON, MODFLOW switches a dry cell off. These keys follow that, or stop the run."""
+def dry_cells(model: Any, aquifer: Aquifer, unconfined: np.ndarray, flow: dict) -> dict:
+    """Without NEWTON, MODFLOW switches a dry cell off. These keys stop a run where that matters."""
     npf = package(model, "npf")
-    table: dict[str, Any] = {"discards": True} if clock.stores else {}
+    table: dict[str, Any] = {}
     wetdry = aquifer.array(npf, "wetdry", 0)
     # A negative threshold lets only the cell below wet it.
     has_cell_below = np.zeros(aquifer.shape, bool)
@@ -117,7 +116,7 @@ def darcy_flow(model: Any, aquifer: Aquifer, clock: Clock, others: list[Any]) ->
         flow.setdefault("wells", []).extend(wells(model, maw, aquifer, clock, k, unconfined))
     flow.update(stresses(model, aquifer, clock, unconfined, transport.sources_of(model, others)))
     if unconfined.any() and data(model.name_file, "newtonoptions") is None:
-        flow["water_table"].update(dry_cells(model, aquifer, clock, unconfined, flow))
+        flow["water_table"].update(dry_cells(model, aquifer, unconfined, flow))
     return flow
 
 

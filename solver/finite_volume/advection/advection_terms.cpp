@@ -147,9 +147,9 @@ void AdvectionTerms<B>::add_boundary_slopes(CellView<double> in_cell) const {
 }
 
 template <class B>
-void AdvectionTerms<B>::store_antidiffusion(CellView<const double> values,
+void AdvectionTerms<B>::store_antidiffusion(CellView<const double> values, bool adds,
                                             const FaceFields<B>& flows) const {
-  if (!upstream_slopes_.empty()) return store_tvd_flows(values, flows);
+  if (!upstream_slopes_.empty()) return store_tvd_flows(values, adds, flows);
   const Geometry geometry = mesh_.geometry();
   for (int axis = 0; axis < mesh_.dimensions(); ++axis) {
     FaceView<const double> from_below = from_below_[axis];
@@ -161,7 +161,7 @@ void AdvectionTerms<B>::store_antidiffusion(CellView<const double> values,
       const int onward = flow > 0 ? 1 : -1;
       const Cell upwind = domain.shifted(face, axis, flow > 0 ? -1 : 0);
       const Cell behind = domain.shifted(upwind, axis, -onward);
-      antidiffusion[face] = 0;
+      if (!adds) antidiffusion[face] = 0;
       if (flow == 0 || !geometry.continues(upwind, behind) ||
           lies_between_materials(geometry, face, axis))
         return;
@@ -172,7 +172,7 @@ void AdvectionTerms<B>::store_antidiffusion(CellView<const double> values,
           van_leer_step(values[upwind] - values[behind],
                         values[upwind + onward * domain.step(axis)] - values[upwind],
                         width / (width + geometry.width(behind, axis)), share);
-      antidiffusion[face] = (flow - onward * centring / share) * step;
+      antidiffusion[face] += (flow - onward * centring / share) * step;
     });
   }
   flows.close_rings(mesh_.domain());
@@ -180,7 +180,7 @@ void AdvectionTerms<B>::store_antidiffusion(CellView<const double> values,
 
 /// Van Leer's limiter, with the slope from whichever neighbour sends a cell the most fluid.
 template <class B>
-void AdvectionTerms<B>::store_tvd_flows(CellView<const double> values,
+void AdvectionTerms<B>::store_tvd_flows(CellView<const double> values, bool adds,
                                         const FaceFields<B>& flows) const {
   const Geometry geometry = mesh_.geometry();
   const std::array<FaceView<const double>, 3> from_below = from_below_.view();
@@ -209,7 +209,8 @@ void AdvectionTerms<B>::store_tvd_flows(CellView<const double> values,
       const double ahead = flow == 0 ? 0 : slope_from(geometry, values, upwind, downwind, axis);
       const double share =
           ahead * slopes[upwind] > 0 ? slopes[upwind] / (slopes[upwind] + ahead) : 0;
-      antidiffusion[face] = share == 0 ? 0 : flow * share * (values[downwind] - values[upwind]);
+      antidiffusion[face] = (adds ? antidiffusion[face] : 0) +
+                            (share == 0 ? 0 : flow * share * (values[downwind] - values[upwind]));
     };
     for_each_cell(B{}, "tvd_flows", mesh_.domain(), seldom(limit));
   }

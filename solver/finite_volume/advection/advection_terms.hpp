@@ -37,10 +37,11 @@ class AdvectionTerms {
   void add_boundary_inflow(CellView<const double> values, CellView<double> inflow) const;
   void add_boundary_slopes(CellView<double> in_cell) const;
   const double* boundary_weights() const { return boundary_weight_.data(); }
-  /// The antidiffusive flux at these values.
-  void store_antidiffusion(CellView<const double> values, const FaceFields<B>& flows) const;
+  /// The antidiffusive flux at these values, in place of `flows` or added to them.
+  void store_antidiffusion(CellView<const double> values, bool adds,
+                           const FaceFields<B>& flows) const;
   /// The same for MODFLOW's TVD scheme.
-  void store_tvd_flows(CellView<const double> values, const FaceFields<B>& flows) const;
+  void store_tvd_flows(CellView<const double> values, bool adds, const FaceFields<B>& flows) const;
   /// What the fluid carries through each boundary, inward.
   Inflows carried_in(const FluidFlows& flows, CellView<const double> values) const;
   Entering entering(const FluidFlows& flows, int boundary) const;

@@ -52,17 +52,15 @@ SEPTA_HD inline double cut_within(const CorrectionView& view, Index cell, double
 }  // namespace
 
 template <class B>
-FluxCorrection<B>::FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reactions,
-                                  std::array<CellView<double>, 2> work)
+FluxCorrection<B>::FluxCorrection(const Mesh<B>& mesh, const DiffusionView& medium,
+                                  const SharedAmounts& reactions,
+                                  std::array<CellView<double>, 4> work)
     : mesh_(mesh),
       moved_(mesh.domain()),
-      storage_(mesh.new_field()),
-      least_(mesh.new_field()),
-      most_(mesh.new_field()),
       stirred_(mesh.domain().size),
       cuts_(work[0]),
-      view_{mesh.domain(), moved_.fields(), reactions,    storage_.data(),
-            work[1],       least_.data(),   most_.data(), stirred_.data()} {}
+      view_{mesh.domain(), moved_.fields(), reactions, medium,
+            work[1],       work[2],         work[3],   stirred_.data()} {}
 
 template <class B>
 bool FluxCorrection<B>::is_bounded(CellView<const double> before, CellView<const double> accurate,
@@ -78,9 +76,10 @@ bool FluxCorrection<B>::is_bounded(CellView<const double> before, CellView<const
 
 template <class B>
 void FluxCorrection<B>::grant(CellView<const double> amounts, CellView<double> bounded) const {
-  CellView<const double> storage = storage_.data();
+  const DiffusionView medium = view_.medium;
   for_each_cell(B{}, "grant_amounts", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
-    bounded[cell] += storage[cell] > 0 ? amounts[cell] / storage[cell] : 0;
+    const double held = medium.storage(cell);
+    bounded[cell] += held > 0 ? amounts[cell] / held : 0;
   });
   fill_halo(B{}, mesh_.domain(), bounded);
 }
@@ -101,7 +100,7 @@ void FluxCorrection<B>::start(CellView<const double> before, CellView<const doub
   negligible_ = 1e-6 * noise;
   const double least_step = 1e4 * noise;  // or a scalar at rest would be judged by its noise
   const auto sums = global_total(B{}, "local_bounds", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
-    const double held = view.storage[cell];
+    const double held = view.medium.storage(cell);
     const double step = std::fabs(bounded[cell] - before[cell]);
     const double change = accurate[cell] - bounded[cell];
     const double within = held * change - view.through_faces(cell);
@@ -143,7 +142,7 @@ double FluxCorrection<B>::sweep() {
     for (int n = 0; n < view.reactions.count; ++n) within.include(view.reactions.amount(n, cell));
     const double gain = faces.gain + within.gain;
     const double loss = faces.loss + within.loss;
-    const double held = view.storage[cell];
+    const double held = view.medium.storage(cell);
     const double surplus = gain - loss - held * view.most[cell];
     const double excess = larger(surplus, loss - gain + held * view.least[cell]);
     cuts[cell] = 0;
@@ -200,8 +199,8 @@ double FluxCorrection<B>::finish(double share, CellView<double> values) const {
   const Sum kept = global_total(B{}, "corrected_values", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
     const double within = view.within(cell);
     values[cell] = bounded[cell];
-    if (view.storage[cell] > 0) {
-      const double change = (within + view.through_faces(cell)) / view.storage[cell];
+    if (const double held = view.medium.storage(cell); held > 0) {
+      const double change = (within + view.through_faces(cell)) / held;
       const double value =
           bounded[cell] + share * smaller(larger(change, view.least[cell]), view.most[cell]);
       values[cell] = smaller(larger(value, limits.lowest), limits.highest);  // for rounding only

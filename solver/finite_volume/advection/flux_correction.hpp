@@ -12,6 +12,7 @@
 
 #include "grid/mesh.hpp"
 #include "solver/finite_volume/advection/reaction_amounts.hpp"
+#include "solver/finite_volume/diffusion/diffusion_view.hpp"
 #include "solver/finite_volume/face_fields.hpp"
 #include "solver/finite_volume/field_range.hpp"
 
@@ -22,7 +23,7 @@ struct CorrectionView {
   Layout layout;
   std::array<FaceView<double>, 3> moved;
   SharedAmounts reactions;
-  CellView<const double> storage;
+  DiffusionView medium;
   CellView<double> own;
   CellView<double> least;  ///< change from the bounded value
   CellView<double> most;
@@ -35,15 +36,14 @@ struct CorrectionView {
 template <class B>
 class FluxCorrection {
  public:
-  /// It borrows the two `work` fields from start() to finish().
-  FluxCorrection(const Mesh<B>& mesh, const SharedAmounts& reactions,
-                 std::array<CellView<double>, 2> work);
+  /// The storage of `medium` must stay as it is. The `work` fields are borrowed from start() to
+  /// finish().
+  FluxCorrection(const Mesh<B>& mesh, const DiffusionView& medium, const SharedAmounts& reactions,
+                 std::array<CellView<double>, 4> work);
 
   /// What the accurate solution moves through each face beyond the bounded one; for the caller to
   /// fill. Faces on boundaries stay zero.
   FaceFields<B>& moved() { return moved_; }
-  /// What each cell holds for a unit of its value; for the caller to fill.
-  CellView<double> storage() { return storage_.data(); }
 
   /// True if `accurate` lies within `limits` and within the values of `before` around each cell.
   bool is_bounded(CellView<const double> before, CellView<const double> accurate, FieldRange limits,
@@ -68,9 +68,6 @@ class FluxCorrection {
  private:
   const Mesh<B>& mesh_;
   FaceFields<B> moved_;
-  Buffer<B> storage_;
-  Buffer<B> least_;
-  Buffer<B> most_;
   Buffer<B, bool> stirred_;
   CellView<double> cuts_;  ///< the share to take off all that enters or, if negative, that leaves
   CorrectionView view_;

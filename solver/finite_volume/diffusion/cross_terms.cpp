@@ -75,7 +75,13 @@ void CrossTerms<B>::face_flows(const DiffusionView& view, CellView<const double>
     if (!is_plain || std::isnan(flows[face]))
       flows[face] = cross_flow(view, FlowOf{view, temperature}, face, axis);
   };
-  for_each_cell(B{}, "cross_flows_at_walls", view.geometry.domain.faces(axis), seldom(store));
+  // The ends of the rows go apart, or on a GPU each would hold up a warp of plain faces.
+  const Range all = view.geometry.domain.faces(axis);
+  const int last = all.box.end[0] - 1;
+  for (const auto& [begin, end] : {std::pair(0, 1), {1, last}, {std::max(last, 1), last + 1}})
+    if (begin < end)
+      for_each_cell(B{}, "cross_flows_at_walls", all.over(all.box.with(0, begin, end)),
+                    seldom(store));
 }
 
 template <class B>

@@ -82,12 +82,6 @@ void DiffusionOutput<B>::write_conductivity(const DiffusionOperator<B>& diffusio
 }
 
 template <class B>
-void DiffusionOutput<B>::store_storage(const DiffusionView& view, CellView<double> storage) {
-  for_each_cell(B{}, "storage", view.geometry.domain,
-                [=] SEPTA_HD(Cell cell) { storage[cell] = view.storage(cell); });
-}
-
-template <class B>
 void DiffusionOutput<B>::divide_by_area(const Geometry& geometry, int axis,
                                         FaceView<double> flows) {
   for_each_cell(B{}, "face_velocity", geometry.domain.faces(axis), [=] SEPTA_HD(Cell cell) {

@@ -17,9 +17,6 @@ struct DiffusionOutput {
   /// With as many components as the sink has. For Darcy flow, the permeability.
   static void write_conductivity(const DiffusionOperator<B>& diffusion, const FieldSink& sink);
 
-  /// Zero in masked cells.
-  static void store_storage(const DiffusionView& view, CellView<double> storage);
-
   /// Turns the flows through the faces normal to an axis into velocities.
   static void divide_by_area(const Geometry& geometry, int axis, FaceView<double> flows);
   /// The reverse.

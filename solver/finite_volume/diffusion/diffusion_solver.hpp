@@ -35,7 +35,7 @@ class DiffusionSolver {
   void find_regions(double rate);
 
   /// A field for the caller to fill. solve() overwrites it.
-  CellView<double> rhs() { return rhs_.data(); }
+  CellView<double> rhs() { return rhs_.ensure(matrix_.domain().size); }
   /// On a floating region, δ has zero mean. Returns the relative residual, if that is checked.
   double solve(double rate, CellView<double> increment, double tolerance, bool checked = true);
   /// From now on the matrix has no cross terms.
@@ -50,7 +50,11 @@ class DiffusionSolver {
 
   /// Call when `store` would give another matrix.
   void forget_matrix() { assembled_revision_ = -1; }
-  void release() { solver_.release(); }
+  /// Gives back its vectors. Another solve would allocate them again.
+  void release() {
+    solver_.release();
+    rhs_ = {};
+  }
   void archive(const ArchiveGroup& state);
 
  private:

@@ -287,8 +287,7 @@ template <class B>
 auto Medium<B>::add_component(const FieldValue& value, Rule rule, const FieldValue& viscosity)
     -> Component& {
   for (Component& known : components_)
-    if (dispersivities_.empty() && rule == Rule::not_negative &&
-        known.field.sampler.value().same_as(value))
+    if (!disperses() && rule == Rule::not_negative && known.field.sampler.value().same_as(value))
       return known;
   Component& component =
       components_.emplace_back(Component{{mesh_, value, rule, unknowns_.variables}});

@@ -66,7 +66,6 @@ Wetting<B>::Wetting(const Mesh<B>& mesh, const Saturation& saturation, const Unk
       unknowns_(unknowns),
       view_(view),
       unconfined_(mesh.domain().size),
-      discards_(saturation.discards),
       relative_(mesh.new_field()),
       relative_slope_(mesh.new_field()),
       secant_(mesh.new_field()),
@@ -327,21 +326,6 @@ bool Wetting<B>::overflows(const double* residual) const {
   };
   const auto sums = global_total(B{}, "overflow", mesh_.domain(), seldom(gather));
   return sums.sum(0) == 0 && sums.sum(1) > 0.9 * sums.sum(2);
-}
-
-template <class B>
-bool Wetting<B>::discard(CellView<double> start, CellView<const double> end) const {
-  if (!discards_) return false;
-  const WettingView wetting = wetting_;
-  CellView<const double> held = view_.held;
-  const auto empty = [=] SEPTA_HD(Cell cell) {
-    const bool dries = wetting.geometry.is_unmasked(cell) && wetting.specific_yield[cell] > 0 &&
-                       (held == nullptr || held[cell] == 0) && wetting.is_dry(cell, end[cell]) &&
-                       !wetting.is_dry(cell, start[cell]);
-    if (dries) start[cell] = wetting.bottom(cell);
-    return Maximum{{dries ? 1.0 : 0.0}};
-  };
-  return global_total(B{}, "discard_water", mesh_.domain(), seldom(empty)).max() > 0;
 }
 
 template <class B>

@@ -39,9 +39,6 @@ class Wetting {
   /// the one below it held at the start. A stage that starts from there has no solution.
   bool overdraws(CellView<const double> start, CellView<const double> later, double factor) const;
 
-  /// As MODFLOW without NEWTON does, empties the start of each cell that is dry at the end. True if
-  /// the step must be taken again.
-  bool discard(CellView<double> start, CellView<const double> end) const;
   /// Call before a step's first correction. True if some cells may not wet again. The correction is
   /// then MODFLOW's, with lagged conductances, and note_overshoot() marks the cells that it dries.
   bool watch() { return is_watching_ = !rewetting_.empty() && no_yield_.empty(); }
@@ -70,7 +67,6 @@ class Wetting {
   Buffer<B> specific_yield_;
   WettingView own_storage_;  ///< while another is lent
   Buffer<B> no_yield_;
-  bool discards_;
   bool is_watching_ = false;
   Buffer<B> rewetting_;  ///< 1 if a cell may, else 0, or −1 after an overshoot; empty if all may
   std::optional<Property<B>> water_content_;

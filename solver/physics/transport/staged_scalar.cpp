@@ -199,10 +199,12 @@ CellView<const double> StagedScalar<B>::supply(CellView<const double> values,
   } else {
     plain == nullptr ? supply_.zero() : supply_.copy_from(plain);
   }
-  diffusion_.add_extra_inflow(values, supply_.data(), !cross_limiter_);
-  if (cross_limiter_) {
-    cross_flows_.zero();
-    cross_limiter_->add_flows(diffusion_.view(), values, bounds(), cross_flows_);
+  diffusion_.add_extra_inflow(values, supply_.data(), cross_flows_.empty());
+  if (!cross_flows_.empty()) {
+    const Index size = mesh_.domain().size;
+    store_limited_cross_flows(diffusion_.view(), values, bounds(),
+                              {cross_shares_[0].ensure(size), cross_shares_[1].ensure(size)},
+                              cross_flows_);
     cross_flows_.add_inflow(mesh_.domain(), supply_.data());
   }
   reactions_.add_inflow(all, supply_.data());
@@ -213,8 +215,9 @@ template <class B>
 auto StagedScalar<B>::boundary_flows(CellView<const double> values, const VelocityBlend& u)
     -> BoundaryFlows {
   BoundaryFlows flows;
-  side_by_side(B{}, {[&] { flows.conducted = diffusion_.inflows_later(values, !cross_limiter_); },
-                     [&] { flows.carried = kernels_.carried_flows(u, values); }});
+  side_by_side(B{},
+               {[&] { flows.conducted = diffusion_.inflows_later(values, cross_flows_.empty()); },
+                [&] { flows.carried = kernels_.carried_flows(u, values); }});
   return flows;
 }
 
@@ -380,12 +383,11 @@ FieldRange StagedScalar<B>::bounds() {
 
 template <class B>
 bool StagedScalar<B>::limit_cross_terms() {
-  if (cross_limiter_ || !diffusion_.view().has_cross_terms()) return false;
+  if (!cross_flows_.empty() || !diffusion_.view().has_cross_terms()) return false;
   const FieldChange found = kernels_.measure(values(0), values(1))();
   const FieldRange limits = bounds();
   const double excess = std::max(found.highest - limits.highest, limits.lowest - found.lowest);
   if (excess <= 1e-6 * (found.highest - found.lowest) + range_.solver_noise()) return false;
-  cross_limiter_.emplace(mesh_.domain());
   cross_flows_ = FaceFields<B>(mesh_.domain());
   return true;
 }
@@ -452,12 +454,11 @@ void StagedScalar<B>::archive(const ArchiveGroup& state) {
   state.keep("source_step", source_step_);
   state.keep("wall_lags", wall_lags_);
   wall_lags_.resize(mesh_.solids().size());
-  bool limits = cross_limiter_.has_value();
+  bool limits = !cross_flows_.empty();
   state.keep("limits_cross_terms", limits);
   if (!state.is_loading()) return;
   diffusion_.storage().reset_content();
   if (!limits || !diffusion_.view().has_cross_terms()) return;
-  cross_limiter_.emplace(mesh_.domain());
   cross_flows_ = FaceFields<B>(mesh_.domain());
 }
 

@@ -121,8 +121,8 @@ class StagedScalar {
   /// By solid: what its implicit conduction brought in the last step, beyond the explicit rate.
   std::vector<double> wall_lags_;
   double small_cell_factor_ = 1;
-  std::optional<CrossLimiter<B>> cross_limiter_;
-  FaceFields<B> cross_flows_;
+  FaceFields<B> cross_flows_;  ///< empty unless they are limited
+  std::array<Buffer<B>, 2> cross_shares_;
   Buffer<B> gained_;  ///< since the start of the step, if the storage is nonlinear
   bool carries_latent_heat_;
   std::array<Buffer<B>, 3> face_tables_;
