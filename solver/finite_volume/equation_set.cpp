@@ -358,7 +358,8 @@ double EquationSet<B>::accept(const Step& step, const FluidFlows& flows) {
   const Wetting<B>* wetting = system_[0].diffusion().wetting();
   if (wetting != nullptr)
     naming(names(), [&] {
-      wetting->require_no_rewetting(states_[0].values.data(), states_[0].next.data());
+      wetting->require_no_rewetting(states_[0].values.data(), states_[0].next.data(),
+                                    !step.is_steady() && step.stores);
     });
   if (step.is_steady() || stepper_) {
     for (FieldState<B>& state : states_) std::swap(state.values, state.next);

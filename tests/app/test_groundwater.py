@@ -219,7 +219,9 @@ def test_uneven_bedrock_drains_from_a_high_start(septa, time):
     assert_allclose(results["p"][..., :2], 10, rtol=1e-7)
 
 
-def test_rough_bedrock_with_hollows_that_nothing_feeds_sheds_its_rain(septa):
+@pytest.mark.parametrize("start", [("flow.initial=100", "flow.specific_yield=0"),
+                                   ("flow.initial=steady", "time={end: 100}")])
+def test_rough_bedrock_with_hollows_that_nothing_feeds_sheds_its_rain(septa, start):
     random = np.random.default_rng(3)
     x, y = np.meshgrid(np.arange(20, 1200, 40), np.arange(20, 800, 40))
     base = x / 20 + 6 * np.sin(y / 60) * np.cos(x / 90)
@@ -227,8 +229,7 @@ def test_rough_bedrock_with_hollows_that_nothing_feeds_sheds_its_rain(septa):
     np.save(septa.folder / "k.npy", 10 * np.exp(random.normal(0, 3, (1, 20, 30))))
     results = septa.run(SLOPE, "grid={cells: [30, 20, 1], size: [1200, 800], layers: {top: 100, "
                         "bottoms: [{file: base.npy}]}}", "flow.permeability={file: k.npy}",
-                        "flow.initial=100", "flow.specific_yield=0",
-                        'flow.recharge="x > 880 && y < 200 ? 1e-4 : 0"')
+                        'flow.recharge="x > 880 && y < 200 ? 1e-4 : 0"', *start)
 
     assert results.summary["boundary_flux"]["flow"]["xmin"] == approx(-6.4, rel=1e-5)
 

@@ -114,7 +114,9 @@ def test_a_cell_that_dries_gives_up_all_its_water(septa):
     results = septa.run(septa.folder / "case/case.yaml", "output.report=false")
 
     # The well takes 0.15 from a column whose specific yield is 0.1, and whose head was 2.7.
-    assert results["p"][1, 0, 0] == pytest.approx(2.7 - 0.15 / 0.1, abs=1e-3)
+    depths = np.clip(results["p"].ravel() - [0, 1, 2], 0, 1)
+    assert depths[2] == 0
+    assert depths.sum() == pytest.approx(2.7 - 0.15 / 0.1, abs=1e-3)
 
 
 @pytest.mark.parametrize("file, old, new, words", [

@@ -377,14 +377,16 @@ void Wetting<B>::require_water() const {
 }
 
 template <class B>
-void Wetting<B>::require_no_rewetting(CellView<const double> before,
-                                      CellView<const double> after) const {
+void Wetting<B>::require_no_rewetting(CellView<const double> before, CellView<const double> after,
+                                      bool stores) const {
   if (rewetting_.empty()) return;
   const WettingView wetting = wetting_;
   CellView<const double> may_wet = rewetting_.data();
   CellView<const double> held = view_.held;
   const auto find = [=] SEPTA_HD(Cell cell) {
-    const bool wets = wetting.geometry.is_unmasked(cell) && may_wet[cell] <= 0 &&
+    // A cell that goes on draining will soon be as dry as MODFLOW has it.
+    const bool drains = stores && after[cell] <= before[cell];
+    const bool wets = wetting.geometry.is_unmasked(cell) && may_wet[cell] <= 0 && !drains &&
                       (held == nullptr || held[cell] == 0) &&
                       (may_wet[cell] < 0 || wetting.is_dry(cell, before[cell])) &&
                       !wetting.is_dry(cell, after[cell]);

@@ -49,7 +49,8 @@ class Wetting {
   /// Throws NumericalError if water is drawn from where there is none.
   void require_water() const;
   /// And if a dry cell that may not wet again does so between these heads.
-  void require_no_rewetting(CellView<const double> before, CellView<const double> after) const;
+  void require_no_rewetting(CellView<const double> before, CellView<const double> after,
+                            bool stores) const;
   /// And if one of these connections has a flow in a dry cell.
   void require_wet(const std::string& name, const ConnectionList& list, const Range& connections,
                    const double* flows) const;
