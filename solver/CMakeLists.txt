@@ -10,7 +10,7 @@ septa_host_sources(septa_physics UNIT equations
   nonlinear/newton.cpp nonlinear/picard.cpp
   time/forcing.cpp time/sdirk.cpp time/stability.cpp time/step_controller.cpp
   finite_volume/diffusion/diffusion_solver.cpp finite_volume/equation_set.cpp
-  finite_volume/implicit_integrator.cpp
+  finite_volume/implicit_integrator.cpp finite_volume/source_bounds.cpp
   OPTIONS ${septa_cold})
 septa_host_sources(septa_physics UNIT models
   physics/navier_stokes/mean_loads.cpp
@@ -36,7 +36,7 @@ septa_portable_sources(septa_physics UNIT diffusion
   finite_volume/diffusion/adi_stepper.cpp finite_volume/diffusion/cross_limiter.cpp
   finite_volume/diffusion/cross_terms.cpp finite_volume/diffusion/diffusion_output.cpp
   finite_volume/diffusion/explicit_stepper.cpp finite_volume/diffusion/floating_regions.cpp
-  finite_volume/diffusion/closed_regions.cpp
+  finite_volume/diffusion/closed_regions.cpp finite_volume/diffusion/undershoot.cpp
   finite_volume/field_output.cpp finite_volume/reactions.cpp)
 septa_portable_sources(septa_physics UNIT ground
   finite_volume/ground/barriers.cpp finite_volume/ground/damping.cpp finite_volume/ground/wetting.cpp

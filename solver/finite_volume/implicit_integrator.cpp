@@ -157,6 +157,9 @@ std::string ImplicitIntegrator<B>::attempt(const Step& step, const FluidFlows& f
   // A first-order estimate compares the stages, and a later one the steps as they stand.
   if (sdirk_.order(step) == 2) estimate();
   if (corrects_fluxes()) keep_bounded();
+  // Steps towards a steady state need not conserve, but a reaction may run away from below zero.
+  if (!problem_.time && system_.linearity() == NonlinearSystem::Linearity::nonlinear)
+    confine_guess();
   if (sdirk_.order(step) > 2) estimate();
   return failure_;
 }
@@ -237,6 +240,21 @@ void ImplicitIntegrator<B>::add_amounts(const Fields& values, Order order, doubl
 }
 
 template <class B>
+void ImplicitIntegrator<B>::grant_sources(const Fields& monotone,
+                                          const std::vector<FieldRange>& limits) {
+  if (std::ranges::all_of(source_amounts_, &Buffer<B>::empty)) return;
+  CellView<double> shares = system_.scratch();
+  B::fill_bytes(shares, 0, domain_.size * sizeof(double));
+  for (int n = 0; n < system_.size(); ++n)
+    if (!source_amounts_[n].empty())
+      corrections_[n].limit_grant(source_amounts_[n].data(), monotone[n], limits[n], shares);
+  for (int n = 0; n < system_.size(); ++n)
+    if (!source_amounts_[n].empty())
+      states_[n].entered.net -= corrections_[n].grant(source_amounts_[n].data(), shares,
+                                                      monotone[n], states_[n].next.data());
+}
+
+template <class B>
 void ImplicitIntegrator<B>::keep_bounded() {
   std::vector<FieldRange> limits = solver_.confine(reached_);
   const auto slack = [&](int n) {
@@ -254,7 +272,13 @@ void ImplicitIntegrator<B>::keep_bounded() {
 
   const Fields monotone = earlier();
   const double rate = 1 / step_.length;
-  for (int n = 0; n < system_.size(); ++n) earlier_[n].copy_from(states_[n].next.data());
+  for (int n = 0; n < system_.size(); ++n) {
+    earlier_[n].copy_from(states_[n].next.data());
+    // Beyond the limits, a nonlinear source may have roots that mean nothing.
+    if (!source_amounts_[n].empty())
+      Blends<B>::clamp(domain_, limits[n].lowest, limits[n].highest, system_.mesh().geometry().mask,
+                       monotone[n]);
+  }
   system_.set_stage({step_.start,
                      step_.at(1),
                      rate,
@@ -267,16 +291,23 @@ void ImplicitIntegrator<B>::keep_bounded() {
   if (!failure_.empty()) return;
   system_.refresh();
   for (int n = 0; n < system_.size(); ++n) {
+    if (source_amounts_[n].empty()) continue;
+    const double lowest =
+        measure_change(B{}, system_[n].diffusion().view(), monotone[n], monotone[n]).lowest;
+    if (states_[n].range.share(limits[n].lowest - lowest) > 1e-5)
+      failure_ = "Newton's method finds no solution within the bounds";
+  }
+  if (!failure_.empty()) return;
+  for (int n = 0; n < system_.size(); ++n) {
     Blends<B>::clamp(domain_, limits[n].lowest, limits[n].highest, system_.mesh().geometry().mask,
                      monotone[n]);
     system_[n].apply_boundaries(monotone[n]);
   }
   add_amounts(monotone, Order::monotone, -step_.length);
-  for (int n = 0; n < system_.size(); ++n) {
-    if (!source_amounts_[n].empty()) corrections_[n].grant(source_amounts_[n].data(), monotone[n]);
+  grant_sources(monotone, limits);
+  for (int n = 0; n < system_.size(); ++n)
     corrections_[n].start(states_[n].values.data(), monotone[n], states_[n].next.data(), limits[n],
                           slack(n));
-  }
   const double share = cut_fluxes();
   for (int n = 0; n < system_.size(); ++n)
     states_[n].entered.net -= corrections_[n].finish(share, states_[n].next.data());

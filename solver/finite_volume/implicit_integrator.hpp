@@ -39,6 +39,7 @@ class ImplicitIntegrator final : private StageEquations {
   Fields fields(Buffer<B> FieldState<B>::*field);
   Fields earlier();
   void add_amounts(const Fields& values, Order order, double weight);
+  void grant_sources(const Fields& monotone, const std::vector<FieldRange>& limits);
   void keep_bounded();
   double cut_fluxes();
 

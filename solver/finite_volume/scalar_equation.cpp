@@ -148,12 +148,13 @@ void ScalarEquation<B>::limit_cross_terms() {
 
 template <class B>
 bool ScalarEquation<B>::lag(CellView<double> values, FieldRange limits,
-                            std::array<CellView<double>, 2> work) {
+                            std::array<CellView<double>, 2> work, CellView<const double> restored) {
   if (lagged_.empty()) return false;
   diffusion_.apply_boundaries(values);
   const bool is_steepened = advection_ && advection_->needs_antidiffusion();
   const bool is_crossed = limits_cross_terms_ && has_cross_terms_;
-  if (is_crossed) store_limited_cross_flows(diffusion_.view(), values, limits, work, lagged_);
+  if (is_crossed)
+    store_limited_cross_flows(diffusion_.view(), values, limits, work, lagged_, restored);
   if (is_steepened) advection_->store_antidiffusion(values, is_crossed, lagged_);
   if (!is_steepened && !is_crossed) lagged_.zero();
   return is_steepened || is_crossed;
@@ -316,9 +317,10 @@ const DataRange& ScalarEquation<B>::data() {
   DataRange& data = data_.emplace(
       diffusion_.boundaries().data(advection_ ? advection_->boundary_weights() : nullptr));
   if (injection_) data.given.include(injection_->range());
-  data.include(diffusion_.sources());
-  if (diffusion_.equation().source.follows_scalars() || diffusion_.connections() != nullptr ||
-      diffusion_.view().force[0] != nullptr)
+  // SourceBounds judges a source that names scalars.
+  data.include(diffusion_.equation().source.follows_scalars() ? diffusion_.sources_at_points()
+                                                              : diffusion_.sources());
+  if (diffusion_.connections() != nullptr || diffusion_.view().force[0] != nullptr)
     data.pushes_up = data.pushes_down = true;
   return data;
 }

@@ -56,8 +56,9 @@ class ScalarEquation {
   /// From now on they are limited, and so lagged.
   void limit_cross_terms();
   /// Fixes the limited fluxes at these values, for Picard's iteration. False if there are none.
-  /// Limited cross terms need the two `work` fields.
-  bool lag(CellView<double> values, FieldRange limits, std::array<CellView<double>, 2> work);
+  /// The last two arguments are those of store_limited_cross_flows().
+  bool lag(CellView<double> values, FieldRange limits, std::array<CellView<double>, 2> work,
+           CellView<const double> restored);
 
   /// The own field among `values` needs its boundaries applied.
   void net_inflow(const ScalarFields& values, Order order, CellView<double> inflow);

@@ -6,6 +6,7 @@
 #include "solver/finite_volume/ground/full_level.hpp"
 #include "solver/finite_volume/ground/pseudo_time.hpp"
 #include "solver/finite_volume/initial_values.hpp"
+#include "solver/linear/blend.hpp"
 #include "solver/linear/vectors.hpp"
 #include "solver/problem/refusals.hpp"
 
@@ -33,6 +34,17 @@ StageSolver<B>::StageSolver(EquationSystem<B>& system, std::vector<FieldState<B>
       system[0].scalar() == nullptr && std::ranges::any_of(problem.scalars, &Scalar::is_carried);
   if (carries || !system.is_elliptic()) tolerance_ = conserving_tolerance(problem.solver);
   system.prepare_solver();
+  source_bounds_.resize(system.size());
+  for (int n = 0; n < system.size(); ++n) {
+    const DiffusionOperator<B>& diffusion = system[n].diffusion();
+    if (diffusion.equation().source.follows_scalars())
+      source_bounds_[n].emplace(diffusion, pressure_variable(problem) + 1);
+    if (system.size() > 1 && source_bounds_[n] && source_bounds_[n]->restores(system[n].number()))
+      system.allow_undershoot(n);
+    const double* initial = states[n].values.data();
+    if (system.size() > 1)
+      lowest_at_start_.push_back(measure_change(B{}, diffusion.view(), initial, initial).lowest);
+  }
 }
 
 template <class B>
@@ -54,19 +66,44 @@ void StageSolver<B>::set_scales() {
   }
 }
 
+/// The error of a step may have left a member a little below 0, where neither its start nor its
+/// data could take it.
+template <class B>
+FieldRange StageSolver<B>::without_undershoot(FieldRange range, int member) const {
+  const bool is_error = system_.size() > 1 && range.lowest < 0 &&
+                        range.lowest > -0.05 * states_[member].range.extent() &&
+                        lowest_at_start_[member] >= 0 && system_[member].data().reach().lowest >= 0;
+  return is_error ? FieldRange{0, std::max(range.highest, 0.0)} : range;
+}
+
+template <class B>
+FieldRange StageSolver<B>::confine_source(const std::vector<FieldRange>& reached,
+                                          int member) const {
+  std::vector<FieldRange> ranges(pressure_variable(problem_) + 1, {-HUGE_VAL, HUGE_VAL});
+  for (int n = 0; n < system_.size(); ++n)
+    ranges[system_[n].number()] = n == member ? reached[n] : without_undershoot(reached[n], n);
+  return source_bounds_[member]->confine(ranges, system_[member].number());
+}
+
 template <class B>
 std::vector<FieldRange> StageSolver<B>::confine(std::vector<FieldRange> reached) const {
-  // Once round for each member, so that a range travels the whole length of a chain.
-  for (int round = 0; round < system_.size(); ++round)
+  for (int n = 0; n < system_.size(); ++n) {
+    if (!problem_.time && source_bounds_[n]) reached[n] = without_undershoot(reached[n], n);
+    if (!system_[n].is_bounded()) reached[n] = {-HUGE_VAL, HUGE_VAL};
+  }
+  // A range may have to travel the whole length of a chain.
+  for (bool has_widened = true; std::exchange(has_widened, false);)
     for (int n = 0; n < system_.size(); ++n) {
+      const FieldRange before = reached[n];
       const Reactions<B>& reactions = system_[n].reactions();
       for (int other = 0; other < system_.size(); ++other)
         if (reactions.rate_of(system_[other].number()) != nullptr)
           reached[n].include(reached[other]);
       reached[n] = reactions.confine(reached[n]);
+      if (source_bounds_[n]) reached[n].include(confine_source(reached, n));
+      has_widened =
+          has_widened || reached[n].lowest < before.lowest || reached[n].highest > before.highest;
     }
-  for (int n = 0; n < system_.size(); ++n)
-    if (!system_[n].is_bounded()) reached[n] = {-HUGE_VAL, HUGE_VAL};
   return reached;
 }
 
@@ -290,20 +327,27 @@ void StageSolver<B>::start_steady(const Step& step, const FluidFlows& flows) {
   system_.set_stage(stage, flows);
 }
 
+/// A nonlinear source may have steady states outside the range of the data, which the start leads
+/// to.
+template <class B>
+std::vector<FieldRange> StageSolver<B>::steady_limits() {
+  std::vector<FieldRange> reached;
+  for (int n = 0; n < system_.size(); ++n) {
+    reached.push_back(system_[n].data().reach());
+    if (source_bounds_[n]) reached.back().include(states_[n].present);
+  }
+  return confine(reached);
+}
+
 template <class B>
 bool StageSolver<B>::settle(const Step& step) {
-  const auto limits = [&] {
-    std::vector<FieldRange> reached(system_.size());
-    for (int n = 0; n < system_.size(); ++n) reached[n] = system_[n].data().reach();
-    return confine(reached);
-  };
   NewtonSettings wanted = settings(step, 0);
   wanted.least_scale = steady_scale_.value_or(0);
   do {
-    if (!converge(wanted, limits(), true)) return false;
+    if (!converge(wanted, steady_limits(), true)) return false;
     wanted.least_scale = outcome_.scale;
     system_.refresh();
-  } while (limit_cross_terms(limits(), 1e-7));
+  } while (limit_cross_terms(steady_limits(), 1e-7));
 
   // Behind a weak boundary, only the budget shows that the residual is still too large.
   const double loose = std::max(1e3 * wanted.tolerance, 1e-9);
@@ -311,7 +355,7 @@ bool StageSolver<B>::settle(const Step& step) {
       budget(0).imbalance() > loose) {
     wanted.settled_change = 100 * problem_.solver.tolerance;
     wanted.refined_tolerance = 1e-4 * wanted.tolerance;
-    if (!converge(wanted, limits(), true, false)) return false;
+    if (!converge(wanted, steady_limits(), true, false)) return false;
   }
   if (system_.is_elliptic() && wanted.refined_tolerance > 0) keep_remainder();
   steady_scale_ = outcome_.scale;
@@ -363,6 +407,11 @@ std::string StageSolver<B>::solve_steady(const Step& step, const FluidFlows& flo
           1e-14 * std::pow(problem_.grid.axes[problem_.grid.up()].length(), 2) *
           Vectors<B>::largest_magnitude(system_.mesh().domain(), ground.view().conductivity[0]);
   }
+  // An undershoot has done its work, which is in the budgets, and stands for a value of 0.
+  for (int n = 0; failure.empty() && system_.size() > 1 && n < system_.size(); ++n)
+    if (source_bounds_[n] && system_[n].limits_cross_terms())
+      Blends<B>::clamp(system_.mesh().domain(), steady_limits()[n].lowest, HUGE_VAL,
+                       system_.mesh().geometry().mask, states_[n].next.data());
   return failure;
 }
 

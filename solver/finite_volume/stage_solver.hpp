@@ -2,6 +2,7 @@
 
 #include "solver/finite_volume/equation_system.hpp"
 #include "solver/finite_volume/field_state.hpp"
+#include "solver/finite_volume/source_bounds.hpp"
 #include "solver/nonlinear/picard.hpp"
 #include "solver/time/step.hpp"
 
@@ -49,6 +50,8 @@ class StageSolver {
   void archive(const ArchiveGroup& state);
 
  private:
+  FieldRange without_undershoot(FieldRange range, int member) const;
+  FieldRange confine_source(const std::vector<FieldRange>& reached, int member) const;
   NewtonSettings settings(const Step& step, double rate);
   template <class Solve>
   std::string guarded(Solve solve);
@@ -56,12 +59,15 @@ class StageSolver {
                 bool lags = true);
   bool is_small_beside_step() const;
   void start_steady(const Step& step, const FluidFlows& flows);
+  std::vector<FieldRange> steady_limits();
   bool settle(const Step& step);
   void keep_remainder();
 
   EquationSystem<B>& system_;
   std::vector<FieldState<B>>& states_;
   const Problem& problem_;
+  std::vector<std::optional<SourceBounds>> source_bounds_;  ///< by member
+  std::vector<double> lowest_at_start_;                     ///< likewise, if there are several
   double tolerance_;
   Anderson<B> damping_;
   Buffer<B> remainder_;

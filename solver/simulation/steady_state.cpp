@@ -21,7 +21,11 @@ class March {
   void until(double goal) {
     constexpr Index most_steps = 3000;
     constexpr double never = 1e100;
-    for (double remaining = HUGE_VAL; !(remaining < goal);) {
+    // Lagged terms can leave a flicker, however long the steps grow.
+    constexpr int most_flickers = 12;
+    int flickers = 0;
+    double last_change = HUGE_VAL;
+    for (double remaining = HUGE_VAL; !(remaining < goal) && flickers < most_flickers;) {
       if (controller_.steps() == most_steps || time() >= never)
         throw NumericalError(
             fmt::format("the fields did not settle in {} coarse steps, up to time {:.3g}. There "
@@ -29,7 +33,11 @@ class March {
                         "state; add time: {{end: ...}} to follow them",
                         controller_.steps(), time()));
       const Step step = find_step(model_, controller_, never, std::min(1e-5, goal / 10));
-      remaining = monitor_.remaining_change(step, model_.accept(step), 100 * step.end);
+      const double change = model_.accept(step);
+      remaining = monitor_.remaining_change(step, change, 100 * step.end);
+      const bool is_flicker = change < std::min(1e-3, 2 * last_change) && step.length > step.start;
+      flickers = is_flicker ? flickers + 1 : 0;
+      last_change = change;
       controller_.advance(step);
     }
   }

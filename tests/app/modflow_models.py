@@ -84,6 +84,19 @@ def low_bores_newton(folder):
     return low_bores(folder, "newton")
 
 
+def late_limit(folder):
+    """The well starts in the second period, and only then has a limit, which it reaches."""
+    simulation, model, _ = flow_model(folder, ((10, 2, 1), (10, 4, 1)))
+    mf6.ModflowGwfnpf(model, k=3)
+    mf6.ModflowGwfsto(model, ss=1e-4, transient={0: True})
+    mf6.ModflowGwfchd(model, stress_period_data=[((0, row, 0), 28) for row in range(5)])
+    mf6.ModflowGwfmaw(model, nmawwells=1, no_well_storage=True,
+                      packagedata=[(0, 0.1, 0, 24, "specified", 1)],
+                      connectiondata=[(0, 0, (2, 2, 5), 30, 0, 20, 0.3)],
+                      perioddata={1: [(0, "rate", -500), (0, "head_limit", 20)]})
+    return simulation
+
+
 def carrying_flow(folder, shape, icelltype=0):
     simulation, model, grid = flow_model(folder, ((40, 10, 1), (40, 10, 1)), shape)
     mf6.ModflowGwfnpf(model, icelltype=icelltype, k=5)

@@ -234,6 +234,28 @@ def test_rough_bedrock_with_hollows_that_nothing_feeds_sheds_its_rain(septa, sta
     assert results.summary["boundary_flux"]["flow"]["xmin"] == approx(-6.4, rel=1e-5)
 
 
+@pytest.mark.parametrize("start", ["0", "x/50", "x/50 - 0.01"])
+def test_a_basin_on_a_dry_slope_stores_its_recharge(septa, start):
+    results = septa.run(SLOPE, "grid={cells: [30, 30, 1], size: [300, 300], layers: {top: 30, "
+                        "bottoms: [x/50]}}", "flow.boundaries={}", f"flow.initial={start}",
+                        "flow.recharge=(abs(x - 200) < 20 && abs(y - 150) < 20) * 0.1",
+                        "time={end: 10}")
+
+    depths = results["saturation"] * 2 * (30 - results["elevation"])
+    assert 0.1 * depths.mean() * 300**2 == approx(0.1 * 40**2 * 10, rel=1e-5)
+
+
+def test_a_mound_spreads_over_a_dry_bed_as_barenblatt_found(septa):
+    results = septa.run(SLOPE, "grid={cells: [60, 60, 1], size: [200, 200], layers: {top: 20, "
+                        "bottoms: [0]}}", "flow.boundaries={}", "flow.specific_yield=0.2",
+                        "flow.initial=max(0, 5*(1 - (x^2 + y^2)/2500))", "time={end: 5}")
+
+    x, y = np.meshgrid(results["x"], results["y"])
+    spread = np.sqrt(1 + 5 / 1.25)
+    exact = 5 / spread * np.maximum(0, 1 - (x**2 + y**2) / (2500 * spread))
+    assert np.abs(results["p"][0] - exact).max() < 0.02 * exact.max()
+
+
 GARDNER = """
     grid: {cells: [100], size: [1]}
     flow:

@@ -92,6 +92,10 @@ def test_bores_drawn_below_a_layer_agree_with_mf6(septa):
     assert report.splitlines()[-1] == "2 matches"
 
 
+def test_a_limit_that_comes_with_the_pumping_agrees_with_mf6(septa):
+    assert survey(septa, written(septa.folder, "late_limit")).splitlines()[-1] == "1 matches"
+
+
 def test_dispersion_converges_to_that_of_xt3d(septa):
     report = survey(septa, written(septa.folder, "plume", "plume_refined"), status=1)
 

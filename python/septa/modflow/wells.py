@@ -66,7 +66,7 @@ def control(model: Any, maw: Any, well: Any, clock: Clock) -> dict:
     series = series_of(model, maw)
     settings = {"status": "active", "rate": 0.0, "well_head": well["strt"]}
     history: dict[str, list] = {"rate": [], "pressure": []}
-    modes = set()
+    statuses, limits = set(), set()
     for period, edges in enumerate(clock.edges):
         rows = maw.perioddata.get_data(period)
         for number, key, value, *_ in [] if rows is None else rows:
@@ -75,15 +75,22 @@ def control(model: Any, maw: Any, well: Any, clock: Clock) -> dict:
             if number == well[0]:
                 settings[key.lower()] = value.lower() if isinstance(value, str) else value
         has_limit = settings.get("head_limit", "off") != "off"
-        modes.add((settings["status"], has_limit))
+        statuses.add(settings["status"])
+        # A well that rests has no rate to limit.
+        if settings["rate"] != 0:
+            limits.add(has_limit)
         keys = {"pressure": "well_head"} if settings["status"] == "constant" else {
             "rate": "rate", **({"pressure": "head_limit"} if has_limit else {})}
         for key, setting in keys.items():
             written = np.array([settings[setting]], object)
             history[key] += [(float(step[0]), float(as_numbers(maw, written, 1, series, step)[0]))
                              for step in zip(edges, edges[1:])]
-    if len(modes) > 1:
-        refuse(maw.filename, "a STATUS or HEAD_LIMIT of MAW that comes and goes")
+    if len(statuses) > 1 or len(limits) > 1:
+        refuse(maw.filename, "a STATUS of MAW that changes, or a HEAD_LIMIT on only some rates,")
+    if settings["status"] == "active" and True not in limits:
+        history["pressure"] = []
+    elif history["pressure"] and history["pressure"][0][0] > clock.edges[0][0]:
+        history["pressure"].insert(0, (float(clock.edges[0][0]), history["pressure"][0][1]))
     if settings["status"] == "inactive":
         return {}
     return {key: clock.series(values) for key, values in history.items() if values}

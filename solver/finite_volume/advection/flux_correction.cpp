@@ -75,13 +75,33 @@ bool FluxCorrection<B>::is_bounded(CellView<const double> before, CellView<const
 }
 
 template <class B>
-void FluxCorrection<B>::grant(CellView<const double> amounts, CellView<double> bounded) const {
+void FluxCorrection<B>::limit_grant(CellView<const double> amounts, CellView<const double> bounded,
+                                    FieldRange limits, CellView<double> shares) const {
   const DiffusionView medium = view_.medium;
-  for_each_cell(B{}, "grant_amounts", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+  const auto limit = [=] SEPTA_HD(Cell cell) {
     const double held = medium.storage(cell);
-    bounded[cell] += held > 0 ? amounts[cell] / held : 0;
-  });
+    if (!(held > 0) || amounts[cell] == 0) return;
+    const double room = (amounts[cell] > 0 ? limits.highest : limits.lowest) - bounded[cell];
+    shares[cell] = larger(shares[cell], 1 - larger(held * room / amounts[cell], 0));
+  };
+  for_each_cell(B{}, "limit_grant", mesh_.domain(), seldom(limit));
+}
+
+template <class B>
+double FluxCorrection<B>::grant(CellView<const double> amounts, CellView<const double> shares,
+                                CellView<double> bounded, CellView<double> accurate) const {
+  const DiffusionView medium = view_.medium;
+  const auto add = [=] SEPTA_HD(Cell cell) {
+    const double held = medium.storage(cell);
+    if (!(held > 0)) return Sum{};
+    const double withheld = shares[cell] * amounts[cell];
+    bounded[cell] += (amounts[cell] - withheld) / held;
+    accurate[cell] -= withheld / held;
+    return Sum{{withheld}};
+  };
+  const double withheld = global_total(B{}, "grant_amounts", mesh_.domain(), seldom(add)).sum();
   fill_halo(B{}, mesh_.domain(), bounded);
+  return withheld;
 }
 
 /// A smooth extreme moves during a step, and a source may make a new one, so the local bounds

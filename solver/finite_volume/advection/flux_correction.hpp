@@ -48,9 +48,15 @@ class FluxCorrection {
   /// True if `accurate` lies within `limits` and within the values of `before` around each cell.
   bool is_bounded(CellView<const double> before, CellView<const double> accurate, FieldRange limits,
                   double slack) const;
-  /// Adds amounts to the bounded solution, so that they are never cut. Nonlinear reactions could
-  /// not otherwise be cut by one share in all the scalars that they join.
-  void grant(CellView<const double> amounts, CellView<double> bounded) const;
+  /// Raises the share of these amounts that each cell withholds, until `bounded` can take the rest
+  /// within the limits.
+  void limit_grant(CellView<const double> amounts, CellView<const double> bounded,
+                   FieldRange limits, CellView<double> shares) const;
+  /// Adds that rest to the bounded solution, so that it is never cut. Nonlinear reactions could not
+  /// otherwise be cut by one share in all the scalars that they join. Takes what is withheld from
+  /// the accurate solution, and returns its sum.
+  double grant(CellView<const double> amounts, CellView<const double> shares,
+               CellView<double> bounded, CellView<double> accurate) const;
   /// Bounds each cell by `limits`, and by `before` and `bounded` around it. Whatever faces and
   /// shared reactions do not explain of the difference counts as the cell's own: boundaries, wells,
   /// sources and decay.

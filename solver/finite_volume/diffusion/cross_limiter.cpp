@@ -8,7 +8,7 @@ namespace septa {
 template <class B>
 void store_limited_cross_flows(const DiffusionView& view, CellView<const double> values,
                                FieldRange limits, std::array<CellView<double>, 2> work,
-                               const FaceFields<B>& flows) {
+                               const FaceFields<B>& flows, CellView<const double> restored) {
   const Geometry geometry = view.geometry;
   const Subdomain& domain = geometry.domain;
   for (int axis = 0; axis < domain.dimensions; ++axis) {
@@ -26,13 +26,14 @@ void store_limited_cross_flows(const DiffusionView& view, CellView<const double>
   for_each_cell(B{}, "cross_shares", domain, [=] SEPTA_HD(Cell cell) {
     const Turnover moved = turnover(geometry.domain, cross, cell);
     const double conductance = view.total_conductance(cell);
-    const auto share = [&](double amount, double room) {
+    const auto share = [&](double amount, double room, double more) {
       // More room would be a little more accurate, but iterations would stop settling.
-      const double most = 0.5 * conductance * larger(room, 0);
+      const double most = 0.5 * conductance * larger(room, 0) + more;
       return amount > most ? most / amount : 1;
     };
-    gain_shares[cell] = share(moved.gain, limits.highest - values[cell]);
-    loss_shares[cell] = share(moved.loss, values[cell] - limits.lowest);
+    gain_shares[cell] = share(moved.gain, limits.highest - values[cell], 0);
+    loss_shares[cell] =
+        share(moved.loss, values[cell] - limits.lowest, restored == nullptr ? 0 : restored[cell]);
   });
   fill_halos(B{}, domain, {gain_shares, loss_shares});
   for (int axis = 0; axis < domain.dimensions; ++axis) {
@@ -48,6 +49,6 @@ void store_limited_cross_flows(const DiffusionView& view, CellView<const double>
 
 template void store_limited_cross_flows(const DiffusionView&, CellView<const double>, FieldRange,
                                         std::array<CellView<double>, 2>,
-                                        const FaceFields<CompiledBackend>&);
+                                        const FaceFields<CompiledBackend>&, CellView<const double>);
 
 }  // namespace septa

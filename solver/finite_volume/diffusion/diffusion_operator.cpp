@@ -234,7 +234,8 @@ void DiffusionOperator<B>::sample_supply() {
   unknowns_.enter(equation_.source) ? sample_nonlinear_source()
                                     : source_.at_cells(time_, supply_.data());
   sources_ = integrate_source(B{}, mesh_.geometry(), supply_.data());
-  sources_.add(points_.add_to(view_, time_, supply_.data()));
+  at_points_ = points_.add_to(view_, time_, supply_.data());
+  sources_.add(at_points_);
   if (!recharge_.empty()) recharge_.copy_from(supply_.data());
   if (boundaries_.needs_supply()) boundaries_.add_supply(supply_.data());
   fill_halo(B{}, mesh_.domain(), supply_.data());

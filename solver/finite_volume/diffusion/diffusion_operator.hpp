@@ -108,6 +108,12 @@ class DiffusionOperator {
   /// The root sum of squares of the flows through the faces.
   double flow_norm(CellView<const double> temperature) const;
   Budget sources() const { return sources_; }
+  /// Volume × ∂source/∂variable, by one of the coupled ones; null if the source does not name it.
+  CellView<const double> source_slopes(int variable) const {
+    return source_slopes_[unknowns_.place_of(variable)].data();
+  }
+  /// The sources at points.
+  Budget sources_at_points() const { return at_points_; }
   /// Σ |∂source/∂u| over the cells: what the sources are like as a conductance.
   double source_conductance() const { return source_conductance_; }
   /// What the sources bring into each cell, for a fluid that carries scalars; otherwise null.
@@ -165,6 +171,7 @@ class DiffusionOperator {
   std::vector<Buffer<B>> source_slopes_;  ///< by coupled variable; empty where it is not named
   Buffer<B> cross_flows_;
   Budget sources_;
+  Budget at_points_;
   double source_conductance_ = 0;
   std::vector<int> named_;
   Index named_revision_ = 0;

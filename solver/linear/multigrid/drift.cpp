@@ -1,5 +1,6 @@
 #include "solver/linear/multigrid/drift.hpp"
 
+#include "kernels/global_sum.hpp"
 #include "kernels/product.hpp"
 #include "solver/linear/multigrid/multigrid.hpp"
 
@@ -33,6 +34,18 @@ void load_diffusion(B backend, const Subdomain& domain, StencilView matrix, Sten
   });
 }
 
+/// A cell that has run dry, or wetted, changes its row by many orders of magnitude. A cycle for the
+/// old rows would then give such cells any value, unseen in the norm of the residual.
+template <class B>
+bool has_other_scales(B backend, const Subdomain& domain, const double* now, const double* before) {
+  constexpr double factor = 1e3;
+  const auto differs = [=] SEPTA_HD(Cell cell) {
+    return Sum{
+        {now[cell] > factor * before[cell] || before[cell] > factor * now[cell] ? 1.0 : 0.0}};
+  };
+  return global_total(backend, "changed_scales", domain, differs).sum() > 0;
+}
+
 struct Corrected {
   const double* z;
   const double* correction;
@@ -52,8 +65,10 @@ DriftMultigrid<B>::DriftMultigrid(const StencilMatrix<B>& matrix)
 template <class B>
 std::string DriftMultigrid<B>::refresh() {
   factors_->refresh();
-  if (keeps_hierarchy_) return {};
   const StencilView& matrix = matrix_.view();
+  if (keeps_hierarchy_ &&
+      !has_other_scales(B{}, matrix_.domain(), matrix.centre, symmetric_.view().centre))
+    return {};
   for (int a = 0; a < matrix.bands; ++a)
     fill_halos(B{}, matrix_.domain(), {matrix.lower[a], matrix.upper[a]});
   load_diffusion(B{}, matrix_.domain(), matrix, symmetric_.view());
