@@ -22,7 +22,7 @@ class March {
     constexpr Index most_steps = 3000;
     constexpr double never = 1e100;
     // Lagged terms can leave a flicker, however long the steps grow.
-    constexpr int most_flickers = 12;
+    constexpr int most_flickers = 20;
     int flickers = 0;
     double last_change = HUGE_VAL;
     for (double remaining = HUGE_VAL; !(remaining < goal) && flickers < most_flickers;) {
@@ -35,8 +35,10 @@ class March {
       const Step step = find_step(model_, controller_, never, std::min(1e-5, goal / 10));
       const double change = model_.accept(step);
       remaining = monitor_.remaining_change(step, change, 100 * step.end);
-      const bool is_flicker = change < std::min(1e-3, 2 * last_change) && step.length > step.start;
-      flickers = is_flicker ? flickers + 1 : 0;
+      if (change > 0.01)
+        flickers = 0;
+      else if (change < 2 * last_change && step.length > step.start / 4)
+        ++flickers;
       last_change = change;
       controller_.advance(step);
     }

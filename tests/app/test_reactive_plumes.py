@@ -45,7 +45,8 @@ def test_a_fast_reaction_leaves_what_mixing_cannot_burn(septa):
     results = septa.run(PLUME, *consumed_at("300*fuel*oxygen"))
 
     # fuel - oxygen/3 does not react, and the two cannot meet.
-    assert results["fuel"].mean() == pytest.approx(np.maximum(tracer - 0.5 / 3, 0).mean(), rel=0.1)
+    miss = results["fuel"] - np.maximum(tracer - 0.5 / 3, 0)
+    assert np.abs(miss).max() < 0.1 * tracer.max()
 
 
 @pytest.mark.parametrize("time", ["{end: 150}", "{end: 150, step: 15}"])
