@@ -11,7 +11,8 @@ target_link_libraries(septa_driver PUBLIC septa_options PRIVATE fmt::fmt)
 # Runs cases, for the program and for Python.
 add_library(septa_runs)
 septa_sources(septa_runs UNIT runs
-  case_commands.cpp converge.cpp failure.cpp failure_meeting.cpp gradient_request.cpp launch.cpp
+  case_commands.cpp converge.cpp failure.cpp failure_meeting.cpp force_record.cpp
+  gradient_request.cpp launch.cpp oscillation.cpp
   results.cpp richardson.cpp run.cpp session.cpp stocktaking.cpp
   OPTIONS ${septa_cold})
 septa_host_sources(septa_runs gpu_choice.cpp)

@@ -27,6 +27,9 @@ std::string line_file(const std::string& name) { return "lines/" + plain_file_na
 std::string profile_file(const std::string& name) {
   return "profiles/" + plain_file_name(name) + ".csv";
 }
+std::string spectrum_file(const std::string& name) {
+  return "spectra/" + plain_file_name(name) + ".csv";
+}
 
 std::string paths_file(const std::string& name, const char* format) {
   return "particles/" + plain_file_name(name) + format;
@@ -94,6 +97,8 @@ std::vector<std::string> planned_files(const Case& input) {
   }
   for (const Line& line : input.output.lines) files.push_back(line_file(line.name));
   for (const Profile& profile : input.problem.profiles) files.push_back(profile_file(profile.name));
+  for (const Spectrum& spectrum : input.problem.spectra)
+    files.push_back(spectrum_file(spectrum.name));
   for (const Swarm& swarm : input.problem.swarms)
     for (const char* format : {".csv", ".vtp"}) files.push_back(paths_file(swarm.name, format));
   return files;
@@ -121,11 +126,14 @@ bool Results::would_repeat_what_is_there() const {
 void Results::archive(const ArchiveGroup& state) {
   if (!state.is_loading()) earlier_frames_ = frame_times();
   state.keep("frame_times", earlier_frames_);
+  const Diagnostics now = state.is_loading() ? simulation_.diagnostics() : Diagnostics{};
+  if (state.is_loading()) forces_.add(simulation_.time(), now.forces);
+  forces_.archive(state["forces"]);
   if (!has_report()) return;
-  if (state.is_loading())
-    record_.timeline.add_diagnostics(simulation_.time(), simulation_.diagnostics());
+  if (state.is_loading()) record_.timeline.add_diagnostics(simulation_.time(), now);
   record_.timeline.archive(state["curves"], simulation_.solves());
   state["curves"].keep("next_look_at_solves", next_look_at_solves_);
+  film_.archive(state["film"]);
 }
 
 void Results::open() {
@@ -152,12 +160,17 @@ void Results::open() {
 
 bool Results::has_frames() const { return wants_whole_frames(input_.output); }
 
+bool Results::has_film() const {
+  return has_report() && (input_.output.every || !input_.output.times.empty());
+}
+
 void Results::add_history_row() {
   Diagnostics diagnostics = simulation_.diagnostics();
   const Index step = simulation_.steps();
   const double time = simulation_.time();
   const double step_size = simulation_.step_size();
   if (history_) history_->add(step, time, step_size, diagnostics);
+  forces_.add(time, diagnostics.forces);
   if (!has_report()) return;
   record_.timeline.add_diagnostics(time, std::move(diagnostics));
   follow_solvers();
@@ -177,8 +190,9 @@ void Results::follow_solvers() {
 }
 
 void Results::add_frame() {
-  if (frame_times().empty() || frame_times().back() != simulation_.time())
-    frames_->add(simulation_);
+  if (!frame_times().empty() && frame_times().back() == simulation_.time()) return;
+  frames_->add(simulation_);
+  if (has_film()) film_.add();
 }
 
 void Results::flush() {
@@ -199,15 +213,14 @@ void Results::add_final_state() {
   });
 }
 
-void Results::add_lines_and_profiles() {
+void Results::add_tables() {
   for (const Line& line : input_.output.lines)
     record_.lines.emplace_back(line.name, sample_line(simulation_, line));
   record_.profiles = simulation_.profiles();
-  const Named<Table> paths = simulation_.paths();
-  if (has_report())
-    record_.paths = report::draw_paths(input_.problem.grid, simulation_, folder_, paths);
+  record_.spectra = simulation_.spectra();
+  paths_ = simulation_.paths();
   folder_.on_first([&](ResultFolder& folder) {
-    for (const auto& [name, table] : paths) {
+    for (const auto& [name, table] : paths_) {
       folder.publish_text(paths_file(name, ".csv"), to_csv(table));
       folder.publish(paths_file(name, ".vtp"), [&rows = table](const std::filesystem::path& file) {
         write_vtk_paths(file, rows);
@@ -217,11 +230,15 @@ void Results::add_lines_and_profiles() {
       folder.publish_text(line_file(name), to_csv(table));
     for (const auto& [name, table] : record_.profiles)
       folder.publish_text(profile_file(name), to_csv(table));
+    for (const auto& [name, table] : record_.spectra)
+      folder.publish_text(spectrum_file(name), to_csv(table));
   });
 }
 
 void Results::add_pictures() {
-  if (has_report()) record_.fields = report::draw_fields(input_.problem.grid, simulation_, folder_);
+  if (!has_report()) return;
+  record_.fields = report::draw_fields(simulation_, folder_, paths_);
+  record_.films = film_.draw();
 }
 
 void Results::close() {

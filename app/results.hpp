@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "app/force_record.hpp"
 #include "inputs/case.hpp"
 #include "outputs/frame_writer.hpp"
 #include "outputs/history.hpp"
+#include "outputs/report/film.hpp"
 #include "outputs/report/run_report.hpp"
 #include "outputs/shared_folder.hpp"
 #include "outputs/summary.hpp"
@@ -41,6 +43,7 @@ class Results {
   bool has_frames() const;
   bool has_report() const { return input_.output.report; }
   const std::vector<double>& frame_times() const { return frames_->times(); }
+  const ForceRecord& forces() const { return forces_; }
 
   void add_history_row();
   /// Does nothing if the present state already has its frame.
@@ -52,7 +55,8 @@ class Results {
   void settle();
 
   void add_final_state();
-  void add_lines_and_profiles();
+  /// Lines, profiles, spectra and the paths of particles.
+  void add_tables();
   /// Draws the present state, for pictures/ and the report.
   void add_pictures();
   /// Ends the files that grow during the run.
@@ -66,6 +70,7 @@ class Results {
 
  private:
   void follow_solvers();
+  bool has_film() const;
 
   const Case& input_;
   Simulation& simulation_;
@@ -73,7 +78,10 @@ class Results {
   std::optional<History> history_;  ///< on the first rank
   std::optional<FrameWriter> frames_;
   std::vector<double> earlier_frames_;  ///< their times
+  ForceRecord forces_;
   report::RunRecord record_;
+  report::Film film_{simulation_, folder_};
+  Named<Table> paths_;
   Index next_look_at_solves_ = 0;  ///< a step
 };
 

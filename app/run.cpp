@@ -298,6 +298,7 @@ class Run {
       const Stopwatch timed(seconds_.output);
       save_last_state();
       note_results(simulation_, summary_);
+      summary_.force_statistics = results_.forces().statistics();
       results_.close();
       results_.add_pictures();
     }
@@ -320,7 +321,7 @@ class Run {
     if (frame_is_due_) results_.add_frame();
     if (input_.problem.time) save_checkpoint();
     results_.add_frame();
-    results_.add_lines_and_profiles();
+    results_.add_tables();
   }
 
   /// A second failure is worth a warning if it differs from the `first`.

@@ -197,6 +197,7 @@ Summary Session::summary() {
   summary.plan = now.plan();
   note_case(input_, 1, summary);
   note_results(now, summary);
+  summary.force_statistics = forces_.statistics();
   note_course(now, Communicator::single_rank(), summary);
   summary.seconds = seconds_;
   summary.seconds.total = seconds_.setup + seconds_.stepping;
@@ -211,6 +212,7 @@ auto Session::history() -> const std::vector<HistoryPart>& {
 Diagnostics Session::add_history_row() {
   Simulation& now = *simulation();
   Diagnostics diagnostics = now.diagnostics();
+  forces_.add(now.time(), diagnostics.forces);
   if (!std::exchange(knows_columns_, true) || history_.empty()) {
     std::vector<std::string> columns{"step", "time"};
     for_each_reading(diagnostics,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/force_record.hpp"
 #include "app/stocktaking.hpp"
 #include "solver/problem/memory_archive.hpp"
 
@@ -55,6 +56,7 @@ class Session {
   bool is_fresh_ = true;                                ///< as it was made
   bool is_solved_ = false;
   std::vector<HistoryPart> history_;
+  ForceRecord forces_;
   bool knows_columns_ = false;
   RunSeconds seconds_;
   double step_seconds_ = 0;

@@ -41,7 +41,7 @@ void note_course(Simulation& simulation, const Communicator& ranks, Summary& sum
 void note_results(Simulation& simulation, Summary& summary) {
   summary.diagnostics = simulation.diagnostics();
   for (const FieldInfo& field : simulation.fields())
-    if (field.role == FieldInfo::Role::solution)
+    if (field.role == FieldInfo::Role::solution || field.role == FieldInfo::Role::statistic)
       summary.fields.emplace_back(field.name, simulation.statistics(field.name));
 }
 

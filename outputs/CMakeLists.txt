@@ -15,8 +15,11 @@ septa_sources(septa_outputs UNIT files
   background_queue.cpp checkpoint_file.cpp checkpoints.cpp collection.cpp csv.cpp final_state.cpp
   folder_lease.cpp frame_writer.cpp history.cpp markup.cpp matrix_export.cpp
   output_file.cpp result_folder.cpp run_inputs.cpp shared_folder.cpp
-  report/bitmap.cpp report/colour_map.cpp report/field_views.cpp report/picture.cpp
-  report/shown_cells.cpp report/timeline.cpp report/trace.cpp
+  OPTIONS ${septa_cold})
+septa_sources(septa_outputs UNIT pictures
+  report/bitmap.cpp report/canvas.cpp report/colour_map.cpp report/field_style.cpp
+  report/field_views.cpp report/film.cpp report/focus.cpp report/overlays.cpp report/picture.cpp
+  report/shown_cells.cpp report/streamlines.cpp report/timeline.cpp report/trace.cpp
   OPTIONS ${septa_cold})
 # Written once a run, and three times as slow to compile when optimised.
 septa_sources(septa_outputs UNIT texts

@@ -36,8 +36,8 @@ void write_face_velocities(hdf5::Writer& output, const Grid& grid, Simulation& s
 
 bool is_in_final_state(const FieldInfo& field, const Grid& grid,
                        const std::vector<std::string>& named) {
-  return field.role == FieldInfo::Role::solution || std::ranges::count(named, field.name) > 0 ||
-         (grid.layers && field.name == "elevation");
+  return field.role == FieldInfo::Role::solution || field.role == FieldInfo::Role::statistic ||
+         std::ranges::count(named, field.name) > 0 || (grid.layers && field.name == "elevation");
 }
 
 void write_final_state(const std::filesystem::path& file, const Communicator& ranks,

@@ -44,6 +44,8 @@ void for_each_reading(const Diagnostics& diagnostics, Visit visit) {
     for (std::size_t axis = 0; torque.size() > 1 && axis < torque.size(); ++axis)
       visit(NameParts{"torques", solid, axis_names.at(axis)}, torque[axis]);
   }
+  for (const auto& [name, value] : diagnostics.integrals)
+    visit(NameParts{"integrals", name}, value);
 }
 
 }  // namespace septa

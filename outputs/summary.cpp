@@ -22,6 +22,14 @@ Json json_of(const FieldStatistics& field) {
   return {{"min", field.min}, {"max", field.max}, {"mean", field.mean}};
 }
 
+Json json_of(const Oscillation& signal) {
+  return {{"mean", signal.mean},
+          {"rms", signal.rms},
+          {"frequency", signal.frequency},
+          {"start", signal.start},
+          {"settled", signal.is_settled}};
+}
+
 Json json_of(const SolveRecord& solve) {
   return {{"method", solve.method},
           {"preconditioner", solve.preconditioner},
@@ -104,7 +112,11 @@ Json json_of(const Summary& summary) {
   json["wells"] = json_of(summary.diagnostics.wells);
   json["exchanges"] = json_of(summary.diagnostics.exchanges);
   if (!summary.diagnostics.budgets.empty()) json["budgets"] = json_of(summary.diagnostics.budgets);
+  if (!summary.diagnostics.integrals.empty())
+    json["integrals"] = json_of(summary.diagnostics.integrals);
   json["balance"] = json_of(summary.diagnostics.balance);
+  if (!summary.force_statistics.empty())
+    json["force_statistics"] = json_of(summary.force_statistics);
   json["plan"] = summary.plan;
   json["solves"] = json_of(summary.solves);
   json["peak_bytes"] = static_cast<Index>(summary.peak_bytes);

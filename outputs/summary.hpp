@@ -20,6 +20,15 @@ struct RunSeconds {
   void archive(const ArchiveGroup& state);
 };
 
+/// A signal from the end of its start-up on; if it has a frequency, over whole periods.
+struct Oscillation {
+  double mean = 0;
+  double rms = 0;        ///< about the mean
+  double frequency = 0;  ///< NaN if it has none
+  double start = 0;
+  bool is_settled = false;  ///< if not, these are of the last fifth or so
+};
+
 /// What summary.json holds; docs/results.md gives the meaning of each key.
 struct Summary {
   enum class Status { finished, steady, max_steps, wall_time, interrupted, failed, unfinished };
@@ -37,6 +46,7 @@ struct Summary {
   std::vector<std::string> plan;
   Diagnostics diagnostics;
   Named<FieldStatistics> fields;
+  Named<Named<Oscillation>> force_statistics;  ///< solid, then axis
   Named<SolveRecord> solves;
   double peak_bytes = 0;
   RunSeconds seconds;

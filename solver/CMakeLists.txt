@@ -58,7 +58,13 @@ septa_portable_sources(septa_physics UNIT flow
   finite_volume/staggered/flow_measures.cpp finite_volume/staggered/velocity_boundaries.cpp
   physics/navier_stokes/bulk_flow.cpp physics/navier_stokes/momentum.cpp
   physics/navier_stokes/projection.cpp physics/transport/prescribed_flow.cpp
-  simulation/field_reader.cpp simulation/plane_averages.cpp)
+  simulation/field_reader.cpp)
+septa_portable_sources(septa_physics UNIT statistics
+  simulation/statistics/field_means.cpp simulation/statistics/field_source.cpp
+  simulation/statistics/fourier_series.cpp simulation/statistics/plane_averages.cpp
+  simulation/statistics/power_spectrum.cpp simulation/statistics/volume_integrals.cpp)
+septa_host_sources(septa_physics UNIT averages
+  simulation/statistics/statistics.cpp simulation/statistics/time_average.cpp OPTIONS ${septa_cold})
 septa_portable_sources(septa_physics UNIT carried physics/transport/staged_kernels.cpp)
 septa_portable_sources(septa_physics UNIT walls
   finite_volume/staggered/obstacles.cpp finite_volume/staggered/velocity_output.cpp

@@ -286,6 +286,18 @@ void ExpressionCompiler::define_scalars(const Words& names) {
   }
 }
 
+std::map<int, std::string> ExpressionCompiler::define_variables(const Words& names) {
+  std::map<int, std::string> all;
+  for (const auto& [name, variable] : parser_->variables)
+    if (variable.op == Op::scalar) all[variable.slot] = name;
+  for (const std::string& name : names) {
+    if (!is_identifier(name) || is_defined(name)) continue;
+    const int number = all.empty() ? 0 : all.rbegin()->first + 1;
+    parser_->define(all[number] = name, {0, Op::scalar, number});
+  }
+  return all;
+}
+
 void ExpressionCompiler::define_field(const std::string& name, const FieldValue& value) {
   parser_->define(name, {0, Op::cell_data, 0, value});
 }

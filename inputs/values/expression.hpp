@@ -29,6 +29,8 @@ class ExpressionCompiler {
   bool is_used(const std::string& parameter) const;
   /// Lets expressions name the scalars, those whose names are fit for it, then p and strain_rate.
   void define_scalars(const Words& names);
+  /// Adds variables for those of these names that are free. Returns all variables, by number.
+  std::map<int, std::string> define_variables(const Words& names);
   void define_field(const std::string& name, const FieldValue& value);
   bool is_defined(const std::string& name) const;
 

@@ -19,8 +19,8 @@ constexpr std::array<std::string_view, 7> letter_rows{
     "#   #   #     #       # #####     # #   #  #    #   #     #             ##### ",
     "#   #   #    #        #    #  #   # #   #  #    #   #    #   ##         #     ",
     " ###   ###  ##### ####     #   ###   ###   #     ###   ##    ##          ###  "};
-constexpr int dot = Bitmap::letter_height / static_cast<int>(letter_rows.size());
-constexpr int dots_across = Bitmap::letter_width / dot;
+constexpr int dot_size = Bitmap::letter_height / static_cast<int>(letter_rows.size());
+constexpr int dots_across = Bitmap::letter_width / dot_size;
 
 }  // namespace
 
@@ -43,7 +43,7 @@ void Bitmap::write_number(int left, int top, std::string_view number, Colour col
       for (int y = 0; y < std::ssize(letter_rows); ++y)
         for (int x = 0; x < dots_across; ++x)
           if (letter_rows[y][shape * dots_across + x] == '#')
-            fill(left + x * dot, top + y * dot, dot, dot, colour);
+            fill(left + x * dot_size, top + y * dot_size, dot_size, dot_size, colour);
     left += letter_width;
   }
 }

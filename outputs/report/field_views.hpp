@@ -12,14 +12,16 @@ namespace septa::report {
 /// The files that draw_fields() writes.
 std::vector<std::string> picture_files(const Problem& problem);
 
-/// Shows the present state: curves in 1-D, pictures in 2-D, and in 3-D the three mid-planes, which
-/// are all that it fetches. Returns rows of figures, and writes each picture into `folder` too.
-/// Collective; only the first rank draws.
-std::vector<std::vector<Figure>> draw_fields(const Grid& grid, Simulation& simulation,
-                                             SharedFolder& folder);
+struct FieldViews {
+  using Rows = std::vector<std::vector<Figure>>;
+  Rows present;
+  Rows means;                 ///< and variances
+  std::vector<Figure> paths;  ///< a figure for each swarm, seen from above in 3-D
+};
 
-/// A figure for each swarm of Simulation::paths(), seen from above in 3-D. Collective likewise.
-std::vector<Figure> draw_paths(const Grid& grid, Simulation& simulation, SharedFolder& folder,
-                               const Named<Table>& paths);
+/// Shows the present state: curves in 1-D, pictures in 2-D, and in 3-D the cuts of find_focus().
+/// Writes the pictures into `folder` too. `paths` are those of Simulation::paths(), or none.
+/// Collective; only the first rank draws.
+FieldViews draw_fields(Simulation& simulation, SharedFolder& folder, const Named<Table>& paths);
 
 }  // namespace septa::report

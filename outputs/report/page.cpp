@@ -46,7 +46,24 @@ path { fill: none }
 .grid { stroke: #e6e9ed }
 .paths { stroke: #e8262d; stroke-width: 0.7; stroke-linejoin: round }
 .starts { stroke: #000; stroke-width: 3; stroke-linecap: round }
+.streamlines, .heads { stroke: #fff; stroke-opacity: 0.75; stroke-width: 0.7 }
+.halo, .marks { stroke-linecap: round; stroke-linejoin: round }
+.halo { stroke: #fff; stroke-width: 6 }
+.marks { stroke: #000; stroke-width: 3.5 }
+text.well { fill: #000; stroke: #fff; stroke-width: 2.5; stroke-linejoin: round; paint-order: stroke }
+.film { animation-name: play; animation-iteration-count: infinite }
+@keyframes play { to { transform: translateY(var(--end)) } }
+figure:has(:checked) .film { animation-play-state: paused }
+label { cursor: pointer }
+input { margin: 0; vertical-align: middle }
 .curve { stroke-width: 1.6; stroke-linejoin: round; stroke-linecap: round }
+@media (max-width: 600px) {
+  body { padding: 8px 10px 32px }
+  figure > svg { max-width: calc(100vw - 20px) }
+  figcaption, .remark { padding-left: 8px }
+  th, td { padding: 3px 6px }
+  .table { margin-right: 0 }
+}
 )";
 
 std::string cells_of(const std::vector<std::string>& cells, const char* tag, int text_columns) {

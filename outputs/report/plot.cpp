@@ -48,9 +48,42 @@ std::string marks(const Series& series, const char* colour, const Frame& frame, 
                  : fmt::format(R"(<g fill="{}">{}</g>)", colour, circles);
 }
 
+/// What the upright axis covers. If the first few steps, or the first 2% of the time, reach over
+/// twice as far as the rest spans, they are left out, and `cut` is the farthest of them.
+struct Extent {
+  std::vector<double> values;
+  double cut = NAN;
+};
+
+Extent extent_of(const Plot& plot, std::span<const Series> part) {
+  Extent whole{gather(part, &Sample::y)};
+  if (!plot.may_cut_start) return whole;
+  std::vector<double> early;
+  std::vector<double> late;
+  for (const Series& series : part) {
+    const std::vector<Sample>& samples = series.trace.samples();
+    if (samples.size() < 8) return whole;
+    const double end_of_start =
+        std::max(std::lerp(samples.front().x, samples.back().x, 0.02), samples[2].x);
+    for (const Sample& sample : samples)
+      if (std::isfinite(sample.y)) (sample.x > end_of_start ? late : early).push_back(sample.y);
+  }
+  if (late.empty() || Scale(late, plot.y_scale).is_logarithmic()) return whole;
+  const auto [least, most] = std::ranges::minmax(late);
+  const double middle = (least + most) / 2;
+  Extent extent{late};
+  for (const double value : early)
+    if (std::abs(value - middle) <= 2.5 * (most - least))
+      extent.values.push_back(value);
+    else if (!(std::abs(value - middle) < std::abs(extent.cut - middle)))
+      extent.cut = value;
+  return std::isnan(extent.cut) ? whole : extent;
+}
+
 Figure draw_part(const Plot& plot, std::span<const Series> part) {
   const Scale x(gather(part, &Sample::x), plot.x_scale);
-  Scale y(gather(part, &Sample::y), plot.y_scale);
+  const Extent extent = extent_of(plot, part);
+  Scale y(extent.values, std::isnan(extent.cut) ? plot.y_scale : Scale::Kind::linear);
   y.add_margin(0.04);
   const Frame frame(x, y, 310, 200);
   std::string content = frame.grid_lines();
@@ -65,7 +98,9 @@ Figure draw_part(const Plot& plot, std::span<const Series> part) {
   return make_figure(plot.title,
                      frame.around(content, plot.x_name, y.is_logarithmic() ? "log scale" : "", 22) +
                          R"(<div class="remark">)" + key + "</div>",
-                     "");
+                     std::isnan(extent.cut) ? ""
+                                            : fmt::format("The start reaches {}, beyond the axis.",
+                                                          short_number(extent.cut, 4)));
 }
 
 }  // namespace

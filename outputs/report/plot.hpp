@@ -22,6 +22,7 @@ struct Plot {
   std::vector<Series> series{};
   Scale::Kind y_scale = Scale::Kind::automatic;
   Scale::Kind x_scale = Scale::Kind::linear;
+  bool may_cut_start = false;  ///< if a spike there would flatten the rest
 };
 
 /// As SVG. A plot with more series than there are colours becomes several figures, and one without

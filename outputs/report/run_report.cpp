@@ -77,7 +77,7 @@ void add_values(Page& page, const char* kind, const Named<Named<double>>& entrie
 
 void add_fields(Page& page, const Summary& summary, const RunRecord& record) {
   page.section("Fields");
-  for (const std::vector<Figure>& row : record.fields) page.figures(row);
+  for (const std::vector<Figure>& row : record.fields.present) page.figures(row);
   Named<Named<double>> ranges;
   for (const auto& [name, field] : summary.fields)
     ranges.push_back({name, {{"min", field.min}, {"mean", field.mean}, {"max", field.max}}});
@@ -103,6 +103,40 @@ void add_curves(Page& page, const std::string& name, const Table& table, int coo
                      along.first,
                      {{"", {along.second, column->second}}}});
   page.figures(draw(plots));
+}
+
+/// The mean, at wavenumber 0, has no place on it, and neither has rounding.
+void add_spectrum(Page& page, const std::string& name, const Table& table) {
+  const std::vector<double>& wavenumbers = table.front().second;
+  std::vector<Plot> plots;
+  for (auto column = table.begin() + 1; column != table.end(); ++column) {
+    const std::vector<double>& power = column->second;
+    const double peak = *std::max_element(power.begin() + 1, power.end());
+    Trace trace;
+    for (std::size_t n = 1; n < power.size(); ++n)
+      trace.add(wavenumbers[n], power[n] > 1e-14 * peak ? power[n] : NAN);
+    plots.push_back({fmt::format("{}: {}", name, column->first),
+                     "wavenumber",
+                     {{"", std::move(trace)}},
+                     Scale::Kind::logarithmic,
+                     Scale::Kind::logarithmic});
+  }
+  page.figures(draw(plots));
+}
+
+void add_force_statistics(Page& page, const Summary& summary) {
+  std::vector<Row> rows;
+  for (const auto& [solid, components] : summary.force_statistics)
+    for (const auto& [axis, force] : components)
+      rows.push_back({{solid, axis, short_number(force.mean, 5), short_number(force.rms, 4),
+                       std::isnan(force.frequency) ? "none" : short_number(force.frequency, 4),
+                       short_number(force.start, 4), force.is_settled ? "yes" : "no"}});
+  page.section("Forces");
+  if (!rows.empty())
+    page.paragraph(
+        "From the end of the start-up on, over whole periods. The rms is about the mean. A force "
+        "that has not settled needs a longer run.");
+  page.table({"Solid", "along", "mean", "rms", "frequency", "from time", "settled"}, rows, 2);
 }
 
 void add_rates(Named<Named<double>>& rows, const char* kind, const Named<Named<double>>& entries) {
@@ -145,6 +179,7 @@ void add_last_readings(Page& page, const Diagnostics& diagnostics) {
   page.section("Last readings");
   add_values(page, "Probe", diagnostics.probes);
   add_values(page, "Quantity", "value", diagnostics.totals);
+  add_values(page, "Integral", "value", diagnostics.integrals);
   Named<Named<double>> forces;
   for (const auto& [solid, force] : diagnostics.forces) {
     Named<double>& row = forces.emplace_back(solid, Named<double>{}).second;
@@ -210,9 +245,14 @@ void add_times(Page& page, const Problem& problem, const Summary& summary) {
 std::string run_report(const Problem& problem, const Summary& summary, const RunRecord& record) {
   Page page(summary.name);
   add_overview(page, problem, summary);
+  page.section("Animation");
+  page.figures(record.films);
   add_fields(page, summary, record);
+  page.section("Means over time");
+  for (const std::vector<Figure>& row : record.fields.means) page.figures(row);
   page.section("Particles");
-  page.figures(record.paths);
+  page.figures(record.fields.paths);
+  add_force_statistics(page, summary);
   page.section("History");
   page.figures(draw(record.timeline.history_plots()));
   page.section("Lines");
@@ -220,6 +260,8 @@ std::string run_report(const Problem& problem, const Summary& summary, const Run
     add_curves(page, name, table, problem.grid.dimensions);
   page.section("Profiles");
   for (const auto& [name, table] : record.profiles) add_curves(page, name, table, 1);
+  page.section("Spectra");
+  for (const auto& [name, table] : record.spectra) add_spectrum(page, name, table);
   add_last_readings(page, record.timeline.last_readings());
   add_budgets(page, record.timeline.last_readings());
   add_solvers(page, problem, summary, record.timeline);

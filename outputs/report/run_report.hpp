@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "outputs/report/field_views.hpp"
 #include "outputs/report/plot.hpp"
 #include "outputs/report/timeline.hpp"
 #include "outputs/summary.hpp"
@@ -13,10 +14,11 @@ namespace septa::report {
 /// What report.html shows beside the summary. A run that fails leaves some of it empty.
 struct RunRecord {
   Timeline timeline;
-  std::vector<std::vector<Figure>> fields;  ///< in rows
-  std::vector<Figure> paths;
+  std::vector<Figure> films;
+  FieldViews fields;
   Named<Table> lines;  ///< as in their files
   Named<Table> profiles;
+  Named<Table> spectra;
 };
 
 /// The text of report.html.

@@ -24,6 +24,7 @@ Label label_of(NameParts name, bool is_probe) {
   const std::string& group = parts[0];
   if (is_probe) return {parts[1] + " at the probes", group};
   if (parts.size() == 1) return {group, ""};
+  if (group == "integrals") return {"Integral: " + parts[1], ""};
   if (group == "balance") return {"Error of the budget", parts[1], Kind::logarithmic};
   if (group == "boundary_flux") return {parts[1] + " into the domain", parts[2]};
   if (group == "diffusive_flux") return {parts[1] + " into the domain by diffusion", parts[2]};
@@ -110,6 +111,7 @@ std::vector<Plot> Timeline::history_plots() const {
   std::vector<Plot> plots;
   if (step_sizes_.samples().empty()) return plots;
   for (Plot plot : plots_) {
+    plot.may_cut_start = true;
     // Closed sides would crowd out the open ones.
     if (plot.title.find(" into the domain") != std::string::npos)
       std::erase_if(plot.series, is_zero);

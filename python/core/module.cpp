@@ -118,6 +118,7 @@ py::dict tables(Session& session, const std::string& kind) {
   py::dict found;
   for (auto& [name, table] : in_turn([&] {
          if (kind == "profiles") return session.simulation()->profiles();
+         if (kind == "spectra") return session.simulation()->spectra();
          if (kind == "particles") return session.simulation()->paths();
          Named<Table> lines;
          for (const Line& line : session.input().output.lines)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # they take a second to import, which a sweep over summaries 
 
 AXES = "xyz"
 VELOCITIES = "uvw"
-TABLES = ("lines", "profiles", "particles")
+TABLES = ("lines", "profiles", "spectra", "particles")
 
 
 def dimensions_of(axes: int, shape: Sequence[int]) -> list[str]:
@@ -109,6 +109,10 @@ class Result:
     @cached_property
     def profiles(self) -> dict[str, pd.DataFrame]:
         return {name: table() for name, table in self._tables["profiles"].items()}
+
+    @cached_property
+    def spectra(self) -> dict[str, pd.DataFrame]:
+        return {name: table() for name, table in self._tables["spectra"].items()}
 
     @cached_property
     def particles(self) -> dict[str, pd.DataFrame]:

@@ -28,6 +28,7 @@ struct Diagnostics {
   Named<Named<double>> exchanges;        ///< name, then rate
   Named<double> balance;                 ///< scalar or "flow"
   Named<Named<double>> budgets{};        ///< zone, then such as "river_in" and "river_out"
+  Named<double> integrals{};
 };
 
 /// A force, then a torque.
@@ -42,10 +43,11 @@ inline void add_load(const std::string& solid, const SolidLoad& load, int dimens
 
 struct FieldInfo {
   enum class Role {
-    solution,  ///< a scalar, p, or a component u, v, w: final.h5, lines and the summary
-    velocity,  ///< u, v and w as one vector, for the frames
-    material,  ///< conductivity, capacity and the like, and the mask
-    derived,   ///< vorticity and Q: written only when asked for
+    solution,   ///< a scalar, p, or a component u, v, w: final.h5, lines and the summary
+    velocity,   ///< u, v and w as one vector, for the frames
+    material,   ///< conductivity, capacity and the like, and the mask
+    derived,    ///< vorticity and Q: written only when asked for
+    statistic,  ///< a mean or a variance over time: the frames, final.h5 and the summary
   };
   std::string name;
   Role role = Role::solution;

@@ -85,7 +85,28 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
   if (problem.grid.layers) fields.push_back({"elevation", Role::material, 1});
   if (problem.active.varies_in_space() || !problem.solids.empty())
     fields.push_back({"mask", Role::material, 1});
+  if (!problem.means) return fields;
+  for (const std::string& name : problem.means->fields)
+    for (const char* suffix : {mean_suffix, variance_suffix})
+      fields.push_back({name + suffix, Role::statistic, 1});
   return fields;
+}
+
+std::vector<std::string> solution_names(const Problem& problem) {
+  std::vector<std::string> names;
+  for (const FieldInfo& field : list_fields(problem))
+    if (field.role == Role::solution) names.push_back(field.name);
+  return names;
+}
+
+std::vector<int> conductors_of_field(const Problem& problem, const std::string& name) {
+  for (const Scalar& scalar : problem.scalars)
+    if (scalar.name == name) return conducting_solids(scalar.equation);
+  for (const Scalar& scalar : problem.scalars)
+    for (const char* suffix :
+         {"_liquid", "_conductivity", "_capacity", mean_suffix, variance_suffix})
+      if (scalar.name + suffix == name) return conducting_solids(scalar.equation);
+  return {};
 }
 
 }  // namespace septa

@@ -7,6 +7,13 @@ namespace septa {
 
 /// The names and roles of the fields that a simulation will have, without setting anything up.
 std::vector<FieldInfo> list_fields(const Problem& problem);
+/// Those whose role is `solution`.
+std::vector<std::string> solution_names(const Problem& problem);
+/// The solids that a field lives in too.
+std::vector<int> conductors_of_field(const Problem& problem, const std::string& name);
+
+inline constexpr const char* mean_suffix = "_mean";
+inline constexpr const char* variance_suffix = "_variance";
 
 /// The fields of Darcy flow that are formulas in its head: `saturation` under a water table, `psi`
 /// and `water_content` in a soil, and p itself if results show pointwise heads.

@@ -228,6 +228,9 @@ Problem initial_steady_problem(Problem problem) {
   problem.time.reset();
   problem.probes.clear();
   problem.profiles.clear();
+  problem.means.reset();
+  problem.spectra.clear();
+  problem.integrals.clear();
   problem.zones.clear();
   problem.swarms.clear();
   for (Exchange& exchange : problem.flow.exchanges)

@@ -2,6 +2,7 @@
 // A case as plain typed structs. docs/case-file.md gives the meaning of each key.
 
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -291,6 +292,27 @@ struct Profile {
   double start = 0;
 };
 
+/// The mean and the variance of some fields in each cell, over time from `start` on.
+struct Means {
+  double start = 0;
+  std::vector<std::string> fields;
+};
+
+/// Their power by wavenumber, averaged over the rest of `cells` and over time from `start` on.
+struct Spectrum {
+  std::string name;
+  Box cells;
+  double start = 0;
+  std::vector<std::string> fields;
+  std::array<bool, 3> axes{};  ///< of the waves; periodic and uniform
+};
+
+struct Integral {
+  std::string name;
+  FieldValue value;
+  std::map<int, std::string> fields{};  ///< the one that each of its variables stands for
+};
+
 /// A part of the grid with a budget of its own.
 struct Zone {
   std::string name;
@@ -321,6 +343,9 @@ struct Problem {
   Origin solver_origin;
   std::vector<Probe> probes;
   std::vector<Profile> profiles;
+  std::optional<Means> means;
+  std::vector<Spectrum> spectra;
+  std::vector<Integral> integrals;
   std::vector<Zone> zones;
   std::vector<Swarm> swarms;
 };

@@ -19,10 +19,13 @@ class FieldReader {
   /// `own` is in this rank's positions.
   HostField fetch(const Geometry& geometry, const FieldInfo& field, const Box& own,
                   const Writer& write);
-  /// Hidden cells count towards the mean alone.
   /// The low face of each of this rank's cells, and the last ones of the grid. None is masked.
   HostField fetch_faces(const std::string& name, int axis, const Writer& write);
+  /// Hidden cells count towards the mean alone.
   FieldStatistics statistics(const Geometry& geometry, const Writer& write);
+  /// Calls take(sink) once `write` has filled each slab of the box, on the device.
+  void for_each_slab(const Geometry& geometry, const Box& box, int components, const Writer& write,
+                     const Writer& take);
 
   /// Host buffers that finished frames hand back: pinning memory costs more than filling it.
   struct Pool {
@@ -32,9 +35,6 @@ class FieldReader {
   };
 
  private:
-  /// Calls take(sink) once `write` has filled each slab of the box.
-  void for_each_slab(const Geometry& geometry, const Box& box, int components, const Writer& write,
-                     const Writer& take);
   decltype(HostField::values) borrow(Index count);
 
   const Mesh<B>& mesh_;

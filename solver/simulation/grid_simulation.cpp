@@ -19,12 +19,6 @@ std::unique_ptr<Model> make_model(Mesh<B>& mesh, const Problem& problem) {
   return std::make_unique<ImplicitCoupling<B>>(mesh, problem);
 }
 
-std::vector<double> starts_of_averages(const Problem& problem) {
-  std::vector<double> starts;
-  for (const Profile& profile : problem.profiles) starts.push_back(profile.start);
-  return starts;
-}
-
 /// Each point has its value on one rank at most, and NaN on the others.
 std::vector<double> from_their_ranks(const Communicator& ranks, std::vector<double> values) {
   ranks.combine(values, 0);
@@ -85,7 +79,10 @@ GridSimulation<B>::GridSimulation(Problem problem, const Communicator& communica
     : problem_(std::move(problem)),
       mesh_(shape_of(problem_, communicator, parts)),
       model_(make_model(mesh_, problem_)),
-      state_(mesh_, list_fields(problem_), model_->fields()),
+      statistics_(
+          mesh_, problem_, [this](const std::string& name) -> const Field& { return state_[name]; },
+          [this] { return solution(); }),
+      state_(mesh_, list_fields(problem_), statistics_.added_to(model_->fields())),
       forcing_(data_of(problem_)),
       controller_(problem_.time.value_or(TimeSettings{}), forcing_, starts_of_averages(problem_)) {
   forcing_.follow_motion(mesh_, data_of(problem_));
@@ -113,9 +110,6 @@ GridSimulation<B>::GridSimulation(Problem problem, const Communicator& communica
                          format_point(places[n], mesh_.dimensions())));
   probes_ = Buffer<B, PointInCell>(probes);
   probe_values_.ensure(probes_.size());
-  std::vector<std::string> names;
-  for (const Field* field : state_.solution()) names.push_back(field->name);
-  for (const Profile& profile : problem_.profiles) averages_.emplace_back(mesh_, profile, names);
 }
 
 template <class B>
@@ -217,20 +211,20 @@ std::vector<CentredField> GridSimulation<B>::solution() const {
 template <class B>
 bool GridSimulation<B>::take_part(double target) {
   bool has_caught_up = false;
-  for (PlaneAverages<B>& averages : averages_) {
-    if (!averages.covers(time())) continue;
+  for (TimeAverage* average : statistics_.averages()) {
+    if (!average->covers(time())) continue;
     const bool is_at_switch = forcing_.switches_at(time());
     // A field without memory jumps with the data, and an average needs both of its values.
     if (is_at_switch && forcing_.jumps_at(time()) && !std::exchange(has_caught_up, true))
       model_->begin(Step{time()}.at(0));
-    if (is_at_switch || !averages.has_sample_at(time())) averages.restart(time(), solution());
+    if (is_at_switch || !average->has_sample_at(time())) average->restart(time());
   }
   particles_.prepare();
   const Step step = find_step(*model_, controller_, target);
   const double change = model_->accept(step);
   particles_.follow(step);
-  for (PlaneAverages<B>& averages : averages_)
-    if (averages.covers(step.start)) averages.advance(step.end, solution());
+  for (TimeAverage* average : statistics_.averages())
+    if (average->covers(step.start)) average->advance(step.end);
   const bool is_whole = controller_.advance(step);
   if (problem_.time->steady) judge_steadiness(step, change);
   return is_whole;
@@ -267,6 +261,7 @@ Diagnostics GridSimulation<B>::diagnostics() {
   model_->report(diagnostics);
   for (std::size_t n = 0; n < problem_.solids.size(); ++n)
     diagnostics.solids.push_back({problem_.solids[n].name, {{"volume", mesh_.solid_volumes()[n]}}});
+  diagnostics.integrals = statistics_.integrals(time());
   return diagnostics;
 }
 
@@ -294,8 +289,8 @@ void GridSimulation<B>::restart() {
   unsteadiness_ = HUGE_VAL;
   model_->begin(time());
   controller_.restart();
-  for (PlaneAverages<B>& averages : averages_)
-    if (averages.covers(time())) averages.restart(time(), solution());
+  for (TimeAverage* average : statistics_.averages())
+    if (average->covers(time())) average->restart(time());
 }
 
 template <class B>
@@ -336,10 +331,13 @@ std::vector<double> GridSimulation<B>::sample(const std::string& field,
 template <class B>
 Named<Table> GridSimulation<B>::profiles() {
   state();
-  Named<Table> tables;
-  for (PlaneAverages<B>& averages : averages_)
-    tables.emplace_back(averages.profile().name, averages.table(solution()));
-  return tables;
+  return statistics_.profiles();
+}
+
+template <class B>
+Named<Table> GridSimulation<B>::spectra() {
+  state();
+  return statistics_.spectra();
 }
 
 template <class B>
@@ -362,8 +360,7 @@ void GridSimulation<B>::archive(const ArchiveGroup& state) {
   state["clock"].keep("last_look", std::span(last_look_));
   model_->archive(state);
   particles_.archive(state["particles"]);
-  for (PlaneAverages<B>& averages : averages_)
-    averages.archive(state["profiles"][averages.profile().name], solution());
+  statistics_.archive(state);
   Named<SolveRecord> records = solves();
   keep_records(state["solves"], records);
   if (state.is_loading()) earlier_solves_ = std::move(records);

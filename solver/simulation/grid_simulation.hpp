@@ -1,9 +1,9 @@
 #pragma once
 
 #include "solver/simulation/particle_tracking.hpp"
-#include "solver/simulation/plane_averages.hpp"
 #include "solver/simulation/simulation.hpp"
 #include "solver/simulation/state.hpp"
+#include "solver/simulation/statistics/statistics.hpp"
 #include "solver/simulation/steady_state.hpp"
 
 namespace septa {
@@ -45,6 +45,7 @@ class GridSimulation final : public Simulation {
   std::vector<double> gradient(GradientRequest request) override;
   std::vector<double> sample(const std::string& field, const std::vector<Point>& at) override;
   Named<Table> profiles() override;
+  Named<Table> spectra() override;
   Named<Table> paths() override { return particles_.tables(); }
 
   void archive(const ArchiveGroup& state) override;
@@ -61,6 +62,7 @@ class GridSimulation final : public Simulation {
   Problem problem_;
   Mesh<B> mesh_;
   std::unique_ptr<Model> model_;
+  Statistics<B> statistics_;
   State<B> state_;
   ParticleTracking<B> particles_{mesh_, problem_, state_, *model_};
   Forcing forcing_;
@@ -68,7 +70,6 @@ class GridSimulation final : public Simulation {
   std::vector<std::string> remarks_;
   Buffer<B, PointInCell> probes_;  ///< for each field of the solution in turn
   Buffer<B> probe_values_;
-  std::vector<PlaneAverages<B>> averages_;
   Named<SolveRecord> earlier_solves_;  ///< those before a restart
   SettlingMonitor settling_;
   double unsteadiness_ = HUGE_VAL;

@@ -6,6 +6,7 @@
 #include "solver/linear/multigrid/multigrid.hpp"
 #include "solver/physics/stokes/stokes_model.hpp"
 #include "solver/simulation/simulation.hpp"
+#include "solver/simulation/statistics/statistics.hpp"
 
 namespace septa {
 namespace {
@@ -192,6 +193,7 @@ double estimate_memory(const Problem& problem, int ranks) {
   if (problem.thickness.varies_in_space() || (diffuses && !problem.solids.empty()))
     fields += 1 + 2 * grid.dimensions;
   if (problem.thickness.varies_in_space() || !problem.solids.empty()) fields += 1;
+  fields += statistics_fields(problem, ranks);
 
   // In floating point: the counts of an absurd grid must not overflow.
   double stored_cells = 1;

@@ -83,6 +83,8 @@ class Simulation {
   virtual std::vector<double> sample(const std::string& field, const std::vector<Point>& at) = 0;
   /// Problem::profiles as averaged so far: the coordinate, means, then second moments.
   virtual Named<Table> profiles() = 0;
+  /// Problem::spectra likewise: the wavenumber, the kinetic energy, then each field.
+  virtual Named<Table> spectra() = 0;
   /// For each of Problem::swarms, the columns particle, time, x, y and z along the paths so far.
   virtual Named<Table> paths() = 0;
 

@@ -1,4 +1,4 @@
-#include "solver/simulation/plane_averages.hpp"
+#include "solver/simulation/statistics/plane_averages.hpp"
 
 #include "kernels/launch.hpp"
 
@@ -76,8 +76,12 @@ void sum_planes(B backend, const Subdomain& domain, int normal, SumOrder order,
 
 template <class B>
 PlaneAverages<B>::PlaneAverages(const Mesh<B>& mesh, Profile profile,
-                                std::vector<std::string> names)
-    : mesh_(mesh), profile_(std::move(profile)), names_(std::move(names)) {
+                                std::vector<std::string> names, SolutionSource solution)
+    : SummedAverage(profile.start),
+      mesh_(mesh),
+      profile_(std::move(profile)),
+      names_(std::move(names)),
+      solution_(std::move(solution)) {
   const auto number = [&](const std::string& name) {
     const auto found = std::ranges::find(names_, name);
     return found == names_.end() ? -1 : static_cast<int>(found - names_.begin());
@@ -92,14 +96,15 @@ PlaneAverages<B>::PlaneAverages(const Mesh<B>& mesh, Profile profile,
   const SumOrder order(profile_.axis, mesh_.dimensions());
   line_sums_.ensure(moments * lines_of(mesh.domain(), order).box.size());
   plane_sums_.ensure(moments * mesh.domain().global_cells[profile_.axis]);
-  sums_.resize(passes_.size() * plane_sums_.size());
+  integrals_.resize(passes_.size() * plane_sums_.size());
 }
 
 template <class B>
-std::vector<double> PlaneAverages<B>::measure(const std::vector<CentredField>& fields) {
+std::vector<double> PlaneAverages<B>::measure() {
+  const std::vector<CentredField> fields = solution_();
   const SumOrder order(profile_.axis, mesh_.dimensions());
   const Subdomain& domain = mesh_.domain();
-  std::vector<double> sums(sums_.size());
+  std::vector<double> sums(integrals_.size());
   for (std::size_t pass = 0; pass < passes_.size(); ++pass) {
     const auto field = [&](int n) { return fields[std::max(passes_[pass][n], 0)]; };
     sum_lines(B{}, mesh_.geometry(), order, {field(0), field(1), field(2)}, line_sums_.data());
@@ -111,36 +116,8 @@ std::vector<double> PlaneAverages<B>::measure(const std::vector<CentredField>& f
 }
 
 template <class B>
-void PlaneAverages<B>::restart(double time, const std::vector<CentredField>& fields) {
-  recent_ = {{time, measure(fields)}};
-}
-
-/// The integral of the parabola through the last three samples: the trapezoidal rule, less Δt³/6
-/// times their second divided difference. The first interval gets that term with the second.
-template <class B>
-void PlaneAverages<B>::advance(double time, const std::vector<CentredField>& fields) {
-  const bool is_second = recent_.size() == 2;
-  if (recent_.size() == 3) recent_.erase(recent_.begin());
-  recent_.push_back({time, measure(fields)});
-  const Sample& first = recent_.front();
-  const Sample& middle = recent_[recent_.size() - 2];
-  const Sample& last = recent_.back();
-  const double before = middle.time - first.time;
-  const double length = last.time - middle.time;
-  const double cubes = std::pow(length, 3) + (is_second ? std::pow(before, 3) : 0);
-  for (std::size_t n = 0; n < sums_.size(); ++n) {
-    sums_[n] += length * (middle.sums[n] + last.sums[n]) / 2;
-    if (before == 0) continue;
-    const double turn =
-        (last.sums[n] - middle.sums[n]) / length - (middle.sums[n] - first.sums[n]) / before;
-    sums_[n] -= cubes / 6 * turn / (before + length);
-  }
-  is_empty_ = false;
-}
-
-template <class B>
-Table PlaneAverages<B>::table(const std::vector<CentredField>& present) {
-  const std::vector<double> sums = is_empty_ ? measure(present) : sums_;
+Table PlaneAverages<B>::table() {
+  const std::vector<double> sums = integrals();
   const int axis = profile_.axis;
   const int planes = mesh_.domain().global_cells[axis];
 
@@ -173,32 +150,23 @@ Table PlaneAverages<B>::table(const std::vector<CentredField>& present) {
 }
 
 template <class B>
-void PlaneAverages<B>::archive(const ArchiveGroup& state,
-                               const std::vector<CentredField>& present) {
-  Profile saved = profile_;
-  state.keep("axis", saved.axis);
-  state.keep("start", saved.start);
-  if (saved.axis != profile_.axis || saved.start != profile_.start) return;  // it starts anew
-  state.keep("is_empty", is_empty_);
+void PlaneAverages<B>::archive(const ArchiveGroup& state) {
+  int axis = profile_.axis;
+  state.keep("axis", axis);
+  if (axis != profile_.axis || !keep_times(state)) return;
   for (std::size_t pass = 0; pass < passes_.size(); ++pass) {
     const bool is_velocity = pass == 0 && passes_[0][0] >= 0;
-    state["sums"].keep(is_velocity ? "velocity" : names_[passes_[pass][2]],
-                       std::span(sums_).subspan(pass * plane_sums_.size(), plane_sums_.size()));
+    state["sums"].keep(
+        is_velocity ? "velocity" : names_[passes_[pass][2]],
+        std::span(integrals_).subspan(pass * plane_sums_.size(), plane_sums_.size()));
   }
-  std::vector<double> times;
-  for (const Sample& sample : recent_) times.push_back(sample.time);
-  state.keep("sample_times", times);
-  recent_.resize(times.size(), {0, sums_});
-  for (std::size_t n = 0; n < times.size(); ++n) {
-    recent_[n].time = times[n];
-    state["samples"].keep(std::to_string(n), std::span(recent_[n].sums));
-  }
+  keep_samples(state);
   // Version 1 left the last half step of the trapezoidal rule to be added.
   double owed = 0;
   if (state.is_loading()) state.keep("owed", owed);
   if (owed == 0) return;
-  const std::vector<double> last = measure(present);
-  for (std::size_t n = 0; n < sums_.size(); ++n) sums_[n] += owed * last[n];
+  const std::vector<double> last = measure();
+  for (std::size_t n = 0; n < integrals_.size(); ++n) integrals_[n] += owed * last[n];
 }
 
 template class PlaneAverages<CompiledBackend>;
