@@ -17,8 +17,9 @@ std::array<double, 2> room_for(double across, double up, int dimensions, Canvas:
   if (size == Canvas::Size::large) return {1080, 480};
   if (size == Canvas::Size::film) return {is_flat ? 800.0 : 480.0, 360};
   // In 3-D, three planes share a row of the page.
-  const double flat_width = is_flat ? 1080 : 460;
-  return {dimensions == 3 ? 280 : flat_width, up < 1.5 * across ? 280.0 : 400.0};
+  const double flat_width = is_flat ? 1080 : 490;
+  const double height = dimensions == 3 ? 280 : 360;
+  return {dimensions == 3 ? 280 : flat_width, up < 1.5 * across ? height : 400};
 }
 
 /// The solids that have a shape, at one time.

@@ -15,6 +15,9 @@ Colouring colouring_of(const FieldInfo& field, std::vector<double> values) {
     return field.name == name ||
            (field.role == FieldInfo::Role::statistic && field.name == name + mean_suffix);
   };
+  // A variance falls off by many decades where nothing happens.
+  if (field.role == FieldInfo::Role::statistic && !field.name.ends_with(mean_suffix))
+    return {{std::move(values), Scale::Kind::linear}};
   const bool is_vorticity = is_or_averages("vorticity");
   if (values.empty() || !(is_vorticity || std::ranges::any_of(velocity_names, is_or_averages)))
     return {{std::move(values), Scale::Kind::automatic}};

@@ -124,7 +124,7 @@ void wish_for_sources(const Problem& problem, double now, Wishes& wishes) {
 }
 
 Box window_of(const Grid& grid, const Amounts& solid_cells) {
-  constexpr double coarse = 8;
+  constexpr double coarse = 4;
   Box window = grid.box();
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     const GridAxis& own = grid.axes[axis];

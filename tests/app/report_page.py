@@ -62,6 +62,20 @@ class Figure:
             return self.values_at(x, "x"), np.exp(self.values_at(y, "y", scale=np.log))
         return self.values_at(x, "x"), self.values_at(y, "y")
 
+    def lines(self, kind):
+        """The x and y of each piece of a path."""
+        pieces = self.svg.find(f"path[@class='{kind}']").get("d").split("M")[1:]
+        places = [np.array(re.findall(r"([\d.]+) ([\d.]+)", piece)).T for piece in pieces]
+        return [(self.values_at(x, "x"), self.values_at(y, "y")) for x, y in places]
+
+    @property
+    def shots(self):
+        """The time and the pixels of each picture of a film."""
+        strip = self.svg.find("svg/g")
+        return [(float(label.text.split("=")[1]),
+                 read_png(base64.b64decode(picture.get("href").split(",")[1])))
+                for label, picture in zip(strip.iter("text"), strip.iter("image"))]
+
     @property
     def points(self):
         return [self.values_at([dot.get(f"c{axis}") for dot in self.svg.iter("circle")], axis)

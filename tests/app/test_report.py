@@ -139,6 +139,88 @@ def test_a_long_history_is_thinned_and_keeps_a_spike_of_one_step(septa):
     assert time[-1] == pytest.approx(20000, rel=0.001)
 
 
+def test_a_spike_at_the_start_does_not_flatten_a_plot(septa):
+    results = septa.run(still_case(1000), 'scalars.T.source="t < 0.01 ? -1e5 : cos(t)"',
+                        "time={end: 6, step: 0.01}", "output.probes.a=[1, 0.5]")
+
+    figure = Page(results.folder).figures["T at the probes"]
+    time, values = figure.curve()
+    np.testing.assert_allclose(values[1:], np.sin(time[1:]) - np.sin(0.01), atol=0.005)
+    assert "The start reaches 1000" in figure.text
+
+
+BLOCK = "grid: {cells: [20, 20, 20], size: [20, 20, 20]}\nscalars: {T: {conductivity: 1}}"
+HELD = "scalars.T.boundaries.default={value: 0}"
+
+
+@pytest.mark.parametrize("feature", [
+    "grid.solids.ball=(x - 4.5)^2 + (y - 15.5)^2 + (z - 6.5)^2 < 7",
+    "scalars.T.source=exp(-(x - 4.5)^2 - (y - 15.5)^2 - (z - 6.5)^2)",
+    "scalars.T.point_sources=[{at: [4.4, 15.2, 6.9], rate: 1}]",
+    "flow={model: darcy, permeability: 1, boundaries: {xmax: {pressure: 0}}, "
+    "wells: [{name: W, at: [4.4, 15.2], z: [8, 5], radius: 0.01, rate: -1}]}",
+])
+def test_the_planes_pass_through_what_drives_the_case(septa, feature):
+    results = septa.run(BLOCK, HELD, "scalars.T.fluid_capacity=0" if "flow" in feature else HELD,
+                        feature)
+
+    assert {"T at x = 4.5", "T at y = 15.5", "T at z = 6.5"} <= set(Page(results.folder).figures)
+
+
+def test_a_second_body_gets_a_plane_of_its_own_on_several_ranks_too(septa):
+    case = (BLOCK, HELD, "scalars.T.source=1",
+            "grid.solids={a: (x - 4.5)^2 + (y - 15.5)^2 + (z - 6.5)^2 < 9, "
+            "b: (x - 14.5)^2 + (y - 3.5)^2 + (z - 14.5)^2 < 5}")
+
+    alone, shared = (Page(septa.run(*case, ranks=ranks, output=f"on-{ranks}").folder).figures
+                     for ranks in (None, 2))
+
+    for title in ("T at y = 15.5", "T at y = 3.5"):
+        np.testing.assert_allclose(shared[title].plane, alone[title].plane, atol=4)
+
+
+def test_a_solid_has_its_true_outline_on_a_coarse_grid(septa):
+    results = septa.run(still_case("x", "cells: [16, 8], size: [2, 1]"),
+                        "grid.solids.disc=(x - 0.8)^2 + (y - 0.45)^2 < 0.09")
+
+    figure = Page(results.folder).figures["T"]
+    x, y = pixel_centres(figure.plane, 2, 1)
+    np.testing.assert_array_equal(np.isnan(shares_of(figure.plane)),
+                                  (x - 0.8)**2 + (y - 0.45)**2 < 0.09)
+    assert "Solids are grey" in figure.text and "Hatched" not in figure.text
+
+
+def test_streamlines_keep_to_one_value_of_the_stream_function(septa):
+    results = septa.run("""
+        grid: {cells: [40, 30], size: [2, 1], stretch: {x: {tanh: 1}}}
+        flow:
+          model: prescribed
+          velocity: [2*sin(pi*x/2)*cos(pi*y), -cos(pi*x/2)*sin(pi*y)]
+    """)
+
+    figure = Page(results.folder).figures["speed"]
+    lines = figure.lines("streamlines")
+    assert len(lines) > 10
+    for x, y in lines:
+        assert np.ptp(np.sin(np.pi * x / 2) * np.sin(np.pi * y)) < 0.02
+        assert np.sum((x[:-1] - 1) * np.diff(y) - (y[:-1] - 0.5) * np.diff(x)) > 0  # anticlockwise
+
+
+def test_a_film_shows_every_nth_frame_on_one_scale_and_survives_a_restart(septa):
+    case = (still_case(0), "scalars.T.source=x", "time={end: 101, step: 1}", "output.every=1")
+    whole = Page(septa.run(*case, output="whole").folder).figures["T over time"]
+    septa.run(*case, "time.max_steps=61", ranks=2)
+
+    resumed = Page(septa.run(*case, flags=["--resume"]).folder).figures["T over time"]
+
+    assert [time for time, _ in whole.shots] == [*range(0, 101, 4), 101]
+    for (time, pixels), (_, again) in zip(whole.shots, resumed.shots, strict=True):
+        x, _ = pixel_centres(pixels, 2, 1)
+        np.testing.assert_allclose(shares_of(pixels), (np.floor(4 * x) + 0.5) * time / (7.5 * 101),
+                                   atol=2 * COLOUR_STEP)
+        np.testing.assert_allclose(again, pixels, atol=12)
+
+
 def test_the_solver_plots_follow_the_steps_up_to_the_summarys_record(septa):
     results = septa.run(still_case("noise(1)"), "scalars.T.conductivity=exp(noise(2))",
                         "time={end: 1, step: 0.125, scheme: implicit}",

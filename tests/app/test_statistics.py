@@ -213,7 +213,8 @@ ALL = ("output.means={}", "output.integrals={volume: 1}")
 
 @pytest.mark.parametrize("model", MODELS)
 def test_means_change_no_step_and_a_restart_changes_no_bit(septa, model):
-    case = (FIXTURES / f"{model}.yaml", "time.max_steps=12")
+    # Any average keeps its first interval from being a whole frame.
+    case = (FIXTURES / f"{model}.yaml", "time.max_steps=12", "output.profiles.all={along: x}")
     plain = septa.run(*case, output="plain")
     whole = septa.run(*case, *ALL, output="whole")
 
