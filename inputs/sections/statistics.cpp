@@ -42,14 +42,24 @@ Profile read_profile(const Entry& entry, ValueReader& values, const Problem& pro
 }
 
 Means read_means(const Entry& entry, ValueReader& values, const Problem& problem) {
-  const Section section(entry, {"start", "fields"});
+  const Section section(entry, {"start", "fields", "covariances"});
   Means means{read_start(section, values, problem), read_averaged_fields(section, problem)};
-  for (const std::string& field : means.fields)
-    for (const std::string& name : {field + mean_suffix, field + variance_suffix})
-      if (is_one_of(name, solution_names(problem)))
-        entry.refuse_key(
-            fmt::format("would write {}, which is the name of a scalar. Rename the scalar.", name));
+  if (const auto pairs = section.find("covariances"))
+    for (const Entry& pair : pairs->items()) {
+      const Words names = read_field_names(pair, means.fields);
+      if (names.size() != 2) pair.reject("must be a pair of fields, as in [[u, v], [w, T]].");
+      means.covariances.push_back({names[0], names[1]});
+    }
   return means;
+}
+
+void refuse_repeated_names(const Entry& entry, const Problem& problem) {
+  const std::vector<FieldInfo> fields = list_fields(problem);
+  for (const FieldInfo& field : fields)
+    if (std::ranges::count(fields, field.name, &FieldInfo::name) > 1)
+      entry.refuse_key(fmt::format(
+          "would give two fields the name {}. Rename the scalar, or list each pair once.",
+          field.name));
 }
 
 /// Why an axis has no Fourier series; null if it has one.
@@ -180,7 +190,10 @@ void read_statistics(const Section& output, ValueReader& values, Problem& proble
   for (const Entry& profile : output.get("profiles", "{}").members())
     problem.profiles.push_back(read_profile(profile, values, problem));
   if (!problem.time) output.forbid("means", steady_has_no_time);
-  if (const auto means = output.find("means")) problem.means = read_means(*means, values, problem);
+  if (const auto means = output.find("means")) {
+    problem.means = read_means(*means, values, problem);
+    refuse_repeated_names(*means, problem);
+  }
   if (const auto spectra = output.find("spectra"))
     for (const Entry& spectrum : spectra->members())
       problem.spectra.push_back(read_spectrum(spectrum, values, problem));

@@ -16,10 +16,13 @@ Colouring colouring_of(const FieldInfo& field, std::vector<double> values) {
            (field.role == FieldInfo::Role::statistic && field.name == name + mean_suffix);
   };
   // A variance falls off by many decades where nothing happens.
-  if (field.role == FieldInfo::Role::statistic && !field.name.ends_with(mean_suffix))
+  if (field.role == FieldInfo::Role::statistic && field.name.ends_with(variance_suffix))
     return {{std::move(values), Scale::Kind::linear}};
   const bool is_vorticity = is_or_averages("vorticity");
-  if (values.empty() || !(is_vorticity || std::ranges::any_of(velocity_names, is_or_averages)))
+  const bool is_covariance =
+      field.role == FieldInfo::Role::statistic && !field.name.ends_with(mean_suffix);
+  if (values.empty() ||
+      !(is_vorticity || is_covariance || std::ranges::any_of(velocity_names, is_or_averages)))
     return {{std::move(values), Scale::Kind::automatic}};
   const bool has_both_signs = std::ranges::min(values) < 0 && std::ranges::max(values) > 0;
   if (!has_both_signs && field.components == 1)

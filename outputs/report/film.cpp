@@ -9,7 +9,6 @@
 namespace septa::report {
 namespace {
 
-constexpr std::size_t most_shots = 48;
 constexpr double most_values = 80000;  // of one shot
 constexpr std::uint16_t no_level = 65535;
 
@@ -96,7 +95,8 @@ void Film::shoot() {
 void Film::add() {
   if (reels_.empty() || frames_++ % stride_ != 0) return;
   shoot();
-  if (times_.size() <= most_shots) return;
+  const double most_shots = std::min(48 * most_values / static_cast<double>(cells_->size()), 96.0);
+  if (static_cast<double>(times_.size()) <= most_shots) return;
   keep_every_other(times_);
   for (Reel& reel : reels_) keep_every_other(reel.shots);
   stride_ *= 2;

@@ -45,8 +45,9 @@ std::string Frame::grid_lines() const {
 std::string Frame::around(const std::string& content, const std::string& x_name,
                           const std::string& y_name, int extra_width) const {
   const int bottom = top + height_;
-  std::string svg = fmt::format(R"(<svg width="{0}" height="{1}" viewBox="0 0 {0} {1}">{2})",
-                                right() + extra_width, bottom + 38, content);
+  std::string svg = fmt::format(R"(<svg{3} width="{0}" height="{1}" viewBox="0 0 {0} {1}">{2})",
+                                right() + extra_width, bottom + 38, content,
+                                width_ > 400 ? R"( class="wide")" : "");
   std::string lines = fmt::format("M{} {}h{}v{}H{}z", left_, top, width_, height_, left_);
   for (const Tick& tick : x_ticks_) {
     lines += fmt::format("M{:.1f} {}v4", x_at(tick.share), bottom);

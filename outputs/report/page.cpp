@@ -61,7 +61,9 @@ input { margin: 0; vertical-align: middle }
   body { padding: 8px 10px 32px }
   figure > svg { max-width: calc(100vw - 20px) }
   figcaption, .remark { padding-left: 8px }
-  th, td { padding: 3px 6px }
+  table { font-size: 12px }
+  th, td { padding: 3px 4px }
+  svg.wide text { font-size: 14px }
   .table { margin-right: 0 }
 }
 )";

@@ -123,7 +123,7 @@ Figure draw_film(const Canvas& canvas, const std::vector<double>& times,
       R"(<svg x="{}" width="{}" height="{}"><g class="film" style="--end:-{}px;)"
       R"svg(animation-duration:{:.1f}s;animation-timing-function:steps({})">)svg",
       canvas.frame().left(), canvas.width(), Frame::top + canvas.height(), pitch * times.size(),
-      std::clamp(count / 8, std::min(count / 2, 3.0), 6.0), times.size());
+      std::clamp(count / 8, std::min(count / 2, 3.0), 8.0), times.size());
   Extremes range;
   Canvas::Painted painted;
   for (std::size_t n = 0; n < times.size(); ++n) {

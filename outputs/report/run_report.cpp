@@ -136,7 +136,7 @@ void add_force_statistics(Page& page, const Summary& summary) {
     page.paragraph(
         "From the end of the start-up on, over whole periods. The rms is about the mean. A force "
         "that has not settled needs a longer run.");
-  page.table({"Solid", "along", "mean", "rms", "frequency", "from time", "settled"}, rows, 2);
+  page.table({"Solid", "along", "mean", "rms", "frequency", "start", "settled"}, rows, 2);
 }
 
 void add_rates(Named<Named<double>>& rows, const char* kind, const Named<Named<double>>& entries) {

@@ -89,6 +89,8 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
   for (const std::string& name : problem.means->fields)
     for (const char* suffix : {mean_suffix, variance_suffix})
       fields.push_back({name + suffix, Role::statistic, 1});
+  for (const auto& pair : problem.means->covariances)
+    fields.push_back({covariance_name(pair), Role::statistic, 1});
   return fields;
 }
 

@@ -14,6 +14,9 @@ std::vector<int> conductors_of_field(const Problem& problem, const std::string& 
 
 inline constexpr const char* mean_suffix = "_mean";
 inline constexpr const char* variance_suffix = "_variance";
+inline std::string covariance_name(const std::array<std::string, 2>& pair) {
+  return pair[0] + pair[1] + "_covariance";
+}
 
 /// The fields of Darcy flow that are formulas in its head: `saturation` under a water table, `psi`
 /// and `water_content` in a soil, and p itself if results show pointwise heads.

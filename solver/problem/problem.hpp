@@ -296,6 +296,7 @@ struct Profile {
 struct Means {
   double start = 0;
   std::vector<std::string> fields;
+  std::vector<std::array<std::string, 2>> covariances{};  ///< pairs of those
 };
 
 /// Their power by wavenumber, averaged over the rest of `cells` and over time from `start` on.

@@ -37,6 +37,8 @@ output:
   lines: {across: {from: [0, 0, 0], to: [1, 1, 1], points: 3}}
   slices: {first: {x: 0.5}, second: {y: 0.5}, third: {z: 0.5}}
   profiles: {mean: {along: z, start: 0}}
+  means: {start: 0, fields: [T, T_liquid], covariances: [[T, T_liquid]]}
+  integrals: {heat: T}
   checkpoint_every: 1
   report: false
 ---
@@ -160,3 +162,11 @@ flow: {model: darcy, permeability: 1, soil: {alpha: 1, n: 2, residual: 0.1, satu
 ---
 grid: {cells: [2], size: [1]}
 flow: {model: darcy, permeability: 1, soil: {water_content: exp(psi), relative_permeability: exp(psi)}, boundaries: {xmin: {pressure: 0}}}
+---
+grid: {cells: [2, 2, 2], size: [1, 1, 1], periodic: [x, y]}
+scalars: {T: {}}
+time: {end: 1}
+output:
+  spectra:
+    first: {along: x, at: {y: 0.5, z: 0.5}, start: 0, fields: [T]}
+    second: {at: {x: 0.5}}

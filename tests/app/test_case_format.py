@@ -128,7 +128,7 @@ def test_the_schema_has_the_parsers_choices(program):
               for model in node.get("properties", {}).get("model", {}).get("enum", ())}
     for case, path, form in WORDS:
         # These take any name, or one that depends on the case.
-        if path[-1] in ("name", "well") or path[:2] == ("output", "fields"):
+        if path[-1] in ("name", "well") or (path[0] == "output" and {"fields", "covariances"} & set(path)):
             continue
         expected = models if path == ("flow", "model") else set(form.get("enum", ()))
         expected -= set("xyz"[len(case["grid"]["cells"]):])
@@ -192,6 +192,7 @@ def test_the_page_names_no_other_key_or_choice():
     in_results |= {"layer", "elevation", "saturation", "psi"}
     in_results |= {"balance", "boundary_flux", "diffusive_flux", "forces"}
     in_examples = {"rod", "part", "foil", "mid", "mean", "east", "tip", "hot", "day", "year"}
+    in_examples |= {"heat", "enstrophy", "shells", "span"}
     code = "\n".join(code_in(PAGE) + re.findall(r"```yaml\n(.*?)```", PAGE, re.S))
     alone = {word for word in code_in(PAGE) if re.fullmatch(r"[a-z][\w+-]*", word)}
     before_colons = set(re.findall(r"(?<![\w-])([a-z]\w*): ", code))

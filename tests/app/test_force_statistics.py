@@ -13,7 +13,10 @@ from resuming import assert_same_results
 
 def box(along_x, along_y=0, end=60, step=0.02):
     return f"""
-        grid: {{cells: [4, 4], size: [2, 2], solids: {{block: abs(x - 1) < 0.5 && abs(y - 1) < 0.5}}}}
+        grid:
+          cells: [4, 4]
+          size: [2, 2]
+          solids: {{block: abs(x - 1) < 0.5 && abs(y - 1) < 0.5}}
         flow: {{model: navier-stokes, viscosity: 0.01, force: ["-({along_x})", "-({along_y})"]}}
         time: {{end: {end}, step: {step}}}
     """

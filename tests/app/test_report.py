@@ -213,7 +213,7 @@ def test_a_film_shows_every_nth_frame_on_one_scale_and_survives_a_restart(septa)
 
     resumed = Page(septa.run(*case, flags=["--resume"]).folder).figures["T over time"]
 
-    assert [time for time, _ in whole.shots] == [*range(0, 101, 4), 101]
+    assert [time for time, _ in whole.shots] == [*range(0, 101, 2), 101]
     for (time, pixels), (_, again) in zip(whole.shots, resumed.shots, strict=True):
         x, _ = pixel_centres(pixels, 2, 1)
         np.testing.assert_allclose(shares_of(pixels), (np.floor(4 * x) + 0.5) * time / (7.5 * 101),

@@ -34,6 +34,14 @@ def test_a_mean_and_a_variance_lose_nothing_to_a_datum(septa):
     assert results.summary["fields"]["T_variance"]["max"] == results["T_variance"].max()
 
 
+def test_a_covariance_is_that_of_two_waves_with_a_phase_between_them(septa):
+    results = septa.run(WAVERING, "output.means.covariances=[[T, c]]",
+                        "scalars.c={conductivity: 0, initial: 1e5, source: cos(t + y)}")
+
+    x, y = np.meshgrid(results["x"], results["y"])
+    assert_allclose(results["Tc_covariance"], 0.01 * x * np.cos(y) / 2, rtol=2e-4)
+
+
 def test_frames_show_the_present_field_before_the_start_and_then_the_means_so_far(septa):
     results = septa.run(WAVERING)
 
@@ -98,7 +106,8 @@ def power_by_shell(values, lengths, axes):
     waves = [2 * np.pi * np.fft.fftfreq(n, lengths[axis] / n) * (axis in axes)
              for axis, n in enumerate(values.shape[::-1])]
     size = np.sqrt(sum(k**2 for k in np.meshgrid(*waves[::-1], indexing="ij")))
-    return spacing, np.bincount(np.rint(size / spacing).astype(int).ravel(), power.ravel()) / spacing
+    shells = np.rint(size / spacing).astype(int)
+    return spacing, np.bincount(shells.ravel(), power.ravel()) / spacing
 
 
 STIRRED = """
@@ -226,7 +235,8 @@ def test_means_change_no_step_and_a_restart_changes_no_bit(septa, model):
 
 
 def test_all_three_resume_on_other_ranks(septa):
-    case = (STIRRED, "time.end=0.2", "output.means={start: 0.01}", "output.integrals={e: u*T}")
+    case = (STIRRED, "time.end=0.2", "output.integrals={e: u*T}",
+            "output.means={start: 0.01, covariances: [[u, v], [w, T]]}")
     whole = septa.run(*case, output="whole")
 
     septa.run(*case, "time.max_steps=3", output="same")
@@ -256,6 +266,7 @@ def test_means_that_are_new_to_a_resumed_run_start_at_its_checkpoint(septa):
     (["output.spectra.s.at={x: 0.5}"], "at fixes that axis"),
     (["output.means.start=2"], "Choose a time within it"),
     (["output.means.fields=[velocity]"], "must be one of"),
+    (["output.means.covariances=[u, v]"], "must be a pair"),
     (["scalars.T={}", "scalars.T_mean={}"], "Rename the scalar"),
     (["output.integrals.a=p"], "has no field p"),
     (["parameters.v=2", "output.integrals.a=v^2"], "also under parameters"),

@@ -124,6 +124,22 @@ def test_the_frames_of_a_later_run_do_not_pass_for_those_of_an_earlier(tmp_path)
     np.testing.assert_array_equal(second.frames["T_conductivity"][0], 2 * K)
 
 
+def test_statistics_are_the_same_in_memory_and_in_files(tmp_path):
+    case = {"grid": {"cells": [12, 8], "size": [3, 2], "periodic": ["x"],
+                     "solids": {"rib": "abs(x - 1) < 0.3 && y < 0.45"}},
+            "flow": {"model": "navier-stokes", "viscosity": 0.05, "force": ["cos(9*t)", 0]},
+            "time": {"end": 3},
+            "output": {"means": {}, "spectra": {"s": {}}, "integrals": {"flow": "u"}, "every": 1}}
+
+    live, written = (septa.run(case, output, DEVICE) for output in (None, tmp_path))
+
+    assert results_in(live.summary) == results_in(written.summary)
+    assert {"force_statistics", "integrals"} <= set(live.summary)
+    pd.testing.assert_frame_equal(live.spectra["s"], written.spectra["s"])
+    xr.testing.assert_equal(live.fields.u_variance, written.fields.u_variance)
+    np.testing.assert_array_equal(written.frames.u_mean[-1], live.fields.u_mean)
+
+
 def test_a_written_run_outlives_its_tables_of_cells(tmp_path):
     table = tmp_path / "pumps.csv"
     table.write_text("x,rate\n0.9,-3\n")

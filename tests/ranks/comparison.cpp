@@ -68,6 +68,7 @@ void add_diagnostics(const Diagnostics& diagnostics, Outcome& outcome) {
   }
   for (const auto& [name, force] : diagnostics.forces) outcome.values.emplace_back(name, force);
   add("totals", diagnostics.totals);
+  add("integrals", diagnostics.integrals);
   for (const auto& entry : diagnostics.balance) outcome.balances.push_back(entry.second);
 }
 
@@ -93,7 +94,9 @@ Outcome run(const Problem& problem, const Communicator& ranks, std::optional<Int
                                 simulation->sample(name, sample_points(problem.grid)));
   }
   add_diagnostics(simulation->diagnostics(), outcome);
-  for (const auto& [name, table] : simulation->profiles()) {
+  Named<Table> tables = simulation->profiles();
+  std::ranges::move(simulation->spectra(), std::back_inserter(tables));
+  for (const auto& [name, table] : tables) {
     std::vector<double>& all = outcome.values.emplace_back(name, std::vector<double>{}).second;
     for (const auto& column : table)
       all.insert(all.end(), column.second.begin(), column.second.end());

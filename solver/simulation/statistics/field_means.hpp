@@ -12,7 +12,7 @@ class FieldMeans final : public TimeAverage {
  public:
   FieldMeans(FieldSource<B>& source, const Problem& problem);
 
-  /// NAME_mean and NAME_variance. Before the start, they are the present field and 0.
+  /// The means, variances and covariances. Before the start, they are the present field and 0.
   std::vector<Field> fields() const;
   void archive(const ArchiveGroup& state) override;
 
@@ -27,10 +27,18 @@ class FieldMeans final : public TimeAverage {
   };
 
  private:
+  struct Pair {
+    std::string name;
+    std::array<const Moments*, 2> fields;
+    Buffer<B> products;  ///< the integral of that of their distances from their means
+  };
+
   void add(const IntervalRule& rule) override;
 
   FieldSource<B>& source_;
   std::vector<Moments> moments_;
+  std::vector<Pair> pairs_;
+  Buffer<B> partner_;  ///< the present values of a pair's first field
   double duration_ = 0;
 };
 

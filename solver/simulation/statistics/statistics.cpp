@@ -74,6 +74,8 @@ double statistics_fields(const Problem& problem, int ranks) {
   double fields = 0;
   if (problem.means)
     fields += (has_exposure ? 5 : 4) * static_cast<double>(problem.means->fields.size());
+  if (problem.means && !problem.means->covariances.empty())
+    fields += 1 + static_cast<double>(problem.means->covariances.size());
   // Three arrays, one more to gather lines in, and the lists of the shells.
   if (!problem.spectra.empty())
     fields += (ranks > 1 ? 4 : 3) + 0.5 * static_cast<double>(problem.spectra.size());
