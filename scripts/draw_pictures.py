@@ -114,7 +114,7 @@ def draw_aquifer(axes: Axes, folder: Path) -> None:
     axes.contour(x, y, head[0], np.arange(40, 62, 0.4), colors="#4cd3f0", linewidths=0.4, alpha=0.5)
     axes.streamplot(x, y, u[0], v[0], color=(1, 1, 1, 0.3), linewidth=0.5, arrowsize=0.5)
     axes.plot(x, 1200 + 250 * np.sin(x / 700), color="#7fdcf5", linewidth=2)
-    paths = np.genfromtxt(folder / "particles/capture.csv", delimiter=",", names=True)
+    paths: Any = np.genfromtxt(folder / "particles/capture.csv", delimiter=",", names=True)
     points = np.column_stack([paths["x"], paths["y"]])
     is_joined = np.diff(paths["particle"]) == 0
     pieces = np.stack([points[:-1], points[1:]], axis=1)[is_joined]

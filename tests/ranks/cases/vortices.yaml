@@ -6,4 +6,9 @@ flow:
 scalars:
   C: {diffusivity: 0.01, initial: x > 2 && y < 3}
 time: {end: 1}
-output: {fields: [velocity, vorticity], profiles: {mean: {along: y}}}
+output:
+  fields: [velocity, vorticity]
+  profiles: {mean: {along: y}}
+  means: {start: 0.2, covariances: [[u, C]]}
+  spectra: {shells: {}, line: {along: z, at: {x: 1}}}
+  integrals: {enstrophy: vorticity^2, part: C*(x < 3)}
