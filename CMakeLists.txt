@@ -22,7 +22,7 @@ include(cmake/Sources.cmake)
 include(cmake/EmbedCases.cmake)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 # Most builds of OpenBLAS hold LAPACKE. Debian's leaves it to another library.
 include(CheckLibraryExists)

@@ -6,6 +6,7 @@
 //   neighbour_share(cell, side)   the weight of the neighbour's value on that face; 0 if none
 //   step_to_face(cell, side)      the face's value less the cell's
 
+#include "grid/any_view.hpp"
 #include "grid/mesh.hpp"
 
 namespace septa {
@@ -86,12 +87,12 @@ struct CellValues {
 
 /// A field on the faces normal to one axis, read at a fixed fraction of the way through a cell.
 struct BetweenFaces {
-  const double* field;
+  AnyValues field;
   Index stride;
   double fraction;
 
   /// Takes over the point's offset along that axis, and leaves the others to interpolate().
-  SEPTA_HD static BetweenFaces take_axis(const Geometry& geometry, const double* field, int axis,
+  SEPTA_HD static BetweenFaces take_axis(const Geometry& geometry, const AnyValues& field, int axis,
                                          PointInCell& point) {
     const double fraction = 0.5 + point.offset[axis] / geometry.width(point.cell, axis);
     point.offset[axis] = 0;

@@ -53,7 +53,7 @@ target_compile_options(septa_files PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
 add_library(septa_inputs STATIC
   case.cpp
   sections/boundaries.cpp sections/conductors.cpp sections/diffusion.cpp sections/flow.cpp
-  sections/grid.cpp sections/names.cpp sections/output.cpp sections/scalar.cpp
+  sections/grid.cpp sections/names.cpp sections/navier_stokes.cpp sections/output.cpp sections/scalar.cpp
   sections/cell_lists.cpp sections/ground.cpp sections/layers.cpp sections/particles.cpp
   sections/settings.cpp sections/solids.cpp sections/wells.cpp case_edits.cpp
   values/expression.cpp values/jumps.cpp values/pose.cpp values/series_file.cpp

@@ -4,6 +4,7 @@
 
 #include "inputs/files/text_file.hpp"
 #include "inputs/sections/names.hpp"
+#include "inputs/sections/navier_stokes.hpp"
 #include "inputs/sections/sections.hpp"
 #include "inputs/sections/solids.hpp"
 #include "inputs/yaml/document.hpp"
@@ -58,8 +59,9 @@ void lengthen_steps(TimeSettings& time, double factor) {
 Case read_document(Node& document, const std::filesystem::path& file,
                    const std::filesystem::path& folder, FieldFiles files,
                    const Alterations& alterations) {
-  const Section root(Entry(document, ""), {"name", "parameters", "fields", "grid", "flow",
-                                           "scalars", "particles", "time", "solver", "output"});
+  const Section root(Entry(document, ""),
+                     {"name", "parameters", "fields", "grid", "flow", "scalars", "particles",
+                      "time", "solver", "output", "precision"});
   const Entry grid = root.require("grid", "{cells: [64, 64], size: [1, 1]}");
   const auto time = root.find("time");
   const auto flow = root.find("flow");
@@ -99,6 +101,8 @@ Case read_document(Node& document, const std::filesystem::path& file,
   refuse_injectors_without_values(problem);
   refuse_unsteady_start(problem);
   refuse_unfit_solids(problem);
+  refuse_unfit_walls(problem);
+  if (const auto precision = root.find("precision")) read_precision(*precision, problem);
   choose_singular_sources(problem);
   if (const auto particles = root.find("particles")) read_particles(*particles, values, problem);
   result.output = read_output(root.get("output", "{}"), values, problem);

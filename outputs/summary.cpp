@@ -94,6 +94,8 @@ Json json_of(const Summary& summary) {
   json["probes"] = json_of(summary.diagnostics.probes);
   json["fields"] = json_of(summary.fields);
   for (const auto& [name, value] : summary.diagnostics.totals) json[name] = value;
+  if (!summary.diagnostics.resolution.empty())
+    json["resolution"] = json_of(summary.diagnostics.resolution);
   json["boundary_flux"] = json_of(summary.diagnostics.boundary_flux);
   json["diffusive_flux"] = json_of(summary.diagnostics.diffusive_flux);
   json["forces"] = json_of(summary.diagnostics.forces);

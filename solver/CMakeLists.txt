@@ -8,17 +8,21 @@ target_link_libraries(septa_problem PUBLIC septa_grid_description PRIVATE fmt::f
 add_library(septa_physics)
 septa_host_sources(septa_physics UNIT equations
   nonlinear/newton.cpp nonlinear/picard.cpp
-  time/forcing.cpp time/sdirk.cpp time/stability.cpp time/step_controller.cpp
+  time/forcing.cpp time/sdirk.cpp time/stability.cpp time/stage_limits.cpp time/step_controller.cpp
   finite_volume/diffusion/diffusion_solver.cpp finite_volume/equation_set.cpp
   finite_volume/implicit_integrator.cpp
   OPTIONS ${septa_cold})
+septa_host_sources(septa_physics UNIT staged
+  physics/navier_stokes/mean_loads.cpp physics/navier_stokes/navier_stokes.cpp
+  physics/navier_stokes/stored_pressure.cpp physics/navier_stokes/viscous_terms.cpp
+  physics/transport/scalar_copies.cpp physics/transport/staged_scalar.cpp
+  simulation/staged_coupling.cpp
+  OPTIONS ${septa_cold})
 septa_host_sources(septa_physics UNIT models
-  physics/navier_stokes/mean_loads.cpp
-  physics/navier_stokes/navier_stokes.cpp physics/porous/darcy_flow.cpp
-  physics/transport/staged_scalar.cpp
+  physics/porous/darcy_flow.cpp
   simulation/device_choice.cpp simulation/grid_simulation.cpp simulation/implicit_coupling.cpp
   simulation/memory_estimate.cpp simulation/resuming.cpp simulation/simulation.cpp
-  simulation/staged_coupling.cpp simulation/state.cpp simulation/steady_flow.cpp
+  simulation/state.cpp simulation/steady_flow.cpp
   simulation/particle_tracking.cpp simulation/steady_state.cpp
   OPTIONS ${septa_cold})
 septa_host_sources(septa_physics UNIT adjoint
@@ -54,18 +58,23 @@ septa_portable_sources(septa_physics UNIT system
   finite_volume/equation_system.cpp finite_volume/scalar_equation.cpp finite_volume/stage_solver.cpp
   finite_volume/face_fields.cpp finite_volume/poles.cpp finite_volume/wells/injection.cpp)
 septa_portable_sources(septa_physics UNIT flow
-  finite_volume/staggered/ambient_fluid.cpp
+  finite_volume/precision.cpp finite_volume/staggered/ambient_fluid.cpp
   finite_volume/staggered/flow_measures.cpp finite_volume/staggered/velocity_boundaries.cpp
-  physics/navier_stokes/bulk_flow.cpp physics/navier_stokes/momentum.cpp
+  physics/navier_stokes/bulk_flow.cpp
   physics/navier_stokes/projection.cpp physics/transport/prescribed_flow.cpp
   simulation/field_reader.cpp simulation/plane_averages.cpp)
+septa_portable_sources(septa_physics UNIT momentum physics/navier_stokes/momentum.cpp)
 septa_portable_sources(septa_physics UNIT carried physics/transport/staged_kernels.cpp)
+septa_portable_sources(septa_physics UNIT turbulence
+  finite_volume/staggered/strain_rate.cpp physics/navier_stokes/body_forces.cpp
+  physics/navier_stokes/eddy_viscosity.cpp physics/navier_stokes/varying_viscosity.cpp
+  physics/navier_stokes/wall_model.cpp physics/transport/wall_transfer.cpp)
 septa_portable_sources(septa_physics UNIT walls
   finite_volume/staggered/obstacles.cpp finite_volume/staggered/velocity_output.cpp
   physics/navier_stokes/wall_momentum.cpp)
 septa_portable_sources(septa_physics UNIT stokes
   physics/stokes/body_force.cpp physics/stokes/null_spaces.cpp physics/stokes/open_sides.cpp
-  physics/stokes/stokes_operator.cpp physics/stokes/strain_rate.cpp physics/stokes/viscosity.cpp)
+  physics/stokes/stokes_operator.cpp physics/stokes/viscosity.cpp)
 septa_portable_sources(septa_physics UNIT viscous_multigrid
   physics/stokes/block_preconditioner.cpp physics/stokes/rigid_modes.cpp physics/stokes/stiff_bodies.cpp
   physics/stokes/component_cycles.cpp physics/stokes/viscous_coefficients.cpp

@@ -8,12 +8,6 @@
 namespace septa::verification {
 namespace {
 
-Problem read_shipped(const std::string& name, const Overrides& overrides) {
-  for (const ShippedCase& shipped : shipped_cases())
-    if (shipped.name == name) return parse_case(shipped.text, name + ".yaml", overrides).problem;
-  throw std::logic_error("A benchmark asks for the case " + name + ", which is not shipped.");
-}
-
 template <class T>
 const T& named(const Named<T>& entries, const std::string& name) {
   for (const auto& entry : entries)
@@ -22,6 +16,12 @@ const T& named(const Named<T>& entries, const std::string& name) {
 }
 
 }  // namespace
+
+Problem read_shipped(const std::string& name, const Overrides& overrides) {
+  for (const ShippedCase& shipped : shipped_cases())
+    if (shipped.name == name) return parse_case(shipped.text, name + ".yaml", overrides).problem;
+  throw std::logic_error("A benchmark asks for the case " + name + ", which is not shipped.");
+}
 
 Solution::Solution(const std::string& shipped_case, const Overrides& overrides, Device device,
                    const std::vector<std::string>& watched)

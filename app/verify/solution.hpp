@@ -14,6 +14,8 @@ namespace septa::verification {
 using Overrides = std::vector<std::string>;
 using ExactField = std::function<double(Point)>;
 
+Problem read_shipped(const std::string& name, const Overrides& overrides);
+
 /// For a case that has the parameter n.
 inline std::string with_cells(int count) { return "parameters.n=" + std::to_string(count); }
 

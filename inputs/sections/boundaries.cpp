@@ -84,7 +84,7 @@ VelocityCondition read_velocity_condition(const Entry& entry, Side side, ValueRe
   const Words types{"wall", "slip", "outflow"};  // in the order of Kind
   VelocityCondition condition;
   if (entry.is_map()) {
-    const Section section(entry, {"velocity", "pressure", "stress", "type", "where"});
+    const Section section(entry, {"velocity", "pressure", "stress", "type", "roughness", "where"});
     const Entry given = section.one_of({"velocity", "pressure", "stress", "type"});
     if (given.key() == "velocity") {
       condition.kind = Kind::velocity;
@@ -102,6 +102,13 @@ VelocityCondition read_velocity_condition(const Entry& entry, Side side, ValueRe
             axis_names[axis_of(*side)]));
     } else {
       condition.kind = static_cast<Kind>(given.choice(types));
+    }
+    if (condition.kind != Kind::wall)
+      section.forbid("roughness", "only {type: wall} has one. Remove it.");
+    if (const auto roughness = section.find("roughness")) {
+      condition.kind = Kind::wall_law;
+      condition.roughness =
+          values.field(*roughness, {.range = Range::not_negative, .in_time = false, .side = side});
     }
     condition.where = read_where(section, side, values);
   } else {
@@ -203,7 +210,8 @@ Boundaries<VelocityCondition> read_velocity_boundaries(const Entry& entry, Value
   constexpr std::array kind_names{"wall", "slip", "outflow", "velocity", "pressure", "stress"};
   for (std::size_t n = 0; n < problem.solids.size(); ++n)
     for (const VelocityCondition& condition : boundaries.solids[n])
-      if (condition.kind != Kind::wall && condition.kind != Kind::velocity)
+      if (condition.kind != Kind::wall && condition.kind != Kind::velocity &&
+          condition.kind != Kind::wall_law)
         refuse(condition.origin,
                fmt::format("sets {} on the solid {}, but only a side of the grid can have that. "
                            "Write wall, or {{velocity: [...]}} for a wall that slides.",

@@ -3,6 +3,7 @@
 #include "inputs/sections/diffusion.hpp"
 #include "inputs/sections/ground.hpp"
 #include "inputs/sections/names.hpp"
+#include "inputs/sections/navier_stokes.hpp"
 #include "inputs/sections/sections.hpp"
 #include "inputs/sections/wells.hpp"
 
@@ -100,14 +101,12 @@ void read_bulk_velocity(const Entry& entry, ValueReader& values, Flow& flow) {
 }
 
 void read_navier_stokes(const Section& all, ValueReader& values, Problem& problem) {
-  const Section section = keys_of_model(
-      all, "navier-stokes",
-      {"model", "viscosity", "force", "buoyancy", "bulk_velocity", "initial", "boundaries"});
+  const Section section =
+      keys_of_model(all, "navier-stokes",
+                    {"model", "viscosity", "force", "buoyancy", "bulk_velocity", "initial",
+                     "boundaries", "coriolis", "subgrid", "advection"});
   Flow& flow = problem.flow;
-  flow.viscosity =
-      values.field(section.require("viscosity", "0.01"),
-                   {.range = Range::not_negative, .in_space = false, .in_time = false});
-  flow.force = values.vector(section.get("force", values.zeros()));
+  read_fluid(section, values, problem);
   read_buoyancy(section.get("buoyancy", "{}"), values, problem.scalars);
   if (const auto bulk = section.find("bulk_velocity")) read_bulk_velocity(*bulk, values, flow);
   const Entry initial = section.get("initial", values.zeros());
@@ -129,7 +128,7 @@ void read_prescribed(const Section& all, ValueReader& values, Problem& problem) 
 
 void read_flow(const Entry& entry, ValueReader& values, Problem& problem) {
   Words keys = darcy_keys;
-  keys.insert(keys.end(), {"bulk_velocity", "velocity"});
+  keys.insert(keys.end(), {"bulk_velocity", "velocity", "coriolis", "subgrid", "advection"});
   const Section all(entry, keys);
   const Entry model = all.require("model", "darcy");
   constexpr std::array models{FlowModel::darcy, FlowModel::navier_stokes, FlowModel::prescribed,

@@ -27,10 +27,27 @@ void refuse_built_in(const Entry& entry) {
 
 /// Fields, datasets and columns that the results of some model hold.
 bool is_result_name(const std::string& name) {
-  return contains({"p",         "u",    "v",        "w",         "velocity",     "vorticity",
-                   "Q",         "flow", "mask",     "thickness", "permeability", "storage",
-                   "viscosity", "rate", "pressure", "x_faces",   "y_faces",      "z_faces",
-                   "step",      "time"},
+  return contains({"p",
+                   "u",
+                   "v",
+                   "w",
+                   "velocity",
+                   "vorticity",
+                   "Q",
+                   "flow",
+                   "mask",
+                   "thickness",
+                   "permeability",
+                   "storage",
+                   "viscosity",
+                   "rate",
+                   "pressure",
+                   "x_faces",
+                   "y_faces",
+                   "z_faces",
+                   "step",
+                   "time",
+                   "eddy_viscosity"},
                   name);
 }
 

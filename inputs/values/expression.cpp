@@ -286,6 +286,10 @@ void ExpressionCompiler::define_scalars(const Words& names) {
   }
 }
 
+void ExpressionCompiler::define_variable(const std::string& name, int number) {
+  parser_->define(name, {0, Op::scalar, number});
+}
+
 void ExpressionCompiler::define_field(const std::string& name, const FieldValue& value) {
   parser_->define(name, {0, Op::cell_data, 0, value});
 }

@@ -29,6 +29,7 @@ class ExpressionCompiler {
   bool is_used(const std::string& parameter) const;
   /// Lets expressions name the scalars, those whose names are fit for it, then p and strain_rate.
   void define_scalars(const Words& names);
+  void define_variable(const std::string& name, int number);
   void define_field(const std::string& name, const FieldValue& value);
   bool is_defined(const std::string& name) const;
 

@@ -211,7 +211,10 @@ void ValueReader::check_dependence(const Entry& entry, const FieldValue& value,
     if (value.names(pressure_variable_) && !allows_pressure_)
       entry.reject("p is known only in Darcy flow, and to the viscosity of Stokes flow.");
     if (value.names(pressure_variable_ + 1))
-      entry.reject("strain_rate is known only to the viscosity of Stokes flow.");
+      entry.reject("strain_rate is known only to the viscosity of a viscous flow.");
+    for (int axis = 0; axis < 3; ++axis)
+      if (value.names(pressure_variable_ + 2 + axis))
+        entry.reject("u, v and w are known only to the force of Navier-Stokes flow.");
   }
   if (value.varies_in_time() && !rules.in_time)
     entry.reject("cannot change with time. Remove t or the series.");

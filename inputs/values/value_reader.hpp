@@ -19,7 +19,7 @@ struct ValueRules {
   bool in_space = true;
   bool in_time = true;
   bool of_scalars = false;
-  bool of_flow = false;            ///< it may name p and strain_rate
+  bool of_flow = false;            ///< it may name p, strain_rate and the velocity
   std::optional<int> side{};       ///< a file may cover just this side
   std::optional<int> component{};  ///< the array to take from a file that holds x, y and z
   FaceUse faces = FaceUse::none;

@@ -10,10 +10,11 @@ namespace septa::cuda {
 // The functions that Septa calls. cuBLAS renames some by macros, which apply to these members too.
 #define SEPTA_CUBLAS_FUNCTIONS(each)                                                     \
   each(cublasCreate) each(cublasSetStream) each(cublasGetStatusString) each(cublasDgemm) \
-      each(cublasDgemmStridedBatched)
+      each(cublasDgemmStridedBatched) each(cublasSgemm) each(cublasSgemmStridedBatched)
 #define SEPTA_CUFFT_FUNCTIONS(each)                                                           \
   each(cufftCreate) each(cufftDestroy) each(cufftSetAutoAllocation) each(cufftMakePlanMany64) \
-      each(cufftSetStream) each(cufftSetWorkArea) each(cufftExecD2Z) each(cufftExecZ2D)
+      each(cufftSetStream) each(cufftSetWorkArea) each(cufftExecD2Z) each(cufftExecZ2D)       \
+          each(cufftExecR2C) each(cufftExecC2R)
 
 struct Libraries {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name

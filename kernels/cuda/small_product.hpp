@@ -13,7 +13,8 @@ struct SmallProduct {
   int planes;
 
   bool is_small() const { return Index{rows} * depth * columns * planes <= Index{1} << 23; }
-  void run(const double* a, const double* b, double* c) const;
+  template <class Real>
+  void run(const Real* a, const Real* b, Real* c) const;
 };
 
 }  // namespace septa::cuda

@@ -11,6 +11,9 @@ namespace {
 
 using cuda::libraries;
 
+template <class Real>
+constexpr bool is_double = std::is_same_v<Real, double>;
+
 void check(cufftResult status) {
   if (status != CUFFT_SUCCESS)
     throw ResourceError("cuFFT failed with status " + std::to_string(status));
@@ -21,15 +24,17 @@ void check(cublasStatus_t status) {
     throw ResourceError(std::string("cuBLAS failed: ") + libraries().cublasGetStatusString(status));
 }
 
-class FourierTransform final : public Transform {
+template <class Real>
+class FourierTransform final : public Transform<Real> {
  public:
   FourierTransform(Int3 n, bool both_axes) {
     std::array<long long, 2> lengths{n[1], n[0]};
     const int rank = both_axes ? 2 : 1;
     const long long batch = both_axes ? n[2] : Index{n[1]} * n[2];
     // The two plans share one work area, which then counts in the memory that a run reports.
-    for (const cufftType type : {CUFFT_D2Z, CUFFT_Z2D}) {
-      cufftHandle& plan = type == CUFFT_D2Z ? forward_ : backward_;
+    const cufftType there = is_double<Real> ? CUFFT_D2Z : CUFFT_R2C;
+    for (const cufftType type : {there, is_double<Real> ? CUFFT_Z2D : CUFFT_C2R}) {
+      cufftHandle& plan = type == there ? forward_ : backward_;
       std::size_t bytes = 0;
       check(libraries().cufftCreate(&plan));
       check(libraries().cufftSetAutoAllocation(plan, 0));
@@ -48,14 +53,21 @@ class FourierTransform final : public Transform {
     libraries().cufftDestroy(backward_);
   }
 
-  void forward(double* values, double* modes) override {
+  void forward(Real* values, Real* modes) override {
     cuda::flush_launches();
-    check(libraries().cufftExecD2Z(forward_, values, reinterpret_cast<cufftDoubleComplex*>(modes)));
+    if constexpr (is_double<Real>)
+      check(
+          libraries().cufftExecD2Z(forward_, values, reinterpret_cast<cufftDoubleComplex*>(modes)));
+    else
+      check(libraries().cufftExecR2C(forward_, values, reinterpret_cast<cufftComplex*>(modes)));
   }
-  void backward(double* modes, double* values) override {
+  void backward(Real* modes, Real* values) override {
     cuda::flush_launches();
-    check(
-        libraries().cufftExecZ2D(backward_, reinterpret_cast<cufftDoubleComplex*>(modes), values));
+    if constexpr (is_double<Real>)
+      check(libraries().cufftExecZ2D(backward_, reinterpret_cast<cufftDoubleComplex*>(modes),
+                                     values));
+    else
+      check(libraries().cufftExecC2R(backward_, reinterpret_cast<cufftComplex*>(modes), values));
   }
 
  private:
@@ -74,13 +86,24 @@ cublasHandle_t blas() {
   return shared;
 }
 
-std::vector<double> transposed(const std::vector<double>& matrix, std::size_t size) {
-  std::vector<double> result(matrix.size());
-  for (std::size_t n = 0; n < matrix.size(); ++n) result[n % size * size + n / size] = matrix[n];
+template <class Real>
+std::vector<Real> laid_out(const std::vector<double>& matrix, std::size_t size, bool transposed) {
+  std::vector<Real> result(matrix.size());
+  for (std::size_t n = 0; n < matrix.size(); ++n)
+    result[transposed ? n % size * size + n / size : n] = static_cast<Real>(matrix[n]);
   return result;
 }
 
-class MatrixTransform final : public Transform {
+/// One product, and a batch of them.
+auto products(double /*type*/) {
+  return std::pair(libraries().cublasDgemm, libraries().cublasDgemmStridedBatched);
+}
+auto products(float /*type*/) {
+  return std::pair(libraries().cublasSgemm, libraries().cublasSgemmStridedBatched);
+}
+
+template <class Real>
+class MatrixTransform final : public Transform<Real> {
  public:
   MatrixTransform(Int3 n, int axis, const std::vector<double>& forward,
                   const std::vector<double>& backward)
@@ -88,49 +111,58 @@ class MatrixTransform final : public Transform {
         axis_(axis),
         product_(axis == 0 ? cuda::SmallProduct{n[1] * n[2], n[0], n[0], 1}
                            : cuda::SmallProduct{n[1], n[1], n[0], n[2]}),
-        forward_(axis == 0 && product_.is_small() ? transposed(forward, n[0]) : forward),
-        backward_(axis == 0 && product_.is_small() ? transposed(backward, n[0]) : backward) {}
+        forward_(laid_out<Real>(forward, n[0], axis == 0 && product_.is_small())),
+        backward_(laid_out<Real>(backward, n[0], axis == 0 && product_.is_small())) {}
 
-  void forward(double* values, double* modes) override { run(forward_.data(), values, modes); }
-  void backward(double* modes, double* values) override { run(backward_.data(), modes, values); }
+  void forward(Real* values, Real* modes) override { run(forward_.data(), values, modes); }
+  void backward(Real* modes, Real* values) override { run(backward_.data(), modes, values); }
 
  private:
   /// cuBLAS counts by columns, so it sees every array transposed.
-  void run(const double* matrix, const double* in, double* out) const {
+  void run(const Real* matrix, const Real* in, Real* out) const {
     if (product_.is_small())
       return axis_ == 0 ? product_.run(in, matrix, out) : product_.run(matrix, in, out);
     cuda::flush_launches();
-    const double one = 1;
-    const double zero = 0;
+    const auto [gemm, batched_gemm] = products(Real{});
+    const Real one = 1;
+    const Real zero = 0;
     const int width = n_[0];
     const Index plane = Index{width} * n_[1];
     if (axis_ == 0) {
-      check(libraries().cublasDgemm(blas(), CUBLAS_OP_T, CUBLAS_OP_N, width, n_[1] * n_[2], width,
-                                    &one, matrix, width, in, width, &zero, out, width));
+      check(gemm(blas(), CUBLAS_OP_T, CUBLAS_OP_N, width, n_[1] * n_[2], width, &one, matrix, width,
+                 in, width, &zero, out, width));
     } else {
-      check(libraries().cublasDgemmStridedBatched(blas(), CUBLAS_OP_N, CUBLAS_OP_N, width, n_[1],
-                                                  n_[1], &one, in, width, plane, matrix, n_[1], 0,
-                                                  &zero, out, width, plane, n_[2]));
+      check(batched_gemm(blas(), CUBLAS_OP_N, CUBLAS_OP_N, width, n_[1], n_[1], &one, in, width,
+                         plane, matrix, n_[1], 0, &zero, out, width, plane, n_[2]));
     }
   }
 
   Int3 n_;
   int axis_;
   cuda::SmallProduct product_;
-  Buffer<Cuda> forward_;
-  Buffer<Cuda> backward_;
+  Buffer<Cuda, Real> forward_;
+  Buffer<Cuda, Real> backward_;
 };
 
 }  // namespace
 
-TransformPointer make_fourier_transform(Cuda /*backend*/, Int3 n, bool both_axes) {
-  return std::make_unique<FourierTransform>(n, both_axes);
+template <class Real>
+TransformPointer<Real> make_fourier_transform(Cuda /*backend*/, Int3 n, bool both_axes) {
+  return std::make_unique<FourierTransform<Real>>(n, both_axes);
 }
 
-TransformPointer make_matrix_transform(Cuda /*backend*/, Int3 n, int axis,
-                                       const std::vector<double>& forward,
-                                       const std::vector<double>& backward) {
-  return std::make_unique<MatrixTransform>(n, axis, forward, backward);
+template <class Real>
+TransformPointer<Real> make_matrix_transform(Cuda /*backend*/, Int3 n, int axis,
+                                             const std::vector<double>& forward,
+                                             const std::vector<double>& backward) {
+  return std::make_unique<MatrixTransform<Real>>(n, axis, forward, backward);
 }
+
+template TransformPointer<double> make_fourier_transform(Cuda, Int3, bool);
+template TransformPointer<double> make_matrix_transform(Cuda, Int3, int, const std::vector<double>&,
+                                                        const std::vector<double>&);
+template TransformPointer<float> make_fourier_transform(Cuda, Int3, bool);
+template TransformPointer<float> make_matrix_transform(Cuda, Int3, int, const std::vector<double>&,
+                                                       const std::vector<double>&);
 
 }  // namespace septa

@@ -141,7 +141,32 @@ void add_budgets(Page& page, const Diagnostics& diagnostics) {
   add_values(page, "Exchange", diagnostics.exchanges);
 }
 
+void add_resolution(Page& page, const Named<double>& resolution) {
+  if (resolution.empty()) return;
+  constexpr double coarsest = 4;
+  const double size = resolution.front().second;
+  const std::string found = std::isfinite(size)
+                                ? "Where the flow dissipates, a cell is " + short_number(size) +
+                                      " Kolmogorov lengths wide"
+                                : "The fluid has no viscosity to smooth its smallest eddies";
+  page.section("Resolution");
+  if (resolution.back().first == "subgrid_share")
+    page.paragraph(found + ", and the subgrid model takes " +
+                   short_number(std::round(100 * resolution.back().second)) +
+                   "% of the dissipation.");
+  else if (size <= coarsest)
+    page.verdict(found + ": the grid resolves this viscosity.", true);
+  else if (std::isfinite(size))
+    page.verdict(found +
+                     ": the grid is too coarse for this viscosity. Refine it until that is under "
+                     "4, or set flow.subgrid.",
+                 false);
+  else
+    page.paragraph(found + ".");
+}
+
 void add_last_readings(Page& page, const Diagnostics& diagnostics) {
+  add_resolution(page, diagnostics.resolution);
   page.section("Last readings");
   add_values(page, "Probe", diagnostics.probes);
   add_values(page, "Quantity", "value", diagnostics.totals);

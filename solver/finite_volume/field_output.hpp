@@ -1,5 +1,6 @@
 #pragma once
 
+#include "grid/any_view.hpp"
 #include "grid/mesh.hpp"
 
 namespace septa {
@@ -25,7 +26,7 @@ struct FieldSink {
 
 /// A field at the cell centres: as stored, or the mean of two faces `shift` apart.
 struct CentredField {
-  const double* values = nullptr;
+  AnyValues values{};
   Index shift = 0;
 
   SEPTA_HD double operator()(Index cell) const {

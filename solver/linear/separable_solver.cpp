@@ -52,21 +52,21 @@ Subdomain slab_of(const Subdomain& domain, int axis) {
   return slab;
 }
 
-template <class B>
-TransformPointer make_fast_transform([[maybe_unused]] B backend, [[maybe_unused]] Int3 cells,
-                                     [[maybe_unused]] int axis,
-                                     [[maybe_unused]] std::optional<Waves> waves) {
+template <class Real, class B>
+TransformPointer<Real> make_fast_transform([[maybe_unused]] B backend, [[maybe_unused]] Int3 cells,
+                                           [[maybe_unused]] int axis,
+                                           [[maybe_unused]] std::optional<Waves> waves) {
   if constexpr (!B::is_gpu) {
-    if (waves) return make_wave_transform(backend, cells, axis, *waves);
+    if (waves) return make_wave_transform<Real>(backend, cells, axis, *waves);
   }
   return nullptr;
 }
 
 }  // namespace
 
-template <class B>
-SeparableSolver<B>::SeparableSolver(const Subdomain& domain,
-                                    const std::array<AxisOperator, 3>& axes)
+template <class B, class Real>
+SeparableSolver<B, Real>::SeparableSolver(const Subdomain& domain,
+                                          const std::array<AxisOperator, 3>& axes)
     : order_(choose_order(axes, domain, B::is_gpu)),
       domain_(domain),
       slab_(slab_of(domain, order_[2])),
@@ -93,8 +93,8 @@ SeparableSolver<B>::SeparableSolver(const Subdomain& domain,
   values_.ensure(spare_.size() + 2 * margin_);
 }
 
-template <class B>
-void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes) {
+template <class B, class Real>
+void SeparableSolver<B, Real>::plan_transforms(const std::array<AxisOperator, 3>& axes) {
   Int3 planned = cells_;  // a rank without a slab plans all the same, for the description
   planned[2] = std::max(planned[2], 1);
   const auto is_fourier = [&](int n) { return axes[order_[n]].waves() == Waves::periodic; };
@@ -109,7 +109,7 @@ void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes
       eigenvalues[n] = axis.wave_eigenvalues();
       normalisation_ /= axis.cells();
       describe("FFT", n);
-    } else if (TransformPointer fast = make_fast_transform(B{}, planned, n, waves)) {
+    } else if (auto fast = make_fast_transform<Real>(B{}, planned, n, waves)) {
       transforms_.push_back(std::move(fast));
       eigenvalues[n] = axis.wave_eigenvalues();
       normalisation_ /= (axis.periodic ? 1 : 2) * axis.cells();
@@ -118,11 +118,13 @@ void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes
       const AxisModes modes = find_modes(axis);
       eigenvalues[n] = modes.eigenvalues;
       if (axis.cells() == 1) continue;
-      transforms_.push_back(make_matrix_transform(B{}, planned, n, modes.forward, modes.backward));
+      transforms_.push_back(
+          make_matrix_transform<Real>(B{}, planned, n, modes.forward, modes.backward));
       describe(waves ? "cosines or sines by GEMM" : "eigenvectors by GEMM", n);
     }
   }
-  if (is_fourier(0)) transforms_.push_back(make_fourier_transform(B{}, planned, is_fourier(1)));
+  if (is_fourier(0))
+    transforms_.push_back(make_fourier_transform<Real>(B{}, planned, is_fourier(1)));
   description_ += std::string("tridiagonal solves along ") + "xyz"[order_[2]];
 
   // The real and imaginary parts of a Fourier mode are two lines with one eigenvalue.
@@ -134,33 +136,33 @@ void SeparableSolver<B>::plan_transforms(const std::array<AxisOperator, 3>& axes
   eigenvalues_ = Buffer<B>(of_lines);
 }
 
-template <class B>
-void SeparableSolver<B>::solve(double shift) {
+template <class B, class Real>
+void SeparableSolver<B, Real>::solve(double shift) {
   if (to_slabs_) to_slabs_->forward(B{}, unmoved_.data(), slab_values());
   if (cells_[2] > 0) solve_slab(shift);
   if (to_slabs_) to_slabs_->backward(B{}, slab_values(), unmoved_.data());
 }
 
-template <class B>
-void SeparableSolver<B>::solve_slab(double shift) {
-  double* current = slab_values();
-  double* other = spare_.data();
+template <class B, class Real>
+void SeparableSolver<B, Real>::solve_slab(double shift) {
+  Real* current = slab_values();
+  Real* other = spare_.data();
   const auto then = [&](auto step) {
     step(current, other);
     std::swap(current, other);
   };
   const bool transposed = order_[2] == 0;
-  if (transposed) then([&](double* from, double* to) { transpose(from, to, false); });
-  for (const TransformPointer& transform : transforms_)
-    then([&](double* from, double* to) { transform->forward(from, to); });
+  if (transposed) then([&](Real* from, Real* to) { transpose(from, to, false); });
+  for (const TransformPointer<Real>& transform : transforms_)
+    then([&](Real* from, Real* to) { transform->forward(from, to); });
   solve_modes(shift, current);
   for (std::size_t n = transforms_.size(); n-- > 0;)
-    then([&](double* from, double* to) { transforms_[n]->backward(from, to); });
-  if (transposed) then([&](double* from, double* to) { transpose(from, to, true); });
+    then([&](Real* from, Real* to) { transforms_[n]->backward(from, to); });
+  if (transposed) then([&](Real* from, Real* to) { transpose(from, to, true); });
 }
 
-template <class B>
-void SeparableSolver<B>::transpose(const double* from, double* to, bool back) const {
+template <class B, class Real>
+void SeparableSolver<B, Real>::transpose(const Real* from, Real* to, bool back) const {
   const int plane = cells_[0] * cells_[1];
   const int width = back ? cells_[2] : plane;
   const Index height = back ? plane : cells_[2];
@@ -169,8 +171,8 @@ void SeparableSolver<B>::transpose(const double* from, double* to, bool back) co
                 [=] SEPTA_HD(Cell cell) { to[cell] = from[cell.i * height + cell.j]; });
 }
 
-template <class B>
-void SeparableSolver<B>::solve_modes(double shift, double* modes) const {
+template <class B, class Real>
+void SeparableSolver<B, Real>::solve_modes(double shift, Real* modes) const {
   const double* eigenvalues = eigenvalues_.data();
   const double* below = line_rows_.data();
   const double* above = below + cells_[2];
@@ -237,6 +239,7 @@ void SeparableInverse<B>::apply(double* r, double* z, double* dot) {
 }
 
 template class SeparableSolver<CompiledBackend>;
+template class SeparableSolver<CompiledBackend, float>;
 template class SeparableInverse<CompiledBackend>;
 
 }  // namespace septa

@@ -13,7 +13,8 @@ namespace septa {
 /// Values move to such slabs and back unless the grid is split that way already.
 ///
 /// If the operator is singular, b must have zero mean, and x comes with an arbitrary constant.
-template <class B>
+/// Real is the type of the values and their transforms. The lines are always solved in double.
+template <class B, class Real = double>
 class SeparableSolver {
  public:
   SeparableSolver(const Subdomain& domain, const std::array<AxisOperator, 3>& axes);
@@ -22,16 +23,16 @@ class SeparableSolver {
   const std::string& description() const { return description_; }
   /// The caller writes b here, and reads x here afterwards. It has its own layout, with a halo only
   /// towards other ranks, though the value before the first and the one after the last may be read.
-  double* values() { return to_slabs_ ? unmoved_.data() : slab_values(); }
+  Real* values() { return to_slabs_ ? unmoved_.data() : slab_values(); }
   const Subdomain& layout() const { return to_slabs_ ? domain_ : slab_; }
 
   void solve(double shift = 0);
 
-  void transpose(const double* from, double* to, bool back) const;
-  void solve_modes(double shift, double* modes) const;
+  void transpose(const Real* from, Real* to, bool back) const;
+  void solve_modes(double shift, Real* modes) const;
 
  private:
-  double* slab_values() { return values_.data() + margin_; }
+  Real* slab_values() { return values_.data() + margin_; }
   void plan_transforms(const std::array<AxisOperator, 3>& axes);
   void solve_slab(double shift);
 
@@ -41,16 +42,16 @@ class SeparableSolver {
   std::optional<Redistribution> to_slabs_;
   Int3 cells_{};       ///< of the slab, in that order
   Index margin_ = 32;  ///< keeps the alignment
-  std::vector<TransformPointer> transforms_;
+  std::vector<TransformPointer<Real>> transforms_;
   std::string description_;
   double normalisation_ = 1;
   bool periodic_lines_ = false;
   double pin_ = 0;
   Buffer<B> eigenvalues_;  ///< of each line
   Buffer<B> line_rows_;
-  Buffer<B> values_;
-  Buffer<B> spare_;
-  Buffer<B> unmoved_;
+  Buffer<B, Real> values_;
+  Buffer<B, Real> spare_;
+  Buffer<B, Real> unmoved_;
 };
 
 /// The same solver for a matrix of whole cells: their volumes times that operator.

@@ -28,6 +28,9 @@ struct Field {
   int face_axis = -1;               ///< if it lies on faces
   std::vector<int> conductors{};    ///< the solids that it lives in too
   bool is_loaded = true;            ///< from a checkpoint, and by a program
+  /// In single precision, stored() is a copy that lasts until the next call for any field. This
+  /// takes it back, once it has been written.
+  std::function<void()> take_back{};
 };
 
 /// Anything with fields and results.

@@ -66,22 +66,20 @@ void add_slipping_velocity(const Mesh<B>& mesh, const std::function<const double
                           }});
 }
 
-inline VelocityView view_of(const VelocityFields& u) { return {u[0], u[1], u[2]}; }
-
 template <class B>
-void add_rotation(B /*backend*/, const std::function<VelocityFields()>& velocity,
+void add_rotation(B /*backend*/, const std::function<AnyVelocityFields()>& velocity,
                   const std::function<WallView()>& walls, std::vector<Field>& fields) {
   for (const bool is_vorticity : {true, false})
     fields.push_back(
         {.name = is_vorticity ? "vorticity" : "Q", .write = [=](const FieldSink& sink) {
-           VelocityOutput<B>::write_rotation(walls(), view_of(velocity()), is_vorticity, sink);
+           VelocityOutput<B>::write_rotation(walls(), velocity(), is_vorticity, sink);
          }});
 }
 
 /// The velocity, pressure and rotation of a viscous flow. `shown_pressure` has the level that
 /// results give.
 template <class B>
-void add_viscous_flow(const Mesh<B>& mesh, const std::function<VelocityFields()>& velocity,
+void add_viscous_flow(const Mesh<B>& mesh, const std::function<AnyVelocityFields()>& velocity,
                       const std::function<double*()>& pressure,
                       const std::function<const double*()>& shown_pressure,
                       const Obstacles<B>& obstacles, std::vector<Field>& fields) {
@@ -101,7 +99,7 @@ void add_viscous_flow(const Mesh<B>& mesh, const std::function<VelocityFields()>
              [=, &obstacles](const FieldSink& sink) {
                VelocityOutput<B>::write_velocity(obstacles.view(), axis, velocity()[axis], sink);
              },
-         .stored = [=] { return velocity()[axis]; },
+         .stored = [=] { return velocity()[axis].template as<double>(); },
          .path = {"flow", velocity_names[axis]},
          .face_axis = axis});
   fields.push_back({.name = "p",

@@ -28,6 +28,8 @@ struct Diagnostics {
   Named<Named<double>> exchanges;        ///< name, then rate
   Named<double> balance;                 ///< scalar or "flow"
   Named<Named<double>> budgets{};        ///< zone, then such as "river_in" and "river_out"
+  /// Of a Navier-Stokes flow: cell_size, worst_cell_size, subgrid_share. Not in the history.
+  Named<double> resolution{};
 };
 
 /// A force, then a torque.

@@ -74,6 +74,8 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
     fields.push_back({"Q", Role::derived, 1});
   }
   if (problem.flow.viscosity.varies_in_space()) fields.push_back({"viscosity", Role::material, 1});
+  if (problem.flow.subgrid.model != Subgrid::Model::none)
+    fields.push_back({"eddy_viscosity", Role::derived, 1});
   if (model == FlowModel::darcy)
     list_materials(problem.flow.pressure, "permeability", "storage", dimensions, fields);
   for (const Scalar& scalar : problem.scalars)

@@ -84,6 +84,14 @@ void add(DataList& data, const DiffusionEquation& equation) {
 
 }  // namespace
 
+bool Flow::has_wall_law() const {
+  bool found = false;
+  for_each_condition(boundaries, [&](const VelocityCondition& condition) {
+    found = found || condition.kind == VelocityCondition::Kind::wall_law;
+  });
+  return found;
+}
+
 DataList data_of(const DiffusionEquation& equation) {
   DataList data;
   add(data, equation);
@@ -177,7 +185,8 @@ bool flow_follows_scalars(const Problem& problem) {
 bool advances_in_stages(const Problem& problem) {
   if (problem.flow.model == FlowModel::navier_stokes)
     return problem.time || problem.scalars.empty() || flow_follows_scalars(problem) ||
-           freezes(problem);
+           freezes(problem) || problem.flow.subgrid.model != Subgrid::Model::none ||
+           problem.flow.has_wall_law();
   if (problem.flow.model != FlowModel::prescribed) return false;
   return problem.time && problem.time->scheme != Scheme::implicit && problem.grid.dimensions > 1 &&
          !problem.thickness.varies_in_space() &&
@@ -226,6 +235,7 @@ void choose_singular_sources(Problem& problem) {
 
 Problem initial_steady_problem(Problem problem) {
   problem.time.reset();
+  problem.is_single = false;
   problem.probes.clear();
   problem.profiles.clear();
   problem.zones.clear();
@@ -268,7 +278,7 @@ int halo_width(const Problem& problem) {
       problem.flow.model == FlowModel::navier_stokes || problem.flow.model == FlowModel::stokes;
   const bool has_inner_walls = !problem.solids.empty() ||
                                (is_viscous && (!problem.active.is_constant() || freezes(problem)));
-  return advects || has_cross_terms || has_inner_walls ? 2 : 1;
+  return advects || problem.flow.is_upwind || has_cross_terms || has_inner_walls ? 2 : 1;
 }
 
 }  // namespace septa

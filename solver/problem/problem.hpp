@@ -40,11 +40,12 @@ struct ScalarCondition {
 };
 
 struct VelocityCondition {
-  enum class Kind { wall, slip, outflow, velocity, pressure, stress };
+  enum class Kind { wall, slip, outflow, velocity, pressure, stress, wall_law };
   Kind kind = Kind::wall;
   VectorValue velocity;  ///< zero unless Kind::velocity
   FieldValue pressure;   ///< zero unless Kind::pressure
   VectorValue stress;    ///< the tangential traction on the fluid; zero unless Kind::stress
+  FieldValue roughness;  ///< the length z₀ of Kind::wall_law
   FieldValue where = 1;
   Origin origin;
 };
@@ -236,9 +237,17 @@ struct Barrier {
 
 enum class FlowModel { none, darcy, navier_stokes, prescribed, stokes };
 
+/// An eddy viscosity for what the grid cannot resolve.
+struct Subgrid {
+  enum class Model { none, smagorinsky, amd };
+  Model model = Model::none;
+  double constant = 0;
+  double prandtl = 1;  ///< the eddy viscosity over the scalars' eddy diffusivity
+};
+
 struct Flow {
   FlowModel model = FlowModel::none;
-  FieldValue viscosity = 1;  ///< constant for Navier-Stokes; otherwise it may follow scalars
+  FieldValue viscosity = 1;  ///< it may follow scalars
   VectorValue force;
   /// Darcy: conductivity is the permeability and capacity the storage.
   DiffusionEquation pressure;
@@ -253,7 +262,15 @@ struct Flow {
   Boundaries<VelocityCondition> boundaries;
   /// Navier-Stokes: the mean velocity to hold, along periodic axes only.
   std::array<std::optional<double>, 3> bulk_velocity;
+  Subgrid subgrid;
+  bool is_upwind = false;  ///< the advection of momentum
+  Point rotation{};        ///< 2Ω
+  /// Formulas number the strain rate so, and then u, v and w, even if the scalars are left out.
+  int strain_rate_variable = 0;
   Origin origin;
+
+  int velocity_variable(int axis) const { return strain_rate_variable + 1 + axis; }
+  bool has_wall_law() const;
 };
 
 enum class Scheme { automatic, adi, implicit, explicit_steps };
@@ -319,6 +336,7 @@ struct Problem {
   std::optional<TimeSettings> time;  ///< none for the steady state
   SolverSettings solver;
   Origin solver_origin;
+  bool is_single = false;  ///< the precision of a Navier-Stokes flow and its scalars
   std::vector<Probe> probes;
   std::vector<Profile> profiles;
   std::vector<Zone> zones;

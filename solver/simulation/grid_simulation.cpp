@@ -161,6 +161,7 @@ void GridSimulation<B>::start_steady_fields() {
         values[domain.cell(cell)] = value;
     });
     B::upload(state_[name].stored(), values.data(), values.size() * sizeof(double));
+    if (state_[name].take_back) state_[name].take_back();
   }
 }
 
@@ -302,9 +303,11 @@ template <class B>
 DeviceField GridSimulation<B>::locate(const std::string& field) {
   const Field& found = state()[field];
   if (!found.centred) throw InputError(fmt::format("{} is not a field of the solution", field));
+  if (problem_.is_single)
+    throw InputError("fields in single precision cannot be shared in place; take a copy instead");
   const Subdomain& domain = mesh_.domain();
   const CentredField centred = found.centred();
-  DeviceField located{centred.values + domain.origin, domain.box.end, domain.stride};
+  DeviceField located{centred.values.as<double>() + domain.origin, domain.box.end, domain.stride};
   if (centred.shift != 0) ++located.shape[velocity_axis(field)];
   B::synchronize();
   return located;

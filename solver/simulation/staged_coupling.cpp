@@ -7,16 +7,11 @@
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "solver/physics/navier_stokes/navier_stokes.hpp"
-#include "solver/physics/standard_fields.hpp"
 #include "solver/physics/transport/prescribed_flow.hpp"
 #include "solver/time/forcing.hpp"
 
 namespace septa {
 namespace {
-
-constexpr ImplicitAxes implicit_everywhere{true, true, true};
-/// An axis goes implicit only if the step would else be shorter than this share.
-constexpr double worth_a_solve = 0.75;
 
 template <class B>
 std::unique_ptr<StagedFlow> make_staged_flow(Mesh<B>& mesh, const Problem& problem) {
@@ -46,11 +41,11 @@ StagedCoupling<B>::StagedCoupling(Mesh<B>& mesh, const Problem& problem)
       problem_(problem),
       settings_(problem.time.value_or(TimeSettings{.end = 1e100})),
       fluid_(make_staged_flow(mesh, problem)),
-      data_varies_(Forcing(data_of(problem)).varies()),
       flow_reads_halos_(!mesh.is_plain() || mesh.domain().is_split() ||
                         std::ranges::count(mesh.domain().periodic, true) > 0),
       variables_(pressure_variable(problem)),
-      face_values_(mesh, problem, all_scalars(problem), variables_) {
+      face_values_(mesh, problem, all_scalars(problem), variables_),
+      limits_{.settings = settings_, .data_varies = Forcing(data_of(problem)).varies()} {
   std::vector<Buffer<B>> initial;
   for (const int n : all_scalars(problem)) {
     CellView<double> values = initial.emplace_back(mesh.new_field()).data();
@@ -72,36 +67,38 @@ StagedCoupling<B>::StagedCoupling(Mesh<B>& mesh, const Problem& problem)
                               Unknowns{&variables_, n, *set}, std::move(initial[n]));
     if (freezes(problem, scalar.scalar())) liquid_ = scalar.diffusion().storage().liquid();
     is_nonlinear_ = is_nonlinear_ || scalar.diffusion().is_nonlinear();
-    add_diffusing_fields(&scalar.scalar(), scalar.diffusion(), scalar.present(), fields_);
+    scalar.add_fields(fields_);
   }
   may_take_nine_stages_ =
       problem.flow.model == FlowModel::navier_stokes && !settings_.step && !is_nonlinear_ &&
       (settings_.scheme == Scheme::automatic || settings_.scheme == Scheme::explicit_steps) &&
       std::ranges::count(problem.scalars, Advection::limited, &Scalar::advection) > 0;
   for (StagedScalar<B>& scalar : scalars_)
-    if (may_take_nine_stages_) scalar.make_room_for_nine_stages();
+    if (may_take_nine_stages_) scalar.copies().make_room_for_nine_stages();
   check_inlets();
-  gather_stiffness({});
-  const double step =
-      settings_.step.value_or(std::min(0.75 * limit_without_diffusion(true), settings_.end / 100));
-  const double limit = choose_axes(step, !settings_.step);
+  follow_each_other();
+  gather_limits({});
+  const double step = settings_.step.value_or(
+      std::min(0.75 * limits_.limit_without_diffusion(), settings_.end / 100));
+  next_ = limits_.choose_axes(step, !settings_.step);
   // The limits of nonlinear scalars move, and a fixed step is split to follow them.
-  if (settings_.step > (is_nonlinear_ ? stiffness_[0].limit(implicit_[0], false) : limit))
+  if (settings_.step >
+      (is_nonlinear_ ? limits_.fields[0].limit(next_.implicit[0], false) : next_.longest))
     refuse(settings_.step_origin,
            fmt::format("is {:g}, but the stability limit at the start is {:.4g}. Shorten it, or "
                        "leave it out so that the step adapts.",
-                       step, limit));
+                       step, next_.longest));
 
   if (problem.flow.model == FlowModel::navier_stokes)
     plan_ = {fmt::format("flow: three-stage Runge-Kutta; viscosity implicit along {} at the start",
-                         list_axes(implicit_[0]))};
+                         list_axes(next_.implicit[0]))};
   std::ranges::copy(fluid_->plan(), std::back_inserter(plan_));
   for (std::size_t n = 0; n < scalars_.size(); ++n) {
     const Scalar& scalar = scalars_[n].scalar();
     plan_.push_back(fmt::format("{}: {} advection; diffusion implicit along {} at the start",
                                 scalar.name,
                                 scalar.advection == Advection::limited ? "limited" : "central",
-                                list_axes(implicit_[n + 1])));
+                                list_axes(next_.implicit[n + 1])));
   }
 }
 
@@ -118,7 +115,7 @@ void StagedCoupling<B>::check_inlets() {
   for (int n = forcing.varies() ? samples : 0; n >= 0; --n)
     times.push_back(settings_.end * n / samples);
   for (const double time : times) {
-    const VelocityView u = fluid_->preview(time);
+    const AnyVelocity u = fluid_->preview(time);
     for (const StagedScalar<B>& scalar : scalars_)
       scalar.require_inlet_values(u, problem_.flow.model == FlowModel::prescribed);
   }
@@ -127,7 +124,10 @@ void StagedCoupling<B>::check_inlets() {
 template <class B>
 ScalarFields StagedCoupling<B>::values(int copy) {
   ScalarFields all;
-  for (StagedScalar<B>& scalar : scalars_) all.push_back(scalar.values(copy));
+  const bool reacts = !std::ranges::all_of(
+      problem_.scalars, [](const Scalar& scalar) { return scalar.reactions.empty(); });
+  for (StagedScalar<B>& scalar : scalars_)
+    all.push_back(reacts ? scalar.copies().wide(copy) : nullptr);
   return all;
 }
 
@@ -135,7 +135,7 @@ template <class B>
 void StagedCoupling<B>::show(int start, int end, double time) {
   for (int n = 0; is_nonlinear_ && n < std::ssize(scalars_); ++n) {
     fill_halo(B{}, mesh_.domain(), scalars_[n].values(end));
-    face_values_.show(n, {scalars_[n].values(start), scalars_[n].values(end)});
+    face_values_.show(n, {scalars_[n].copies().wide(start), scalars_[n].copies().wide(end)});
   }
   face_values_.settle([&](int n) -> auto& {
     scalars_[n].diffusion().set_time(time);
@@ -161,9 +161,10 @@ void StagedCoupling<B>::begin(double time) {
   for (StagedScalar<B>& scalar : scalars_) scalar.begin(time);
   if (liquid_ != nullptr) fluid_->freeze(liquid_, false);
   fluid_->begin(time);
-  gather_stiffness({time, time});
+  follow_each_other();
+  gather_limits({time, time});
   // The trial must be too short for the data to change in it.
-  double length = std::min(explicit_limit(), 1e100) / 10;
+  double length = std::min(limits_.explicit_limit(), 1e100) / 10;
   for (const Forcing forcing(data_of(problem_));
        !forcing.is_constant(time, time + length) && length > 1e-100 &&
        (forcing.next_switch(time, time + length) || forcing.roughness(time, time + length) > 0.1);)
@@ -171,125 +172,44 @@ void StagedCoupling<B>::begin(double time) {
   time_to_change_ = fluid_->try_first_stage({time, time + length, length}, buoyancy(0));
   for (StagedScalar<B>& scalar : scalars_)
     if (settings_.step) time_to_change_ = std::min(time_to_change_, scalar.time_to_change());
+  for (StagedScalar<B>& scalar : scalars_)
+    if (!is_nonlinear_) scalar.copies().free_wide_copies();
   energy_.forget();
-  last_switch_ = time;
+  limits_.last_switch = time;
   is_starting_ = true;
 }
 
 template <class B>
-void StagedCoupling<B>::gather_stiffness(const Step& ahead) {
-  stiffness_.assign(1, fluid_->stiffness(ahead));
+void StagedCoupling<B>::follow_each_other() {
+  fluid_->follow(data_time_, buoyancy(0));
+  for (StagedScalar<B>& scalar : scalars_) scalar.follow(fluid_->velocity(), fluid_->mixing());
+}
+
+template <class B>
+void StagedCoupling<B>::gather_limits(const Step& ahead) {
+  std::vector<Stiffness>& fields = limits_.fields;
+  fields.assign(1, fluid_->stiffness(ahead));
+  const double advection = fields[0].advection;
+  // The energy wavers a little as a solid crosses the cells, so its motion sets the step instead.
+  limits_.monitored_step =
+      mesh_.moves() ? HUGE_VAL : energy_.longest_step(settings_.tolerance * top_energy_);
+  limits_.source_step = HUGE_VAL;
   double squared_frequency = 0;
   for (StagedScalar<B>& scalar : scalars_) {
-    const bool looks_ahead = data_varies_ && ahead.length > 0;
+    const bool looks_ahead = limits_.data_varies && ahead.length > 0;
     scalar.watch_small_cells(fluid_->velocity(), fluid_->measures().advection_rate);
-    const Stiffness then =
-        scalar.stiffness(stiffness_[0].advection, looks_ahead ? ahead.at(1) : data_time_);
-    Stiffness& rates = stiffness_.emplace_back(
-        looks_ahead ? scalar.stiffness(stiffness_[0].advection, ahead.at(0)) : then);
+    const Stiffness then = scalar.stiffness(advection, looks_ahead ? ahead.at(1) : data_time_);
+    Stiffness& rates =
+        fields.emplace_back(looks_ahead ? scalar.stiffness(advection, ahead.at(0)) : then);
     for (int axis = 0; axis < 3; ++axis)
       rates.diffusion[axis] = std::max(rates.diffusion[axis], then.diffusion[axis]);
     squared_frequency += scalar.squared_buoyancy_frequency();
+    limits_.monitored_step =
+        std::min(limits_.monitored_step, scalar.accurate_step(settings_.tolerance));
+    limits_.source_step = std::min(limits_.source_step, scalar.source_step());
   }
-  buoyancy_frequency_ = std::sqrt(squared_frequency);
-  stiffness_[0].advection += buoyancy_frequency_;
-}
-
-template <class B>
-double StagedCoupling<B>::explicit_limit(bool in_nine_stages) const {
-  double limit = stiffness_[0].limit({}, true);
-  for (const Stiffness& scalar : std::span(stiffness_).subspan(1))
-    limit = std::min(limit, in_nine_stages ? scalar.nine_stage_limit() : scalar.limit({}, true));
-  return limit;
-}
-
-template <class B>
-double StagedCoupling<B>::limit_without_diffusion(bool keep_bounded) const {
-  double limit = HUGE_VAL;
-  for (const Stiffness& field : stiffness_)
-    limit = std::min(limit, field.limit(implicit_everywhere, keep_bounded));
-  return limit;
-}
-
-/// Returns the limit that is left.
-template <class B>
-double StagedCoupling<B>::choose_axes(double step, bool keep_bounded) {
-  double limit = HUGE_VAL;
-  implicit_.clear();
-  for (const Stiffness& field : stiffness_) {
-    implicit_.push_back(field.choose_axes(settings_.scheme, step, keep_bounded));
-    limit = std::min(limit, field.limit(implicit_.back(), keep_bounded));
-  }
-  return limit;
-}
-
-/// The step at which the energy and the scalars' contents are still followed to the tolerance.
-template <class B>
-double StagedCoupling<B>::monitored_step() const {
-  // The energy wavers a little as a solid crosses the cells, so its motion sets the step instead.
-  double step = mesh_.moves() ? HUGE_VAL : energy_.longest_step(settings_.tolerance * top_energy_);
-  for (const StagedScalar<B>& scalar : scalars_)
-    step = std::min(step, scalar.accurate_step(settings_.tolerance));
-  return step;
-}
-
-/// Implicit diffusion is stable at any step, so accuracy must bound it. Growing in proportion to
-/// the time since the data last jumped, steps follow every decaying mode to the tolerance and
-/// leave none ringing. Steps that are explicit and resolve buoyancy and reactions need no such
-/// bound, unless the data varies.
-template <class B>
-double StagedCoupling<B>::accurate_step(double time, bool in_nine_stages) const {
-  double safe = std::min(0.3 / buoyancy_frequency_, settings_.cfl * explicit_limit(in_nine_stages));
-  for (const StagedScalar<B>& scalar : scalars_)
-    safe = std::min(safe, std::cbrt(24 * settings_.tolerance) / scalar.reaction_rate());
-  const double monitored = monitored_step();
-  const double growing = std::cbrt(12 * settings_.tolerance) * (time - last_switch_);
-  double step = std::max(safe, std::min(growing, monitored));
-  for (const StagedScalar<B>& scalar : scalars_) step = std::min(step, scalar.source_step());
-  return data_varies_ ? std::min(step, std::max(monitored, 0.01 * std::min(safe, time))) : step;
-}
-
-/// A fixed step that is stable is split where a limited scalar would overshoot.
-template <class B>
-StepLimits StagedCoupling<B>::fixed_limits(const Step& ahead) {
-  StepLimits limits{.starts_smoothly = time_to_change_ >= settings_.step};
-  const double stable = choose_axes(ahead.length, false);
-  for (std::size_t n = 0; n < stiffness_.size(); ++n) {
-    const Stiffness& field = stiffness_[n];
-    const double bounded = field.limit(implicit_[n], true);
-    limits.longest = std::min(limits.longest, field.factored_limit(implicit_[n]));
-    if (field.bounded && ahead.length <= stable) limits.longest = std::min(limits.longest, bounded);
-    if (n > 0 && is_nonlinear_) limits.longest = std::min(limits.longest, settings_.cfl * bounded);
-    // The trapezoidal rule's factor for a mode is negative beyond λΔt = 2.
-    if (field.may_be_implicit && settings_.scheme != Scheme::explicit_steps)
-      limits.ring_free = std::min(limits.ring_free, 2 / std::ranges::max(field.diffusion));
-  }
-  return limits;
-}
-
-/// The longest step up to `most`. It also chooses the implicit axes for that.
-template <class B>
-double StagedCoupling<B>::three_stage_step(const Step& ahead, double most) {
-  const double wanted = std::min(limit_without_diffusion(true),
-                                 std::min(most, accurate_step(ahead.start, false)) / settings_.cfl);
-  double longest = settings_.cfl * std::min(wanted, choose_axes(worth_a_solve * wanted, true));
-  for (std::size_t n = 0; n < stiffness_.size(); ++n)
-    longest = std::min(longest, stiffness_[n].factored_limit(implicit_[n]));
-  return longest;
-}
-
-/// The same if the scalars take nine stages, which are explicit.
-template <class B>
-double StagedCoupling<B>::nine_stage_step(const Step& ahead, double most) {
-  const Stiffness& flow = stiffness_[0];
-  double wanted = std::min(flow.limit(implicit_everywhere, true),
-                           std::min(most, accurate_step(ahead.start, true)) / settings_.cfl);
-  for (const Stiffness& scalar : std::span(stiffness_).subspan(1))
-    wanted = std::min(wanted, scalar.nine_stage_limit());
-  implicit_.assign(stiffness_.size(), {});
-  implicit_[0] = flow.choose_axes(settings_.scheme, worth_a_solve * wanted, true);
-  return std::min(settings_.cfl * std::min(wanted, flow.limit(implicit_[0], true)),
-                  flow.factored_limit(implicit_[0]));
+  limits_.buoyancy_frequency = std::sqrt(squared_frequency);
+  fields[0].advection += limits_.buoyancy_frequency;
 }
 
 template <class B>
@@ -302,30 +222,28 @@ StepLimits StagedCoupling<B>::limits(const Step& ahead) {
       scalar.stand();
       stirring = std::max(stirring, scalar.stirring_rate());
     }
-    gather_stiffness(ahead);
-    return {.time_scale = std::min(explicit_limit(), 1 / stirring),
+    follow_each_other();
+    gather_limits(ahead);
+    return {.time_scale = std::min(limits_.explicit_limit(), 1 / stirring),
             .wants_even_steps = mesh_.moves()};
   }
-  gather_stiffness(ahead);
-  if (settings_.step) return fixed_limits(ahead);
-  if (ahead.after_switch) last_switch_ = ahead.start;
-  if (may_take_nine_stages_) {
-    constexpr double cost_of_flow = 3;  // a stage of the flow takes as long as three of a scalar
-    const auto count = static_cast<double>(scalars_.size());
-    const double dearer = (cost_of_flow + 3 * count) / (cost_of_flow + count);
-    const double in_three = three_stage_step(ahead, HUGE_VAL);
-    takes_nine_stages_ =
-        ahead.length > in_three && nine_stage_step(ahead, HUGE_VAL) > dearer * in_three;
+  gather_limits(ahead);
+  if (settings_.step) {
+    next_ = limits_.choose_axes(ahead.length, false);
+    StepLimits split = limits_.split(ahead.length, next_, is_nonlinear_);
+    split.starts_smoothly = time_to_change_ >= settings_.step;
+    return split;
   }
-  const double longest = takes_nine_stages_ ? nine_stage_step(ahead, ahead.length)
-                                            : three_stage_step(ahead, ahead.length);
-  return {.longest = longest < ahead.length * (1 - 1e-12) ? rounded_down(longest) : HUGE_VAL};
+  if (ahead.after_switch) limits_.last_switch = ahead.start;
+  next_ = limits_.choose_step(ahead, may_take_nine_stages_);
+  return {.longest =
+              next_.longest < ahead.length * (1 - 1e-12) ? rounded_down(next_.longest) : HUGE_VAL};
 }
 
 template <class B>
 StepError StagedCoupling<B>::take_stage(const Step& step, int stage) {
-  const VelocityView u = fluid_->open_stage(step, stage, implicit_[0]);
-  const std::span<const ScalarStageRule> rules = scalar_stages(takes_nine_stages_, stage);
+  const AnyVelocity u = fluid_->open_stage(step, stage, next_.implicit[0]);
+  const std::span<const ScalarStageRule> rules = scalar_stages(next_.takes_nine_stages, stage);
   show(0, rules.front().input, step.at(rules.front().stage.from));
   for (StagedScalar<B>& scalar : scalars_)
     if (stage == 1 && scalar.outruns_source(step)) {
@@ -336,21 +254,23 @@ StepError StagedCoupling<B>::take_stage(const Step& step, int stage) {
   const auto advance_scalars = [&] {
     for (const ScalarStageRule& rule : rules) {
       const VelocityBlend blend{rule.blend == 1 ? u : fluid_->velocity(), u, rule.blend};
+      const ScalarFields all = values(rule.input);
       for (std::size_t n = 0; n < scalars_.size(); ++n)
-        scalars_[n].advance(step, rule, implicit_[n + 1], blend, values(rule.input));
+        scalars_[n].advance(step, rule, next_.implicit[n + 1], blend, all);
     }
-    for (StagedScalar<B>& scalar : scalars_)
-      if (takes_nine_stages_ && stage == 1 && scalar.has_buoyancy()) scalar.predict_end();
+    for (int n = 0; next_.takes_nine_stages && stage == 1 && n < std::ssize(scalars_); ++n)
+      if (scalars_[n].has_buoyancy() || problem_.flow.viscosity.names(n)) scalars_[n].predict_end();
   };
-  const bool flow_waits = takes_nine_stages_ || flow_reads_halos_;
+  const bool flow_waits = next_.takes_nine_stages || flow_reads_halos_;
   if (flow_waits) advance_scalars();
   const auto finish_scalars = [&] {
     if (!flow_waits) advance_scalars();
     side_by_side(B{}, static_cast<int>(scalars_.size()),
                  [&](int n) { scalars_[n].solve_lines(step); });
   };
-  side_by_side(B{}, {finish_scalars,
-                     [&] { fluid_->close_stage(step, stage, implicit_[0], buoyancy(stage)); }});
+  side_by_side(B{}, {finish_scalars, [&] {
+                       fluid_->close_stage(step, stage, next_.implicit[0], buoyancy(stage));
+                     }});
   return {};
 }
 
@@ -389,6 +309,7 @@ double StagedCoupling<B>::accept(const Step& step) {
   }
   if (is_nonlinear_) stand();
   if (liquid_ != nullptr) fluid_->freeze(liquid_, true);
+  follow_each_other();
   if (settings_.step) watch_fixed_step(step);
 
   if (step.after_switch) energy_.forget();
@@ -441,11 +362,11 @@ std::string StagedCoupling<B>::fastest_place() {
 template <class B>
 void StagedCoupling<B>::watch_fixed_step(const Step& step) {
   stable_ranges_.resize(scalars_.size());
-  for (std::size_t n = 0; n < stiffness_.size(); ++n) {
-    const Stiffness& field = stiffness_[n];
+  for (std::size_t n = 0; n < limits_.fields.size(); ++n) {
+    const Stiffness& field = limits_.fields[n];
     const std::string name = n == 0 ? "the velocity" : scalars_[n - 1].scalar().name;
     const auto exceeds = [&](double limit) { return step.length > limit * (1 + 1e-9); };
-    const double limit = field.limit(implicit_[n], false);
+    const double limit = field.limit(next_.implicit[n], false);
     if (exceeds(limit) && remark_.empty())
       remark_ = fmt::format("from time {:.4g}, time.step is so long that {} may be unstable",
                             step.start, name);
@@ -484,7 +405,7 @@ void StagedCoupling<B>::archive(const ArchiveGroup& state) {
   double time = 0;
   if (state.is_loading()) state["clock"].keep("time", time);
   if (state.is_loading()) data_time_ = Step{0, time}.at(1);
-  flow.keep("last_jump", last_switch_);
+  flow.keep("last_jump", limits_.last_switch);
   flow.keep("last_courant", last_courant_);
   flow["energy"].keep("highest", top_energy_);
   energy_.archive(flow["energy"]);
@@ -496,7 +417,9 @@ void StagedCoupling<B>::archive(const ArchiveGroup& state) {
     scalars_[n].archive(scalar);
     scalar.keep("stable_range", stable_ranges_[n]);
   }
-  if (state.is_loading()) stand();
+  if (!state.is_loading()) return;
+  stand();
+  follow_each_other();
 }
 
 SEPTA_INSTANTIATE_CLASS(StagedCoupling)

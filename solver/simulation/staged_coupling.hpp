@@ -2,6 +2,7 @@
 
 #include "solver/finite_volume/face_values.hpp"
 #include "solver/physics/transport/staged_scalar.hpp"
+#include "solver/time/stage_limits.hpp"
 
 namespace septa {
 
@@ -29,17 +30,12 @@ class StagedCoupling final : public Model {
   void show(int start, int end, double time);
   /// The same for the present, with the halos filled.
   void stand();
+  /// Brings the flow's viscosity and the scalars' mixing to the present.
+  void follow_each_other();
+  /// For the reactions; null if there are none.
   ScalarFields values(int copy);
-  void gather_stiffness(const Step& ahead);
-  double explicit_limit(bool in_nine_stages = false) const;
-  double three_stage_step(const Step& ahead, double most);
-  double nine_stage_step(const Step& ahead, double most);
+  void gather_limits(const Step& ahead);
   StepError take_stage(const Step& step, int stage);
-  StepLimits fixed_limits(const Step& ahead);
-  double limit_without_diffusion(bool keep_bounded) const;
-  double choose_axes(double step, bool keep_bounded);
-  double monitored_step() const;
-  double accurate_step(double time, bool in_nine_stages) const;
   std::string fastest_place();
   void watch_fixed_step(const Step& step);
   void watch_for_blow_up(const Step& step);
@@ -49,27 +45,22 @@ class StagedCoupling final : public Model {
   const Problem& problem_;
   TimeSettings settings_;
   std::unique_ptr<StagedFlow> fluid_;
-  bool data_varies_;
   bool is_nonlinear_ = false;
   bool flow_reads_halos_;  ///< of the scalars, for their buoyancy
   bool may_take_nine_stages_ = false;
-  bool takes_nine_stages_ = false;  ///< in the step ahead
   Variables variables_;
   FaceValues<B> face_values_;
   std::deque<StagedScalar<B>> scalars_;
   std::vector<BuoyantScalar> buoyancy_;
   CellView<const double> liquid_{};  ///< of the scalar that freezes the flow, if one does
 
-  /// For the flow, then for each scalar.
-  std::vector<Stiffness> stiffness_;
-  std::vector<ImplicitAxes> implicit_;
+  StageLimits limits_;
+  StagePlan next_;  ///< for the step ahead
   std::vector<double> stable_ranges_;
   double data_time_ = 0;
-  double last_switch_ = 0;
   double time_to_change_ = HUGE_VAL;  ///< the least of any field at the start
   bool is_starting_ = true;
   double last_courant_ = 0;
-  double buoyancy_frequency_ = 0;
   double top_energy_ = 0;
   SignalMonitor energy_;
   std::string remark_;

@@ -98,11 +98,14 @@ void State<B>::store(const std::string& name, std::span<const double> values) {
   if (mesh_.ranks().any(!is_finite))
     throw InputError(fmt::format("{} was given NaN or infinity", name));
   Buffer<B> before(axis < 0 && mesh_.has_shapes() ? domain.size : 0);
-  if (!before.empty()) before.copy_from(field.stored());
-  B::upload(field.stored(), own.data(), own.size() * sizeof(double));
-  if (before.empty()) return;
-  fill_halo(B{}, domain, before.data());
-  mesh_of(field).fill_hidden(field.stored(), before.data());
+  double* stored = field.stored();
+  if (!before.empty()) before.copy_from(stored);
+  B::upload(stored, own.data(), own.size() * sizeof(double));
+  if (!before.empty()) {
+    fill_halo(B{}, domain, before.data());
+    mesh_of(field).fill_hidden(stored, before.data());
+  }
+  if (field.take_back) field.take_back();
 }
 
 template <class B>
@@ -131,11 +134,13 @@ void State<B>::archive(const ArchiveGroup& state) const {
     for (std::size_t n = 0; n + 1 < field.path.size(); ++n) group = group[field.path[n]];
     // Melting may be new to a resumed case.
     if (field.path.back() == "liquid" && !group.takes("liquid")) continue;
+    double* stored = field.stored();
     if (field.face_axis < 0)
-      group.keep_cells(B{}, field.path.back(), mesh_.domain(), field.stored());
+      group.keep_cells(B{}, field.path.back(), mesh_.domain(), stored);
     else
-      group.keep_faces(B{}, field.path.back(), mesh_.domain(), field.face_axis, field.stored());
-    if (field.face_axis < 0 && !has_hidden_cells) mesh_of(field).fill_hidden(field.stored());
+      group.keep_faces(B{}, field.path.back(), mesh_.domain(), field.face_axis, stored);
+    if (field.face_axis < 0 && !has_hidden_cells) mesh_of(field).fill_hidden(stored);
+    if (field.take_back && state.is_loading()) field.take_back();
   }
 }
 

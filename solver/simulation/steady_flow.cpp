@@ -29,7 +29,7 @@ class OscillationWatch {
     double length = 0;
     for (int a = 0; a < mesh_.dimensions(); ++a) {
       length = std::max(length, mesh_.grid().axes[a].length());
-      earlier_.components[a].copy_from(flow.velocity()[a]);
+      earlier_.components[a].copy_from(flow.velocity()[a].as<double>());
     }
     const double pace = path_ / (step.end - since_);
     const bool has_crossed = step.end * std::sqrt(2 * flow.measures().kinetic_energy) > 4 * length;
@@ -102,7 +102,7 @@ StepError SteadyFlow<B>::attempt(const Step& /*step*/) {
 
 template <class B>
 void SteadyFlow<B>::store_flows() {
-  const VelocityView u = model_.fluid().velocity();
+  const VelocityView u = model_.fluid().velocity().template as<double>();
   for (int axis = 0; axis < mesh_.dimensions(); ++axis)
     FlowProbes<B>::store_flows(mesh_, axis, u[axis], u[axis], flows_.fields()[axis]);
 }

@@ -6,11 +6,13 @@
 namespace septa {
 
 double Stiffness::limit(const ImplicitAxes& implicit, bool keep_bounded) const {
-  double damping = 0;
-  for (int axis = 0; axis < 3; ++axis) damping += implicit[axis] ? 0 : diffusion[axis];
-  if (!bounded) return 1 / std::hypot(advection / imaginary_limit, damping / real_limit);
+  double decay = damping;
+  for (int axis = 0; axis < 3; ++axis) decay += implicit[axis] ? 0 : diffusion[axis];
+  constexpr double upwind_limit = 1.62;
+  if (is_upwind) return 1 / (advection / upwind_limit + decay / real_limit);
+  if (!bounded) return 1 / std::hypot(advection / imaginary_limit, decay / real_limit);
   // Every stage must be a mean of neighbouring values. A limited slope can double the advection.
-  return 1 / (keep_bounded ? 2 * advection + damping / 2 : advection + damping / real_limit);
+  return 1 / (keep_bounded ? 2 * advection + decay / 2 : advection + decay / real_limit);
 }
 
 /// The bound is on the geometric mean of λΔt. In trials with arrays, random masks and conducting

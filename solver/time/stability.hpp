@@ -17,6 +17,11 @@ struct Stiffness {
   /// Line solves commute only in a plain box. Elsewhere, their product along so many axes or more
   /// is stable only for moderate steps.
   int clashing_axes = 4;
+  double damping = 0;      ///< the largest eigenvalue of all friction that is never implicit
+  bool is_upwind = false;  ///< by the third-order scheme, without a limiter
+  /// These two also bound accurate steps. They are already part of the rates above.
+  double reaction = 0;  ///< or drag
+  double rotation = 0;
 
   /// The longest stable step, or the longest that also keeps the field bounded.
   double limit(const ImplicitAxes& implicit, bool keep_bounded) const;

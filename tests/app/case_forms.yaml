@@ -98,8 +98,12 @@ flow:
   buoyancy: {}
   bulk_velocity: [1, null]
   initial: [0, 0]
-  boundaries: {floor: wall}
+  coriolis: 1
+  subgrid: {model: amd, constant: 0.3, prandtl: 1}
+  advection: upwind
+  boundaries: {floor: wall, ymax: {type: wall, roughness: 0.01}}
 time: {end: 1}
+precision: single
 ---
 grid:
   cells: [12, 12, 12]

@@ -104,6 +104,14 @@ TEST_CASE("Navier-Stokes") {
   same_solver("two-outlets");
 }
 
+TEST_CASE("turbulent and rotating flow") {
+  same_bits_but_rounding("boundary-layer");
+  same_bits_but_rounding("boundary-layer", {"flow.subgrid=smagorinsky",
+                                            "flow.viscosity=1e-3 * (1 + T^2 + strain_rate)"});
+  same_solver("boundary-layer", {"grid.solids.hill=(x - 1)^2 + (y - 1)^2 + z^2 < 0.4",
+                                 "flow.boundaries.hill={type: wall, roughness: 0.01}"});
+}
+
 TEST_CASE("adaptive steps do not amplify rounding") { same_solver("gusts"); }
 
 TEST_CASE("prescribed flow") {

@@ -6,7 +6,7 @@ namespace septa {
 
 /// Fluid passes through the corners of the solid's cells, and what it gains there counts too.
 template <class B>
-void Contacts<B>::add_inflows(const DiffusionOperator<B>& diffusion, CellView<const double> values,
+void Contacts<B>::add_inflows(const DiffusionOperator<B>& diffusion, AnyValues values,
                               const CarryingFlows& flows, Inflows& inflows) {
   const Mesh<B>& mesh = diffusion.mesh();
   const DiffusionView view = diffusion.view();

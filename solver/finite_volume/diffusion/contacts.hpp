@@ -6,7 +6,7 @@ namespace septa {
 
 /// The flows that carry a scalar: volumes through the faces or, with `open`, velocities.
 struct CarryingFlows {
-  std::array<FaceView<const double>, 3> flow{};
+  AnyVelocity flow{};
   std::array<FaceView<const double>, 3> open{};
   double fluid_capacity = 0;
 };
@@ -15,7 +15,7 @@ template <class B>
 struct Contacts {
   /// Adds what each conducting solid hands to the fluid. It stays out of the total, as the scalar
   /// is on both sides. The values' halo must be filled.
-  static void add_inflows(const DiffusionOperator<B>& diffusion, CellView<const double> values,
+  static void add_inflows(const DiffusionOperator<B>& diffusion, AnyValues values,
                           const CarryingFlows& flows, Inflows& inflows);
 };
 

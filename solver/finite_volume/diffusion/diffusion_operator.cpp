@@ -279,10 +279,9 @@ void DiffusionOperator<B>::face_flows(CellView<const double> temperature, int ax
 }
 
 template <class B>
-Later<Inflows> DiffusionOperator<B>::inflows_later(CellView<const double> temperature,
-                                                   bool with_cross_terms) {
+Later<Inflows> DiffusionOperator<B>::inflows_later(AnyValues temperature, bool with_cross_terms) {
   Inflows result{std::vector<double>(6 + mesh_.solids().size()), sources_};
-  if (connections_) result.total.add(connections_->budget(temperature));
+  if (connections_) result.total.add(connections_->budget(temperature.as<double>()));
   const DiffusionView view = view_;
   const FaceLaws laws = boundaries_.laws();
   std::vector<std::pair<int, Later<SideTotals>>> runs;
@@ -301,7 +300,7 @@ Later<Inflows> DiffusionOperator<B>::inflows_later(CellView<const double> temper
     runs.emplace_back(run.boundary, std::move(totals));
   }
   if (with_cross_terms && view.has_cross_terms())
-    add_totals(result, 0, CrossTerms<B>::side_flows(mesh_, view, temperature));
+    add_totals(result, 0, CrossTerms<B>::side_flows(mesh_, view, temperature.as<double>()));
   return [result = std::move(result), runs = std::move(runs)] {
     Inflows all = result;
     for (const auto& [boundary, totals] : runs) add_totals(all, boundary, totals());

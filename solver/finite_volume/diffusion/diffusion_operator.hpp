@@ -89,7 +89,7 @@ class DiffusionOperator {
   /// constant.
   void set_conductances(const std::function<void(int, FaceView<double>)>& write);
 
-  void apply_boundaries(CellView<double> temperature) const { boundaries_.apply(temperature); }
+  void apply_boundaries(AnyField temperature) const { boundaries_.apply(temperature); }
   /// The net heat [W] entering each cell. Formed from differences, so no datum disturbs it.
   /// Fills the halos of `stale` as it works.
   void net_inflow(CellView<const double> temperature, CellView<double> inflow,
@@ -104,7 +104,8 @@ class DiffusionOperator {
   Inflows inflows(CellView<const double> temperature, bool with_cross_terms = true) {
     return inflows_later(temperature, with_cross_terms)();
   }
-  Later<Inflows> inflows_later(CellView<const double> temperature, bool with_cross_terms);
+  /// Cross terms need double precision.
+  Later<Inflows> inflows_later(AnyValues temperature, bool with_cross_terms);
   /// The root sum of squares of the flows through the faces.
   double flow_norm(CellView<const double> temperature) const;
   Budget sources() const { return sources_; }

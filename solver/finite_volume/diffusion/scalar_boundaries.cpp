@@ -450,17 +450,17 @@ void ScalarBoundaries<B>::write_solid_flows(CellView<const double> temperature, 
 }
 
 template <class B>
-void ScalarBoundaries<B>::set_ambient(CellView<double> temperature) const {
+void ScalarBoundaries<B>::set_ambient(AnyField temperature) const {
   const FaceLaws laws = laws_;
   const Range layout = mesh_.domain();
   for_each_cell(B{}, "ambient_values", Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
     const BoundaryFace face = laws.faces[n];
-    if (!face.is_on_solid()) temperature[beyond(layout, face)] = laws.ambient[n];
+    if (!face.is_on_solid()) temperature.set(beyond(layout, face), laws.ambient[n]);
   });
 }
 
 template <class B>
-void ScalarBoundaries<B>::apply(CellView<double> temperature) const {
+void ScalarBoundaries<B>::apply(AnyField temperature) const {
   set_ambient(temperature);
   fill_halo(B{}, mesh_.domain(), temperature);
 }

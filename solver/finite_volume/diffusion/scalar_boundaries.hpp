@@ -1,5 +1,6 @@
 #pragma once
 
+#include "grid/any_view.hpp"
 #include "kernels/totals.hpp"
 #include "solver/finite_volume/diffusion/diffusion_view.hpp"
 #include "solver/finite_volume/diffusion/medium.hpp"
@@ -79,9 +80,9 @@ class ScalarBoundaries {
   void write_solid_flows(CellView<const double> temperature, int axis,
                          FaceView<double> flows) const;
   /// Puts the ambient value in the halo beyond each boundary.
-  void set_ambient(CellView<double> temperature) const;
+  void set_ambient(AnyField temperature) const;
   /// The same, and fills the rest of the halo with neighbours.
-  void apply(CellView<double> temperature) const;
+  void apply(AnyField temperature) const;
   /// The mean ambient value, weighted by conductance; none if no face conducts.
   std::optional<double> mean_ambient() const;
 

@@ -7,7 +7,7 @@ namespace septa {
 
 /// Levels that no outlet reaches take the force of the nearest that one does.
 template <class B>
-void AmbientFluid<B>::weigh(const SideFaces& faces, const VelocityView& force, const Point& beside,
+void AmbientFluid<B>::weigh(const SideFaces& faces, const AnyVelocity& force, const Point& beside,
                             bool has_side_nodes) {
   double* samples = on_faces.ensure(mesh.face_count());
   for (int a = 0; a < mesh.dimensions(); ++a) {

@@ -18,7 +18,7 @@ struct AmbientFluid {
   Buffer<B> on_faces{};
 
   /// Adds up the mean of `force` less `beside` along the outlets, level by level.
-  void weigh(const SideFaces& faces, const VelocityView& force, const Point& beside,
+  void weigh(const SideFaces& faces, const AnyVelocity& force, const Point& beside,
              bool has_side_nodes);
   /// Into the entries of each side's outlets.
   void store_pressures(const SideFaces& faces, const std::array<double*, 6>& pressures) const;

@@ -333,18 +333,18 @@ void Obstacles<B>::require_tangential(double time) {
 }
 
 template <class B>
-void Obstacles<B>::impose(const VelocityFields& u, int level) const {
+void Obstacles<B>::impose(const AnyVelocityFields& u, int level) const {
   if (!exist()) return;
   const WallView walls = view(level);
   const auto set = [=] SEPTA_HD(Cell cell) {
     for (int a = 0; walls.band[cell] != 0 && a < walls.geometry().domain.dimensions; ++a)
-      if (walls.node(cell, a).open == 0) u[a][cell] = walls.motion_of(cell, a).velocity;
+      if (walls.node(cell, a).open == 0) u[a].set(cell, walls.motion_of(cell, a).velocity);
   };
   for_each_cell(B{}, "impose_walls", window_with_faces(), seldom(set));
 }
 
 template <class B>
-void Obstacles<B>::extend(double* field, int axis) const {
+void Obstacles<B>::extend(AnyField field, int axis) const {
   const WallView walls = view();
   // A sliver's pressure is wild, and would push a whole cell once the wall has moved on.
   const double trusted = axis < 0 ? 0.5 : 0;
@@ -364,7 +364,7 @@ void Obstacles<B>::extend(double* field, int axis) const {
         sum += share(next) * field[next];
         weights += share(next);
       });
-    if (weights > 0) field[cell] = sum / weights;
+    if (weights > 0) field.set(cell, sum / weights);
   };
   for_each_cell(B{}, "extend_into_walls", window(), seldom(spread));
 }

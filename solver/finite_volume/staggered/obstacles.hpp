@@ -27,6 +27,8 @@ class Obstacles {
   Range window() const { return mesh_.domain().over(widened(window_, 0, mesh_.domain().box)); }
   /// The same, with the last faces.
   Range window_with_faces() const { return mesh_.domain().over(window_); }
+  /// No record of the band has a higher number.
+  Index records() const { return cells_.size(); }
   bool move() const { return mesh_.moves(); }
   bool change_shape() const { return move() || freezes_; }
   bool velocity_varies() const { return velocity_varies_; }
@@ -39,6 +41,10 @@ class Obstacles {
   void freeze(CellView<const double> liquid);
   void set_time(int level, double time);
   void set_relaxation(double time);
+  /// For one that varies: a bound.
+  void set_viscosity(double highest) {
+    if (std::exchange(view_.viscosity, highest) != highest) ++revision_;
+  }
   /// The volume that the walls push into the fluid, and the sum of its sizes.
   Budget displacement(int level) const { return displacements_[level]; }
   /// The same, less what balance() takes back.
@@ -52,10 +58,10 @@ class Obstacles {
   double advection_rate() const;
 
   /// Gives the blocked nodes their wall's velocity.
-  void impose(const VelocityFields& u, int level) const;
+  void impose(const AnyVelocityFields& u, int level) const;
   /// For the places that a move may uncover: mostly dry cells take the mean of the wet ones nearby
   /// or, with an axis, blocked nodes that of the open ones. The halo must be filled.
-  void extend(double* field, int axis = -1) const;
+  void extend(AnyField field, int axis = -1) const;
 
   void build();
   void require_tangential(double time);

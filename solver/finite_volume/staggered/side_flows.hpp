@@ -9,15 +9,23 @@
 namespace septa {
 
 /// The velocity start + weight × (end − start).
-struct VelocityBlend {
-  VelocityView start;
-  VelocityView end = start;
-  double weight = 0;
+template <class U, class Real>
+struct BlendedVelocity {
+  U start;
+  U end = start;
+  Real weight = 0;
 
-  SEPTA_HD double operator()(int axis, Index face) const {
+  SEPTA_HD Real operator()(int axis, Index face) const {
     return start[axis][face] + weight * (end[axis][face] - start[axis][face]);
   }
+  /// With the type that is stored.
+  template <class Stored>
+  BlendedVelocity<std::array<FaceView<const Stored>, 3>, Stored> as() const {
+    return {start.template as<Stored>(), end.template as<Stored>(), static_cast<Stored>(weight)};
+  }
 };
+
+using VelocityBlend = BlendedVelocity<AnyVelocity, double>;
 
 /// Rates into the domain, by side.
 struct SideFlows {
@@ -30,10 +38,10 @@ struct SideFlows {
 };
 
 template <class B>
-Later<SideFlows> volume_flows_later(const Mesh<B>& mesh, const VelocityView& u);
+Later<SideFlows> volume_flows_later(const Mesh<B>& mesh, const AnyVelocity& u);
 
 template <class B>
-SideFlows volume_flows(const Mesh<B>& mesh, const VelocityView& u) {
+SideFlows volume_flows(const Mesh<B>& mesh, const AnyVelocity& u) {
   return volume_flows_later(mesh, u)();
 }
 

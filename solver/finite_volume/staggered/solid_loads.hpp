@@ -21,8 +21,7 @@ SEPTA_HD inline Load load_of(const Point& force, const Point& arm) {
 
 /// A node on a side has no equation. Its neighbour stands in for its half cell, as far as the fluid
 /// slips past the wall there too.
-SEPTA_HD inline double reach_to_sides(const WallView& walls, FaceView<const double> u, Cell node,
-                                      int a) {
+SEPTA_HD inline double reach_to_sides(const WallView& walls, const AnyValues& u, Cell node, int a) {
   const Geometry& geometry = walls.geometry();
   const double wall = walls.motion_of(node, a).velocity;
   double reach = 1;
@@ -44,7 +43,7 @@ SEPTA_HD inline double reach_to_sides(const WallView& walls, FaceView<const doub
 ///   in_cell(cell, a, solid)           the body force, less the wall's acceleration
 template <class B, class Model>
 Load load_on_solid(B backend, const Obstacles<B>& obstacles, const WallView& walls, int solid,
-                   CellView<const double> pressure, double level, const Model& model) {
+                   AnyValues pressure, double level, const Model& model) {
   const auto gather = [=] SEPTA_HD(Cell cell) {
     Load load;
     if (walls.band[cell] <= 0 || walls.cut.fluid(cell) == 0) return load;

@@ -5,11 +5,12 @@
 // Momentum is carried with the plain mean of two nodes, by the mean of the two mass fluxes, on any
 // stretching. That makes advection skew-symmetric, so it conserves kinetic energy (Verstappen and
 // Veldman, 2003).
+//
+// G is a Geometry or a SingleGeometry, and sets the precision of the arithmetic.
 
 #include <cmath>
 
-#include "grid/geometry.hpp"
-#include "kernels/buffer.hpp"
+#include "solver/finite_volume/precision.hpp"
 #include "solver/problem/archive.hpp"
 
 namespace septa {
@@ -46,67 +47,84 @@ void keep_velocity(B backend, const ArchiveGroup& group, const Subdomain& domain
 }
 
 /// 1 / the extent along `axis` of the control volume of a node of component a.
-SEPTA_HD inline double inverse_extent(const Geometry& geometry, Cell node, int a, int axis) {
-  const AxisGeometry& line = geometry.axis(axis);
+template <class G>
+SEPTA_HD RealOf<G> inverse_extent(const G& geometry, Cell node, int a, int axis) {
+  const auto& line = geometry.axis(axis);
   return (a == axis ? line.inverse_spacing : line.inverse_width)[node.along(axis)];
 }
 
 /// 1 / the distance from a node of component a to the next one below or above along `axis`.
-SEPTA_HD inline double inverse_gap(const Geometry& geometry, Cell node, int a, int axis,
-                                   bool high) {
-  const AxisGeometry& line = geometry.axis(axis);
+template <class G>
+SEPTA_HD RealOf<G> inverse_gap(const G& geometry, Cell node, int a, int axis, bool high) {
+  const auto& line = geometry.axis(axis);
   const int position = node.along(axis) + (high ? 1 : 0);
   return a == axis ? line.inverse_width[position - 1] : line.inverse_spacing[position];
 }
 
 /// ∂u/∂axis on one side of a node of component a.
-template <class Component>
-SEPTA_HD double side_gradient(const Geometry& geometry, const Component& component, Cell node,
-                              int a, int axis, bool high) {
+template <class G, class Component>
+SEPTA_HD RealOf<G> side_gradient(const G& geometry, const Component& component, Cell node, int a,
+                                 int axis, bool high) {
   const Index stride = geometry.domain.step(axis);
   const Index above = node + (high ? stride : 0);
   return (component[above] - component[above - stride]) *
          inverse_gap(geometry, node, a, axis, high);
 }
 
-/// The flux of a-momentum along +axis through one side of a node's control volume, per area.
-SEPTA_HD inline double momentum_flux(const Geometry& geometry, const VelocityView& u,
-                                     double viscosity, Cell node, int a, int axis, bool high) {
+/// ∂u_axis/∂a at the same place.
+template <class G, class U>
+SEPTA_HD RealOf<G> crossed_gradient(const G& geometry, const U& u, Cell node, int a, int axis,
+                                    bool high) {
+  if (a == axis) return side_gradient(geometry, u[a], node, a, axis, high);
+  return side_gradient(geometry, u[axis], geometry.domain.shifted(node, axis, high ? 1 : 0), axis,
+                       a, false);
+}
+
+/// The velocity along +axis through one side of the control volume of a node of component a.
+template <class G, class U>
+SEPTA_HD RealOf<G> side_velocity(const G& geometry, const U& u, Cell node, int a, int axis,
+                                 bool high) {
+  using Real = RealOf<G>;
   const Index stride = geometry.domain.step(axis);
   const Index above = node + (high ? stride : 0);
-  const double carried = 0.5 * (u[a][above] + u[a][above - stride]);
-  double carrier = carried;
-  if (a != axis) {
-    const AxisGeometry& own = geometry.axis(a);
-    const double upper_share = 0.5 * own.width[node.along(a)] * own.inverse_spacing[node.along(a)];
-    const double lower = u[axis][above - geometry.domain.step(a)];
-    carrier = lower + upper_share * (u[axis][above] - lower);
-  }
-  return carrier * carried - viscosity * side_gradient(geometry, u[a], node, a, axis, high);
+  if (a == axis) return Real{0.5} * (u[a][above] + u[a][above - stride]);
+  const auto& own = geometry.axis(a);
+  const Real upper_share =
+      Real{0.5} * own.width[node.along(a)] * own.inverse_spacing[node.along(a)];
+  const Real lower = u[axis][above - geometry.domain.step(a)];
+  return lower + upper_share * (u[axis][above] - lower);
+}
+
+/// Component b at a node of component a. The weights are volumes, so that a force at right angles
+/// to the velocity does no work.
+template <class G, class U>
+SEPTA_HD RealOf<G> velocity_at_node(const G& geometry, const U& u, Cell node, int a, int b) {
+  if (a == b) return u[a][node];
+  return (side_velocity(geometry, u, node, a, b, false) +
+          side_velocity(geometry, u, node, a, b, true)) /
+         2;
+}
+
+/// The flux of a-momentum along +axis through one side of a node's control volume, per area.
+template <class G, class U>
+SEPTA_HD RealOf<G> momentum_flux(const G& geometry, const U& u, RealOf<G> viscosity, Cell node,
+                                 int a, int axis, bool high) {
+  const Index stride = geometry.domain.step(axis);
+  const Index above = node + (high ? stride : 0);
+  const auto carried = RealOf<G>{0.5} * (u[a][above] + u[a][above - stride]);
+  return side_velocity(geometry, u, node, a, axis, high) * carried -
+         viscosity * side_gradient(geometry, u[a], node, a, axis, high);
 }
 
 /// ∂p/∂a at a node of component a.
-SEPTA_HD inline double face_gradient(const Geometry& geometry, CellView<const double> p, Cell node,
-                                     int a) {
+template <class G, class Pressure>
+SEPTA_HD RealOf<G> face_gradient(const G& geometry, const Pressure& p, Cell node, int a) {
   return (p[node] - p[node - geometry.domain.step(a)]) * inverse_extent(geometry, node, a, a);
 }
 
-/// −∇·(u u) + ν∇²u − ∇p for component a.
-template <int Dimensions>
-SEPTA_HD double acceleration(const Geometry& geometry, const VelocityView& u,
-                             CellView<const double> p, double viscosity, Cell node, int a) {
-  double sum = -face_gradient(geometry, p, node, a);
-  SEPTA_UNROLL
-  for (int axis = 0; axis < Dimensions; ++axis)
-    sum += (momentum_flux(geometry, u, viscosity, node, a, axis, false) -
-            momentum_flux(geometry, u, viscosity, node, a, axis, true)) *
-           inverse_extent(geometry, node, a, axis);
-  return sum;
-}
-
-template <int Dimensions>
-SEPTA_HD double divergence(const Geometry& geometry, const VelocityView& u, Cell cell) {
-  double sum = 0;
+template <int Dimensions, class G, class U>
+SEPTA_HD RealOf<G> divergence(const G& geometry, const U& u, Cell cell) {
+  RealOf<G> sum = 0;
   SEPTA_UNROLL
   for (int a = 0; a < Dimensions; ++a)
     sum += (u[a][cell + geometry.domain.step(a)] - u[a][cell]) *

@@ -30,7 +30,7 @@ struct WallAtNode {
       const int inside = domain.is_cell(a, position) ? position : (position < 0 ? 0 : position - 1);
       const Index at =
           side.entries.shifted(side.entries.cell(entry.ijk()), a, inside - entry.along(a));
-      if (side.kind[at] == Kind::stress) {
+      if (side.kind[at] == Kind::stress && !fluid.takes_stress_as_force) {
         const double* edges = fluid.edges[3 - a - axis];
         const Cell edge = domain.shifted(entry, axis, is_high(number) ? domain.cells(axis) : 0);
         const double viscosity = edges == nullptr ? fluid.viscosity : edges[edge];
@@ -75,9 +75,13 @@ void scatter_kinds(B backend, const SideFaces& faces, const Kind* kinds,
   });
 }
 
+/// Whether a face takes the value of one patch, where others are amounts that add up.
+bool is_state(Kind kind) { return kind == Kind::pressure || kind == Kind::wall_law; }
+
 /// The data that a condition gives along an axis.
 const FieldValue& datum_of(const VelocityCondition& condition, int a, int side) {
   if (condition.kind == Kind::pressure && a == axis_of(side)) return condition.pressure;
+  if (condition.kind == Kind::wall_law && a == axis_of(side)) return condition.roughness;
   return condition.kind == Kind::stress && a != axis_of(side) ? condition.stress[a]
                                                               : condition.velocity[a];
 }
@@ -99,17 +103,19 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
   bool has_pressure = false;
   for (const Patch<B, VelocityCondition>& patch : patches_) {
     const Kind kind = patch.condition->kind;
-    if (kind == Kind::stress && fluid.viscosity == 0)
+    if (kind == Kind::stress && fluid.viscosity == 0 && !fluid.takes_stress_as_force)
       refuse(patch.condition->origin,
              "is a stress, which a fluid without viscosity cannot take up. Give it one, or use a "
              "force.");
     has_pressure = has_pressure || kind == Kind::pressure;
-    has_traction_ = has_traction_ || kind == Kind::stress || is_open(kind);
+    has_traction_ =
+        has_traction_ || kind == Kind::stress || kind == Kind::wall_law || is_open(kind);
     for (int a = 0; a < 3; ++a) {
       const FieldValue& datum = datum_of(*patch.condition, a, patch.boundary);
       const bool is_amount = a == axis_of(patch.boundary) || !patch.claims.is_constant();
-      if (kind == Kind::pressure)
-        samplers_.emplace_back(mesh.geometry(), datum);
+      if (is_state(kind))
+        samplers_.emplace_back(mesh.geometry(), datum,
+                               kind == Kind::wall_law ? Rule::not_negative : Rule::any);
       else
         samplers_.emplace_back(mesh.geometry(), patch.within(datum), Rule::any, nullptr,
                                is_amount ? Taken::as_mean : Taken::at_centre);
@@ -209,7 +215,7 @@ void VelocityBoundaries<B>::sample() {
                                         kind == Kind::pressure ? pressure_time_ : time_,
                                         samples_.data() + patch.first);
       scatter_samples(B{}, faces, patch.range(), samples_.data(),
-                      kind == Kind::pressure ? patch.shares.data() : nullptr,
+                      is_state(kind) ? patch.shares.data() : nullptr,
                       kind == Kind::velocity ? velocities : tractions);
     }
   }
@@ -274,7 +280,7 @@ void VelocityBoundaries<B>::set_ambient_force(const Point& uniform) {
 }
 
 template <class B>
-void VelocityBoundaries<B>::set_ambient_weight(const VelocityView& force, const Point& beside) {
+void VelocityBoundaries<B>::set_ambient_weight(const AnyVelocity& force, const Point& beside) {
   if (!outlets_fix_pressure_) return;
   ambient_.weigh(SideFaces(mesh_, obstacles_.view(), views_), force, beside, fluid_.is_creeping);
   store_ambient();
@@ -289,7 +295,7 @@ void VelocityBoundaries<B>::store_ambient() {
 }
 
 template <class B>
-void VelocityBoundaries<B>::set_prescribed(const VelocityFields& u, bool keep_outlets) const {
+void VelocityBoundaries<B>::set_prescribed(const AnyVelocityFields& u, bool keep_outlets) const {
   const SideFaces faces(mesh_, obstacles_.view(), views_);
   const double correction = correction_;
   for_each_cell(B{}, "normal_velocity", faces.range, [=] SEPTA_HD(Cell n) {
@@ -297,28 +303,28 @@ void VelocityBoundaries<B>::set_prescribed(const VelocityFields& u, bool keep_ou
     const SideView& side = faces.side(n);
     if (at.area == 0 || (keep_outlets && is_open(at.kind))) return;
     const double given = at.kind == Kind::velocity ? side.velocity[at.axis][at.entry] : 0;
-    u[at.axis][at.face] = given - correction * at.inward * std::fabs(given);
+    u[at.axis].set(at.face, given - correction * at.inward * std::fabs(given));
   });
 }
 
 template <class B>
-void VelocityBoundaries<B>::set_normal(const VelocityView& start, const VelocityFields& next,
+void VelocityBoundaries<B>::set_normal(const AnyVelocity& start, const AnyVelocityFields& next,
                                        double elapsed) {
   set_prescribed(next);
   if (!has_outlet()) return;
-  if (outlets_fix_pressure_) return open_outlets(nullptr, 0, next);
+  if (outlets_fix_pressure_) return open_outlets({}, {}, 0, next);
   const SideFaces faces(mesh_, obstacles_.view(), views_);
   const double mean_speed = outlet_speed();
   const auto set_face = [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
     if (!is_open(at.kind)) return Sum{};
-    double* normal = next[at.axis];
+    const AnyField& normal = next[at.axis];
     // ∂u/∂t + speed ∂u/∂n = 0, upwind and implicit.
     const Index stride = faces.geometry().domain.step(at.axis);
     const double inside = normal[at.inward > 0 ? at.face + stride : at.face - stride];
     const double courant = elapsed * std::fmax(mean_speed, std::fabs(inside)) /
                            faces.geometry().width(at.cell, at.axis);
-    normal[at.face] = (start[at.axis][at.face] + courant * inside) / (1 + courant);
+    normal.set(at.face, (start[at.axis][at.face] + courant * inside) / (1 + courant));
     return Sum{{-at.inward * at.area * normal[at.face]}};
   };
   double* outflow = outflow_.data();
@@ -327,13 +333,13 @@ void VelocityBoundaries<B>::set_normal(const VelocityView& start, const Velocity
   const double area = outlet_area_;
   for_each_cell(B{}, "balance_outlets", faces.range, [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
-    if (is_open(at.kind)) next[at.axis][at.face] -= at.inward * (mean_speed - *outflow / area);
+    if (is_open(at.kind)) next[at.axis].add(at.face, -at.inward * (mean_speed - *outflow / area));
   });
 }
 
 template <class B>
-void VelocityBoundaries<B>::open_outlets(CellView<const double> pressure, double duration,
-                                         const VelocityFields& next) const {
+void VelocityBoundaries<B>::open_outlets(AnyValues pressure, const PressureDatum& datum,
+                                         double duration, const AnyVelocityFields& next) const {
   const SideFaces faces(mesh_, obstacles_.view(), views_);
   for_each_cell(B{}, "open_outlets", faces.range, [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
@@ -345,13 +351,14 @@ void VelocityBoundaries<B>::open_outlets(CellView<const double> pressure, double
     double velocity = has_inner ? next[at.axis][inner] : 0;
     if (pressure != nullptr) {
       const bool pushed = has_inner && faces.walls.open(inner, at.axis) > 0;
-      const double own = at.inward * 2 *
-                         (pressure[at.cell] - faces.side(n).traction[at.axis][at.entry]) /
-                         geometry.width(at.cell, at.axis);
+      const double outside = faces.side(n).traction[at.axis][at.entry] -
+                             datum.at(geometry.face_centre(at.face, at.axis));
+      const double own =
+          at.inward * 2 * (pressure[at.cell] - outside) / geometry.width(at.cell, at.axis);
       velocity +=
           duration * ((pushed ? face_gradient(geometry, pressure, inner, at.axis) : 0) - own);
     }
-    next[at.axis][at.face] = velocity;
+    next[at.axis].set(at.face, velocity);
   });
 }
 
@@ -380,18 +387,18 @@ void VelocityBoundaries<B>::store_conductances(int axis, FaceView<double> conduc
 
 template <class B>
 void VelocityBoundaries<B>::correct_outlets(CellView<const double> potential,
-                                            const VelocityFields& u) const {
+                                            const AnyVelocityFields& u) const {
   const SideFaces faces(mesh_, obstacles_.view(), views_);
   for_each_cell(B{}, "correct_outlets", faces.range, [=] SEPTA_HD(Cell n) {
     const FaceOnSide at = faces[n];
     if (is_open(at.kind))
-      u[at.axis][at.face] -=
-          at.inward * 2 * potential[at.cell] / faces.geometry().width(at.cell, at.axis);
+      u[at.axis].add(
+          at.face, -at.inward * 2 * potential[at.cell] / faces.geometry().width(at.cell, at.axis));
   });
 }
 
 template <class B>
-void VelocityBoundaries<B>::mirror(const VelocityFields& u, bool is_change) const {
+void VelocityBoundaries<B>::mirror(const AnyVelocityFields& u, bool is_change) const {
   const Geometry& geometry = mesh_.geometry();
   const Subdomain& domain = mesh_.domain();
   const SideFluid fluid = fluid_;
@@ -411,27 +418,27 @@ void VelocityBoundaries<B>::mirror(const VelocityFields& u, bool is_change) cons
         if (a == axis || a >= domain.dimensions || node.along(other) == domain.cells(other))
           continue;
         if (has_low)
-          u[a][node - stride] = WallAtNode(geometry, fluid, sides[0], side_of(axis, false), node, a)
-                                    .mirror(u[a][node], is_change);
+          u[a].set(node - stride,
+                   WallAtNode(geometry, fluid, sides[0], side_of(axis, false), node, a)
+                       .mirror(u[a][node], is_change));
         if (has_high)
-          u[a][node + across + stride] =
-              WallAtNode(geometry, fluid, sides[1], side_of(axis, true), node, a)
-                  .mirror(u[a][node + across], is_change);
+          u[a].set(node + across + stride,
+                   WallAtNode(geometry, fluid, sides[1], side_of(axis, true), node, a)
+                       .mirror(u[a][node + across], is_change));
       }
     });
   });
 }
 
 template <class B>
-void VelocityBoundaries<B>::fill_halos(const VelocityFields& u, bool is_change) const {
+void VelocityBoundaries<B>::fill_halos(const AnyVelocityFields& u, bool is_change) const {
   mirror(u, is_change);
-  septa::fill_halos(B{}, mesh_.domain(), {u[0], u[1], u[2]});
+  Halos<B>::fill(mesh_.domain(), field_set({u[0], u[1], u[2]}));
 }
 
 template <class B>
-void VelocityBoundaries<B>::add_change(int side, int component, FaceView<const double> start,
-                                       double factor, FaceView<const double> mobility,
-                                       double* rows) const {
+void VelocityBoundaries<B>::add_change(int side, int component, AnyValues start, double factor,
+                                       AnyValues mobility, AnyField rows) const {
   const Geometry geometry = mesh_.geometry();
   const SideView view = views_[side];
   const int axis = axis_of(side);
@@ -452,14 +459,14 @@ void VelocityBoundaries<B>::add_change(int side, int component, FaceView<const d
     } else if (is_open(view.kind[at])) {
       change = outward(side) * speeding_up;
     }
-    rows[node] += factor * change * (mobility == nullptr ? 1 : mobility[node]) *
-                  inverse_gap(geometry, node, component, axis, high) *
-                  inverse_extent(geometry, node, component, axis);
+    rows.add(node, factor * change * (mobility == nullptr ? 1 : mobility[node]) *
+                       inverse_gap(geometry, node, component, axis, high) *
+                       inverse_extent(geometry, node, component, axis));
   });
 }
 
 template <class B>
-double VelocityBoundaries<B>::mean_at_outlets(FaceView<const double> field) const {
+double VelocityBoundaries<B>::mean_at_outlets(AnyValues field) const {
   const SideFaces faces(mesh_, obstacles_.view(), views_);
   const Sum sum =
       global_total(B{}, "outlet_mean", mesh_.domain(), faces.range, [=] SEPTA_HD(Cell n) {

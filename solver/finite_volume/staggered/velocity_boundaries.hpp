@@ -12,7 +12,8 @@ struct SideView {
   Range entries;  ///< see side_layout()
   const Kind* kind = nullptr;
   std::array<const double*, 3> velocity{};
-  /// Along the side, the stress; across it, the pressure of an open face. Null without either.
+  /// Along the side, the stress; across it, the pressure of an open face or the roughness of a
+  /// wall. Null without any of these.
   std::array<const double*, 3> traction{};
 };
 
@@ -21,6 +22,17 @@ struct SideFluid {
   double viscosity = 0;
   std::array<const double*, 3> edges{};  ///< or the viscosity on the edges along each axis
   bool is_creeping = false;  ///< open faces then fix the pressure, and hold the fluid along them
+  /// A side with a stress then slips, and the caller applies that. The mirror image that would
+  /// carry it by the viscosity alone lies far from a turbulent flow.
+  bool takes_stress_as_force = false;
+};
+
+/// What is left out of a stored pressure: a level, and a uniform gradient.
+struct PressureDatum {
+  double level = 0;  ///< at the origin
+  Point slope{};
+
+  SEPTA_HD double at(const Point& place) const { return level + dot(slope, place); }
 };
 
 /// Walls, inlets and outlets. Normal components sit on the boundary and are set there. Tangential
@@ -46,7 +58,7 @@ class VelocityBoundaries {
   /// The fluid outside the outlets is at rest, under a uniform force and under the mean of this
   /// one, per volume, along the outlets at each level. That one may be null, and holds
   /// `beside` too.
-  void set_ambient_weight(const VelocityView& force, const Point& beside = {});
+  void set_ambient_weight(const AnyVelocity& force, const Point& beside = {});
   void set_ambient_force(const Point& uniform);
   const std::array<SideView, 6>& views() const { return views_; }
   /// The largest Σ |velocity| / cell width that the conditions prescribe.
@@ -59,29 +71,29 @@ class VelocityBoundaries {
 
   /// Sets the normal components of `next`, `elapsed` after `start`. Outlets carry the flow inside
   /// them out, and are then adjusted so that as much leaves as enters.
-  void set_normal(const VelocityView& start, const VelocityFields& next, double elapsed);
+  void set_normal(const AnyVelocity& start, const AnyVelocityFields& next, double elapsed);
   /// For outlets that fix the pressure, instead of the adjustment: they copy the velocity inside
   /// them, with the pressure's push over `duration` exchanged for their own.
-  void open_outlets(CellView<const double> pressure, double duration,
-                    const VelocityFields& next) const;
+  void open_outlets(AnyValues pressure, const PressureDatum& datum, double duration,
+                    const AnyVelocityFields& next) const;
   /// Writes that potential's conductances on all the faces normal to an axis.
   void store_conductances(int axis, FaceView<double> conductance) const;
   /// Removes from those outlets the gradient of a potential that is zero on them.
-  void correct_outlets(CellView<const double> potential, const VelocityFields& u) const;
+  void correct_outlets(CellView<const double> potential, const AnyVelocityFields& u) const;
   /// The same for the prescribed faces alone. Outlets are closed, unless they are kept.
-  void set_prescribed(const VelocityFields& u, bool keep_outlets = false) const;
+  void set_prescribed(const AnyVelocityFields& u, bool keep_outlets = false) const;
   /// Puts mirror images beyond the sides. For a change of the velocity, the walls are at rest.
-  void mirror(const VelocityFields& u, bool is_change = false) const;
+  void mirror(const AnyVelocityFields& u, bool is_change = false) const;
   /// The same, and fills the other halos with neighbours.
-  void fill_halos(const VelocityFields& u, bool is_change = false) const;
+  void fill_halos(const AnyVelocityFields& u, bool is_change = false) const;
   /// Says that the conditions now stand as the next step's `start` has them.
   void mark_start() { starting_speed_ = outlet_speed(); }
   /// Adds to the rows beside a side what the change in its velocity since `start` drives by
   /// viscosity; `factor` multiplies the second derivative.
-  void add_change(int side, int component, FaceView<const double> start, double factor,
-                  FaceView<const double> mobility, double* rows) const;
+  void add_change(int side, int component, AnyValues start, double factor, AnyValues mobility,
+                  AnyField rows) const;
   /// The mean over the outlets of a field at the cell centres.
-  double mean_at_outlets(FaceView<const double> field) const;
+  double mean_at_outlets(AnyValues field) const;
 
   void measure_prescribed();
 

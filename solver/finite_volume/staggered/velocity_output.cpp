@@ -12,7 +12,7 @@ SEPTA_HD bool is_at_wall(const WallView& walls, Cell cell) {
 }
 
 /// ∂u_a/∂x_b at a cell's centre.
-SEPTA_HD std::array<Point, 3> centre_gradients(const WallView& walls, const VelocityView& u,
+SEPTA_HD std::array<Point, 3> centre_gradients(const WallView& walls, const AnyVelocity& u,
                                                Cell cell) {
   const Geometry& geometry = walls.geometry();
   const int dimensions = geometry.domain.dimensions;
@@ -48,8 +48,8 @@ struct NodeProfile {
 }  // namespace
 
 template <class B>
-void VelocityOutput<B>::write_velocity(const WallView& walls, int axis,
-                                       FaceView<const double> velocity, const FieldSink& sink) {
+void VelocityOutput<B>::write_velocity(const WallView& walls, int axis, AnyValues velocity,
+                                       const FieldSink& sink) {
   write_component(B{}, {velocity, walls.geometry().domain.stride[axis]}, 0, sink);
   if (walls.band == nullptr) return;
   const auto correct = [=] SEPTA_HD(Cell cell) {
@@ -66,7 +66,7 @@ void VelocityOutput<B>::write_velocity(const WallView& walls, int axis,
 }
 
 template <class B>
-void VelocityOutput<B>::write_rotation(const WallView& walls, const VelocityView& u, bool vorticity,
+void VelocityOutput<B>::write_rotation(const WallView& walls, const AnyVelocity& u, bool vorticity,
                                        const FieldSink& sink) {
   const auto rotation = [=] SEPTA_HD(Cell cell) {
     const std::array<Point, 3> gradient = centre_gradients(walls, u, cell);
@@ -88,8 +88,7 @@ void VelocityOutput<B>::write_rotation(const WallView& walls, const VelocityView
 }
 
 template <class B>
-void VelocityOutput<B>::interpolate_velocity(const WallView& walls, int axis,
-                                             FaceView<const double> velocity,
+void VelocityOutput<B>::interpolate_velocity(const WallView& walls, int axis, AnyValues velocity,
                                              const PointInCell* points, int count, double* values) {
   const auto at_point = [=] SEPTA_HD(Cell n) {
     PointInCell point = points[n];

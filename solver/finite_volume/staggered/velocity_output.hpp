@@ -9,12 +9,12 @@ namespace septa {
 template <class B>
 struct VelocityOutput {
   /// At the cell centres.
-  static void write_velocity(const WallView& walls, int axis, FaceView<const double> velocity,
+  static void write_velocity(const WallView& walls, int axis, AnyValues velocity,
                              const FieldSink& sink);
   /// The vorticity, in as many components as the sink has, or else Q.
-  static void write_rotation(const WallView& walls, const VelocityView& u, bool vorticity,
+  static void write_rotation(const WallView& walls, const AnyVelocity& u, bool vorticity,
                              const FieldSink& sink);
-  static void interpolate_velocity(const WallView& walls, int axis, FaceView<const double> velocity,
+  static void interpolate_velocity(const WallView& walls, int axis, AnyValues velocity,
                                    const PointInCell* points, int count, double* values);
   /// NaN where a solid has come to lie.
   static void interpolate_pressure(const Geometry& geometry, CellView<const double> pressure,

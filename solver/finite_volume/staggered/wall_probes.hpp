@@ -32,8 +32,7 @@ class NearWall {
   SEPTA_HD bool has_wall() const { return norm(plane_.normal) > 0; }
 
   /// Component a, at an offset from the cell's centre.
-  SEPTA_OUT_OF_LINE SEPTA_HD double velocity(FaceView<const double> u, int a,
-                                             const Point& offset) const {
+  SEPTA_OUT_OF_LINE SEPTA_HD double velocity(const AnyValues& u, int a, const Point& offset) const {
     const Geometry& geometry = walls_.geometry();
     const Point centre = geometry.centre(cell_);
     double relative = 0;
@@ -67,7 +66,7 @@ class NearWall {
   }
 
   /// ∂u_a/∂x_b at the centre.
-  SEPTA_HD double gradient(FaceView<const double> u, int a, int b) const {
+  SEPTA_HD double gradient(const AnyValues& u, int a, int b) const {
     const double width = walls_.geometry().width(cell_, b);
     return (velocity(u, a, along_axis(b, width / 2)) - velocity(u, a, along_axis(b, -width / 2))) /
            width;

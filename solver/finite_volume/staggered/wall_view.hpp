@@ -70,9 +70,9 @@ struct WallView {
   const WallCell* cells = nullptr;
   const SolidMotion* solids = nullptr;
   const NodeMotion* motion = nullptr;  ///< three for each record; null if all walls rest
-  double viscosity = 1;
-  double relaxation = 0;  ///< about the length of a step; see mass()
-  double suction = 0;     ///< the share of the walls' displacement that is taken back
+  double viscosity = 1;                ///< the highest, if it varies
+  double relaxation = 0;               ///< about the length of a step; see mass()
+  double suction = 0;                  ///< the share of the walls' displacement that is taken back
 
   SEPTA_HD const Geometry& geometry() const { return cut.geometry; }
   SEPTA_HD bool is_near(Index cell) const { return band != nullptr && band[cell] != 0; }
@@ -140,8 +140,8 @@ struct WallView {
     return sum - suction * std::fabs(sum);
   }
   /// −∇·u, per volume of the whole cell. `upper(a)` is the velocity on a high face.
-  template <class Upper>
-  SEPTA_HD double convergence(const VelocityView& u, Cell cell, Upper upper) const {
+  template <class U, class Upper>
+  SEPTA_HD double convergence(const U& u, Cell cell, Upper upper) const {
     if (cut.fluid(cell) == 0) return 0;
     double sum = 0;
     double widest = 0;
@@ -153,7 +153,8 @@ struct WallView {
     }
     return widest > 0 ? sum + displaced(cell) : 0;
   }
-  SEPTA_HD double convergence(const VelocityView& u, Cell cell) const {
+  template <class U>
+  SEPTA_HD double convergence(const U& u, Cell cell) const {
     return convergence(u, cell, [&](int a) { return u[a][cell + geometry().domain.step(a)]; });
   }
 };

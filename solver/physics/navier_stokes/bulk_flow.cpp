@@ -8,9 +8,9 @@ namespace {
 /// A node's velocity times its control volume.
 struct Momenta {
   std::array<const double*, 3> extents;
-  FaceView<const double> component;
+  AnyValues component;
 
-  Momenta(const Geometry& geometry, int a, FaceView<const double> values)
+  Momenta(const Geometry& geometry, int a, AnyValues values)
       : extents{geometry.axes[0].width, geometry.axes[1].width, geometry.axes[2].width},
         component(values) {
     extents[a] = geometry.axes[a].spacing;
@@ -33,9 +33,9 @@ struct OpenMomenta {
 
 template <class B>
 void add_multiple(B backend, const Subdomain& domain, const double* amount, double scale,
-                  const double* shape, double* field) {
+                  AnyValues shape, AnyField field) {
   for_each_cell(backend, "hold_bulk_velocity", domain, [=] SEPTA_HD(Cell cell) {
-    field[cell] += scale * *amount * (shape == nullptr ? 1 : shape[cell]);
+    field.add(cell, scale * *amount * (shape == nullptr ? 1 : shape[cell]));
   });
 }
 
@@ -61,15 +61,17 @@ void BulkFlow<B>::prepare(Projection<B>& projection, double fluid_volume) {
   for (int a = 0; a < 3; ++a) {
     if (!flow_.bulk_velocity[a] || !obstacles_.exist()) continue;
     Response& response = responses_[a];
-    if (!response.velocity) response.velocity.emplace(mesh_.domain());
-    for (Buffer<B>& component : response.velocity->components) component.zero();
-    const VelocityFields u = response.velocity->fields();
-    double* pushed = u[a];
-    const auto push = [=] SEPTA_HD(Cell node) { pushed[node] = walls.response(node, a); };
+    if (!response.velocity) {
+      response.velocity.emplace(mesh_.domain(), projection.is_single());
+      response.potential = {mesh_.domain().size, projection.is_single()};
+    }
+    response.velocity->zero();
+    const AnyVelocityFields u = response.velocity->fields();
+    const AnyField pushed = u[a];
+    const auto push = [=] SEPTA_HD(Cell node) { pushed.set(node, walls.response(node, a)); };
     for_each_cell(B{}, "uniform_push", mesh_.domain(), seldom(push));
-    response.potential.ensure(mesh_.domain().size);
-    response.potential.zero();
-    projection.project(u, walls, {response.potential.data(), 1});
+    response.potential.words.zero();
+    projection.project(u, walls, {response.potential.view(), 1});
     response.mean = global_total(B{}, "bulk_velocity", mesh_.domain(),
                                  OpenMomenta{{mesh_.geometry(), a, pushed}, walls, a})
                         .sum() /
@@ -81,12 +83,12 @@ void BulkFlow<B>::prepare(Projection<B>& projection, double fluid_volume) {
 }
 
 template <class B>
-void BulkFlow<B>::hold(const VelocityFields& u, const PressureUpdate& update) {
+void BulkFlow<B>::hold(const AnyVelocityFields& u, const PressureUpdate& update) {
   const Subdomain& domain = mesh_.domain();
   double* state = state_.data();
   for (int a = 0; a < 3; ++a) {
     if (!flow_.bulk_velocity[a]) continue;
-    const Response& response = responses_[a];
+    Response& response = responses_[a];
     const double target = *flow_.bulk_velocity[a];
     const double volume = volume_;
     const double mean = response.mean;
@@ -98,7 +100,7 @@ void BulkFlow<B>::hold(const VelocityFields& u, const PressureUpdate& update) {
     const Momenta momenta(mesh_.geometry(), a, u[a]);
     if (!response.velocity) {
       global_reduce(B{}, "bulk_velocity", domain, momenta, correct);
-      add_multiple(B{}, domain, state + 3, 1, nullptr, u[a]);
+      add_multiple(B{}, domain, state + 3, 1, {}, u[a]);
       continue;
     }
     global_reduce(B{}, "bulk_velocity", domain, OpenMomenta{momenta, obstacles_.view(), a},
@@ -106,7 +108,7 @@ void BulkFlow<B>::hold(const VelocityFields& u, const PressureUpdate& update) {
     for (int b = 0; b < domain.dimensions; ++b)
       add_multiple(B{}, domain, state + 3, 1, response.velocity->view()[b], u[b]);
     if (update.pressure != nullptr)
-      add_multiple(B{}, domain, state + 3, scale, response.potential.data(), update.pressure);
+      add_multiple(B{}, domain, state + 3, scale, response.potential.view(), update.pressure);
   }
 }
 

@@ -19,13 +19,13 @@ class BulkFlow {
   /// whenever they may have changed.
   void prepare(Projection<B>& projection, double fluid_volume);
   /// Adds that flow to a projected velocity until its mean is right.
-  void hold(const VelocityFields& u, const PressureUpdate& update);
+  void hold(const AnyVelocityFields& u, const PressureUpdate& update);
   void archive(const ArchiveGroup& state);
 
  private:
   struct Response {
-    std::optional<Velocity<B>> velocity;  ///< none without obstacles: it is uniform then
-    Buffer<B> potential;
+    std::optional<AnyVelocityBuffer<B>> velocity;  ///< none without obstacles: it is uniform then
+    AnyBuffer<B> potential;
     double mean = 1;
   };
 

@@ -1,6 +1,7 @@
 #include "solver/physics/navier_stokes/momentum.hpp"
 
 #include "kernels/batch.hpp"
+#include "kernels/increment.hpp"
 #include "kernels/overlap.hpp"
 #include "kernels/shared_lines.hpp"
 #include "kernels/split_lines.hpp"
@@ -8,23 +9,34 @@
 namespace septa {
 namespace {
 
-/// In 3-D: ten values a cell, or seven in the first stage.
-template <int Dimensions, class B>
-void advance_explicitly(B backend, const Geometry& geometry, const Range& nodes,
-                        const MomentumStage& data, CellView<const double> pressure,
-                        double viscosity, Point force, const double* drive) {
-  const double weight = data.stage.weight;
-  const double keep = any(data.implicit) ? 0 : 1;
-  const double step = data.step;
-  const VelocityView start = data.start;
-  const VelocityView u = data.current;
-  const VelocityFields next = data.next;
+struct ExplicitTerms {
+  AnyValues pressure;
+  FluidView fluid;
+  Point force;
+  const double* drive;
+};
+
+/// In 3-D: ten values a cell, or seven in the first stage, and one more for an eddy viscosity.
+template <unsigned Terms, int Dimensions, class Real, class B>
+void advance_explicitly(Form<Dimensions, Real> /*form*/, B backend, const AnyGeometry& metric,
+                        const Range& nodes, const MomentumStage& data, const ExplicitTerms& terms) {
+  const auto geometry = metric.as<Real>();
+  const Real weight = data.stage.weight;
+  const Real keep = any(data.implicit) ? 0 : 1;
+  const Real step = data.step;
+  const auto start = data.start.as<Real>();
+  const auto u = data.current.as<Real>();
+  const auto next = data.next.as<Real>();
+  const CellView<const Real> pressure = terms.pressure.as<Real>();
+  const FluidTerms<Real> fluid(terms.fluid);
+  const Point force = terms.force;
+  const double* drive = terms.drive;
   for_each_cell(backend, "momentum", nodes, [=] SEPTA_HD(Cell node) {
-    std::array<double, Dimensions> result{};
+    std::array<Real, Dimensions> result{};
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
-      const double rate = acceleration<Dimensions>(geometry, u, pressure, viscosity, node, a) +
-                          (force[a] + drive[a]);
+      const Real rate = acceleration<Terms, Dimensions>(geometry, u, pressure, fluid, node, a) +
+                        static_cast<Real>(force[a] + drive[a]);
       result[a] = keep * start[a][node] + weight * (u[a][node] - start[a][node] + step * rate);
     }
     SEPTA_UNROLL
@@ -32,14 +44,45 @@ void advance_explicitly(B backend, const Geometry& geometry, const Range& nodes,
   });
 }
 
+/// Rotation costs no traffic, so it comes with either of the others.
+template <int Dimensions, class Real, class B>
+auto momentum_kernel(Form<Dimensions, Real> /*form*/, B /*backend*/, const FluidView& fluid) {
+  const bool has_eddies = fluid.eddy_viscosity != nullptr;
+  if (has_eddies && fluid.is_upwind)
+    return advance_explicitly<with_rotation | with_eddies | with_upwinding, Dimensions, Real, B>;
+  if (has_eddies) return advance_explicitly<with_rotation | with_eddies, Dimensions, Real, B>;
+  if (fluid.is_upwind)
+    return advance_explicitly<with_rotation | with_upwinding, Dimensions, Real, B>;
+  if (fluid.rotation != Point{}) return advance_explicitly<with_rotation, Dimensions, Real, B>;
+  return advance_explicitly<0, Dimensions, Real, B>;
+}
+
+template <class Real, class B>
+void add_field(B backend, const Range& nodes, double factor, FaceView<const double> force,
+               FaceView<Real> next) {
+  for_each_cell(backend, "force", nodes,
+                [=] SEPTA_HD(Cell node) { next[node] += factor * force[node]; });
+}
+
+/// The mean is that which central advection carries, so buoyancy's work equals the loss of
+/// potential energy.
+template <class Real, class B>
+void add_excess(B backend, const Range& nodes, Index stride, Real factor,
+                CellView<const Real> scalar, Real reference, FaceView<Real> next) {
+  for_each_cell(backend, "buoyancy", nodes, [=] SEPTA_HD(Cell node) {
+    const Real excess = Real{0.5} * (scalar[node] + scalar[node - stride]) - reference;
+    next[node] += factor * excess;
+  });
+}
+
 /// The rows of 1 − factor × mobility × ∂²/∂axis².
-template <int Axis>
+template <int Axis, class Real>
 struct ViscousRows {
   const double* table;
   int length;
   double factor;
-  FaceView<const double> mobility;
-  const double* rhs;
+  FaceView<const Real> mobility;
+  const Real* rhs;
 
   SEPTA_HD TridiagonalRow operator()(Cell node) const {
     const double scale = mobility == nullptr ? factor : factor * mobility[node];
@@ -48,16 +91,18 @@ struct ViscousRows {
   }
 };
 
-template <int Axis, class B>
-void viscous_sweep(B backend, const Subdomain& domain, const Range& nodes,
-                   const ViscousRows<0>& rows, FaceView<const double> base,
-                   FaceView<double> values) {
-  const ViscousRows<Axis> along{rows.table, rows.length, rows.factor, rows.mobility, rows.rhs};
-  const StoreIncrement store{base, values};
-  if (rows.mobility == nullptr &&
-      try_shared_lines(backend, domain, nodes, Axis, along, rows.rhs, store))
-    return;
-  solve_whole_lines<Axis, RowSource::tables>(backend, "viscous_lines", domain, nodes, along, store);
+template <int Axis, class Real, class B>
+void viscous_sweep(B backend, const Subdomain& domain, const Range& nodes, const double* table,
+                   double factor, AnyValues mobility, AnyValues base, AnyField values) {
+  const ViscousRows<Axis, Real> rows{table + domain.first[Axis], domain.global_cells[Axis], factor,
+                                     mobility.as<Real>(), values.as<Real>()};
+  const StoreIncrementOf<Real> store{base.as<Real>(), values.as<Real>()};
+  if constexpr (std::is_same_v<Real, double>) {
+    if (mobility == nullptr &&
+        try_shared_lines(backend, domain, nodes, Axis, rows, rows.rhs, store))
+      return;
+  }
+  solve_whole_lines<Axis, RowSource::tables>(backend, "viscous_lines", domain, nodes, rows, store);
 }
 
 std::vector<double> tabulate(const GridAxis& line, bool normal, std::array<bool, 2> holds_fluid) {
@@ -86,9 +131,9 @@ std::vector<double> tabulate(const GridAxis& line, bool normal, std::array<bool,
 }  // namespace
 
 template <class B>
-Momentum<B>::Momentum(const Mesh<B>& mesh, const VelocityBoundaries<B>& boundaries,
-                      double viscosity)
-    : mesh_(mesh), boundaries_(boundaries), viscosity_(viscosity) {
+Momentum<B>::Momentum(const Mesh<B>& mesh, const AnyGeometry& geometry,
+                      const VelocityBoundaries<B>& boundaries, double viscosity)
+    : mesh_(mesh), geometry_(geometry), boundaries_(boundaries), viscosity_(viscosity) {
   for (int axis = 0; axis < mesh.dimensions(); ++axis)
     for (const int normal : {0, 1})
       second_differences_[axis][normal] =
@@ -105,35 +150,32 @@ Range Momentum<B>::free_nodes(int a) const {
 }
 
 template <class B>
-void Momentum<B>::explicit_part(const MomentumStage& stage, CellView<const double> pressure,
-                                Point force, const double* drive, const FieldSet& stale) const {
-  const auto kernel = mesh_.dimensions() == 2 ? advance_explicitly<2, B> : advance_explicitly<3, B>;
+void Momentum<B>::explicit_part(const MomentumStage& stage, AnyValues pressure,
+                                const FluidView& fluid, Point force, const double* drive,
+                                const FieldSet& stale) const {
   overlap_halos<B>(mesh_.domain(), stale, nullptr, [&](const Range& nodes, double* /*sum*/) {
-    kernel(B{}, mesh_.geometry(), nodes, stage, pressure, viscosity_, force, drive);
+    with_form(mesh_.dimensions(), pressure.is_single(), [&](auto form) {
+      momentum_kernel(form, B{}, fluid)(form, B{}, geometry_, nodes, stage,
+                                        {pressure, fluid, force, drive});
+    });
   });
 }
 
 template <class B>
 void Momentum<B>::add_force(const MomentumStage& stage, int a, FaceView<const double> force) const {
-  const double step = stage.step;
-  const double factor = stage.stage.weight * step;
-  FaceView<double> next = stage.next[a];
-  for_each_cell(B{}, "force", mesh_.domain(),
-                [=] SEPTA_HD(Cell node) { next[node] += factor * force[node]; });
+  with_real(stage.next.is_single(), [&]<class Real>(Real /*type*/) {
+    add_field<Real>(B{}, mesh_.domain(), stage.stage.weight * stage.step, force,
+                    stage.next[a].as<Real>());
+  });
 }
 
 template <class B>
-void Momentum<B>::add_buoyancy(const MomentumStage& stage, int a, CellView<const double> scalar,
+void Momentum<B>::add_buoyancy(const MomentumStage& stage, int a, AnyValues scalar,
                                double coefficient, double reference) const {
-  const double step = stage.step;
-  const double factor = stage.stage.weight * step * coefficient;
-  const Index stride = mesh_.domain().stride[a];
-  FaceView<double> next = stage.next[a];
-  // The mean that central advection carries, so buoyancy's work equals the loss of potential
-  // energy.
-  for_each_cell(B{}, "buoyancy", free_nodes(a), [=] SEPTA_HD(Cell node) {
-    const double excess = 0.5 * (scalar[node] + scalar[node - stride]) - reference;
-    next[node] += factor * excess;
+  with_real(stage.next.is_single(), [&]<class Real>(Real /*type*/) {
+    add_excess<Real>(B{}, free_nodes(a), mesh_.domain().stride[a],
+                     stage.stage.weight * stage.step * coefficient, scalar.as<Real>(),
+                     reference - scalar.datum(), stage.next[a].as<Real>());
   });
 }
 
@@ -150,20 +192,23 @@ void Momentum<B>::implicit_part(const MomentumStage& stage) const {
 
 namespace {
 
-template <int Axis, class B>
-void add_second_difference(B backend, const Geometry& geometry, int a, double factor,
-                           FaceView<const double> mobility, FaceView<const double> current,
-                           FaceView<const double> start, FaceView<double> next) {
-  const AxisGeometry& line = geometry.axes[Axis];
-  const double* inverse_gaps = a == Axis ? line.inverse_width - 1 : line.inverse_spacing;
-  const double* inverse_extents = a == Axis ? line.inverse_spacing : line.inverse_width;
+template <int Axis, class Real, class B>
+void add_second_difference(B backend, const AnyGeometry& metric, const MomentumStage& stage, int a,
+                           Real factor, FaceView<const Real> mobility) {
+  const auto geometry = metric.as<Real>();
+  const FaceView<const Real> current = stage.current[a].as<Real>();
+  const FaceView<const Real> start = stage.start[a].as<Real>();
+  const FaceView<Real> next = stage.next[a].as<Real>();
+  const auto& line = geometry.axes[Axis];
+  const Real* inverse_gaps = a == Axis ? line.inverse_width - 1 : line.inverse_spacing;
+  const Real* inverse_extents = a == Axis ? line.inverse_spacing : line.inverse_width;
   const Index stride = geometry.domain.stride[Axis];
   for_each_cell(backend, "carried_viscosity", geometry.domain, [=] SEPTA_HD(Cell node) {
     const auto change = [&](Index at) { return current[at] - start[at]; };
     const int position = node.along(Axis);
-    const double curvature = ((change(node + stride) - change(node)) * inverse_gaps[position + 1] -
-                              (change(node) - change(node - stride)) * inverse_gaps[position]) *
-                             inverse_extents[position];
+    const Real curvature = ((change(node + stride) - change(node)) * inverse_gaps[position + 1] -
+                            (change(node) - change(node - stride)) * inverse_gaps[position]) *
+                           inverse_extents[position];
     next[node] += factor * curvature * (mobility == nullptr ? 1 : mobility[node]);
   });
 }
@@ -172,10 +217,12 @@ void add_second_difference(B backend, const Geometry& geometry, int a, double fa
 
 template <class B>
 void Momentum<B>::add_carried_viscosity(const MomentumStage& stage, int a, int axis) const {
-  const std::array kernels{add_second_difference<0, B>, add_second_difference<1, B>,
-                           add_second_difference<2, B>};
-  kernels[axis](B{}, mesh_.geometry(), a, stage.stage.carried() * stage.step * viscosity_,
-                mobility_[a], stage.current[a], stage.start[a], stage.next[a]);
+  with_real(stage.next.is_single(), [&]<class Real>(Real /*type*/) {
+    const std::array kernels{add_second_difference<0, Real, B>, add_second_difference<1, Real, B>,
+                             add_second_difference<2, Real, B>};
+    kernels[axis](B{}, geometry_, stage, a, stage.stage.carried() * stage.step * viscosity_,
+                  mobility_[a].as<Real>());
+  });
 }
 
 template <class B>
@@ -185,13 +232,14 @@ void Momentum<B>::solve_axis(const MomentumStage& stage, int a, int axis, bool l
   for (const int side : {side_of(axis, false), side_of(axis, true)})
     if (boundaries_.flow_varies() && domain.is_boundary(side) && !free_nodes(a).box.empty())
       boundaries_.add_change(side, a, stage.start[a], factor, mobility_[a], stage.next[a]);
-  const ViscousRows<0> rows{
-      second_differences_[axis][a == axis ? 1 : 0].data() + domain.first[axis],
-      domain.global_cells[axis], factor, mobility_[a], stage.next[a]};
-  const std::array sweeps{viscous_sweep<0, B>, viscous_sweep<1, B>, viscous_sweep<2, B>};
-  // Lines that run along the boundary nodes are solved too, which keeps rows aligned.
-  sweeps[axis](B{}, domain, a == axis ? free_nodes(a) : Range(domain), rows,
-               last ? stage.start[a] : nullptr, stage.next[a]);
+  with_real(stage.next.is_single(), [&]<class Real>(Real /*type*/) {
+    const std::array sweeps{viscous_sweep<0, Real, B>, viscous_sweep<1, Real, B>,
+                            viscous_sweep<2, Real, B>};
+    // Lines that run along the boundary nodes are solved too, which keeps rows aligned.
+    sweeps[axis](B{}, domain, a == axis ? free_nodes(a) : Range(domain),
+                 second_differences_[axis][a == axis ? 1 : 0].data(), factor, mobility_[a],
+                 last ? stage.start[a] : AnyValues{}, stage.next[a]);
+  });
 }
 
 template class Momentum<CompiledBackend>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/finite_volume/staggered/velocity_boundaries.hpp"
+#include "solver/physics/navier_stokes/momentum_terms.hpp"
 #include "solver/physics/staged_flow.hpp"
 #include "solver/time/runge_kutta.hpp"
 
@@ -11,10 +12,10 @@ struct MomentumStage {
   Stage stage{};
   double step = 0;
   ImplicitAxes implicit{};
-  VelocityView start{};    ///< at the start of the step
-  VelocityView current{};  ///< the last stage
-  VelocityFields
-      next{};  ///< between the calls below it holds an increment, if any axis is implicit
+  AnyVelocity start{};    ///< at the start of the step
+  AnyVelocity current{};  ///< the last stage
+  /// Between the calls below it holds an increment, if any axis is implicit.
+  AnyVelocityFields next{};
 };
 
 /// Advances the velocity by one stage, with the pressure held. Call explicit_part(), then any
@@ -22,20 +23,22 @@ struct MomentumStage {
 template <class B>
 class Momentum {
  public:
-  Momentum(const Mesh<B>& mesh, const VelocityBoundaries<B>& boundaries, double viscosity);
+  /// Keeps all references. `viscosity` is 0 if it varies.
+  Momentum(const Mesh<B>& mesh, const AnyGeometry& geometry,
+           const VelocityBoundaries<B>& boundaries, double viscosity);
 
   /// For the implicit part beside walls: 1 / the mass of each node, and 0 if it is blocked.
-  void set_mobility(const VelocityView& mobility) { mobility_ = mobility; }
+  void set_mobility(const AnyVelocity& mobility) { mobility_ = mobility; }
 
   /// `drive` is a uniform force in device memory, added to `force`. Fills the halos of `stale` as
   /// it works.
-  void explicit_part(const MomentumStage& stage, CellView<const double> pressure, Point force,
-                     const double* drive, const FieldSet& stale) const;
+  void explicit_part(const MomentumStage& stage, AnyValues pressure, const FluidView& fluid,
+                     Point force, const double* drive, const FieldSet& stale) const;
   /// Adds a force that is given at the nodes of component a.
   void add_force(const MomentumStage& stage, int a, FaceView<const double> force) const;
   /// Adds the force coefficient × (scalar − reference) along axis a.
-  void add_buoyancy(const MomentumStage& stage, int a, CellView<const double> scalar,
-                    double coefficient, double reference) const;
+  void add_buoyancy(const MomentumStage& stage, int a, AnyValues scalar, double coefficient,
+                    double reference) const;
   /// The boundaries must be at the time of the new stage.
   void implicit_part(const MomentumStage& stage) const;
 
@@ -47,9 +50,10 @@ class Momentum {
   Range free_nodes(int a) const;
 
   const Mesh<B>& mesh_;
+  const AnyGeometry& geometry_;
   const VelocityBoundaries<B>& boundaries_;
   double viscosity_;
-  VelocityView mobility_{};
+  AnyVelocity mobility_{};
   /// By axis, for tangential and for normal components: the three diagonals of −∂²/∂axis².
   std::array<std::array<Buffer<B>, 2>, 3> second_differences_;
 };

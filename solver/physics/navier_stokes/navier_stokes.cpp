@@ -13,8 +13,12 @@
 #include "kernels/instantiate.hpp"
 #include "solver/finite_volume/staggered/side_flows.hpp"
 #include "solver/linear/vectors.hpp"
+#include "solver/physics/navier_stokes/body_forces.hpp"
 #include "solver/physics/navier_stokes/bulk_flow.hpp"
 #include "solver/physics/navier_stokes/mean_loads.hpp"
+#include "solver/physics/navier_stokes/resolution.hpp"
+#include "solver/physics/navier_stokes/stored_pressure.hpp"
+#include "solver/physics/navier_stokes/viscous_terms.hpp"
 #include "solver/physics/navier_stokes/wall_momentum.hpp"
 #include "solver/physics/standard_fields.hpp"
 
@@ -33,26 +37,25 @@ class NavierStokes final : public StagedFlow {
   NavierStokes(Mesh<B>& mesh, const Problem& problem)
       : mesh_(mesh),
         problem_(problem),
-        viscosity_(problem.flow.viscosity.at({}, 0)),
+        geometry_(mesh.geometry(), problem.is_single),
+        unmasked_{mesh.domain(), mesh.geometry().axes},
+        viscosity_(uniform_viscosity(problem.flow)),
         obstacles_(mesh, problem, viscosity_),
-        boundaries_(mesh, problem.flow, obstacles_, {viscosity_}),
-        momentum_(mesh, boundaries_, viscosity_),
-        projection_(mesh, problem, boundaries_, obstacles_),
+        boundaries_(mesh, problem.flow, obstacles_,
+                    {.viscosity = viscosity_,
+                     .takes_stress_as_force = takes_stress_as_force(problem.flow)}),
+        momentum_(mesh, geometry_.view(), boundaries_, viscosity_),
+        viscous_(mesh, geometry_.view(), problem, boundaries_, obstacles_),
+        forces_(obstacles_.move() ? unmasked_ : mesh.geometry(), problem.flow),
+        projection_(mesh, geometry_.view(), problem, boundaries_, obstacles_),
         bulk_(mesh, problem.flow, obstacles_),
-        states_{Velocity<B>(mesh.domain()), Velocity<B>(mesh.domain()), Velocity<B>(mesh.domain())},
-        pressure_(mesh.new_field()),
-        earlier_pressure_(obstacles_.move() ? mesh.domain().size : 0),
-        unmasked_{mesh.domain(), mesh.geometry().axes} {
+        states_{new_velocity(), new_velocity(), new_velocity()},
+        pressure_(mesh, problem, boundaries_, states_.second) {
     for (int a = 0; a < mesh.dimensions(); ++a) {
       const std::vector<double> widths = mesh.grid().axes[a].widths();
       finest_[a] = *std::ranges::min_element(widths);
-      if (problem.flow.force[a].varies_in_space()) {
-        force_samplers_[a].emplace(obstacles_.move() ? unmasked_ : mesh.geometry(),
-                                   problem.flow.force[a]);
-        force_samplers_[a]->at_faces(a, 0, forces_[a].ensure(mesh.domain().size));
-      }
-      Sampler<B>(mesh.geometry(), problem.flow.velocity[a])
-          .at_faces(a, 0, states_.start.fields()[a]);
+      Sampler<B>(mesh.geometry(), problem.flow.velocity[a]).at_faces(a, 0, stored_velocity(a));
+      if (problem.is_single) take_back_velocity(a);
     }
     obstacles_.impose(states_.start.fields(), 0);
     states_.first.copy_from(states_.start);
@@ -64,12 +67,11 @@ class NavierStokes final : public StagedFlow {
     boundaries_.fill_halos(states_.start.fields());
     measure();
     plan_ = {"p: solved by " + projection_.plan()};
-    add_viscous_flow(
-        mesh, [this] { return states_.start.fields(); }, [this] { return pressure_.data(); },
-        [this] { return levelled_pressure(); }, obstacles_, fields_);
+    list_fields();
   }
 
-  VelocityView preview(double time) override {
+  AnyVelocity preview(double time) override {
+    pressure_.drop_copies();
     boundaries_.set_time(time);
     boundaries_.set_normal(states_.first.view(), states_.second.fields(), 0);
     projection_.require_way_out(states_.second.fields());
@@ -79,7 +81,7 @@ class NavierStokes final : public StagedFlow {
 
   /// Projects the velocity.
   void begin(double time) override {
-    const VelocityFields start = states_.start.fields();
+    const AnyVelocityFields start = states_.start.fields();
     obstacles_.set_relaxation(0);
     if (obstacles_.move()) obstacles_.move_to(time);
     set_wall_times(time, time);
@@ -96,6 +98,7 @@ class NavierStokes final : public StagedFlow {
   }
 
   double try_first_stage(const Step& step, Buoyancy buoyancy) override {
+    if (step.start == 0) pressure_.choose_datum(forces_.uniform(0), buoyancy);
     if (step.start == 0) weigh_ambient(buoyancy);
     is_trial_ = true;
     open_stage(step, 0, {});
@@ -112,31 +115,39 @@ class NavierStokes final : public StagedFlow {
   }
 
   void disturb(const FieldValue& pattern) override {
-    double* waves = states_.second.fields()[0];
+    double* waves = pressure_.room();
     for (int a = 0; a < mesh_.dimensions(); ++a) {
       Sampler<B>(unmasked_, pattern).at_cells(0, waves);
       FlowProbes<B>::shift(mesh_.domain(), waves, FlowProbes<B>::mean(unmasked_, waves), waves);
-      Vectors<B>::combine(mesh_.domain(), top_speed_, waves, 1, states_.start.fields()[a]);
+      Vectors<B>::combine(mesh_.domain(), top_speed_, waves, 1, stored_velocity(a));
     }
     follow_jump(0, true);
   }
 
   void freeze(CellView<const double> liquid, bool stops) override {
     const Index before = obstacles_.revision();
-    if (stops) obstacles_.extend(pressure_.data());
+    if (stops) obstacles_.extend(pressure_.values());
     obstacles_.freeze(liquid);
     if (obstacles_.revision() == before) return;
     boundaries_.follow_obstacles(1);
     if (!stops) return;
-    fill_halo(B{}, mesh_.domain(), pressure_.data());
+    fill_halo(B{}, mesh_.domain(), pressure_.values());
     follow_jump(boundaries_.time(), true);
     measure();
   }
 
+  void follow(double time, Buoyancy scalars) override {
+    if (problem_.flow.viscosity.is_constant()) return;
+    viscous_.follow(time, velocity(), scalars);
+    obstacles_.set_viscosity(rounded_up(viscous_.highest_viscosity()));
+  }
+  Mixing mixing() override { return viscous_.mixing(); }
+
   Stiffness stiffness(const Step& ahead) override {
     const bool looks_ahead = ahead.length > 0 || ahead.after_switch;
     const double horizon = ahead.at(ahead.length > 0 ? 1 : 0);
-    Stiffness rates{.clashing_axes = obstacles_.exist() ? 2 : 4};
+    Stiffness rates{.clashing_axes = obstacles_.exist() ? 2 : 4,
+                    .is_upwind = problem_.flow.is_upwind};
     // A flow that speeds up is taken to go on doing so.
     rates.advection = std::max(
         {measures_.advection_rate + speeding_up_, starting_rate_, boundaries_.advection_rate()});
@@ -152,22 +163,35 @@ class NavierStokes final : public StagedFlow {
     for (int a = 0; a < mesh_.dimensions(); ++a) {
       const bool varies = mesh_.domain().global_cells[a] > 1 || !mesh_.domain().periodic[a];
       rates.diffusion[a] = varies ? 4 * viscosity_ / (finest_[a] * finest_[a]) : 0;
-      if (problem_.flow.force[a].varies_in_time() && looks_ahead)
-        rates.advection =
-            std::max(rates.advection, rate_of_acceleration(largest_force(a, horizon)));
     }
+    if (looks_ahead)
+      rates.advection = std::max(
+          rates.advection, rate_of_acceleration(forces_.largest_varying(horizon, velocity())));
+    const double reach = std::max(rates.advection * *std::ranges::min_element(finest_) / 2, 1e-8);
+    typename BodyForces<B>::Rates of_force = forces_.rates(ahead.at(0), velocity(), reach);
+    if (looks_ahead && std::ranges::any_of(problem_.flow.force, &FieldValue::varies_in_time)) {
+      const auto later = forces_.rates(horizon, velocity(), reach);
+      of_force = {std::max(of_force.drag, later.drag), std::max(of_force.turning, later.turning)};
+    }
+    rates.reaction = of_force.drag;
+    rates.rotation = norm(problem_.flow.rotation) + of_force.turning;
+    rates.advection += rates.rotation;
+    rates.damping = of_force.drag +
+                    viscous_.rate(velocity(), looks_ahead ? std::optional(horizon) : std::nullopt);
     return rates;
   }
 
-  VelocityView velocity() const override { return states_.start.view(); }
+  AnyVelocity velocity() const override { return states_.start.view(); }
 
-  VelocityView open_stage(const Step& step, int number, const ImplicitAxes& implicit) override {
+  AnyVelocity open_stage(const Step& step, int number, const ImplicitAxes& implicit) override {
     if (number == 0 && (step.after_switch || is_unprojected_))
       follow_jump(step.at(0), std::exchange(is_unprojected_, false));
     if (number == 0 && obstacles_.exist()) prepare_walls(step, implicit);
-    momentum_.explicit_part(stage_data(step, number, implicit), held_pressure(),
+    pressure_.drop_copies();
+    const MomentumStage data = stage_data(step, number, implicit);
+    momentum_.explicit_part(data, pressure_.held(), viscous_.fluid(),
                             uniform_force(step.at(stages[number].from)), bulk_.force(),
-                            std::exchange(stale_, {}));
+                            viscous_.open_stage(data.current, std::exchange(stale_, {})));
     return states_.input(number).view();
   }
 
@@ -176,33 +200,37 @@ class NavierStokes final : public StagedFlow {
     const Stage& stage = stages[number];
     const MomentumStage data = stage_data(step, number, implicit);
     const int level = level_after[number];
-    add_forces(data, step.at(stage.from), buoyancy);
+    const double time = step.at(stage.from);
+    const VelocityView pushes = forces_.fields(time, data.current);
+    add_forces(data, pushes, buoyancy);
+    viscous_.add_stresses(data, time, buoyancy);
     if (obstacles_.exist())
       advance_near_walls({obstacles_.view(0), obstacles_.view(number), obstacles_.view(level)},
-                         data, node_forces(step.at(stage.from), buoyancy));
+                         data, node_forces(time, pushes, buoyancy));
+    viscous_.add_wall_forces(data, obstacles_.view(number));
     boundaries_.set_time(step.at(stage.to));
     if (obstacles_.move()) boundaries_.follow_obstacles(level);
     momentum_.implicit_part(data);
     boundaries_.set_normal(data.start, data.next, stage.to * step.length);
     if (boundaries_.outlets_fix_pressure()) {
-      boundaries_.set_pressure_time(step.at(stage.from));
-      boundaries_.set_ambient_force(uniform_force(step.at(stage.from)));
-      boundaries_.open_outlets(held_pressure(), stage.weight * step.length, data.next);
+      boundaries_.set_pressure_time(time);
+      boundaries_.set_ambient_force(moved(uniform_force(time), pressure_.datum().slope));
+      boundaries_.open_outlets(pressure_.held(), pressure_.datum(), stage.weight * step.length,
+                               data.next);
     }
     if (obstacles_.exist()) obstacles_.impose(data.next, level);
 
-    PressureUpdate update{number < 2 ? pressure_.data() : nullptr,
+    PressureUpdate update{number < 2 ? pressure_.values() : AnyField{},
                           1 / (stage.weight * step.length)};
     if (obstacles_.move() && !is_trial_)
-      update = {pressure_.data(), share_of_mean(number) / step.length};
+      update = {pressure_.values(), share_of_mean(number) / step.length};
     // No line solve damps the push on an open side, where the rotational form would overshoot.
     for (int axis = 0; axis < 3 && !boundaries_.outlets_fix_pressure(); ++axis)
       if (implicit[axis]) update.viscous[axis] = stage.implicit() * step.length * viscosity_;
     projection_.project(data.next, obstacles_.view(level), update);
     bulk_.hold(data.next, update);
     boundaries_.mirror(data.next);
-    stale_ = {{data.next[0], data.next[1], data.next[2], update.pressure}};
-    levelled_pressure_ = nullptr;
+    stale_ = field_set({data.next[0], data.next[1], data.next[2], update.pressure});
   }
 
   void close_step(const Step& /*step*/) override {
@@ -214,6 +242,8 @@ class NavierStokes final : public StagedFlow {
   double finish_step(const Step& step) override {
     const double before = measures_.advection_rate;
     measures_ = coming_measures_();
+    viscous_.finish_measuring();
+    resolution_.add(resolution_now(), step.length);
     if (obstacles_.move()) finish_loads(step);
     speeding_up_ = std::max(measures_.advection_rate - before, 0.0);
     starting_rate_ = 0;
@@ -229,7 +259,14 @@ class NavierStokes final : public StagedFlow {
 
   void report(Diagnostics& diagnostics) override {
     diagnostics.totals.emplace_back("kinetic_energy", measures_.kinetic_energy);
-    diagnostics.totals.emplace_back("dissipation", measures_.dissipation);
+    const bool has_eddies = problem_.flow.subgrid.model != Subgrid::Model::none;
+    const Resolution::Moment now = resolution_now();
+    const double at_walls = viscous_.dissipation(measures_.volume).at_walls;
+    diagnostics.totals.emplace_back("dissipation", now.resolved + now.modelled + at_walls);
+    if (has_eddies) diagnostics.totals.emplace_back("subgrid_dissipation", now.modelled);
+    if (problem_.flow.has_wall_law()) diagnostics.totals.emplace_back("wall_dissipation", at_walls);
+    diagnostics.resolution =
+        resolution_.report(now, has_eddies, !problem_.time || problem_.time->steady);
     diagnostics.totals.emplace_back("max_divergence", measures_.max_divergence);
     for (int a = 0; a < 3; ++a)
       if (problem_.flow.bulk_velocity[a])
@@ -240,10 +277,8 @@ class NavierStokes final : public StagedFlow {
 
   void report_loads(Diagnostics& diagnostics, Buoyancy buoyancy) override {
     if (mesh_.solids().empty()) return;
-    const std::vector<SolidLoad> loads = mean_loads_.is_empty()
-                                             ? present_loads(node_forces(wall_times_[1], buoyancy),
-                                                             pressure_.data(), pressure_level())
-                                             : mean_loads_.at_end();
+    const std::vector<SolidLoad> loads =
+        mean_loads_.is_empty() ? whole_loads(wall_times_[1], buoyancy) : mean_loads_.at_end();
     for (std::size_t n = 0; n < loads.size(); ++n)
       add_load(mesh_.solids()[n].name, loads[n], mesh_.dimensions(), diagnostics);
   }
@@ -269,25 +304,61 @@ class NavierStokes final : public StagedFlow {
     if (state.is_loading()) wall_times_ = {time, time};
     state.keep("wall_times", std::span(wall_times_));
     mean_loads_.archive(state["mean_loads"], mesh_.solids().size());
+    resolution_.archive(state["resolution"]);
+    pressure_.archive(state["reduced_pressure"]);
+    const std::string precision = problem_.is_single ? "single" : "double";
+    std::string saved = state.is_loading() ? "double" : precision;
+    whole.keep("precision", saved);
     if (!state.is_loading()) return;
-    is_unprojected_ = mesh_.has_shapes() && !state.takes("wall_times");  // it knew no cut cells
+    // It may have known no cut cells, or have left the divergence of a coarser rounding.
+    is_unprojected_ = (mesh_.has_shapes() && !state.takes("wall_times")) || saved != precision;
 
     obstacles_.set_relaxation(walls[0]);
     if (obstacles_.move()) obstacles_.move_to(walls[1]);
     set_wall_times(wall_times_[0], wall_times_[1]);
     boundaries_.set_time(time);
     boundaries_.fill_halos(states_.start.fields());
-    fill_halo(B{}, mesh_.domain(), pressure_.data());
-    levelled_pressure_ = nullptr;
     measure();
     measure_sides();
   }
 
  private:
+  AnyVelocityBuffer<B> new_velocity() const { return {mesh_.domain(), problem_.is_single}; }
+
+  /// These two are as in Field.
+  double* stored_velocity(int a) {
+    const AnyField component = states_.start.fields()[a];
+    if (!problem_.is_single) return component.as<double>();
+    convert(B{}, mesh_.domain(), component, pressure_.room());
+    return pressure_.room();
+  }
+  void take_back_velocity(int a) {
+    convert(B{}, mesh_.domain(), pressure_.room(), states_.start.fields()[a]);
+  }
+
+  void list_fields() {
+    add_viscous_flow(
+        mesh_, [this] { return states_.start.fields(); }, [this] { return pressure_.stored(); },
+        [this] { return pressure_.levelled(); }, obstacles_, fields_);
+    for (Field& field : fields_) {
+      if (!problem_.is_single || !field.stored) continue;
+      const int a = field.face_axis;
+      if (a >= 0) field.stored = [=, this] { return stored_velocity(a); };
+      field.take_back = [=, this] { a < 0 ? pressure_.take_back() : take_back_velocity(a); };
+    }
+    const FluidView& fluid = viscous_.fluid();
+    for (const auto& [name, values] : {std::pair("viscosity", AnyValues(fluid.viscosity.field)),
+                                       {"eddy_viscosity", fluid.eddy_viscosity}})
+      fields_.push_back(
+          {.name = name, .write = [field = CentredField{values}](const FieldSink& sink) {
+             write_component(B{}, field, 0, sink);
+           }});
+  }
+
   /// A jump in an inlet reaches the whole fluid at once, by an impulse and not by a pressure.
   void follow_jump(double time, bool is_needed = false) {
     if (!is_needed && !boundaries_.varies_in_time() && !obstacles_.velocity_varies()) return;
-    const VelocityFields start = states_.start.fields();
+    const AnyVelocityFields start = states_.start.fields();
     obstacles_.set_relaxation(0);
     set_wall_times(time, time);
     boundaries_.set_time(time);
@@ -300,6 +371,7 @@ class NavierStokes final : public StagedFlow {
     projection_.project(start, obstacles_.view(), {});
     boundaries_.fill_halos(start);
     boundaries_.mark_start();
+    viscous_.forget();
   }
 
   /// The walls' velocities at some other time, and at the present.
@@ -311,12 +383,12 @@ class NavierStokes final : public StagedFlow {
   }
 
   void prepare_walls(const Step& step, const ImplicitAxes& implicit) {
-    const VelocityFields start = states_.start.fields();
+    const AnyVelocityFields start = states_.start.fields();
     obstacles_.set_relaxation(obstacles_.move() ? step.length : rounded_up(step.length));
     if (obstacles_.move() && !is_trial_) {
-      obstacles_.extend(pressure_.data());
+      obstacles_.extend(pressure_.values());
       // Without viscosity, fluid that a wall uncovers slips as its neighbours do.
-      for (int a = 0; a < mesh_.dimensions() && viscosity_ == 0; ++a)
+      for (int a = 0; a < mesh_.dimensions() && problem_.flow.viscosity.is_zero(); ++a)
         obstacles_.extend(start[a], a);
       move_excess_ = step.length / (step.at(0.5) - obstacles_.shape_time()) - 1;
       obstacles_.move_to(step.at(0.5));
@@ -326,15 +398,16 @@ class NavierStokes final : public StagedFlow {
     if (obstacles_.move()) {
       obstacles_.impose(start, 0);
       boundaries_.fill_halos(start);
-      fill_halo(B{}, mesh_.domain(), pressure_.data());
-      earlier_pressure_.copy_from(pressure_.data());
+      fill_halo(B{}, mesh_.domain(), pressure_.values());
+      pressure_.hold();
+      viscous_.forget();
       stage_loads_.assign(mesh_.solids().size(), {});
     }
     bulk_.prepare(projection_, measures_.volume);
     if (!any(implicit) ||
         std::exchange(mobility_revision_, obstacles_.revision()) == obstacles_.revision())
       return;
-    if (!mobility_) mobility_.emplace(mesh_.domain());
+    if (!mobility_) mobility_.emplace(new_velocity());
     WallMomentum<B>::store_mobility(obstacles_.view(), mobility_->fields());
     momentum_.set_mobility(mobility_->view());
   }
@@ -346,30 +419,37 @@ class NavierStokes final : public StagedFlow {
     return stages[number].share + more / stages[number].weight;
   }
 
-  CellView<const double> held_pressure() const {
-    return (obstacles_.move() ? earlier_pressure_ : pressure_).data();
-  }
-
   void advance_near_walls(const WallStage& walls, const MomentumStage& data,
                           const NodeForces& forces) {
-    WallMomentum<B>::advance(obstacles_, walls, data, held_pressure(), forces);
+    WallMomentum<B>::advance(obstacles_, walls, data, pressure_.held(), forces);
     if (!obstacles_.move()) return;
     add_loads(stage_loads_, data.stage.share * data.stage.weight,
-              WallMomentum<B>::loads(obstacles_, walls, data, held_pressure(), 0, forces,
+              WallMomentum<B>::loads(obstacles_, walls, data, pressure_.held(), 0, forces,
                                      std::ssize(mesh_.solids())));
   }
 
   /// Loads are linear in the pressure, so its change over the step can be added afterwards.
   void finish_loads(const Step& step) {
-    const NodeForces forces = node_forces(step.at(0.5), {});
-    add_loads(stage_loads_, 1, present_loads(forces, pressure_.data(), pressure_level()));
-    add_loads(stage_loads_, -1, present_loads(forces, earlier_pressure_.data(), 0));
+    const double middle = step.at(0.5);
+    add_loads(stage_loads_, 1, whole_loads(middle, {}));
+    add_loads(stage_loads_, -1,
+              present_loads(node_forces(middle, forces_.fields(middle, velocity()), {}),
+                            pressure_.held(), 0));
     mean_loads_.add(step, stage_loads_, measures_.advection_rate, obstacles_.advection_rate());
   }
 
+  /// With the pressure's datum, and the law of the wall.
+  std::vector<SolidLoad> whole_loads(double time, Buoyancy buoyancy) {
+    NodeForces forces = node_forces(time, forces_.fields(time, velocity()), buoyancy);
+    forces.uniform = moved(forces.uniform, pressure_.datum().slope);
+    const auto [pressure, level] = pressure_.with_level();
+    std::vector<SolidLoad> loads = present_loads(forces, pressure, level);
+    viscous_.add_loads(velocity(), loads);
+    return loads;
+  }
+
   /// A stage of weight 1/2 that stays where it is has the walls' mean acceleration.
-  std::vector<SolidLoad> present_loads(const NodeForces& forces, CellView<const double> pressure,
-                                       double level) {
+  std::vector<SolidLoad> present_loads(const NodeForces& forces, AnyValues pressure, double level) {
     const double span = wall_times_[1] - wall_times_[0];
     return WallMomentum<B>::loads(
         obstacles_, {obstacles_.view(0), obstacles_.view(1), obstacles_.view(1)},
@@ -377,18 +457,11 @@ class NavierStokes final : public StagedFlow {
         forces, std::ssize(mesh_.solids()));
   }
 
-  Point uniform_force(double time) const {
-    Point uniform{};
-    for (int a = 0; a < mesh_.dimensions(); ++a)
-      if (!force_samplers_[a]) uniform[a] = problem_.flow.force[a].at({}, time);
-    return uniform;
-  }
+  Point uniform_force(double time) const { return pressure_.reduced(forces_.uniform(time)); }
 
-  NodeForces node_forces(double time, Buoyancy buoyancy) {
-    NodeForces forces{uniform_force(time), bulk_.force()};
-    for (int a = 0; a < mesh_.dimensions(); ++a)
-      if (force_samplers_[a]) forces.fields[a] = force_field(a, time);
-    for (const BuoyantScalar& scalar : buoyancy) {
+  NodeForces node_forces(double time, const VelocityView& fields, Buoyancy buoyancy) {
+    NodeForces forces{viscous_.fluid(), uniform_force(time), bulk_.force(), fields};
+    for (const BuoyantScalar& scalar : pressure_.reduced(buoyancy)) {
       if (scalar.coefficient == Point{}) continue;
       if (forces.count == NodeForces::most_scalars)
         refuse(
@@ -403,19 +476,11 @@ class NavierStokes final : public StagedFlow {
   /// The fluid outside the outlets stays as that beside them starts.
   void weigh_ambient(Buoyancy buoyancy) {
     if (!boundaries_.outlets_fix_pressure()) return;
-    for (Buffer<B>& component : states_.second.components) component.zero();
-    add_forces({stages[0], 1, {}, {}, {}, states_.second.fields()}, 0, buoyancy);
+    pressure_.drop_copies();
+    states_.second.zero();
+    add_forces({stages[0], 1, {}, {}, {}, states_.second.fields()}, forces_.fields(0, velocity()),
+               buoyancy);
     boundaries_.set_ambient_weight(states_.second.view());
-  }
-
-  /// With zero mean on the outlets or, without any, in the volume. It is a copy, so that looking
-  /// at the pressure never changes the run.
-  CellView<const double> levelled_pressure() {
-    if (levelled_pressure_ == nullptr) {
-      levelled_pressure_ = states_.second.fields()[0].data();  // free between steps
-      FlowProbes<B>::shift(mesh_.domain(), pressure_.data(), pressure_level(), levelled_pressure_);
-    }
-    return levelled_pressure_;
   }
 
   MomentumStage stage_data(const Step& step, int number, const ImplicitAxes& implicit) {
@@ -427,24 +492,13 @@ class NavierStokes final : public StagedFlow {
             states_.output(number).fields()};
   }
 
-  void add_forces(const MomentumStage& data, double time, Buoyancy buoyancy) {
+  void add_forces(const MomentumStage& data, const VelocityView& fields, Buoyancy buoyancy) {
     for (int a = 0; a < mesh_.dimensions(); ++a) {
-      if (force_samplers_[a]) momentum_.add_force(data, a, force_field(a, time));
-      for (const BuoyantScalar& scalar : buoyancy)
+      if (fields[a] != nullptr) momentum_.add_force(data, a, fields[a]);
+      for (const BuoyantScalar& scalar : pressure_.reduced(buoyancy))
         if (scalar.coefficient[a] != 0)
           momentum_.add_buoyancy(data, a, scalar.values, scalar.coefficient[a], scalar.reference);
     }
-  }
-
-  FaceView<const double> force_field(int a, double time) {
-    if (force_samplers_[a]->varies_in_time() && std::exchange(force_times_[a], time) != time)
-      force_samplers_[a]->at_faces(a, time, forces_[a].data());
-    return forces_[a].data();
-  }
-
-  double largest_force(int a, double time) {
-    if (!force_samplers_[a]) return std::abs(problem_.flow.force[a].at({}, time));
-    return Vectors<B>::largest_magnitude(mesh_.domain(), force_field(a, time));
   }
 
   /// The advection rate that fluid reaches from rest within one stable step.
@@ -452,12 +506,26 @@ class NavierStokes final : public StagedFlow {
     return std::sqrt(imaginary_limit * acceleration / *std::ranges::min_element(finest_));
   }
 
+  /// Its dissipation is for a viscosity of 1.
   Later<FlowMeasures> measure_later() {
-    return FlowProbes<B>::measure_later(mesh_.geometry(), velocity(), viscosity_, &obstacles_,
-                                        std::exchange(stale_, {}));
+    Later<FlowMeasures> later = FlowProbes<B>::measure_later(
+        geometry_.view(), velocity(), 1, &obstacles_, std::exchange(stale_, {}));
+    viscous_.start_measuring(velocity());
+    return later;
   }
 
-  void measure() { measures_ = measure_later()(); }
+  void measure() {
+    measures_ = measure_later()();
+    viscous_.finish_measuring();
+  }
+
+  Resolution::Moment resolution_now() const {
+    const auto further = viscous_.dissipation(measures_.volume);
+    const double resolved = viscosity_ * measures_.dissipation + further.viscous;
+    const double viscosity = resolved / measures_.dissipation;
+    return {measures_.coarseness > 0 ? measures_.coarseness / (viscosity * viscosity) : 0, resolved,
+            further.subgrid};
+  }
 
   void measure_sides() {
     sides_ = volume_flows(mesh_, velocity());
@@ -470,38 +538,30 @@ class NavierStokes final : public StagedFlow {
     top_speed_ = std::max(top_speed_, speed);
     // A fluid at rest still stirs with the rounding of its hydrostatic pressure.
     const double noise = 1e-14 * step.length / *std::ranges::min_element(finest_) *
-                         Vectors<B>::largest_magnitude(mesh_.domain(), pressure_.data());
+                         Vectors<B>::largest_magnitude(mesh_.domain(), pressure_.stored());
     return change > noise ? change / top_speed_ : 0;
-  }
-
-  double pressure_level() const {
-    if (boundaries_.outlets_fix_pressure()) return 0;
-    return boundaries_.has_outlet() ? boundaries_.mean_at_outlets(pressure_.data())
-                                    : FlowProbes<B>::mean(mesh_.geometry(), pressure_.data());
   }
 
   const Mesh<B>& mesh_;
   const Problem& problem_;
-  double viscosity_;
+  GeometryTables<B> geometry_;
+  Geometry unmasked_;
+  double viscosity_;  ///< 0 if it varies
   Obstacles<B> obstacles_;
   VelocityBoundaries<B> boundaries_;
   Momentum<B> momentum_;
+  ViscousTerms<B> viscous_;
+  BodyForces<B> forces_;
   Projection<B> projection_;
   BulkFlow<B> bulk_;
-  StageStates<Velocity<B>> states_;
-  Buffer<B> pressure_;
-  Buffer<B> earlier_pressure_;  ///< that of the last step, if solids move
-  Geometry unmasked_;
-  std::optional<Velocity<B>> mobility_;
+  StageStates<AnyVelocityBuffer<B>> states_;
+  StoredPressure<B> pressure_;
+  std::optional<AnyVelocityBuffer<B>> mobility_;
   Index mobility_revision_ = -1;
   std::array<double, 2> wall_times_{};
   std::vector<SolidLoad> stage_loads_;
   MeanLoads mean_loads_;
   double move_excess_ = 0;
-  Point force_times_{};
-  std::array<std::optional<Sampler<B>>, 3> force_samplers_;
-  std::array<Buffer<B>, 3> forces_;
-  CellView<double> levelled_pressure_{};
   FieldSet stale_;  ///< what a stage has changed; the next kernel to read it fills its halos
 
   Point finest_{HUGE_VAL, HUGE_VAL, HUGE_VAL};
@@ -513,6 +573,7 @@ class NavierStokes final : public StagedFlow {
   double top_speed_ = 0;
   SideFlows sides_;
   Budget budget_;
+  Resolution resolution_;
   bool is_trial_ = false;
   bool is_unprojected_ = false;
 };

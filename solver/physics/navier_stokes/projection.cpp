@@ -11,21 +11,25 @@
 namespace septa {
 namespace {
 
-template <int Dimensions, class B>
-void store_convergence(B backend, const Geometry& geometry, VelocityFields u, Range layout,
-                       double* values) {
+template <int Dimensions, class Real, class B>
+void store_convergence(Form<Dimensions, Real> /*form*/, B backend, const AnyGeometry& metric,
+                       const AnyVelocityFields& velocity, const Placed& result) {
+  const auto geometry = metric.as<Real>();
+  const auto u = velocity.as<Real>();
+  const Range layout = result.layout;
+  Real* values = result.values.as<Real>();
   const auto store = [=] SEPTA_HD(Cell cell) {
     values[layout.cell(cell.i, cell.j, cell.k)] = convergence<Dimensions>(geometry, u, cell);
   };
-  with_upper_faces<B>(geometry.domain, u, [&](const Range& cells) {
+  with_upper_faces<B>(geometry.domain, velocity, [&](const Range& cells) {
     for_each_cell(backend, "divergence", cells, store);
   });
 }
 
 /// ‖b − Ax‖/‖b‖ for the potential, before its gradient is removed from u.
 template <class B>
-double poisson_residual(B backend, const Geometry& geometry, VelocityFields u,
-                        Potential potential) {
+double poisson_residual(B backend, const Geometry& geometry, AnyVelocityFields u,
+                        Potential<> potential) {
   const auto sums =
       global_total(backend, "pressure_residual", geometry.domain, [=] SEPTA_HD(Cell cell) {
         const Subdomain& domain = geometry.domain;
@@ -45,59 +49,65 @@ double poisson_residual(B backend, const Geometry& geometry, VelocityFields u,
         return Totals<3>{{volume * rest * rest, volume * rhs * rhs, volume * terms * terms}};
       });
   // A divergence that is only the rounding of the velocity is no system to be solved.
-  return sums.sum(1) > 1e-14 * sums.sum(2) ? std::sqrt(sums.sum(0) / sums.sum(1)) : 0;
+  return sums.sum(1) > (u.is_single() ? 1e-6 : 1e-14) * sums.sum(2)
+             ? std::sqrt(sums.sum(0) / sums.sum(1))
+             : 0;
 }
 
 enum class Update { none, plain, rotational };
 
-template <int Dimensions, Update Kind, class B>
-void subtract_gradient(B backend, const Geometry& geometry, const Box& cells, Potential potential,
-                       VelocityFields u, PressureUpdate update) {
+template <int Dimensions, class Real, Update Kind, class B>
+void subtract_gradient(B backend, const AnyGeometry& metric, const Box& cells, const Placed& values,
+                       const AnyVelocityFields& velocity, const PressureUpdate& update) {
+  const auto geometry = metric.as<Real>();
+  const Potential<const Real*> potential(geometry.domain, values.layout, values.values.as<Real>());
+  const auto u = velocity.as<Real>();
+  const CellView<Real> pressure = update.pressure.as<Real>();
+  const Real scale = update.scale;
+  const std::array<Real, 3> viscous = rounded<Real>(update.viscous);
   for_each_cell(backend, "correct_velocity", geometry.domain.over(cells), [=] SEPTA_HD(Cell cell) {
-    const double own = potential.values[potential.layout.cell(cell.i, cell.j, cell.k)];
-    double change = own;
-    std::array<double, Dimensions> corrected{};
+    const Real own = potential.values[potential.layout.cell(cell.i, cell.j, cell.k)];
+    Real change = own;
+    std::array<Real, Dimensions> corrected{};
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
-      const AxisGeometry& line = geometry.axis(a);
+      const auto& line = geometry.axis(a);
       const int position = cell.along(a);
-      const double below = (own - potential.beside(cell, a, -1)) * line.inverse_spacing[position];
+      const Real below = (own - potential.beside(cell, a, -1)) * line.inverse_spacing[position];
       corrected[a] = u[a][cell] - below;
       if (Kind != Update::rotational) continue;
-      const double above =
-          (potential.beside(cell, a, 1) - own) * line.inverse_spacing[position + 1];
-      change -= update.viscous[a] * (above - below) * line.inverse_width[position];
+      const Real above = (potential.beside(cell, a, 1) - own) * line.inverse_spacing[position + 1];
+      change -= viscous[a] * (above - below) * line.inverse_width[position];
     }
-    if (Kind != Update::none) update.pressure[cell] += update.scale * change;
+    if (Kind != Update::none) pressure[cell] += scale * change;
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) u[a][cell] = corrected[a];
   });
 }
 
-template <int Dimensions, class B>
-auto gradient_kernel(const PressureUpdate& update) {
-  auto kernel = subtract_gradient<Dimensions, Update::rotational, B>;
-  if (update.viscous == Point{}) kernel = subtract_gradient<Dimensions, Update::plain, B>;
-  if (update.pressure == nullptr) kernel = subtract_gradient<Dimensions, Update::none, B>;
+template <class B, int Dimensions, class Real>
+auto gradient_kernel(Form<Dimensions, Real> /*form*/, const PressureUpdate& update) {
+  auto kernel = subtract_gradient<Dimensions, Real, Update::rotational, B>;
+  if (update.viscous == Point{}) kernel = subtract_gradient<Dimensions, Real, Update::plain, B>;
+  if (update.pressure == nullptr) kernel = subtract_gradient<Dimensions, Real, Update::none, B>;
   return kernel;
 }
 
 /// `layout` is that of the potential's `values`.
 template <class B>
-void correct(B backend, const Geometry& geometry, const Subdomain& layout, double* values,
-             VelocityFields u, PressureUpdate update) {
-  const auto kernel = geometry.domain.dimensions == 2 ? gradient_kernel<2, B>(update)
-                                                      : gradient_kernel<3, B>(update);
-  const Potential potential(geometry.domain, layout, values);
-  overlap_halos<B>(layout, {{layout.is_split() ? values : nullptr}}, nullptr,
+void correct(B backend, const AnyGeometry& geometry, const Subdomain& layout, AnyField values,
+             const AnyVelocityFields& u, const PressureUpdate& update) {
+  const auto kernel = with_form(layout.dimensions, u.is_single(),
+                                [&](auto form) { return gradient_kernel<B>(form, update); });
+  overlap_halos<B>(layout, layout.is_split() ? field_set({values}) : FieldSet{}, nullptr,
                    [&](const Range& cells, double* /*sum*/) {
-                     kernel(backend, geometry, cells.box, potential, u, update);
+                     kernel(backend, geometry, cells.box, {layout, values}, u, update);
                    });
 }
 
 /// Sums the squares of the inflows, and of what passes the cells.
 template <class B>
-Totals<2> store_inflow(B backend, const Geometry& geometry, VelocityFields u,
+Totals<2> store_inflow(B backend, const Geometry& geometry, AnyVelocityFields u,
                        CellView<const int> band, CellView<double> inflow) {
   const auto store = [=] SEPTA_HD(Cell cell) {
     const double per_volume = geometry.domain.dimensions == 2 ? convergence<2>(geometry, u, cell)
@@ -116,23 +126,28 @@ Totals<2> store_inflow(B backend, const Geometry& geometry, VelocityFields u,
 
 /// As store_convergence(), and sums the squares of what enters the cells outside the band, and of
 /// what passes them.
-template <int Dimensions, class B>
-Totals<2> store_and_measure(B backend, const Geometry& geometry, VelocityFields u,
-                            CellView<const int> band, Range layout, double* values) {
+template <int Dimensions, class Real, class B>
+Totals<2> store_and_measure(Form<Dimensions, Real> /*form*/, B backend, const AnyGeometry& metric,
+                            const AnyVelocityFields& velocity, CellView<const int> band,
+                            const Placed& result) {
+  const auto geometry = metric.as<Real>();
+  const auto u = velocity.as<Real>();
+  const Range layout = result.layout;
+  Real* values = result.values.as<Real>();
   const auto store = [=] SEPTA_HD(Cell cell) {
-    const double own = convergence<Dimensions>(geometry, u, cell);
+    const Real own = convergence<Dimensions>(geometry, u, cell);
     values[layout.cell(cell.i, cell.j, cell.k)] = own;
     const double volume = band[cell] == 0 ? geometry.width(cell, 0) * geometry.width(cell, 1) *
                                                 geometry.width(cell, 2)
                                           : 0;
-    double passing = 0;
+    Real passing = 0;
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a)
       passing += std::fabs(u[a][cell]) * geometry.axis(a).inverse_width[cell.along(a)];
     return Totals<2>{{volume * own * volume * own, volume * passing * volume * passing}};
   };
   Totals<2> sums;
-  with_upper_faces<B>(geometry.domain, u, [&](const Range& cells) {
+  with_upper_faces<B>(geometry.domain, velocity, [&](const Range& cells) {
     sums.include(total(backend, "divergence", cells, store));
   });
   return sums;
@@ -158,15 +173,17 @@ Box box_around(const Subdomain& domain, const Obstacles<B>& obstacles) {
 }  // namespace
 
 template <class B>
-Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem,
+Projection<B>::Projection(const Mesh<B>& mesh, const AnyGeometry& geometry, const Problem& problem,
                           const VelocityBoundaries<B>& boundaries, const Obstacles<B>& obstacles)
     : mesh_(mesh),
-      geometry_(mesh.geometry().uncut()),
+      geometry_(geometry),
+      is_single_(problem.is_single),
       boundaries_(boundaries),
       obstacles_(obstacles),
       origin_(problem.flow.origin),
       settings_(problem.solver) {
   const Stopwatch stopwatch(record_.setup_seconds);
+  geometry_.wide = geometry.wide.uncut();
   equation_.conductivity = TensorValue(1);
   equation_.capacity = 0;
   if (boundaries.outlets_fix_pressure()) equation_.boundaries = zero_on_outlets(problem.flow);
@@ -178,7 +195,7 @@ Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem,
   if (may_be_direct) axes_ = find_uniform_medium(mesh.grid(), true, equation_, 1).value().axes;
   if (may_be_direct && (!obstacles.exist() || suits_capacitance(problem))) {
     // No matrix is stored: the divergence that is left is the residual.
-    direct_.emplace(mesh.domain(), axes_);
+    direct_.emplace(mesh.domain(), axes_, is_single_);
     record_.method = name_of(obstacles.exist() ? Method::cg : Method::direct);
     if (obstacles.exist()) record_.preconditioner = "capacitance";
     follow_obstacles();
@@ -187,6 +204,7 @@ Projection<B>::Projection(const Mesh<B>& mesh, const Problem& problem,
   laplacian_.emplace(mesh, equation_);
   follow_obstacles();
   potential_ = mesh.new_field();
+  if (is_single_) rounded_potential_ = {mesh.domain().size, true};
   try {
     system_.emplace(*laplacian_, settings_, false);
   } catch (const UnsuitableSolver& error) {
@@ -255,24 +273,24 @@ void Projection<B>::archive(const ArchiveGroup& state) {
 }
 
 template <class B>
-double Projection<B>::store_rhs(const VelocityFields& u, const WallView& walls) {
-  Totals<2> sums = store_inflow(B{}, geometry_, u, walls.band, system_->rhs());
+double Projection<B>::store_rhs(const AnyVelocityFields& u, const WallView& walls) {
+  Totals<2> sums = store_inflow(B{}, geometry_.wide, u, walls.band, system_->rhs());
   if (obstacles_.exist())
     sums.include(store_near_walls(B{}, obstacles_.window(), walls, u, false, {},
                                   {mesh_.domain(), system_->rhs()}));
   mesh_.ranks().sum(sums.values);
-  return sums.sum(0) > 0 ? 1e-15 * std::sqrt(sums.sum(1) / sums.sum(0)) : 0;
+  return sums.sum(0) > 0 ? rounding() * std::sqrt(sums.sum(1) / sums.sum(0)) : 0;
 }
 
 template <class B>
-void Projection<B>::require_way_out(const VelocityFields& u) {
+void Projection<B>::require_way_out(const AnyVelocityFields& u) {
   if (!system_ || system_->regions().count() == 0 || obstacles_.move()) return;
   store_rhs(u, obstacles_.view());
   const std::vector<Budget> budgets = system_->regions().budgets(system_->rhs());
   double gross = 0;
   for (const Budget& region : budgets) gross += region.gross;
   for (std::size_t region = 0; region < budgets.size(); ++region)
-    if (std::abs(budgets[region].net) > 1e-9 * gross)
+    if (std::abs(budgets[region].net) > (is_single_ ? 1e-5 : 1e-9) * gross)
       refuse(origin_, "cannot be balanced: masked cells cut off the region around " +
                           system_->regions().place(region) + ", and a net " +
                           to_text(budgets[region].net) +
@@ -280,45 +298,45 @@ void Projection<B>::require_way_out(const VelocityFields& u) {
 }
 
 template <class B>
-void Projection<B>::project(const VelocityFields& u, const WallView& walls,
+void Projection<B>::project(const AnyVelocityFields& u, const WallView& walls,
                             const PressureUpdate& update) {
   follow_obstacles();
   if (capacitance_) return project_by_capacitance(u, walls, update);
   if (direct_) return project_directly(u, update);
-  const double rounding = store_rhs(u, walls);
-  if (rounding >= 1) return;
-  naming("p",
-         [&] { system_->solve(0, potential_.data(), std::fmax(settings_.tolerance, rounding)); });
-  correct(B{}, geometry_, mesh_.domain(), potential_.data(), u, update);
+  const double noise = store_rhs(u, walls);
+  if (noise >= 1) return;
+  naming("p", [&] { system_->solve(0, potential_.data(), std::fmax(settings_.tolerance, noise)); });
+  const AnyField potential = is_single_ ? rounded_potential_.view() : potential_.data();
+  if (is_single_) convert(B{}, mesh_.domain(), potential_.data(), potential);
+  correct(B{}, geometry_, mesh_.domain(), potential, u, update);
   if (obstacles_.exist())
-    correct_near_walls(B{}, obstacles_.window(), walls,
-                       {mesh_.domain(), mesh_.domain(), potential_.data()}, u, update);
+    correct_near_walls(B{}, obstacles_.window(), walls, {mesh_.domain(), mesh_.domain(), potential},
+                       u, update);
   if (boundaries_.outlets_fix_pressure()) boundaries_.correct_outlets(potential_.data(), u);
 }
 
 /// The divergence that is left beside the walls is the residual. Should the ladders leave too much,
 /// another pass removes it.
 template <class B>
-void Projection<B>::project_by_capacitance(const VelocityFields& u, const WallView& walls,
+void Projection<B>::project_by_capacitance(const AnyVelocityFields& u, const WallView& walls,
                                            const PressureUpdate& update) {
   constexpr int most_passes = 3;
   const Stopwatch stopwatch(record_.solve_seconds);
   const Subdomain& domain = mesh_.domain();
-  const bool flat = mesh_.dimensions() == 2;
   const Range window = obstacles_.window();
   const Placed whole{direct_->layout(), direct_->values()};
   double rhs_norm = 0;
   double target = 0;
   int iterations = 0;
   for (int pass = 1;; ++pass) {
-    Totals<2> sums =
-        (flat ? store_and_measure<2, B> : store_and_measure<3, B>)(B{}, geometry_, u, walls.band,
-                                                                   whole.layout, whole.values);
+    Totals<2> sums = with_form(domain.dimensions, is_single_, [&](auto form) {
+      return store_and_measure(form, B{}, geometry_, u, walls.band, whole);
+    });
     sums.include(store_near_walls(B{}, window, walls, u, true, {}, whole));
     domain.communicator->sum(sums.values);
     if (pass == 1) {
       rhs_norm = std::sqrt(sums.sum(0));
-      target = std::max(settings_.tolerance * rhs_norm, 1e-15 * std::sqrt(sums.sum(1)));
+      target = std::max(settings_.tolerance * rhs_norm, rounding() * std::sqrt(sums.sum(1)));
     }
     if (!(rhs_norm > 0) || !std::isfinite(rhs_norm)) return;
     direct_->solve();
@@ -326,8 +344,8 @@ void Projection<B>::project_by_capacitance(const VelocityFields& u, const WallVi
     copy_cells(B{}, window, whole, small);
     const double depth = mesh_.uniform_thickness();
     iterations += capacitance_->solve(0.5 * target / depth, settings_.max_iterations - iterations);
-    (flat ? store_convergence<2, B> : store_convergence<3, B>)(B{}, geometry_, u, whole.layout,
-                                                               whole.values);
+    with_form(domain.dimensions, is_single_,
+              [&](auto form) { store_convergence(form, B{}, geometry_, u, whole); });
     store_near_walls(B{}, window, walls, u, true, small, whole);
     direct_->solve();
     correct(B{}, geometry_, direct_->layout(), whole.values, u, update);
@@ -338,7 +356,7 @@ void Projection<B>::project_by_capacitance(const VelocityFields& u, const WallVi
     domain.communicator->sum(sums.values);
     const double left = std::sqrt(sums.sum(0));
     if (left > target && pass < most_passes && iterations < settings_.max_iterations) continue;
-    const bool is_rounding = left < 1e-12 * std::sqrt(sums.sum(1));
+    const bool is_rounding = left < (is_single_ ? 1e-5 : 1e-12) * std::sqrt(sums.sum(1));
     if (left > 10 * target && !is_rounding)
       throw NumericalError(
           "p: cg with the capacitance method did not converge: residual " +
@@ -357,17 +375,16 @@ void Projection<B>::project_by_capacitance(const VelocityFields& u, const WallVi
 
 /// One solve in a hundred is checked and timed, as either means waiting for the device.
 template <class B>
-void Projection<B>::project_directly(const VelocityFields& u, const PressureUpdate& update) {
+void Projection<B>::project_directly(const AnyVelocityFields& u, const PressureUpdate& update) {
   constexpr int sample_every = 100;
-  const Geometry& geometry = mesh_.geometry();
-  const bool flat = mesh_.dimensions() == 2;
+  const Placed whole{direct_->layout(), direct_->values()};
   const bool sampled = solves_++ % sample_every == 2;  // by the third, all is loaded
   if (sampled) B::synchronize();
   double seconds = 0;
   {
     const Stopwatch stopwatch(seconds);
-    (flat ? store_convergence<2, B> : store_convergence<3, B>)(B{}, geometry, u, direct_->layout(),
-                                                               direct_->values());
+    with_form(mesh_.dimensions(), is_single_,
+              [&](auto form) { store_convergence(form, B{}, geometry_, u, whole); });
     direct_->solve();
     if (sampled) B::synchronize();
   }
@@ -375,10 +392,11 @@ void Projection<B>::project_directly(const VelocityFields& u, const PressureUpda
   record_.solve_seconds += seconds_each_;
   if (sampled) {
     fill_halo(B{}, direct_->layout(), direct_->values());
-    const Potential potential(geometry.domain, direct_->layout(), direct_->values());
-    record_.residual = std::max(record_.residual, poisson_residual(B{}, geometry, u, potential));
+    const Potential<> potential(mesh_.domain(), whole.layout, whole.values);
+    record_.residual =
+        std::max(record_.residual, poisson_residual(B{}, geometry_.wide, u, potential));
   }
-  correct(B{}, geometry, direct_->layout(), direct_->values(), u, update);
+  correct(B{}, geometry_, direct_->layout(), direct_->values(), u, update);
 }
 
 template class Projection<CompiledBackend>;

@@ -11,7 +11,7 @@ struct SideFlow {
   double open = 0;
   bool is_aligned = true;  ///< any wall there follows the grid
 
-  SEPTA_HD SideFlow(const WallView& walls, const VelocityView& u, Cell node, int a, int side) {
+  SEPTA_HD SideFlow(const WallView& walls, const AnyVelocity& u, Cell node, int a, int side) {
     const Geometry& geometry = walls.geometry();
     const int axis = axis_of(side);
     const Cell above = geometry.face(node, side);
@@ -37,14 +37,44 @@ struct NodeBalance {
   double to_wall = 0;  ///< what friction and advection hand to the wall
 };
 
+SEPTA_HD double coriolis_at_node(const Geometry& geometry, const AnyVelocity& u,
+                                 const FluidView& fluid, Cell node, int a) {
+  if (norm(fluid.rotation) == 0) return 0;
+  return geometry.domain.dimensions == 2 ? coriolis_force<2>(geometry, u, fluid.rotation, node, a)
+                                         : coriolis_force<3>(geometry, u, fluid.rotation, node, a);
+}
+
+/// What a node gains through an unbroken side beyond the plain terms. `open` is the lesser opening
+/// of the two nodes. Eddies act on that share, so that they make no sliver stiff. The transposed
+/// half of a uniform viscosity's stress sums to zero, and is taken off.
+SEPTA_OUT_OF_LINE SEPTA_HD inline double further_gain(const Geometry& geometry,
+                                                      const AnyVelocity& u, const FluidView& fluid,
+                                                      Cell node, int a, int side, double open) {
+  const int axis = axis_of(side);
+  const bool high = is_high(side);
+  double stress = 0;
+  if (fluid.eddy_viscosity != nullptr)
+    stress += open * side_stress(geometry, u, EddyMean<AnyValues>{fluid.eddy_viscosity}, node, a,
+                                 axis, high);
+  if (const ViscosityView& own = fluid.viscosity; own.field != nullptr)
+    stress += (HarmonicMean{own.field}.on_side(geometry, node, a, axis, high) -
+               own.at_node(node, geometry.domain.step(a))) *
+              deformation(geometry, u, node, a, axis, high);
+  if (fluid.is_upwind && open == 1)
+    stress -= upwind_flux(geometry, u, fluid.upwinding, node, a, axis, high);
+  return outward(side) * stress * inverse_extent(geometry, node, a, axis);
+}
+
 /// Advection is skew-symmetric among whole faces. A partly open one is upwind as far as viscosity
 /// leaves that needed, and is as slow to follow as its widest side allows.
-SEPTA_HD NodeBalance balance_of(const WallView& walls, const VelocityView& u,
-                                CellView<const double> pressure, const NodeForces& forces,
-                                Cell node, int a, const WallNode& own) {
+SEPTA_HD NodeBalance balance_of(const WallView& walls, const AnyVelocity& u,
+                                const AnyValues& pressure, const NodeForces& forces, Cell node,
+                                int a, const WallNode& own) {
   const Geometry& geometry = walls.geometry();
   const NodeMotion wall = walls.motion_of(node, a);
   const double value = u[a][node];
+  const FluidView& fluid = forces.fluid;
+  const double viscosity = fluid.viscosity.at_node(node, geometry.domain.step(a));
   double conducted = 0;
   double carried = 0;
   double lost = 0;
@@ -61,16 +91,20 @@ SEPTA_HD NodeBalance balance_of(const WallView& walls, const VelocityView& u,
       continue;
     }
     const double rise = u[a][next] - value;
-    const double rate = walls.viscosity * link_rate(geometry, node, a, side);
+    const double rate = viscosity * link_rate(geometry, node, a, side);
     conducted += rate * rise;
+    if (fluid.has_further_stresses())
+      conducted += further_gain(geometry, u, fluid, node, a, side,
+                                std::fmin(own.open, walls.cut.open(next, a)));
     carried += flow * rise / 2;
     if (own.open < 1 || walls.cut.open(next, a) < 1)
       carried -= std::fmax(std::fabs(flow) / 2 - rate, 0.0) * rise;
     room = std::fmax(room, through.open);
   }
-  const double friction = walls.viscosity * (own.drag * (value - wall.velocity) + wall.curvature);
+  const double friction = viscosity * (own.drag * (value - wall.velocity) + wall.curvature);
   const double force = forces.without_field(node, node - geometry.domain.step(a), a) +
-                       (forces.fields[a] == nullptr ? 0 : forces.fields[a][node]);
+                       (forces.fields[a] == nullptr ? 0 : forces.fields[a][node]) +
+                       coriolis_at_node(geometry, u, fluid, node, a);
   const double felt = carried * own.open / room;
   return {
       own.open * (force - face_gradient(geometry, pressure, node, a)) - felt + conducted - friction,
@@ -89,10 +123,10 @@ SEPTA_HD double wall_change(const WallStage& walls, const Stage& stage, Cell nod
 struct WallExchange {
   WallStage walls;
   MomentumStage data;
-  CellView<const double> pressure;
+  AnyValues pressure;
   NodeForces forces;
 
-  SEPTA_HD FaceView<const double> velocity(int a) const { return data.current[a]; }
+  SEPTA_HD const AnyValues& velocity(int a) const { return data.current[a]; }
 
   SEPTA_HD Load at_node(Cell node, int a, const WallNode& own, const Point& arm) const {
     const WallView& now = walls.from;
@@ -107,7 +141,8 @@ struct WallExchange {
     // The Laplacian lacks the transposed half of the stress, which has a torque but no force.
     for (int side = 0; side < 2 * geometry.domain.dimensions; ++side) {
       if ((own.broken >> side & 1U) == 0) continue;
-      const double couple = now.viscosity * data.current[a][node] * volume *
+      const double couple = forces.fluid.viscosity.at_node(node, geometry.domain.step(a)) *
+                            data.current[a][node] * volume *
                             inverse_extent(geometry, node, a, axis_of(side));
       const Point torque = cross(along_axis(axis_of(side), outward(side)), along_axis(a, couple));
       load.include({{0, 0, 0, torque[0], torque[1], torque[2]}});
@@ -124,6 +159,9 @@ struct WallExchange {
     if (forces.fields[a] != nullptr && low + high > 0)
       force += (low * forces.fields[a][cell] + high * forces.fields[a][next]) / (low + high);
     const Point centre = now.geometry().centre(cell);
+    Point at_wall{};
+    for (int b = 0; b < 3; ++b) at_wall[b] = now.rigid_velocity(solid, centre, b);
+    force += cross(at_wall, forces.fluid.rotation)[a];
     const Point spin = now.solids[solid].rigid.spin;
     return force - cross(spin, cross(spin, now.arm(solid, centre)))[a] -
            wall_change(data.stage, walls.at_start.rigid_velocity(solid, centre, a),
@@ -137,7 +175,7 @@ struct WallExchange {
 
 template <class B>
 void WallMomentum<B>::advance(const Obstacles<B>& obstacles, const WallStage& walls,
-                              const MomentumStage& stage, CellView<const double> pressure,
+                              const MomentumStage& stage, AnyValues pressure,
                               const NodeForces& forces) {
   const double keep = any(stage.implicit) ? 0 : 1;
   const auto replace = [=] SEPTA_HD(Cell node) {
@@ -147,14 +185,15 @@ void WallMomentum<B>::advance(const Obstacles<B>& obstacles, const WallStage& wa
       const WallNode own = now.node(node, a);
       const double start = stage.start[a][node];
       if (own.open == 0) {
-        stage.next[a][node] = walls.to.motion_of(node, a).velocity - (1 - keep) * start;
+        stage.next[a].set(node, walls.to.motion_of(node, a).velocity - (1 - keep) * start);
       } else if (domain.is_cell(a, node.along(a) - 1)) {
         const double mass = now.mass(node, a, own);
         const double gain = balance_of(now, stage.current, pressure, forces, node, a, own).gain;
-        stage.next[a][node] =
+        stage.next[a].set(
+            node,
             keep * start +
-            stage.stage.weight * (stage.current[a][node] - start + stage.step * gain / mass) +
-            (1 - own.open / mass) * wall_change(walls, stage.stage, node, a);
+                stage.stage.weight * (stage.current[a][node] - start + stage.step * gain / mass) +
+                (1 - own.open / mass) * wall_change(walls, stage.stage, node, a));
       }
     }
   };
@@ -163,9 +202,8 @@ void WallMomentum<B>::advance(const Obstacles<B>& obstacles, const WallStage& wa
 
 template <class B>
 std::vector<SolidLoad> WallMomentum<B>::loads(const Obstacles<B>& obstacles, const WallStage& walls,
-                                              const MomentumStage& stage,
-                                              CellView<const double> pressure, double level,
-                                              const NodeForces& forces, int solids) {
+                                              const MomentumStage& stage, AnyValues pressure,
+                                              double level, const NodeForces& forces, int solids) {
   std::vector<SolidLoad> all;
   all.reserve(solids);
   for (int solid = 0; solid < solids; ++solid)
@@ -176,12 +214,12 @@ std::vector<SolidLoad> WallMomentum<B>::loads(const Obstacles<B>& obstacles, con
 }
 
 template <class B>
-void WallMomentum<B>::store_mobility(const WallView& walls, const VelocityFields& mobility) {
+void WallMomentum<B>::store_mobility(const WallView& walls, const AnyVelocityFields& mobility) {
   const auto store = [=] SEPTA_HD(Cell node) {
     for (int a = 0; a < walls.geometry().domain.dimensions; ++a) {
       const WallNode own = walls.node(node, a);
-      mobility[a][node] =
-          walls.band[node] == 0 ? 1 : (own.open == 0 ? 0 : 1 / walls.mass(node, a, own));
+      mobility[a].set(
+          node, walls.band[node] == 0 ? 1 : (own.open == 0 ? 0 : 1 / walls.mass(node, a, own)));
     }
   };
   for_each_cell(B{}, "mobility", walls.geometry().domain, seldom(store));

@@ -6,10 +6,11 @@
 
 namespace septa {
 
-/// The force per unit mass, node by node.
+/// The fluid, and the force on it per unit mass, node by node.
 struct NodeForces {
   static constexpr int most_scalars = 8;
 
+  FluidView fluid;
   Point uniform{};
   const double* drive = nullptr;  ///< a further uniform one, in device memory
   VelocityView fields{};          ///< each may be null
@@ -38,15 +39,14 @@ template <class B>
 struct WallMomentum {
   /// Replaces what Momentum has written there, before its implicit part.
   static void advance(const Obstacles<B>& obstacles, const WallStage& walls,
-                      const MomentumStage& stage, CellView<const double> pressure,
-                      const NodeForces& forces);
+                      const MomentumStage& stage, AnyValues pressure, const NodeForces& forces);
   /// On each solid, for the velocity with which the stage starts. `level` is taken off the
   /// pressure.
   static std::vector<SolidLoad> loads(const Obstacles<B>& obstacles, const WallStage& walls,
-                                      const MomentumStage& stage, CellView<const double> pressure,
-                                      double level, const NodeForces& forces, int solids);
+                                      const MomentumStage& stage, AnyValues pressure, double level,
+                                      const NodeForces& forces, int solids);
   /// 1 / mass, and 0 at blocked nodes.
-  static void store_mobility(const WallView& walls, const VelocityFields& mobility);
+  static void store_mobility(const WallView& walls, const AnyVelocityFields& mobility);
 };
 
 }  // namespace septa

@@ -2,7 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/thin_zones.hpp"
-#include "solver/physics/stokes/strain_rate.hpp"
+#include "solver/finite_volume/staggered/strain_rate.hpp"
 
 namespace septa {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/finite_volume/staggered/strain_rate.hpp"
 #include "solver/linear/vectors.hpp"
-#include "solver/physics/stokes/strain_rate.hpp"
 
 namespace septa {
 
@@ -18,7 +18,7 @@ ViscosityIteration<B>::ViscosityIteration(StokesSolver<B>& solver)
 
 template <class B>
 double ViscosityIteration<B>::store_strain_rate(const double* state) {
-  return StrainRate<B>::store(stokes_.wall_stress(), stokes_.layout().view(state),
+  return StrainRate<B>::store(stokes_.wall_stress().walls, stokes_.layout().view(state),
                               stokes_.viscosity().strain_rate());
 }
 

@@ -123,7 +123,7 @@ void PrescribedFlow<B>::measure() {
 }
 
 template <class B>
-VelocityView PrescribedFlow<B>::preview(double time) {
+AnyVelocity PrescribedFlow<B>::preview(double time) {
   if (varies_ && time != time_) sample(time);
   return velocity_.view();
 }
@@ -149,8 +149,8 @@ Stiffness PrescribedFlow<B>::stiffness(const Step& ahead) {
 }
 
 template <class B>
-VelocityView PrescribedFlow<B>::open_stage(const Step& step, int stage,
-                                           const ImplicitAxes& /*implicit*/) {
+AnyVelocity PrescribedFlow<B>::open_stage(const Step& step, int stage,
+                                          const ImplicitAxes& /*implicit*/) {
   return preview(step.at(stages[stage].from));
 }
 

@@ -28,12 +28,12 @@ class PrescribedFlow final : public QuasiStaticFlow, public StagedFlow {
   }
   FluidFlows flows() override { return {flows_.view(), nullptr, revision_}; }
 
-  VelocityView preview(double time) override;
+  AnyVelocity preview(double time) override;
   Stiffness stiffness(const Step& ahead) override;
-  VelocityView open_stage(const Step& step, int stage, const ImplicitAxes& implicit) override;
+  AnyVelocity open_stage(const Step& step, int stage, const ImplicitAxes& implicit) override;
   void close_step(const Step& step) override;
   double finish_step(const Step& step) override;
-  VelocityView velocity() const override { return velocity_.view(); }
+  AnyVelocity velocity() const override { return velocity_.view(); }
   const FlowMeasures& measures() const override { return measures_; }
 
   /// What the flows bring each cell. Returns the sum of its sizes, and that of the flows'.

@@ -13,11 +13,11 @@ struct ScalarStage {
   Stage stage{};
   double step = 0;
   ImplicitAxes implicit{};
-  CellView<const double> start{};
-  CellView<double> current{};
-  CellView<double> next{};  ///< an increment until the last implicit axis has been solved
+  AnyValues start{};
+  AnyField current{};
+  AnyField next{};  ///< an increment until the last implicit axis has been solved
   bool as_increment = any(implicit);
-  CellView<const double> at_walls = start;  ///< what conduction to solids starts from
+  AnyValues at_walls = start;  ///< what conduction to solids starts from
 };
 
 /// The laws of the boundary faces as a stage starts. Without `ambient`, those values do not change.
@@ -32,19 +32,29 @@ struct StagedKernels {
   const Mesh<B>& mesh;
   StagedView view;
   FaceLaws laws;
+  GeometryTables<B> metric;
+  /// For each axis, the columns of its FaceWeights in their order, with a row for each face.
+  std::array<RealTable<B>, 3> tables{};
+  AnyValues eddy_viscosity{};  ///< optional
+  double eddy_prandtl = 1;
 
+  template <class Real>
+  StagedStencil<Real> stencil() const;
+
+  /// Σ capacity × volume
+  double total_storage() const;
   void invert_storage(CellView<double> inverse) const;
   void mark_smooth(CellView<double> smooth) const;
   void store_openings(const VelocityFields& open) const;
   /// The advection rate of the cells whose volume is not whole.
-  double flushing_rate(const VelocityView& u) const;
+  double flushing_rate(const AnyVelocity& u) const;
   /// Adds what the change of the solids' ambient values conducts in.
-  void add_wall_change(const WallLaws& before, double duration, CellView<double> next) const;
+  void add_wall_change(const WallLaws& before, double duration, AnyField next) const;
   /// By solid: what its implicit conduction brings beyond the rate with which the stage starts.
-  std::vector<Later<Sum>> wall_responses(const WallLaws& before, CellView<const double> current,
-                                         CellView<const double> next) const;
+  std::vector<Later<Sum>> wall_responses(const WallLaws& before, AnyValues current,
+                                         AnyValues next) const;
   /// Puts what crosses each side beyond it, and the ambient value beyond that.
-  void set_crossing_values(const VelocityBlend& u, CellView<double> values) const;
+  void set_crossing_values(const VelocityBlend& u, AnyField values) const;
   /// `supply` is any further inflow of each cell, or null. Fills the other halos as it works.
   void explicit_part(const ScalarStage& data, const VelocityBlend& u, bool limited,
                      CellView<const double> supply) const;
@@ -52,7 +62,7 @@ struct StagedKernels {
   void accumulate(double weight, double keep, CellView<const double> increment,
                   CellView<double> gained) const;
   /// values = start + factor × (values − start), halo included
-  void extrapolate(CellView<const double> start, double factor, CellView<double> values) const;
+  void extrapolate(AnyValues start, double factor, AnyField values) const;
   void add_carried_conduction(const ScalarStage& data, int axis) const;
   /// Adds what the change of the ambient values since the start of the step conducts in.
   void add_ambient_change(const ScalarStage& data, int axis) const;
@@ -60,15 +70,15 @@ struct StagedKernels {
 
   /// The rate at which the sides normal to some axes respond to the change from the start of the
   /// step to `changed`, less `base` unless that is null.
-  Later<Sum> side_response(CellView<const double> start, CellView<const double> changed,
-                           CellView<const double> base, ImplicitAxes axes) const;
-  Later<SideFlows> carried_flows(const VelocityBlend& u, CellView<const double> values) const;
+  Later<Sum> side_response(AnyValues start, AnyValues changed, AnyValues base,
+                           ImplicitAxes axes) const;
+  Later<SideFlows> carried_flows(const VelocityBlend& u, AnyValues values) const;
   /// The volume that enters through faces whose condition gives no value.
-  SideFlows inflow_without_value(const VelocityView& u) const;
+  SideFlows inflow_without_value(const AnyVelocity& u) const;
 
-  Later<FieldChange> measure(CellView<const double> before, CellView<const double> after) const;
+  Later<FieldChange> measure(AnyValues before, AnyValues after) const;
   /// The largest difference across a face over its distance, ambient values included.
-  Later<double> steepest_gradient(CellView<const double> values) const;
+  Later<double> steepest_gradient(AnyValues values) const;
   /// The cell whose source changes it fastest, in positions of the whole grid.
   Int3 fastest_source() const;
   /// The largest eigenvalue of conduction along each axis, then the largest 1 / capacity.

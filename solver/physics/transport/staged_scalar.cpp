@@ -4,7 +4,9 @@
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
 #include "solver/finite_volume/diffusion/contacts.hpp"
+#include "solver/finite_volume/diffusion/exchange_rates.hpp"
 #include "solver/linear/vectors.hpp"
+#include "solver/physics/standard_fields.hpp"
 #include "solver/problem/refusals.hpp"
 
 namespace septa {
@@ -17,17 +19,19 @@ StagedScalar<B>::StagedScalar(const Mesh<B>& mesh, const Problem& problem, const
       diffusion_(mesh, scalar_.equation, {}, unknowns),
       reactions_(mesh, scalar_.reactions, unknowns.own),
       kernels_{mesh,
-               {diffusion_.view(), {}, scalar_.fluid_capacity.at({}, 0)},
-               diffusion_.boundaries().laws()},
-      copies_{std::move(initial), mesh.new_field(), mesh.new_field()},
+               {diffusion_.view(), scalar_.fluid_capacity.at({}, 0)},
+               diffusion_.boundaries().laws(),
+               {mesh.geometry(), problem.is_single}},
+      copies_(mesh, problem.is_single, std::move(initial)),
       carries_latent_heat_(carries_latent_heat(problem, scalar_)) {
   const FieldValue& capacity = scalar_.equation.capacity;
   if (capacity.varies_in_time())
     refuse(capacity.origin, "varies in time, which a scalar in a flow does not allow. Remove t.");
-  Sampler<B>(mesh.geometry(), capacity, Rule::positive, unknowns.variables).at_cells(0, values(1));
+  Sampler<B>(mesh.geometry(), capacity, Rule::positive, unknowns.variables)
+      .at_cells(0, inverse_storage_.ensure(mesh.domain().size));
   if (!scalar_.equation.starts_steady) diffusion_.require_valid();
   if (diffusion_.storage().varies() || diffusion_.storage().melts()) gained_ = mesh.new_field();
-  kernels_.view.inverse_storage = inverse_storage_.ensure(mesh.domain().size);
+  kernels_.view.inverse_storage = inverse_storage_.data();
   kernels_.invert_storage(inverse_storage_.data());
   if (mesh.geometry().mask != nullptr) {
     kernels_.view.smooth = smooth_.ensure(mesh.domain().size);
@@ -42,19 +46,32 @@ StagedScalar<B>::StagedScalar(const Mesh<B>& mesh, const Problem& problem, const
     supply_ = mesh.new_field();
   tabulate_faces();
   if (const auto& medium = diffusion_.uniform()) {
-    exchange_ = ExchangeTables<B>(mesh.domain(), *medium);
-    kernels_.view.exchange = exchange_.rates();
+    kernels_.view.is_uniform = true;
     kernels_.view.speed_ratio = kernels_.view.fluid_capacity / medium->capacity;
   }
-
-  Sampler<B>(mesh.geometry(), 1).at_cells(0, values(1));
-  storage_ = kernels_.measure(values(2), values(1))().stored.net;
+  storage_ = kernels_.total_storage();
   begin(0);
 }
 
 template <class B>
+void StagedScalar<B>::add_fields(std::vector<Field>& fields) {
+  const std::size_t first = fields.size();
+  add_diffusing_fields(&scalar_, diffusion_, copies_.wide_present(), fields);
+  if (!copies_.is_single()) return;
+  Field& own = fields[first];
+  own.centred = [this] { return CentredField{values(0)}; };
+  own.interpolate = [this, of_wide = own.interpolate](const PointInCell* points, int count,
+                                                      double* found) {
+    copies_.wide(0);
+    of_wide(points, count, found);
+  };
+  own.stored = [this] { return copies_.wide(0).data(); };
+  own.take_back = [this] { copies_.take_back(); };
+}
+
+template <class B>
 void StagedScalar<B>::begin(double time) {
-  diffusion_.storage().reset_content(values(0));
+  diffusion_.storage().reset_content(values(0).template as<double>());
   diffusion_.storage().accept();
   stand();
   if (time == 0) range_ = {};
@@ -79,7 +96,7 @@ void StagedScalar<B>::tabulate_faces() {
     };
     const auto inverse_reach = [&](int face) { return 2 / (width(face - 1) + width(face)); };
     const Index count = domain.cells(axis) + 1;
-    std::vector<double> table(6 * count);
+    std::vector<double> table(8 * count);
     for (int face = 0; face < count; ++face) {
       const double lower = width(face - 1);
       const double upper = width(face);
@@ -91,26 +108,23 @@ void StagedScalar<B>::tabulate_faces() {
       table[4 * count + face] = lower * inverse_reach(face) / 3;
       table[5 * count + face] = upper * inverse_reach(face) / 3;
     }
-    face_tables_[axis] = Buffer<B>(table);
-    const auto column = [&](int n) { return face_tables_[axis].data() + n * count; };
-    const auto end = [&](bool high) {
-      return !domain.is_boundary(side_of(axis, high)) ? -1 : (high ? domain.cells(axis) - 1 : 0);
-    };
-    kernels_.view.faces[axis] = {column(0),
-                                 column(1),
-                                 {column(2), column(3)},
-                                 {column(4), column(5)},
-                                 {end(false), end(true)}};
+    if (const auto& medium = diffusion_.uniform()) {
+      const std::vector<double> rates = exchange_table(*medium, axis);
+      for (const int high : {0, 1})
+        std::copy_n(&rates[high * domain.global_cells[axis] + domain.first[axis]], count - 1,
+                    &table[(6 + high) * count]);
+    }
+    kernels_.tables[axis] = RealTable<B>(table);
   }
 }
 
 template <class B>
-void StagedScalar<B>::require_inlet_values(const VelocityView& u, bool only_net) const {
+void StagedScalar<B>::require_inlet_values(const AnyVelocity& u, bool only_net) const {
   if (kernels_.view.fluid_capacity == 0) return;
   const SideFlows all = volume_flows(mesh_, u);
   const SideFlows lacking = kernels_.inflow_without_value(u);
   // Measured against a sweep of the whole box, so that rounding in sin(pi) is no inlet.
-  const FlowMeasures flow = FlowProbes<B>::measure(mesh_.geometry(), u, 0);
+  const FlowMeasures flow = FlowProbes<B>::measure(kernels_.metric.view(), u, 0);
   const double negligible = 1e-9 * all.gross + 1e-12 * flow.advection_rate * flow.volume;
   for (int side = 0; side < 6; ++side)
     if (lacking.inward[side] > negligible &&
@@ -140,11 +154,27 @@ Stiffness StagedScalar<B>::stiffness(double advection_rate, double time) {
           {factor * fastest_[0], factor * fastest_[1], factor * fastest_[2]},
           scalar_.advection == Advection::limited,
           !has_cross_terms && gained_.empty(),
-          is_mixed ? 3 : 4};
+          is_mixed ? 3 : 4,
+          // A cell that is shown keeps half of its volume.
+          (open_ ? 2 : 1) * eddy_rate_ * kernels_.view.fluid_capacity * fastest_[3] +
+              (wall_transfer_ ? wall_transfer_->rate() : 0),
+          false,
+          reaction_rate_};
 }
 
 template <class B>
-void StagedScalar<B>::watch_small_cells(const VelocityView& u, double advection_rate) {
+void StagedScalar<B>::follow(const AnyVelocity& u, const Mixing& mixing) {
+  if (!scalar_.is_carried()) return;
+  kernels_.eddy_viscosity = mixing.eddy_viscosity;
+  kernels_.eddy_prandtl = mixing.prandtl;
+  eddy_rate_ = mixing.rate / mixing.prandtl;
+  if (!mixing.has_wall_law) return;
+  if (!wall_transfer_) wall_transfer_.emplace(kernels_);
+  wall_transfer_->follow(u, mixing);
+}
+
+template <class B>
+void StagedScalar<B>::watch_small_cells(const AnyVelocity& u, double advection_rate) {
   const double plain = advection_rate * kernels_.view.fluid_capacity * fastest_[3];
   if (open_) small_cell_factor_ = plain > 0 ? std::max(kernels_.flushing_rate(u) / plain, 1.0) : 1;
 }
@@ -171,8 +201,9 @@ double StagedScalar<B>::stirring_rate() {
 
 template <class B>
 double StagedScalar<B>::time_to_change() {
-  diffusion_.net_inflow(values(0), values(2));
-  const double slope = largest_slope(B{}, diffusion_.view(), values(2));
+  const CellView<double> inflow = copies_.wide(2);
+  diffusion_.net_inflow(copies_.wide(0), inflow);
+  const double slope = largest_slope(B{}, diffusion_.view(), inflow);
   return slope > 0 ? range_.extent() / slope : HUGE_VAL;
 }
 
@@ -182,14 +213,14 @@ double StagedScalar<B>::accurate_step(double tolerance) const {
 }
 
 template <class B>
-LatentHeatLaw StagedScalar<B>::latent_law(const VelocityView& u) const {
-  return {mesh_.geometry(), u, true, kernels_.view.open};
+LatentHeatLaw StagedScalar<B>::latent_law(const AnyVelocity& u) const {
+  return {mesh_.geometry(), u.as<double>(), true, kernels_.view.open};
 }
 
 /// Needs the ambient values in the halo. With latent heat, the velocity is never a blend.
 template <class B>
-CellView<const double> StagedScalar<B>::supply(CellView<const double> values,
-                                               const VelocityBlend& u, const ScalarFields& all) {
+CellView<const double> StagedScalar<B>::supply(int copy, const VelocityBlend& u,
+                                               const ScalarFields& all) {
   CellView<const double> plain = diffusion_.view().supply;
   if (supply_.empty()) return plain;
   if (carries_latent_heat_) {
@@ -199,10 +230,11 @@ CellView<const double> StagedScalar<B>::supply(CellView<const double> values,
   } else {
     plain == nullptr ? supply_.zero() : supply_.copy_from(plain);
   }
-  diffusion_.add_extra_inflow(values, supply_.data(), !cross_limiter_);
+  if (diffusion_.view().has_cross_terms())
+    diffusion_.add_extra_inflow(copies_.wide(copy), supply_.data(), !cross_limiter_);
   if (cross_limiter_) {
     cross_flows_.zero();
-    cross_limiter_->add_flows(diffusion_.view(), values, bounds(), cross_flows_);
+    cross_limiter_->add_flows(diffusion_.view(), copies_.wide(copy), bounds(), cross_flows_);
     cross_flows_.add_inflow(mesh_.domain(), supply_.data());
   }
   reactions_.add_inflow(all, supply_.data());
@@ -210,22 +242,25 @@ CellView<const double> StagedScalar<B>::supply(CellView<const double> values,
 }
 
 template <class B>
-auto StagedScalar<B>::boundary_flows(CellView<const double> values, const VelocityBlend& u)
-    -> BoundaryFlows {
+auto StagedScalar<B>::boundary_flows(int copy, const VelocityBlend& u) -> BoundaryFlows {
+  const AnyValues own =
+      diffusion_.view().has_cross_terms() ? AnyField(copies_.wide(copy)) : values(copy);
   BoundaryFlows flows;
-  side_by_side(B{}, {[&] { flows.conducted = diffusion_.inflows_later(values, !cross_limiter_); },
-                     [&] { flows.carried = kernels_.carried_flows(u, values); }});
+  side_by_side(B{}, {[&] { flows.conducted = diffusion_.inflows_later(own, !cross_limiter_); },
+                     [&] { flows.carried = kernels_.carried_flows(u, own); }});
   return flows;
 }
 
 template <class B>
-Later<Budget> StagedScalar<B>::inflow(CellView<const double> values, const VelocityBlend& u,
-                                      const ScalarFields& all) {
+Later<Budget> StagedScalar<B>::inflow(int copy, const VelocityBlend& u, const ScalarFields& all) {
   Budget known = reactions_.budget(all);
   if (carries_latent_heat_)
     known.add(diffusion_.storage().carry_in(latent_law(u.end), kernels_.laws).total);
-  return [known, flows = boundary_flows(values, u)] {
+  const Later<Inflows> turbulent =
+      wall_transfer_ ? wall_transfer_->inflows_later(values(copy)) : nullptr;
+  return [known, turbulent, flows = boundary_flows(copy, u)] {
     Budget total = known;
+    if (turbulent) total.add(turbulent().total);
     total.add(flows.conducted().total);
     total.add(flows.carried().budget());
     return total;
@@ -238,7 +273,7 @@ void StagedScalar<B>::advance(const Step& step, const ScalarStageRule& rule,
                               const ScalarFields& all) {
   const Stage& stage = rule.stage;
   const double length = rule.length * step.length;
-  CellView<double> current = values(rule.input);
+  const AnyField current = values(rule.input);
   stage_ = {stage, length, implicit, values(rule.base), current, values(rule.output)};
   stage_length_ = rule.length;
 
@@ -248,20 +283,23 @@ void StagedScalar<B>::advance(const Step& step, const ScalarStageRule& rule,
   to_report_.reset();
   const auto book_inflow = [&] {
     bookings_.push_back(
-        [this, rate = inflow(current, u, all), duration = stage.share * stage.weight * length] {
+        [this, rate = inflow(rule.input, u, all), duration = stage.share * stage.weight * length] {
           budget_.add(rate(), duration);
         });
   };
   const auto cross_sides = [&] { kernels_.set_crossing_values(u, current); };
   if (!supply_.empty()) diffusion_.apply_boundaries(current);
-  CellView<const double> further = supply(current, u, all);
+  CellView<const double> further = supply(rule.input, u, all);
   if (diffusion_.view().has_cross_terms()) {  // their flows read the halo
     book_inflow();
     cross_sides();
   } else {
     side_by_side(B{}, {book_inflow, cross_sides});
   }
-  const bool is_limited = scalar_.advection == Advection::limited;
+  const auto take_explicit_part = [&](const ScalarStage& data) {
+    kernels_.explicit_part(data, u, scalar_.advection == Advection::limited, further);
+    if (wall_transfer_) wall_transfer_->add(data);
+  };
   walls_ = hold_wall_laws();
   const auto follow_walls = [&](double duration) {
     if (walls_.ambient == nullptr) return;
@@ -270,18 +308,17 @@ void StagedScalar<B>::advance(const Step& step, const ScalarStageRule& rule,
   };
   if (gained_.empty()) {
     kernels_.view.wall_time = stage.weight * length;
-    kernels_.explicit_part(stage_, u, is_limited, further);
+    take_explicit_part(stage_);
     follow_walls(kernels_.view.wall_time);
   } else {
     // The stages then combine amounts, from which the values follow.
     kernels_.view.wall_time = 0;
-    kernels_.explicit_part(
-        {stages[0], length, {}, current, current, stage_.next, true, stage_.start}, u, is_limited,
-        further);
+    take_explicit_part({stages[0], length, {}, current, current, stage_.next, true, stage_.start});
     follow_walls(length);
-    kernels_.accumulate(stage.weight, stage.is_first() ? 0 : 1, stage_.next, gained_.data());
-    diffusion_.storage().invert(stage_.start, gained_.data(), kernels_.view.leak,
-                                stage.weight * length, stage_.next);
+    kernels_.accumulate(stage.weight, stage.is_first() ? 0 : 1, stage_.next.as<double>(),
+                        gained_.data());
+    diffusion_.storage().invert(stage_.start.as<double>(), gained_.data(), kernels_.view.leak,
+                                stage.weight * length, stage_.next.as<double>());
   }
   if (!any(implicit)) book_walls();
 }
@@ -341,7 +378,7 @@ void StagedScalar<B>::solve_lines(const Step& step) {
     const bool last = axis == last_of(implicit);
     if (diffusion_.boundaries().varies()) kernels_.add_ambient_change(stage_, axis);
     kernels_.solve_axis(stage_, axis, last);
-    book(kernels_.side_response(stage_.start, stage_.next, last ? stage_.start : nullptr,
+    book(kernels_.side_response(stage_.start, stage_.next, last ? stage_.start : AnyValues{},
                                 {axis == 0, axis == 1, axis == 2}),
          kept * stage.implicit());
   }
@@ -391,13 +428,13 @@ bool StagedScalar<B>::limit_cross_terms() {
 }
 
 template <class B>
-void StagedScalar<B>::close_step(const VelocityView& u) {
+void StagedScalar<B>::close_step(const AnyVelocity& u) {
   if (!gained_.empty()) kernels_.invert_storage(inverse_storage_.data());
   side_by_side(B{}, {[&] { stand(); }, [&] { change_ = kernels_.measure(values(1), values(0)); },
                      [&] {
                        // Cross terms would read the halo, and wait.
                        if (!diffusion_.view().has_cross_terms())
-                         to_report_ = boundary_flows(values(0), {u});
+                         to_report_ = boundary_flows(0, {u});
                      }});
 }
 
@@ -418,17 +455,16 @@ void StagedScalar<B>::finish_step(const Step& step) {
 }
 
 template <class B>
-double StagedScalar<B>::drift_within(double length, const VelocityView& u,
-                                     const ScalarFields& all) {
+double StagedScalar<B>::drift_within(double length, const AnyVelocity& u, const ScalarFields& all) {
   const double flushing = kernels_.view.fluid_capacity * volume_flows(mesh_, u).gross / 2;
   const double response =
       storage_ / length + diffusion_.boundaries().data(nullptr).conductance + flushing;
-  return range_.share(std::abs(inflow(values(0), {u}, all)().net) / response);
+  return range_.share(std::abs(inflow(0, {u}, all)().net) / response);
 }
 
 template <class B>
-void StagedScalar<B>::report(Diagnostics& diagnostics, const VelocityView& u) {
-  const BoundaryFlows flows = to_report_ ? *to_report_ : boundary_flows(values(0), {u});
+void StagedScalar<B>::report(Diagnostics& diagnostics, const AnyVelocity& u) {
+  const BoundaryFlows flows = to_report_ ? *to_report_ : boundary_flows(0, {u});
   SideFlows carried = flows.carried();
   if (carries_latent_heat_) {
     const Inflows latent = diffusion_.storage().carry_in(latent_law(u), kernels_.laws);
@@ -437,6 +473,11 @@ void StagedScalar<B>::report(Diagnostics& diagnostics, const VelocityView& u) {
   Inflows conducted = flows.conducted();
   for (std::size_t solid = 0; solid < wall_lags_.size(); ++solid)
     conducted.through[6 + solid] += wall_lags_[solid];
+  if (wall_transfer_) {
+    const Inflows turbulent = wall_transfer_->inflows_later(values(0))();
+    for (std::size_t n = 0; n < turbulent.through.size(); ++n)
+      conducted.through[n] += turbulent.through[n];
+  }
   Contacts<B>::add_inflows(diffusion_, values(0),
                            {u, kernels_.view.open, kernels_.view.fluid_capacity}, conducted);
   add_boundary_fluxes(mesh_, scalar_.name, conducted, carried.inward, diagnostics);
@@ -445,6 +486,7 @@ void StagedScalar<B>::report(Diagnostics& diagnostics, const VelocityView& u) {
 
 template <class B>
 void StagedScalar<B>::archive(const ArchiveGroup& state) {
+  copies_.archive(state["single"]);
   range_.archive(state["range"]);
   budget_.archive(state["budget"]);
   state["content"].keep("gained", heat_);

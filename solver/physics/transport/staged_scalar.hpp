@@ -3,8 +3,8 @@
 #include "solver/finite_volume/diffusion/cross_limiter.hpp"
 #include "solver/finite_volume/diffusion/diffusion_operator.hpp"
 #include "solver/finite_volume/reactions.hpp"
-#include "solver/physics/staged_flow.hpp"
-#include "solver/physics/transport/staged_kernels.hpp"
+#include "solver/physics/transport/scalar_copies.hpp"
+#include "solver/physics/transport/wall_transfer.hpp"
 #include "solver/time/scalar_stages.hpp"
 
 namespace septa {
@@ -20,23 +20,25 @@ class StagedScalar {
 
   const Scalar& scalar() const { return scalar_; }
   DiffusionOperator<B>& diffusion() { return diffusion_; }
-  Buffer<B>& present() { return copies_[0]; }
+  ScalarCopies<B>& copies() { return copies_; }
   /// One of the copies of scalar_stages.hpp. Between steps 0 is the present, 1 is a step ago, and
   /// the rest are free.
-  CellView<double> values(int copy) { return copies_[copy].data(); }
-  void make_room_for_nine_stages() { copies_[3] = mesh_.new_field(); }
+  AnyField values(int copy) { return copies_[copy]; }
+  void add_fields(std::vector<Field>& fields);
 
   /// Refuses a side through which the given velocity brings fluid without a value. With
   /// `only_net`, fluid that just swirls in and out again is let through.
-  void require_inlet_values(const VelocityView& u, bool only_net) const;
+  void require_inlet_values(const AnyVelocity& u, bool only_net) const;
 
   /// Call when the values have been set, with the operator brought up to date.
   void begin(double time);
   /// Applies the boundaries to the present values. Call when either has changed.
   void stand();
 
+  /// Between steps, once the flow has been measured.
+  void follow(const AnyVelocity& u, const Mixing& mixing);
   /// Finds by how much small cells outrun the advection rate of this velocity.
-  void watch_small_cells(const VelocityView& u, double advection_rate);
+  void watch_small_cells(const AnyVelocity& u, double advection_rate);
   /// For a flow with this advection rate.
   Stiffness stiffness(double advection_rate, double time);
   bool has_buoyancy() const { return buoyancy_strength() > 0; }
@@ -68,10 +70,10 @@ class StagedScalar {
   /// Limits the cross terms from now on, if the last stage shows the need. Returns true if so.
   bool limit_cross_terms();
   /// Makes the last stage the present, and leaves the earlier values in copy 1.
-  void swap_states() { std::swap(copies_[0], copies_[1]); }
+  void swap_states() { copies_.swap_first_two(); }
   /// With the operator at both of those. Queues the sums that finish_step() reads, and those of a
   /// report, which then needs no wait of its own.
-  void close_step(const VelocityView& u);
+  void close_step(const AnyVelocity& u);
   /// Throws NumericalError if the values are no longer finite.
   void finish_step(const Step& step);
 
@@ -79,9 +81,9 @@ class StagedScalar {
   double largest_change() const { return largest_change_; }
   double relative_change() const { return range_.share(largest_change_); }
   /// How far its level would move within this time, if all else stayed as it is.
-  double drift_within(double length, const VelocityView& u, const ScalarFields& all);
+  double drift_within(double length, const AnyVelocity& u, const ScalarFields& all);
 
-  void report(Diagnostics& diagnostics, const VelocityView& u);
+  void report(Diagnostics& diagnostics, const AnyVelocity& u);
   void archive(const ArchiveGroup& state);
 
  private:
@@ -91,24 +93,24 @@ class StagedScalar {
   };
 
   void tabulate_faces();
-  BoundaryFlows boundary_flows(CellView<const double> values, const VelocityBlend& u);
+  BoundaryFlows boundary_flows(int copy, const VelocityBlend& u);
   FieldRange bounds();
-  LatentHeatLaw latent_law(const VelocityView& u) const;
+  LatentHeatLaw latent_law(const AnyVelocity& u) const;
   WallLaws hold_wall_laws();
   void book(Later<Sum> rate, double duration);
   void book_walls();
-  CellView<const double> supply(CellView<const double> values, const VelocityBlend& u,
-                                const ScalarFields& all);
+  CellView<const double> supply(int copy, const VelocityBlend& u, const ScalarFields& all);
   double buoyancy_strength() const;
-  Later<Budget> inflow(CellView<const double> values, const VelocityBlend& u,
-                       const ScalarFields& all);
+  Later<Budget> inflow(int copy, const VelocityBlend& u, const ScalarFields& all);
 
   const Mesh<B>& mesh_;
   const Scalar& scalar_;
   DiffusionOperator<B> diffusion_;
   Reactions<B> reactions_;
   StagedKernels<B> kernels_;
-  std::array<Buffer<B>, 4> copies_;
+  ScalarCopies<B> copies_;
+  std::optional<WallTransfer<B>> wall_transfer_;
+  double eddy_rate_ = 0;
   ScalarStage stage_;        ///< that is under way
   WallLaws walls_;           ///< as it started
   double stage_length_ = 1;  ///< as a fraction of the step
@@ -125,8 +127,6 @@ class StagedScalar {
   FaceFields<B> cross_flows_;
   Buffer<B> gained_;  ///< since the start of the step, if the storage is nonlinear
   bool carries_latent_heat_;
-  std::array<Buffer<B>, 3> face_tables_;
-  ExchangeTables<B> exchange_;
   std::array<double, 4> fastest_{};
   Index fastest_revision_ = -1;
   double source_rate_ = 0;

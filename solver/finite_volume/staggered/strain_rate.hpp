@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/physics/stokes/stress.hpp"
+#include "solver/finite_volume/staggered/wall_view.hpp"
 
 namespace septa {
 
@@ -9,7 +9,7 @@ template <class B>
 struct StrainRate {
   /// Returns its rms. No cell gets less than 10⁻⁶ of that, since a power law or a yield stress has
   /// no finite viscosity where the fluid moves as a rigid body. `u` needs its halos.
-  static double store(const WallStress& view, const VelocityView& u, CellView<double> rate);
+  static double store(const WallView& walls, const AnyVelocity& u, CellView<double> rate);
   static void fill(const Subdomain& domain, double value, CellView<double> rate);
 };
 
