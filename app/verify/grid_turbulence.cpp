@@ -97,8 +97,7 @@ class VelocityModes {
   std::array<std::vector<std::complex<double>>, 3> modes_;
 };
 
-/// Random phases carry no cascade. So the flow first runs for about an eddy's turnover, and is
-/// brought back to the first spectrum on the way.
+/// It starts from the first spectrum, with the phases of white noise that has been projected.
 Checks decay_with(const std::string& model, Device device) {
   constexpr double agreement = 0.1;
   const Problem problem = read_shipped(
@@ -112,14 +111,10 @@ Checks decay_with(const std::string& model, Device device) {
       energies.push_back(lowest * station.at(n * lowest));
     return energies;
   };
-  for (const double time : {0.0, 0.1, 0.2}) {
-    simulation->advance_to(time);
-    simulation->store("velocity", VelocityModes(*simulation).rescaled(measured(stations[0])));
-  }
-  const double start = simulation->time();
+  simulation->store("velocity", VelocityModes(*simulation).rescaled(measured(stations[0])));
   Checks checks;
   for (const Downstream& station : std::span(stations).subspan(1)) {
-    simulation->advance_to(start + station.time);
+    simulation->advance_to(station.time);
     const std::vector<double> found = VelocityModes(*simulation).energies();
     const std::vector<double> expected = measured(station);
     Comparison spectra{"E", "k", {}, "Comte-Bellot and Corrsin (1971)", {}, true};

@@ -124,10 +124,18 @@ void CapacitanceSolver<B>::store_charge(double* x, bool per_volume, double* y) c
 }
 
 template <class B>
-int CapacitanceSolver<B>::solve(double target, int limit) {
+int CapacitanceSolver<B>::solve(double target, int limit, bool is_rounded) {
   sum_over_ranks(B{}, domain_, values_.data(), values_.size());
   store_charge(values_.data(), false, residual_.data());
   change_.zero();
+  const double* centre = matrix_.view().centre;
+  const double* charge = residual_.data();
+  const auto shut_in = [=] SEPTA_HD(Cell cell) {
+    return Sum{{centre[cell] == 0 ? charge[cell] * charge[cell] : 0}};
+  };
+  if (is_rounded)
+    target = std::max(
+        target, 3 * std::sqrt(total(B{}, "capacitance_rounding", small_, seldom(shut_in)).sum()));
   const auto residual = [&] {
     return Vectors<B>::combine(small_, 1, residual_.data(), 0, residual_.data());
   };

@@ -30,8 +30,10 @@ class CapacitanceSolver final : private Preconditioner<B> {
   /// Zeroes x₀, for the caller to write.
   double* clear_values();
   /// Leaves the charge, per volume, in the same field. `target` bounds the norm of what each cell
-  /// fails to balance. Returns the iterations.
-  int solve(double target, int limit);
+  /// fails to balance. Returns the iterations. The rounding of an x₀ in single precision shows in
+  /// the cells that are shut off, where nothing can balance it; with `is_rounded`, that raises the
+  /// target.
+  int solve(double target, int limit, bool is_rounded);
   /// That norm, as it was left.
   double residual() const { return residual_norm_; }
   std::vector<ResidualSample> history() const { return cg_->history(); }

@@ -106,17 +106,30 @@ double share_around_solids(const Problem& problem, int margin) {
   return share;
 }
 
+/// Of a subgrid model, a viscosity that varies, and forces that name the velocity.
+double turbulence_fields(const Problem& problem) {
+  const Flow& flow = problem.flow;
+  double fields = flow.subgrid.model == Subgrid::Model::none ? 0 : (problem.is_single ? 0.5 : 1);
+  if (!flow.viscosity.is_constant())
+    fields += flow.viscosity.names(flow.strain_rate_variable) ? 3 : 1;
+  for (const FieldValue& force : flow.force)
+    fields += force.follows_scalars() ? 3 : (force.varies_in_space() ? 1 : 0);
+  return fields;
+}
+
 double flow_fields(const Problem& problem, int ranks) {
   const int dimensions = problem.grid.dimensions;
   const bool masked = !problem.active.is_constant() || !problem.solids.empty();
-  double fields = dimensions;
+  const double stored = problem.is_single ? 0.5 : 1;
+  double fields = stored * dimensions;
   for (const Scalar& scalar : problem.scalars)
-    fields += 4 + operator_fields(problem, scalar.equation) + (masked ? 1 : 0) +
-              static_cast<double>(scalar.reactions.size());
+    fields += (problem.is_single ? 3.5 : 4) + operator_fields(problem, scalar.equation) +
+              (masked ? 1 : 0) + static_cast<double>(scalar.reactions.size());
   if (problem.flow.model == FlowModel::prescribed) return fields + dimensions;
-  if (!problem.time || !problem.time->step) fields += static_cast<double>(problem.scalars.size());
+  if (!problem.time || !problem.time->step)
+    fields += stored * static_cast<double>(problem.scalars.size());
   // Two more stages, the pressure, and the direct solver's two arrays and its FFT's work area.
-  fields += 2 * dimensions + 4;
+  fields += stored * (2 * dimensions + 4) + turbulence_fields(problem);
   const double by_multigrid = dimensions + 3 + solver_fields(problem, dimensions);
   if (problem.solver.preconditioner != Preconditioning::automatic ||
       !problem.active.is_constant() || freezes(problem))

@@ -48,7 +48,7 @@ def assert_agree(one, other, names, share=1e-4):
     ["grid.solids.ball=(x-1)^2 + (y-1)^2 + (z-0.5)^2 < 0.1",
      "scalars.T.solids.ball={conductivity: 0.1, capacity: 2}"],
     ["scalars.T.source=-10*(T - T0)^2", "scalars.c={initial: x, reactions: {c: -1}}"],
-    ["scalars.T.diffusivity={xx: 0.02, yy: 0.02, zz: 0.02, xy: 0.01}"],
+    ["scalars.T.diffusivity={xx: 0.02, yy: 0.02, zz: 0.02, xy: 0.01}", "time.step=0.008"],
 ], ids=str)
 def test_a_hundredth_of_a_kelvin_at_room_temperature(septa, changes):
     changes = ["parameters.T0=300", *changes]
@@ -94,12 +94,12 @@ def test_a_flow_needs_half_of_the_memory(septa):
     single, double = (septa.run(case, f"precision={word}", output=word).summary["bytes_per_cell"]
                       for word in ("single", "double"))
 
-    assert single - 8 < 0.52 * (double - 8)  # results pass through a field of doubles
+    assert single < 0.5 * double + 9  # results pass through a field of doubles
 
 
 @pytest.mark.parametrize("first, second", [("single", "double"), ("double", "single")])
 def test_a_checkpoint_says_its_precision_and_converts(septa, first, second):
-    changes = ["parameters.T0=300", "output.checkpoint=1e9"]
+    changes = ["parameters.T0=300", "output.checkpoint_every=9"]
     septa.run(BOX, *changes, f"precision={first}", "time.max_steps=10")
     with h5py.File(septa.folder / "out/checkpoint.h5") as file:
         assert file["precision"][()].decode() == first

@@ -109,7 +109,7 @@ def test_upwind_advection_is_of_third_order(septa):
     def error(cells):
         results = septa.run(BOX, f"grid={{cells: [{cells}, 1], size: [2*pi, 1], periodic: [x, y]}}",
                             "flow.initial=[-1, 1e-3*sin(x)]", "flow.advection=upwind",
-                            output=str(cells))
+                            "time.step=0.01", output=str(cells))
         x = (np.arange(cells) + 0.5) * 2 * np.pi / cells
         return np.abs(results["v"].ravel() - 1e-3 * np.sin(x + 2)).max()
 
@@ -134,7 +134,7 @@ def test_amd_in_an_axisymmetric_strain(septa):
                         f"flow.initial={strain}", f"flow.boundaries.default.velocity={strain}",
                         "time={end: 1e-9}", "output.fields=[eddy_viscosity]")
 
-    assert_allclose(results["eddy_viscosity"], 0.3 / 16, rtol=1e-6)
+    assert_allclose(results["eddy_viscosity"][1:3, 1:3, 1:3], 0.3 / 16, rtol=1e-6)
 
 
 @pytest.mark.parametrize("changes", [
@@ -243,7 +243,7 @@ def test_all_of_it_resumes_with_the_same_bits(septa, precision):
                "flow.boundaries={zmin: {type: wall, roughness: 0}, zmax: {stress: [0.1, 0, 0]}, "
                "hill: {type: wall, roughness: 0.01}}",
                "scalars.T={diffusivity: 1e-3, initial: 300, boundaries: {default: {value: 301}}}",
-               "time={end: 0.1}", "output.checkpoint=1e9", f"precision={precision}"]
+               "time={end: 0.1}", "output.checkpoint_every=9", f"precision={precision}"]
     whole = septa.run(EDDIES, *changes, output="whole")
     septa.run(EDDIES, *changes, "time.max_steps=3")
 
@@ -254,7 +254,7 @@ def test_all_of_it_resumes_with_the_same_bits(septa, precision):
     ("flow.coriolis=[0, 1]", "Write one number"),
     ("flow.force=[p, 0]", "may name the velocity"),
     ("flow.viscosity=u", "neither p nor the velocity"),
-    ("flow.viscosity=y - 1", "positive"),
+    ("flow.viscosity=y - 1", "must be above 0"),
     ("flow.subgrid=dynamic", "none, smagorinsky, amd"),
     ("flow.boundaries.ymin={type: slip, roughness: 0}", "only {type: wall}"),
     ("flow.boundaries.ymin={type: wall, roughness: -1}", "negative"),

@@ -343,7 +343,8 @@ void Projection<B>::project_by_capacitance(const AnyVelocityFields& u, const Wal
     const Placed small{capacitance_->places(), capacitance_->clear_values()};
     copy_cells(B{}, window, whole, small);
     const double depth = mesh_.uniform_thickness();
-    iterations += capacitance_->solve(0.5 * target / depth, settings_.max_iterations - iterations);
+    iterations += capacitance_->solve(0.5 * target / depth, settings_.max_iterations - iterations,
+                                      is_single_);
     with_form(domain.dimensions, is_single_,
               [&](auto form) { store_convergence(form, B{}, geometry_, u, whole); });
     store_near_walls(B{}, window, walls, u, true, small, whole);
