@@ -48,7 +48,7 @@ double dominant_period(Spans spans, double scale) {
   std::vector<double> values(std::bit_ceil(4 * spans.size()));
   for (std::size_t n = 0; n < spans.size(); ++n) values[n] = window(n) * (spans[n].mean - level);
   std::vector<double> modes(values.size() + 2);
-  make_fourier_transform(Cpu{}, {static_cast<int>(values.size()), 1, 1}, false)
+  make_fourier_transform<double>(Cpu{}, {static_cast<int>(values.size()), 1, 1}, false)
       ->forward(values.data(), modes.data());
   std::vector<double> power(modes.size() / 2);
   for (std::size_t n = 0; n < power.size(); ++n)

@@ -293,9 +293,13 @@ std::map<int, std::string> ExpressionCompiler::define_variables(const Words& nam
   for (const std::string& name : names) {
     if (!is_identifier(name) || is_defined(name)) continue;
     const int number = all.empty() ? 0 : all.rbegin()->first + 1;
-    parser_->define(all[number] = name, {0, Op::scalar, number});
+    define_variable(all[number] = name, number);
   }
   return all;
+}
+
+void ExpressionCompiler::define_variable(const std::string& name, int number) {
+  parser_->define(name, {0, Op::scalar, number});
 }
 
 void ExpressionCompiler::define_field(const std::string& name, const FieldValue& value) {

@@ -29,6 +29,8 @@ struct Diagnostics {
   Named<double> balance;                 ///< scalar or "flow"
   Named<Named<double>> budgets{};        ///< zone, then such as "river_in" and "river_out"
   Named<double> integrals{};
+  /// Of a Navier-Stokes flow: cell_size, worst_cell_size, subgrid_share. Not in the history.
+  Named<double> resolution{};
 };
 
 /// A force, then a torque.

@@ -250,6 +250,19 @@ def test_all_three_resume_on_other_ranks(septa):
         assert_allclose(results.table("spectra/xyz.csv")[name], values, rtol=1e-7, atol=1e-20)
 
 
+def test_single_precision_gives_the_statistics_of_double(septa):
+    case = (STIRRED, "time={end: 0.1, step: 0.01}", "output.means={}", "output.integrals={e: u^2}")
+
+    single, double = (septa.run(*case, f"precision={name}", output=name)
+                      for name in ("single", "double"))
+
+    for name in ("u_variance", "T_variance"):
+        assert_allclose(single[name], double[name], atol=1e-4 * double[name].max())
+    assert_allclose(single["T_mean"], double["T_mean"], rtol=0, atol=1e-7)
+    assert single.summary["integrals"] == pytest.approx(double.summary["integrals"], rel=1e-5)
+    assert_allclose(*(run.table("spectra/x.csv")["T"] for run in (single, double)), rtol=1e-4)
+
+
 def test_means_that_are_new_to_a_resumed_run_start_at_its_checkpoint(septa):
     septa.run(SHEAR, "output={}", "time.end=0.5")
 

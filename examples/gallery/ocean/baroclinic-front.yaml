@@ -18,8 +18,7 @@ flow:
   model: navier-stokes
   viscosity: 1e-4
   advection: upwind
-  coriolis: f
-  force: [beta*y*v, -beta*y*u, 0]
+  coriolis: f + beta*y
   buoyancy: {b: [0, 0, 1]}
   boundaries: {default: slip}
 

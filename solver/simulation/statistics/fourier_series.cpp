@@ -71,7 +71,7 @@ FourierSeries<B>::FourierSeries(const Subdomain& domain, std::array<bool, 3> axe
     }
     if (lines.layout.box.empty()) continue;
     const Int3 counts = counts_from(lines.layout, axis);
-    lines.transform = make_fourier_transform(B{}, counts, false);
+    lines.transform = make_fourier_transform<double>(B{}, counts, false);
     packed_.ensure(lines.layout.box.size());
     modes_.ensure(Index{counts[0] + 2} * counts[1] * counts[2]);
   }

@@ -27,7 +27,7 @@ class FourierSeries {
   struct Lines {
     Subdomain layout;
     std::optional<Redistribution> gathering;
-    TransformPointer transform;  ///< null if it has none
+    TransformPointer<double> transform;  ///< null if it has none
   };
 
   std::array<Lines, 3> lines_;
