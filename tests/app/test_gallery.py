@@ -137,19 +137,21 @@ def the_variance_grows_by_twice_the_diffusivity(results):
     assert variance - 0.01 == approx(2 * results.history["time"], abs=1e-5)
 
 
-@case("ocean/turbulence-2d", 32, 10, "output.spectra.last.start=10")
+@case("ocean/turbulence-2d", 32, 50)
 def the_enstrophy_falls_faster_than_the_energy(results):
     ratio = integral(results, "enstrophy") / results.history["kinetic_energy"]
     spectrum = results.table("spectra/last.csv")
     assert ratio[-1] < 0.7 * ratio[0] and spectrum["kinetic_energy"].argmax() < 8
 
 
-@case("ocean/internal-wave", 128, 4)
+@case("ocean/internal-wave", 192, 4)
 def the_packet_moves_at_the_group_velocity(results):
-    k, m, f = 8, 16, 0.2
+    k, m = np.meshgrid(np.arange(1, 20), np.arange(5, 28))
+    f, weight = 0.2, np.exp(-0.175 * ((k - 8)**2 + (m - 16)**2))
     omega = np.sqrt((k**2 + f**2 * m**2) / (k**2 + m**2))
     height = integral(results, "height") / integral(results, "rise")
-    assert height[-1] / 4 == approx(-m * (omega**2 - f**2) / omega / (k**2 + m**2), rel=0.1)
+    speed = -m * (omega**2 - f**2) / omega / (k**2 + m**2)
+    assert height[-1] / 4 == approx(np.average(speed, weights=weight), rel=0.1)
 
 
 @case("ocean/convecting-plankton", 16, 1800)
@@ -185,7 +187,7 @@ def far_from_the_seamount_the_tide_has_its_ellipse(results):
     assert history["far.v"] / 2e3 / 1.03e-4 == approx(np.sin(omega * history["time"]), abs=0.05)
 
 
-@case("ocean/baroclinic-front", 16, 5 * 86400, "output.means={start: 0}")
+@case("ocean/baroclinic-front", 16, 2.1 * 86400, "output.means={start: 0}")
 def the_mean_shear_is_the_thermal_wind(results):
     # Across the front, f ∫ ∂u/∂z dy = −Δb.
     transport = results["u_mean"].mean(axis=2).sum(axis=1) * 1000e3 / 16

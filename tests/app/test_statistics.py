@@ -39,7 +39,8 @@ def test_a_covariance_is_that_of_two_waves_with_a_phase_between_them(septa):
                         "scalars.c={conductivity: 0, initial: 1e5, source: cos(t + y)}")
 
     x, y = np.meshgrid(results["x"], results["y"])
-    assert_allclose(results["Tc_covariance"], 0.01 * x * np.cos(y) / 2, rtol=2e-4)
+    over_cell = np.sinc(1 / (6 * np.pi))  # a source counts by its mean there
+    assert_allclose(results["Tc_covariance"], 0.01 * x * np.cos(y) / 2 * over_cell, rtol=2e-4)
 
 
 def test_frames_show_the_present_field_before_the_start_and_then_the_means_so_far(septa):

@@ -18,7 +18,7 @@ grid: {cells: [2*n, 2*n, n], size: [128, 128, 64], origin: [0, 0, -64], periodic
 flow:
   model: navier-stokes
   viscosity: 1e-6
-  advection: upwind
+  subgrid: amd
   coriolis: f
   force: [shear*w, 0, -shear*u]
   buoyancy: {b: [0, 0, 1]}
