@@ -52,8 +52,8 @@ class FinalState:
         variables = {}
         for name, values in self.arrays.items():
             dimensions = dimensions_of(len(self.faces), values.shape)
-            if name.startswith("faces/") and name[6:] in list(VELOCITIES):
-                dimensions[-1 - VELOCITIES.index(name[6:])] += "_faces"
+            if name.startswith("faces/"):  # such as faces/u and faces/open_u
+                dimensions[-1 - VELOCITIES.index(name[-1])] += "_faces"
                 name = name[6:] + "_faces"
             variables[name] = (dimensions, values)
         return xr.Dataset(variables, coordinates_of(self.faces),
