@@ -100,12 +100,12 @@ Stretch settled_stretch(Spans spans, double period, double scale) {
     levels.push_back(batch.mean);
     amplitudes.push_back(std::sqrt(batch.variance));
   }
-  // The rule is erratic over a few batches. If it wants the fewest, the start-up has not passed.
+  // The rule is erratic over a few batches. If it wants hardly more, the start-up has not passed.
   const std::size_t least = std::min(std::max<std::size_t>(levels.size() / 5, 2), levels.size());
   const double floor = std::isnan(period) ? 1e-4 * scale : 0.005 * amplitudes[0];
   const std::size_t kept =
       std::min(batches_to_keep(levels, least, floor), batches_to_keep(amplitudes, least, floor));
-  return {std::min(static_cast<double>(kept) * length, end), kept > least};
+  return {std::min(static_cast<double>(kept) * length, end), 2 * kept > 3 * least};
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ struct Oscillation {
   double rms = 0;        ///< about the mean
   double frequency = 0;  ///< NaN if it has none
   double start = 0;
-  bool is_settled = false;  ///< if not, these are of the last fifth or so
+  bool is_settled = false;  ///< if not, these are of a short stretch at the end
 };
 
 /// What summary.json holds; docs/results.md gives the meaning of each key.
