@@ -22,6 +22,14 @@ Json json_of(const FieldStatistics& field) {
   return {{"min", field.min}, {"max", field.max}, {"mean", field.mean}};
 }
 
+Json json_of(const Oscillation& signal) {
+  return {{"mean", signal.mean},
+          {"rms", signal.rms},
+          {"frequency", signal.frequency},
+          {"start", signal.start},
+          {"settled", signal.is_settled}};
+}
+
 Json json_of(const SolveRecord& solve) {
   return {{"method", solve.method},
           {"preconditioner", solve.preconditioner},
@@ -94,6 +102,8 @@ Json json_of(const Summary& summary) {
   json["probes"] = json_of(summary.diagnostics.probes);
   json["fields"] = json_of(summary.fields);
   for (const auto& [name, value] : summary.diagnostics.totals) json[name] = value;
+  if (!summary.diagnostics.resolution.empty())
+    json["resolution"] = json_of(summary.diagnostics.resolution);
   json["boundary_flux"] = json_of(summary.diagnostics.boundary_flux);
   json["diffusive_flux"] = json_of(summary.diagnostics.diffusive_flux);
   json["forces"] = json_of(summary.diagnostics.forces);
@@ -104,7 +114,11 @@ Json json_of(const Summary& summary) {
   json["wells"] = json_of(summary.diagnostics.wells);
   json["exchanges"] = json_of(summary.diagnostics.exchanges);
   if (!summary.diagnostics.budgets.empty()) json["budgets"] = json_of(summary.diagnostics.budgets);
+  if (!summary.diagnostics.integrals.empty())
+    json["integrals"] = json_of(summary.diagnostics.integrals);
   json["balance"] = json_of(summary.diagnostics.balance);
+  if (!summary.force_statistics.empty())
+    json["force_statistics"] = json_of(summary.force_statistics);
   json["plan"] = summary.plan;
   json["solves"] = json_of(summary.solves);
   json["peak_bytes"] = static_cast<Index>(summary.peak_bytes);

@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # they take a second to import, which a sweep over summaries 
 
 AXES = "xyz"
 VELOCITIES = "uvw"
-TABLES = ("lines", "profiles", "particles")
+TABLES = ("lines", "profiles", "spectra", "particles")
 
 
 def dimensions_of(axes: int, shape: Sequence[int]) -> list[str]:
@@ -52,8 +52,8 @@ class FinalState:
         variables = {}
         for name, values in self.arrays.items():
             dimensions = dimensions_of(len(self.faces), values.shape)
-            if name.startswith("faces/") and name[6:] in list(VELOCITIES):
-                dimensions[-1 - VELOCITIES.index(name[6:])] += "_faces"
+            if name.startswith("faces/"):  # such as faces/u and faces/open_u
+                dimensions[-1 - VELOCITIES.index(name[-1])] += "_faces"
                 name = name[6:] + "_faces"
             variables[name] = (dimensions, values)
         return xr.Dataset(variables, coordinates_of(self.faces),
@@ -109,6 +109,10 @@ class Result:
     @cached_property
     def profiles(self) -> dict[str, pd.DataFrame]:
         return {name: table() for name, table in self._tables["profiles"].items()}
+
+    @cached_property
+    def spectra(self) -> dict[str, pd.DataFrame]:
+        return {name: table() for name, table in self._tables["spectra"].items()}
 
     @cached_property
     def particles(self) -> dict[str, pd.DataFrame]:

@@ -37,6 +37,8 @@ output:
   lines: {across: {from: [0, 0, 0], to: [1, 1, 1], points: 3}}
   slices: {first: {x: 0.5}, second: {y: 0.5}, third: {z: 0.5}}
   profiles: {mean: {along: z, start: 0}}
+  means: {start: 0, fields: [T, T_liquid], covariances: [[T, T_liquid]]}
+  integrals: {heat: T}
   checkpoint_every: 1
   report: false
 ---
@@ -98,8 +100,12 @@ flow:
   buoyancy: {}
   bulk_velocity: [1, null]
   initial: [0, 0]
-  boundaries: {floor: wall}
+  coriolis: 1
+  subgrid: {model: amd, constant: 0.3, prandtl: 1}
+  advection: upwind
+  boundaries: {floor: wall, ymax: {type: wall, roughness: 0.01}}
 time: {end: 1}
+precision: single
 ---
 grid:
   cells: [12, 12, 12]
@@ -160,3 +166,11 @@ flow: {model: darcy, permeability: 1, soil: {alpha: 1, n: 2, residual: 0.1, satu
 ---
 grid: {cells: [2], size: [1]}
 flow: {model: darcy, permeability: 1, soil: {water_content: exp(psi), relative_permeability: exp(psi)}, boundaries: {xmin: {pressure: 0}}}
+---
+grid: {cells: [2, 2, 2], size: [1, 1, 1], periodic: [x, y]}
+scalars: {T: {}}
+time: {end: 1}
+output:
+  spectra:
+    first: {along: x, at: {y: 0.5, z: 0.5}, start: 0, fields: [T]}
+    second: {at: {x: 0.5}}
