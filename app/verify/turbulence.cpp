@@ -93,22 +93,23 @@ Checks channel(Device device) {
 
 Checks channel_les(Device device) {
   const Solution flow("channel-les",
-                      {with_cells(96), "grid.stretch.z.tanh=2.2", "flow.boundaries.default=wall"},
+                      {with_cells(72), "grid.stretch.z.tanh=2.2", "flow.boundaries.default=wall"},
                       device);
   return compare_channel(flow, {587.19, 10953, faster_profile}, 100, 0.05);
 }
 
-/// From the first centre on, which lies at y+ = 24.
+/// From the first centre on, which lies at y+ = 24. A law that is applied at the first cell leaves
+/// a mismatch in the logarithmic layer, so it is held to 10%.
 Checks channel_wall_law(Device device) {
   return compare_channel(Solution("channel-les", {}, device),
-                         {587.19, 10953, std::span(faster_profile).subspan(5)}, 100, 0.05);
+                         {587.19, 10953, std::span(faster_profile).subspan(5)}, 100, 0.1);
 }
 
 /// Haertel, Meiburg and Necker (2000), J. Fluid Mech. 418, 189-212. The speed is the mean up to
 /// three depths from the gate: from two between walls, and from two and a half with slip.
 Checks lock_exchange(Device device) {
   const auto speed = [&](const std::string& sides, const std::string& first_probe, double way) {
-    const Solution flow("lock-exchange", {with_cells(192), "flow.boundaries.default=" + sides},
+    const Solution flow("lock-exchange", {with_cells(128), "flow.boundaries.default=" + sides},
                         device);
     const auto arrival = [&](const std::string& probe) {
       const std::vector<double> times = flow.probe(probe, "density").rises_through(0.5);

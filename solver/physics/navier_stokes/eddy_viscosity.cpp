@@ -54,26 +54,36 @@ SEPTA_HD Gradient<Dimensions, Real> centre_gradient(const G& geometry, const U& 
 }
 
 /// The anisotropic minimum-dissipation model of Rozema et al. (2015), less its constant:
-/// max(0, −(Δ_k ∂_k u_a)(Δ_k ∂_k u_b) S_ab) / |∇u|².
-template <int Dimensions, class G, class Real>
-SEPTA_HD Real least_dissipating(const G& geometry, const Gradient<Dimensions, Real>& gradient,
-                                Cell cell) {
+/// Δ² max(0, −G_ak G_bk G_ab) / G:G. As in Verstappen (2018), G is the gradient with lengths and
+/// velocities in units of the cell, and Δ² the harmonic mean of the squared widths. With the plain
+/// gradient, flat cells would damp too much, and make steps ten times shorter.
+template <int Dimensions, class Real, class G>
+SEPTA_HD Real least_dissipating(const G& geometry, Gradient<Dimensions, Real> gradient, Cell cell) {
+  Real square = 0;
+  Real fineness = 0;
+  SEPTA_UNROLL
+  for (int a = 0; a < Dimensions; ++a) {
+    const Real inverse = geometry.axis(a).inverse_width[cell.along(a)];
+    fineness += inverse * inverse;
+    SEPTA_UNROLL
+    for (int b = 0; b < Dimensions; ++b) {
+      if (a != b) gradient[a][b] *= geometry.width(cell, b) * inverse;
+      square += gradient[a][b] * gradient[a][b];
+    }
+  }
   Real production = 0;
-  Real square = std::numeric_limits<Real>::min();
   SEPTA_UNROLL
   for (int k = 0; k < Dimensions; ++k) {
-    Real along = 0;
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
       Real stretched = 0;
       SEPTA_UNROLL
       for (int b = 0; b < Dimensions; ++b) stretched += gradient[a][b] * gradient[b][k];
-      along += gradient[a][k] * stretched;
-      square += gradient[a][k] * gradient[a][k];
+      production -= gradient[a][k] * stretched;
     }
-    production -= geometry.width(cell, k) * geometry.width(cell, k) * along;
   }
-  return larger(production, Real{0}) / square;
+  return Dimensions * larger(production, Real{0}) /
+         (square * fineness + std::numeric_limits<Real>::min());
 }
 
 /// Smagorinsky's l² √(2 S:S). Near a wall, l falls from CΔ to κ times the distance (Mason and
@@ -121,8 +131,7 @@ void store_eddy_viscosity(Form<Dimensions, Real> /*form*/, B backend, const AnyG
     const auto gradient = centre_gradient<Dimensions>(geometry, u, tables, cell);
     values[cell] =
         Model == Subgrid::Model::amd
-            ? constant * least_dissipating<Dimensions, std::decay_t<decltype(geometry)>, Real>(
-                             geometry, gradient, cell)
+            ? constant * least_dissipating<Dimensions, Real>(geometry, gradient, cell)
             : smagorinsky<Dimensions>(geometry, u, gradient, tables, constant, viscosity, cell);
   });
 }
