@@ -93,7 +93,7 @@ Checks channel(Device device) {
 
 Checks channel_les(Device device) {
   const Solution flow("channel-les",
-                      {with_cells(72), "grid.stretch.z.tanh=2.2", "flow.boundaries.default=wall"},
+                      {with_cells(48), "grid.stretch.z.tanh=2.2", "flow.boundaries.default=wall"},
                       device);
   return compare_channel(flow, {587.19, 10953, faster_profile}, 100, 0.05);
 }

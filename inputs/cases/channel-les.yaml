@@ -4,7 +4,7 @@
 # The law of the wall stands in for the viscous layers, so a coarse, even grid will do. The mean of
 # driving_force_x in history.csv is the square of the friction velocity.
 #
-# To resolve those layers instead, on a GPU: --set parameters.n=72
+# To resolve those layers instead: --set parameters.n=48
 #   --set grid.stretch.z.tanh=2.2 --set flow.boundaries.default=wall
 
 parameters:

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from pytest import approx
 
 BOX = """
@@ -36,7 +37,7 @@ SINGLE = "precision=single"
 def assert_agree(one, other, names, share=1e-4):
     for name in names:
         spread = np.nanmax(other[name]) - np.nanmin(other[name])
-        np.testing.assert_allclose(one[name], other[name], rtol=0, atol=share * spread, err_msg=name)
+        assert_allclose(one[name], other[name], rtol=0, atol=share * spread, err_msg=name)
 
 
 @pytest.mark.parametrize("changes", [
@@ -56,7 +57,7 @@ def test_a_hundredth_of_a_kelvin_at_room_temperature(septa, changes):
     double = septa.run(BOX, *changes, output="double")
 
     assert_agree(single, double, "uvwpT")
-    assert single.summary["probes"]["a"]["T"] == approx(double.summary["probes"]["a"]["T"], abs=1e-6)
+    assert single.history["a.T"][-1] == approx(double.history["a.T"][-1], abs=1e-6)
     assert single.summary["balance"]["T"] < 1e-5
     for solid, force in double.summary["forces"].items():
         assert single.summary["forces"][solid] == approx(force, abs=1e-5)

@@ -92,6 +92,14 @@ def test_a_power_law_fluid_in_a_channel(septa, index):
     assert_allclose(results["u"].ravel(), (1 - (1 - HEIGHTS) ** power) / power, atol=4e-3)
 
 
+@pytest.mark.parametrize("viscosity, integral", [("0.1 + t", 0.6), ("t < 0.5 ? 1e-3 : 2", 1.0005)])
+def test_a_viscosity_that_varies_in_time(septa, viscosity, integral):
+    results = septa.run(BOX, "grid={cells: [1, 64], size: [100, 2*pi], periodic: [x, y]}",
+                        f'flow.viscosity="{viscosity}"', "flow.initial=[sin(y), 0]", "time.end=1")
+
+    assert results.summary["kinetic_energy"] == approx(np.exp(-2 * integral) / 4, rel=2e-3)
+
+
 def test_a_formula_for_one_viscosity_gives_the_same_force_on_a_solid(septa):
     case = """
     grid: {cells: [24, 16], size: [3, 2], periodic: [x], solids: {post: (x-1)^2 + (y-0.9)^2 < 0.2}}
@@ -220,6 +228,27 @@ def test_a_rough_pipe_takes_all_that_drives_its_flow(septa, changes):
     force = septa.run(case, *changes).summary["forces"]["pipe"]
 
     assert force == approx([50 * np.pi, 0, 0], abs=0.01 * 50 * np.pi)
+
+
+def test_a_rough_floor_that_moves_takes_the_stress_of_the_relative_speed(septa):
+    def force(*changes):
+        return septa.run(
+            COLUMN, "grid={cells: [8, 16], size: [8, 1], periodic: [x]}", "flow.viscosity=1e-5",
+            "flow.subgrid=amd", "flow.boundaries={floor: {type: wall, roughness: 1e-3}, "
+            "default: slip}", "time={end: 0.5, step: 0.025}", *changes,
+            output=str(len(changes))).summary["forces"]["floor"][0]
+
+    moving = force("grid.solids.floor={shape: y < 0.28, offset: [-t, 0]}")
+    assert moving == approx(force("grid.solids.floor=y < 0.28", "flow.initial=[1, 0]"), rel=0.02)
+
+
+def test_a_steady_wind_turns_as_ekman_found(septa):
+    results = septa.run(COLUMN, "grid={cells: [1, 1, 64], size: [9, 9, 8], periodic: [x, y]}",
+                        "flow={model: navier-stokes, viscosity: 0.5, coriolis: 1, "
+                        "boundaries: {zmax: {stress: [0.5, 0, 0]}}}")
+
+    transport = [8 * mean_of(results, name) for name in "uv"]
+    assert transport == approx([0, -0.5], abs=1e-3)
 
 
 def test_the_resolution_is_the_cell_in_kolmogorov_lengths(septa):

@@ -272,3 +272,19 @@ def test_threads_and_forked_processes_may_share_a_sweep():
     with multiprocessing.get_context("fork").Pool(2) as pool:
         np.testing.assert_allclose(pool.map_async(surface, values).get(PATIENCE), 2 / values,
                                    rtol=1e-6)
+
+
+def test_a_field_in_single_precision_is_set_at_any_datum():
+    simulation = septa.Simulation({
+        "precision": "single",
+        "grid": {"cells": [32, 4], "size": [2 * np.pi, 1], "periodic": ["x", "y"]},
+        "flow": {"model": "navier-stokes", "viscosity": 0},
+        "scalars": {"T": {"diffusivity": 1}},
+        "time": {"end": 1}})
+    wave = 0.01 * np.sin((np.arange(32) + 0.5) * np.pi / 16) * np.ones((4, 1))
+    simulation["T"] = 1e5 + wave
+    simulation.advance(to=0.5)
+    simulation.set("scalars.T.diffusivity", 2)
+    simulation.advance(to=1)
+
+    np.testing.assert_allclose(simulation["T"] - 1e5, wave * np.exp(-1.5), atol=2e-5)
