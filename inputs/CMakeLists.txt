@@ -56,6 +56,7 @@ add_library(septa_inputs STATIC
   sections/grid.cpp sections/names.cpp sections/output.cpp sections/scalar.cpp
   sections/cell_lists.cpp sections/ground.cpp sections/layers.cpp sections/particles.cpp
   sections/settings.cpp sections/solids.cpp sections/wells.cpp case_edits.cpp
+  sections/reservoir_wells.cpp sections/saturation_curves.cpp sections/two_phase.cpp
   values/expression.cpp values/jumps.cpp values/pose.cpp values/series_file.cpp
   values/stl_shape.cpp values/value_reader.cpp
   yaml/document.cpp yaml/entry.cpp yaml/override.cpp)

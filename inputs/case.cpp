@@ -6,6 +6,7 @@
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
 #include "inputs/sections/solids.hpp"
+#include "inputs/sections/two_phase.hpp"
 #include "inputs/yaml/document.hpp"
 #include "inputs/yaml/override.hpp"
 
@@ -88,7 +89,7 @@ Case read_document(Node& document, const std::filesystem::path& file,
     result.fields[field.key()] = expressions.fields().at(field.key());
   if (!flow && scalar_names.empty())
     root.entry().refuse("has nothing to solve. Add a flow, or scalars: {T: {conductivity: 1}}.");
-  if (time) lengthen_steps(problem.time.emplace(read_time(*time, values)), alterations.coarsening);
+  if (time) lengthen_steps(problem.time.emplace(read_time(*time, values, usual_time_tolerance(flow))), alterations.coarsening);
   const Entry solver = root.get("solver", "{}");
   problem.solver_origin = solver.origin();
   problem.solver = read_solver(solver, values);

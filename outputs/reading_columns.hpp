@@ -31,6 +31,8 @@ void for_each_reading(const Diagnostics& diagnostics, Visit visit) {
   for (const auto& [solid, force] : diagnostics.forces)
     for (std::size_t axis = 0; axis < force.size(); ++axis)
       visit(NameParts{"forces", solid, axis_names.at(axis)}, force[axis]);
+  for (const auto& [group, values] : diagnostics.groups)
+    for (const auto& [quantity, value] : values) visit(NameParts{group, quantity}, value);
   for (const auto& [well, values] : diagnostics.wells)
     for (const auto& [quantity, value] : values) visit(NameParts{"wells", well, quantity}, value);
   for (const auto& [exchange, values] : diagnostics.exchanges)

@@ -101,12 +101,15 @@ Json json_of(const Summary& summary) {
   for (Json& torque : json["torques"])
     if (torque.size() == 1) torque = Json(torque[0]);
   json["solids"] = json_of(summary.diagnostics.solids);
+  for (const auto& [group, values] : summary.diagnostics.groups) json[group] = json_of(values);
   json["wells"] = json_of(summary.diagnostics.wells);
   json["exchanges"] = json_of(summary.diagnostics.exchanges);
   if (!summary.diagnostics.budgets.empty()) json["budgets"] = json_of(summary.diagnostics.budgets);
   json["balance"] = json_of(summary.diagnostics.balance);
   json["plan"] = summary.plan;
   json["solves"] = json_of(summary.solves);
+  for (const auto& [kind, count] : summary.diagnostics.iterations)
+    json["iterations"][kind] = static_cast<Index>(count);
   json["peak_bytes"] = static_cast<Index>(summary.peak_bytes);
   json["bytes_per_cell"] = summary.peak_bytes / static_cast<double>(summary.cells);
   json["seconds"] = json_of(summary.seconds);

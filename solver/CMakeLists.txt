@@ -70,6 +70,12 @@ septa_portable_sources(septa_physics UNIT viscous_multigrid
   physics/stokes/block_preconditioner.cpp physics/stokes/rigid_modes.cpp physics/stokes/stiff_bodies.cpp
   physics/stokes/component_cycles.cpp physics/stokes/viscous_coefficients.cpp
   physics/stokes/viscous_multigrid.cpp)
+septa_portable_sources(septa_physics UNIT two_phase
+  physics/two_phase/reservoir_sides.cpp physics/two_phase/rock.cpp
+  physics/two_phase/two_phase_system.cpp physics/two_phase/wells.cpp)
+septa_host_sources(septa_physics UNIT two_phase_model
+  physics/two_phase/bore.cpp physics/two_phase/equilibrium.cpp
+  physics/two_phase/production.cpp physics/two_phase/two_phase_flow.cpp)
 septa_host_sources(septa_physics UNIT stokes_model
   physics/stokes/stokes_model.cpp physics/stokes/stokes_solver.cpp
   physics/stokes/viscosity_iteration.cpp physics/stokes/viscous_levels.cpp

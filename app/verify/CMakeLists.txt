@@ -2,7 +2,7 @@ add_library(septa_verify STATIC
   benchmark.cpp curve.cpp outcomes.cpp solution.cpp verify.cpp
   conduction.cpp convection.cpp convergence.cpp cylinder.cpp electrode.cpp exact_flows.cpp
   groundwater.cpp lid_cavity.cpp mantle.cpp nonlinear.cpp solids.cpp sphere.cpp stokes.cpp
-  tensor.cpp transport.cpp turbulence.cpp water_table.cpp)
+  tensor.cpp transport.cpp turbulence.cpp two_phase.cpp water_table.cpp)
 target_link_libraries(septa_verify PUBLIC septa_problem
                       PRIVATE septa_inputs septa_lapacke septa_outputs septa_physics fmt::fmt)
 # The time goes into the simulations, not into this code.

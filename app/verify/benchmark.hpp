@@ -74,6 +74,7 @@ Benchmarks sphere_benchmarks();
 Benchmarks turbulence_benchmarks();
 Benchmarks groundwater_benchmarks();
 Benchmarks water_table_benchmarks();
+Benchmarks two_phase_benchmarks();
 Benchmarks transport_benchmarks();
 Benchmarks stokes_benchmarks();
 Benchmarks mantle_benchmarks();

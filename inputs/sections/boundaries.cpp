@@ -79,6 +79,28 @@ ScalarCondition read_scalar_condition(const Entry& entry, Side side, Unknown unk
   return condition;
 }
 
+PhaseCondition read_phase_condition(const Entry& entry, Side side, ValueReader& values) {
+  if (!entry.is_map())
+    entry.reject("must be a condition: {pressure: ..., saturation: ...} or {flux: ...}.");
+  const Section section(entry, {"pressure", "saturation", "flux", "where"});
+  const Entry given = section.one_of({"pressure", "flux"});
+  PhaseCondition condition;
+  condition.holds_pressure = given.key() == "pressure";
+  if (condition.holds_pressure) {
+    condition.value = values.field(given, {.side = side, .sampling = Sampling::smooth});
+    const Entry saturation = section.require("saturation", "1");
+    condition.saturation = values.field(saturation, {.range = Range::not_negative, .side = side});
+    if (condition.saturation.is_constant() && condition.saturation.at({}, 0) > 1)
+      saturation.reject("is the share of water in the pores, so cannot be above 1.");
+  } else {
+    section.forbid("saturation", "a flux brings water alone. Remove it.");
+    condition.value = values.field(given, {.range = Range::not_negative, .side = side});
+  }
+  condition.where = read_where(section, side, values);
+  condition.origin = entry.origin();
+  return condition;
+}
+
 VelocityCondition read_velocity_condition(const Entry& entry, Side side, ValueReader& values) {
   using Kind = VelocityCondition::Kind;
   const Words types{"wall", "slip", "outflow"};  // in the order of Kind
@@ -188,6 +210,19 @@ Boundaries<ScalarCondition> read_scalar_boundaries(const Entry& entry, Unknown u
         return condition;
       });
   if (has_axis) boundaries.sides[0] = {ScalarCondition{}};  // `default` is for real sides
+  return boundaries;
+}
+
+Boundaries<PhaseCondition> read_phase_boundaries(const Entry& entry, ValueReader& values,
+                                                 const Problem& problem) {
+  auto boundaries = read_boundaries<PhaseCondition>(
+      entry, "{flux: 0}", problem,
+      [&](const Entry& item, Side side) { return read_phase_condition(item, side, values); },
+      PhaseCondition{});
+  for (const std::vector<PhaseCondition>& conditions : boundaries.solids)
+    for (const PhaseCondition& condition : conditions)
+      if (condition.is_open())
+        refuse(condition.origin, "opens a solid, but in two-phase flow solids are closed. Remove it.");
   return boundaries;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inputs/values/value_reader.hpp"
-#include "solver/problem/problem.hpp"
+#include "solver/problem/reservoir.hpp"
 
 namespace septa::inputs {
 
@@ -10,6 +10,9 @@ enum class Unknown { resting_scalar, carried_scalar, pressure };
 
 Boundaries<ScalarCondition> read_scalar_boundaries(const Entry& entry, Unknown unknown,
                                                    ValueReader& values, const Problem& problem);
+
+Boundaries<PhaseCondition> read_phase_boundaries(const Entry& entry, ValueReader& values,
+                                                 const Problem& problem);
 
 Boundaries<VelocityCondition> read_velocity_boundaries(const Entry& entry, ValueReader& values,
                                                        const Problem& problem);

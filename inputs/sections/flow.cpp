@@ -4,6 +4,7 @@
 #include "inputs/sections/ground.hpp"
 #include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
+#include "inputs/sections/two_phase.hpp"
 #include "inputs/sections/wells.hpp"
 
 namespace septa::inputs {
@@ -130,14 +131,18 @@ void read_prescribed(const Section& all, ValueReader& values, Problem& problem) 
 void read_flow(const Entry& entry, ValueReader& values, Problem& problem) {
   Words keys = darcy_keys;
   keys.insert(keys.end(), {"bulk_velocity", "velocity"});
+  for (const std::string& key : two_phase_keys())
+    if (!find_word(key, keys)) keys.push_back(key);
   const Section all(entry, keys);
   const Entry model = all.require("model", "darcy");
   constexpr std::array models{FlowModel::darcy, FlowModel::navier_stokes, FlowModel::prescribed,
-                              FlowModel::stokes};
+                              FlowModel::stokes, FlowModel::two_phase};
   Flow& flow = problem.flow;
-  flow.model = models[model.choice({"darcy", "navier-stokes", "prescribed", "stokes"})];
+  flow.model = models[model.choice({"darcy", "navier-stokes", "prescribed", "stokes", "two-phase"})];
   flow.origin = entry.origin();
   if (flow.model == FlowModel::darcy) return read_darcy(all, values, problem);
+  if (flow.model == FlowModel::two_phase)
+    return read_two_phase(keys_of_model(all, "two-phase", two_phase_keys()), values, problem);
   if (problem.grid.layers) model.reject("a grid with layers takes only Darcy flow.");
   if (problem.time && !problem.time->listed.empty())
     model.reject("time.periods is for Darcy flow, or for none. Write time.step.");

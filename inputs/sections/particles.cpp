@@ -29,6 +29,8 @@ void read_starts(const Section& section, ValueReader& values, const Problem& pro
 void read_particles(const Entry& entry, ValueReader& values, Problem& problem) {
   for (const Entry& member : entry.members()) {
     if (problem.flow.model == FlowModel::none) member.refuse_key("needs a flow to carry it.");
+    if (problem.flow.model == FlowModel::two_phase)
+      member.refuse_key("cannot follow two phases. Remove it, or use the darcy model.");
     const Section section(member, {"at", "well", "count", "direction", "porosity", "duration"});
     Swarm swarm;
     swarm.name = read_label(member);

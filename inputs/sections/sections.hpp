@@ -14,7 +14,7 @@ namespace septa::inputs {
 /// The grid, its thickness, active cells and solids. Tells `values` of the grid, and of the named
 /// `fields`, which need the cells and which masks may use.
 void read_grid(const Entry& entry, const Entry& fields, ValueReader& values, Problem& problem);
-TimeSettings read_time(const Entry& entry, ValueReader& values);
+TimeSettings read_time(const Entry& entry, ValueReader& values, double usual_tolerance);
 SolverSettings read_solver(const Entry& entry, ValueReader& values);
 /// Needs the names of Problem::scalars, and sets their buoyancy.
 void read_flow(const Entry& entry, ValueReader& values, Problem& problem);

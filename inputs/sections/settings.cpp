@@ -44,9 +44,9 @@ void read_periods(const Entry& entry, ValueReader& values, TimeSettings& time) {
 
 }  // namespace
 
-TimeSettings read_time(const Entry& entry, ValueReader& values) {
+TimeSettings read_time(const Entry& entry, ValueReader& values, double usual_tolerance) {
   const Section section(
-      entry, {"end", "step", "cfl", "tolerance", "max_steps", "steady", "scheme", "periods"});
+      entry, {"end", "step", "cfl", "tolerance", "max_steps", "steady", "scheme", "periods", "stops"});
   TimeSettings time;
   if (const auto periods = section.find("periods")) {
     section.forbid("step", "so is periods, which gives the steps. Keep one.");
@@ -65,10 +65,17 @@ TimeSettings read_time(const Entry& entry, ValueReader& values) {
     if (time.end + *time.step == time.end)
       step->reject("a step so short is lost in the rounding of time.end. Lengthen it.");
   }
+  if (const auto stops = section.find("stops"))
+    for (const Entry& item : stops->items()) {
+      const double stop = values.number(item, Range::positive);
+      if (!time.stops.empty() && stop <= time.stops.back())
+        item.reject("each stop must be later than the one before.");
+      time.stops.push_back(stop);
+    }
   const Entry cfl = section.get("cfl", fmt::format("{}", time.cfl));
   time.cfl = values.number(cfl, Range::positive);
   if (time.cfl > 1) cfl.reject("is a share of the stability limit, so cannot be above 1.");
-  time.tolerance = read_tolerance(section, time.tolerance, values);
+  time.tolerance = read_tolerance(section, usual_tolerance, values);
   if (const auto most = section.find("max_steps"))
     time.max_steps = values.whole_number(*most, 1, 1'000'000'000'000'000);
   if (const auto steady = section.find("steady"))

@@ -93,10 +93,11 @@ bool ever_has_rate(const Well& well, double sign, double end) {
          });
 }
 
-Well read_well(const Entry& entry, ValueReader& values, const Problem& problem,
+}  // namespace
+
+Well start_well(const Section& section, ValueReader& values, const Problem& problem,
                std::set<std::string>& names) {
-  const Section section(
-      entry, {"name", "at", "z", "path", "radius", "skin", "rate", "pressure", "inflow"});
+  const Entry& entry = section.entry();
   if (values.grid().coordinates != Grid::Coordinates::cartesian)
     entry.refuse(
         "is a well, which needs a Cartesian grid. On a radial one, the bore is the side xmin.");
@@ -109,6 +110,10 @@ Well read_well(const Entry& entry, ValueReader& values, const Problem& problem,
   Well well;
   well.name = read_unique_name(section, "W1", names);
   well.origin = entry.origin();
+  return well;
+}
+
+void read_bore(const Section& section, ValueReader& values, Well& well) {
   const auto path = section.find("path");
   path ? read_path(section, *path, values, well) : read_place(section, values, well);
   if (const auto skin = section.find("skin"))
@@ -116,6 +121,16 @@ Well read_well(const Entry& entry, ValueReader& values, const Problem& problem,
   const Entry radius = section.require("radius", "0.1");
   well.radius = values.number(radius, Range::positive);
   well.radius_origin = radius.origin();
+}
+
+namespace {
+
+Well read_well(const Entry& entry, ValueReader& values, const Problem& problem,
+               std::set<std::string>& names) {
+  const Section section(
+      entry, {"name", "at", "z", "path", "radius", "skin", "rate", "pressure", "inflow"});
+  Well well = start_well(section, values, problem, names);
+  read_bore(section, values, well);
   const auto rate = section.find("rate");
   const Entry target = rate ? *rate : section.one_of({"rate", "pressure"});
   if (const auto limit = section.find("pressure"); limit && rate)

@@ -137,6 +137,8 @@ void add_budgets(Page& page, const Diagnostics& diagnostics) {
   add_values(page, "Budget", "error", diagnostics.balance);
 
   page.section("Wells and exchanges");
+  for (const auto& [group, values] : diagnostics.groups)
+    add_values(page, group.c_str(), "value", values);
   add_values(page, "Well", diagnostics.wells);
   add_values(page, "Exchange", diagnostics.exchanges);
 }

@@ -32,6 +32,7 @@ Label label_of(NameParts name, bool is_probe) {
                              : "Torque on the solids",
             parts[1]};
   if (group == "forces") return {fmt::format("Force on the solids along {}", parts[2]), parts[1]};
+  if (parts.size() == 2) return {joined(name), ""};
   return {fmt::format("{} of the {}", parts.back(), group), parts[1]};
 }
 

@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from ._commands import Convergence, converge, run
     from ._result import Result, open
     from ._simulation import Simulation
+    from .eclipse import from_eclipse
     from .modflow import from_modflow
 
-__all__ = ["Convergence", "Error", "Result", "Simulation", "converge", "from_modflow", "open",
-           "run"]
+__all__ = ["Convergence", "Error", "Result", "Simulation", "converge", "from_eclipse",
+           "from_modflow", "open", "run"]
 
 # Each name is loaded when it is first used, so that what needs no compiled module runs without one.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "Result": "_result",
     "Simulation": "_simulation",
     "converge": "_commands",
+    "from_eclipse": "eclipse",
     "from_modflow": "modflow",
     "open": "_result",
     "run": "_commands",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 from ._errors import Error
-from .modflow import import_command
+from ._import import import_command
 
 # The commands that are written in Python. Each takes its arguments, and returns the exit status.
 COMMANDS: dict[str, Callable[[list[str]], int]] = {"import": import_command}

@@ -10,6 +10,9 @@
 //
 // What a fluid carries is counted from the `datum`, the value of the cell whose balance is taken.
 // A uniform field then stays exactly uniform, even where the flow is not quite free of divergence.
+//
+// A law of N unknowns returns a PerEquation from each. It takes the state of a cell from its own
+// type of `Fields`, which gives it in reals by [cell] and in Dual<2 N> by seeded(cell, side).
 
 #include "grid/geometry.hpp"
 #include "solver/nonlinear/dual.hpp"
@@ -24,87 +27,145 @@ struct Face {
   SEPTA_HD operator Index() const { return above; }  // NOLINT(*-explicit-*)
 };
 
-template <class Law>
-concept ConservationLaw = requires(const Law law, Cell cell, Face face, double real, Dual<2> dual) {
-  law.flux(face, real, real, real);
-  law.source(cell, real);
-  law.accumulation(cell, dual);
-  law.flux(face, dual, dual, dual);
-  law.source(cell, dual);
+/// One value for each equation of a system.
+template <class T, int N>
+struct PerEquation {
+  std::array<T, N> of;
+
+  SEPTA_HD T& operator[](int n) { return of[n]; }
+  SEPTA_HD const T& operator[](int n) const { return of[n]; }
 };
 
-/// Q − ∇·F over a cell. Along an unused axis the two faces are one, and cancel.
-template <ConservationLaw Law>
-SEPTA_HD double net_inflow_of(const Law& law, const Range& layout, CellView<const double> values,
-                              Cell cell) {
-  const double own = values[cell];
-  double gain = law.source(cell, own);
-  SEPTA_UNROLL
-  for (int axis = 0; axis < 3; ++axis) {
-    const Cell next = layout.shifted(cell, axis, 1);
-    gain += law.flux({cell, axis}, values[cell - layout.step(axis)], own, own) -
-            law.flux({next, axis}, own, values[next], own);
-  }
-  return gain;
+/// The term of the n-th equation, for a system and for a scalar.
+template <class T, int N>
+SEPTA_HD const T& term_of(const PerEquation<T, N>& terms, int n) {
+  return terms[n];
+}
+template <class T>
+SEPTA_HD const T& term_of(const T& term, int /*n*/) {
+  return term;
 }
 
-/// The field that a law takes, as a function of the unknown that Newton's method corrects.
+/// The field that a scalar law takes, as a function of the unknown that Newton's method corrects.
 struct Argument {
   CellView<const double> values{};  ///< may be null for a linear law
   CellView<const double> slopes{};  ///< by the unknown; null for 1
 
-  SEPTA_HD Dual<2> seeded(Index cell, int n) const {
-    return {values == nullptr ? 0 : values[cell], n, slopes == nullptr ? 1 : slopes[cell]};
+  SEPTA_HD Dual<2> seeded(Index cell, int side) const {
+    return {values == nullptr ? 0 : values[cell], side, slopes == nullptr ? 1 : slopes[cell]};
   }
 };
 
-/// Where the derivatives of one equation by one unknown go, in a star stencil. Null bands are left
-/// out, as the upper ones of a symmetric matrix are.
+/// What the assembly passes to a law, for its residual and for its Jacobian.
+template <class Law, class = void>
+struct Operands {
+  static constexpr int unknowns = 1;
+  using Values = CellView<const double>;
+  using Seeds = Argument;
+};
+template <class Law>
+struct Operands<Law, std::void_t<typename Law::Fields>> {
+  static constexpr int unknowns = Law::unknowns;
+  using Values = typename Law::Fields;
+  using Seeds = typename Law::Fields;
+};
+template <class Law>
+using ValuesOf = typename Operands<Law>::Values;
+template <class Law>
+using SeedsOf = typename Operands<Law>::Seeds;
+
+template <class Law>
+concept ConservationLaw = requires(const Law law, Cell cell, Face face, ValuesOf<Law> values,
+                                   SeedsOf<Law> seeds) {
+  law.flux(face, values[cell], values[cell], values[cell]);
+  law.source(cell, values[cell]);
+  law.accumulation(cell, seeds.seeded(cell, 0));
+  law.flux(face, seeds.seeded(cell, 1), seeds.seeded(cell, 0), seeds.seeded(cell, 0));
+  law.source(cell, seeds.seeded(cell, 0));
+};
+
+/// Stores Q − ∇·F over a cell, its equations together. Along an unused axis the two faces are one,
+/// and cancel.
+template <ConservationLaw Law>
+SEPTA_HD void store_net_inflow_of(const Law& law, const Range& layout, const ValuesOf<Law>& values,
+                                  CellView<double> inflow, Cell cell) {
+  constexpr int count = Operands<Law>::unknowns;
+  const auto own = values[cell];
+  const auto source = law.source(cell, own);
+  std::array<double, count> gain{};
+  for (int n = 0; n < count; ++n) gain[n] = term_of(source, n);
+  SEPTA_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    const Cell next = layout.shifted(cell, axis, 1);
+    const auto low = law.flux({cell, axis}, values[cell - layout.step(axis)], own, own);
+    const auto high = law.flux({next, axis}, own, values[next], own);
+    for (int n = 0; n < count; ++n) gain[n] += term_of(low, n) - term_of(high, n);
+  }
+  for (int n = 0; n < count; ++n) inflow[count * cell + n] = gain[n];
+}
+
+/// Where the derivatives of a law's equations by its unknowns go, in a star stencil. Null bands are
+/// left out, as the upper ones of a symmetric matrix are.
 struct JacobianBlock {
   double* centre = nullptr;
   std::array<double*, 3> lower{};
   std::array<double*, 3> upper{};
   int spacing = 1;  ///< between the entries of neighbouring cells
+  Index pitch = 0;  ///< between those of two unknowns; a cell's equations lie together
 };
 
-/// One row of ∂/∂u (rate × M + ∇·F − Q), added to `keep` times what the block holds.
+/// A cell's rows of ∂/∂u (rate × M + ∇·F − Q), added to `keep` times what the block holds.
 template <ConservationLaw Law>
-SEPTA_HD void add_jacobian_row(const Law& law, const Subdomain& domain, const Argument& argument,
-                               double rate, bool keep, const JacobianBlock& block, Cell cell) {
-  const Index row = cell * block.spacing;
-  const auto put = [&](double* band, double entry) {
-    if (band != nullptr) band[row] = keep ? band[row] + entry : entry;
+SEPTA_HD void add_jacobian_rows(const Law& law, const Subdomain& domain, const SeedsOf<Law>& seeds,
+                                double rate, bool keep, const JacobianBlock& block, Cell cell) {
+  constexpr int count = Operands<Law>::unknowns;
+  const auto put = [&](double* band, int row, int column, double entry) {
+    const Index at = cell * block.spacing + row + column * block.pitch;
+    if (band != nullptr) band[at] = keep ? band[at] + entry : entry;
   };
-  const Dual<2> own = argument.seeded(cell, 0);
-  double centre = (rate * law.accumulation(cell, own) - law.source(cell, own)).derivative[0];
+  const auto own = seeds.seeded(cell, 0);
+  const auto stored = law.accumulation(cell, own);
+  const auto source = law.source(cell, own);
+  std::array<double, std::size_t{count} * count> centre{};
+  SEPTA_UNROLL
+  for (int n = 0; n < count * count; ++n)
+    centre[n] = rate * term_of(stored, n % count).derivative[n / count] -
+                term_of(source, n % count).derivative[n / count];
   SEPTA_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     if (axis >= domain.dimensions) continue;
     const Cell next = domain.shifted(cell, axis, 1);
-    const Dual<2> low =
-        law.flux({cell, axis}, argument.seeded(cell - domain.step(axis), 1), own, own);
-    const Dual<2> high = law.flux({next, axis}, own, argument.seeded(next, 1), own);
+    const auto low = law.flux({cell, axis}, seeds.seeded(cell - domain.step(axis), 1), own, own);
+    const auto high = law.flux({next, axis}, own, seeds.seeded(next, 1), own);
     // Beyond a boundary lies data, not an unknown. A ring of one cell is its own neighbour.
     const bool is_ring = domain.periodic[axis] && domain.global_cells[axis] == 1;
-    centre += is_ring ? 0 : high.derivative[0] - low.derivative[0];
-    put(block.lower[axis],
-        !is_ring && domain.is_cell(axis, cell.along(axis) - 1) ? -low.derivative[1] : 0);
-    put(block.upper[axis],
-        !is_ring && domain.is_cell(axis, cell.along(axis) + 1) ? high.derivative[1] : 0);
+    const bool has_lower = !is_ring && domain.is_cell(axis, cell.along(axis) - 1);
+    const bool has_upper = !is_ring && domain.is_cell(axis, cell.along(axis) + 1);
+    SEPTA_UNROLL
+    for (int n = 0; n < count * count; ++n) {
+      const int row = n % count;
+      const int column = n / count;
+      const auto& by_low = term_of(low, row).derivative;
+      const auto& by_high = term_of(high, row).derivative;
+      centre[n] += is_ring ? 0 : by_high[column] - by_low[column];
+      put(block.lower[axis], row, column, has_lower ? -by_low[count + column] : 0);
+      put(block.upper[axis], row, column, has_upper ? by_high[count + column] : 0);
+    }
   }
-  put(block.centre, centre);
+  SEPTA_UNROLL
+  for (int n = 0; n < count * count; ++n) put(block.centre, n % count, n / count, centre[n]);
 }
 
-/// The kernels of a law; assembly.cpp lists the laws.
+/// The kernels of a law; assembly.hpp defines them, and assembly.cpp lists the scalar laws.
 template <class B, ConservationLaw Law>
 struct Assembly {
   /// Fills the halos of `stale` as it works.
   static void store_net_inflow(const Law& law, const Subdomain& domain,
-                               CellView<const double> values, CellView<double> inflow,
+                               const ValuesOf<Law>& values, CellView<double> inflow,
                                const FieldSet& stale = {});
-  static void add_jacobian(const Law& law, const Subdomain& domain, const Argument& argument,
+  static void add_jacobian(const Law& law, const Subdomain& domain, const SeedsOf<Law>& seeds,
                            double rate, bool keep, const JacobianBlock& block);
-  /// Adds weight × F, counted from the field `datum`, on the faces between active cells.
+  /// For a scalar: adds weight × F, counted from the field `datum`, on the faces between active cells.
   static void add_fluxes(const Law& law, const Geometry& geometry, CellView<const double> values,
                          CellView<const double> datum, double weight,
                          const std::array<FaceView<double>, 3>& fluxes);

@@ -8,6 +8,7 @@ septa_host_sources(septa_linear UNIT host
 septa_portable_sources(septa_linear UNIT portable
   bicgstab.cpp blend.cpp capacitance_solver.cpp cg.cpp gmres.cpp symmlq.cpp packing.cpp relaxation.cpp
   row_scales.cpp separable_solver.cpp vectors.cpp)
+septa_portable_sources(septa_linear cpr.cpp)
 # SuperLU's headers declare BLAS in their own way, and claim short names.
 septa_sources(septa_linear sparse_lu.cpp)
 # The superlu.pc of conda-forge names a library folder that does not exist.

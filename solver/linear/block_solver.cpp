@@ -2,6 +2,7 @@
 
 #include "kernels/block_factor.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/linear/cpr.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -19,6 +20,13 @@ std::vector<Strategy> block_strategies(const SolverSettings& settings) {
   if (is_unsymmetric(settings.method)) return {{settings.method, kind, "as the case asks"}};
   const std::string reason = "as the matrix is not symmetric";
   return {{Method::bicgstab, kind, reason}, {Method::gmres, kind, reason}};
+}
+
+Strategy two_stage_strategy(const SolverSettings& settings) {
+  return {settings.method == Method::bicgstab ? Method::bicgstab : Method::gmres,
+          has_block_form(settings.preconditioner) ? settings.preconditioner
+                                                  : Preconditioning::multigrid,
+          "as the matrix is not symmetric"};
 }
 
 template <class B>
@@ -67,6 +75,14 @@ BlockSolver<B>::BlockSolver(const BlockMatrix<B>& matrix, const SolverSettings& 
       border_(border) {}
 
 template <class B>
+BlockSolver<B>::BlockSolver(const BlockMatrix<B>& matrix, const SolverSettings& settings,
+                            const Border<B>* border, const PressureStage& stage)
+    : CheckedSolver<B>(matrix.rows(), settings, {two_stage_strategy(settings)}),
+      matrix_(matrix),
+      border_(border),
+      stage_(&stage) {}
+
+template <class B>
 void BlockSolver<B>::apply(double* x, double* y, const double* w, double* dot) const {
   if (border_ == nullptr || border_->is_empty()) return matrix_.multiply_dot(x, y, w, dot);
   matrix_.multiply_dot(x, y, nullptr, nullptr);
@@ -76,6 +92,8 @@ void BlockSolver<B>::apply(double* x, double* y, const double* w, double* dot) c
 
 template <class B>
 PreconditionerPointer<B> BlockSolver<B>::make_preconditioner(const Strategy& strategy) {
+  if (strategy.preconditioner == Preconditioning::multigrid)
+    return make_cpr(matrix_, border_, *stage_);
   const bool is_free = !has_block_form(this->settings().preconditioner);
   return std::make_unique<BlockPreconditioner<B>>(
       matrix_, is_free ? Preconditioning::automatic : strategy.preconditioner);

@@ -5,6 +5,8 @@
 
 namespace septa {
 
+struct PressureStage;
+
 /// Whether the settings ask for nothing that a BlockSolver lacks.
 bool suits_blocks(const SolverSettings& settings);
 
@@ -16,6 +18,9 @@ class BlockSolver final : public CheckedSolver<B> {
  public:
   BlockSolver(const BlockMatrix<B>& matrix, const SolverSettings& settings,
               const Border<B>* border = nullptr);
+  /// For dense pairs of a pressure and a saturation. `auto` is then GMRES with CPR.
+  BlockSolver(const BlockMatrix<B>& matrix, const SolverSettings& settings, const Border<B>* border,
+              const PressureStage& stage);
 
  private:
   void apply(double* x, double* y, const double* w, double* dot) const override;
@@ -25,6 +30,7 @@ class BlockSolver final : public CheckedSolver<B> {
 
   const BlockMatrix<B>& matrix_;
   const Border<B>* border_;
+  const PressureStage* stage_ = nullptr;
 };
 
 }  // namespace septa

@@ -69,7 +69,7 @@ class Goal {
       tolerance_ = std::max(settings_.tolerance, relative_ / 10);
     times_met_ = relative_ <= tolerance_ ? times_met_ + 1 : 0;
     // Cells that hardly conduct do not show in the residual, so the corrections must be small too.
-    return times_met_ > (is_damped() && iteration > 0 && change > 1e-4 ? 3 : 0);
+    return times_met_ > (is_damped() && iteration > 0 && change > settings_.trusted_change ? 3 : 0);
   }
 
   /// The share of the last correction that would cancel the sum of what it left, if the residual
@@ -85,7 +85,7 @@ class Goal {
   /// The forcing term: no more than the goal asks, or than the linearisation is worth.
   double forcing(int iteration) const {
     const double asked = tolerance_ / relative_;
-    if (is_damped()) return std::clamp(std::max(0.3 * asked, relative_), 1e-5, 0.01);
+    if (is_damped()) return std::clamp(std::max(0.3 * asked, relative_), 1e-5, settings_.loosest_solve);
     if (is_refining(iteration))
       return std::clamp(settings_.refined_tolerance / relative_, 1e-10, 1e-3);
     const double linear = std::min(asked, refines() ? 1e-3 : 0.5);

@@ -43,6 +43,8 @@ struct NewtonSettings {
   /// relative to its own terms.
   int damped_iterations = 0;
   double accumulation_weight = 1;  ///< among those terms
+  double loosest_solve = 0.01;     ///< of such a system
+  double trusted_change = 1e-4;    ///< after a larger correction, its residual may hide an error
 };
 
 struct NewtonOutcome {

@@ -61,7 +61,10 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
     fields.push_back({scalar.name, Role::solution, 1});
     if (scalar.equation.melting) fields.push_back({scalar.name + "_liquid", Role::solution, 1});
   }
-  if (model != FlowModel::none) {
+  if (model == FlowModel::two_phase) {
+    fields.insert(fields.end(), {{"saturation", Role::solution, 1}, {"p", Role::solution, 1}});
+    list_materials(problem.flow.pressure, "permeability", "porosity", dimensions, fields);
+  } else if (model != FlowModel::none) {
     for (int axis = 0; axis < dimensions; ++axis)
       fields.push_back({velocity_names[axis], Role::solution, 1});
     if (model != FlowModel::prescribed) fields.push_back({"p", Role::solution, 1});
@@ -69,7 +72,7 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
       if (name != "p") fields.push_back({name, Role::solution, 1});
     fields.push_back({"velocity", Role::velocity, 3});
   }
-  if (model != FlowModel::none && model != FlowModel::darcy && dimensions > 1) {
+  if (model != FlowModel::none && model != FlowModel::darcy && model != FlowModel::two_phase && dimensions > 1) {
     fields.push_back({"vorticity", Role::derived, dimensions == 3 ? 3 : 1});
     fields.push_back({"Q", Role::derived, 1});
   }

@@ -5,6 +5,7 @@
 #include <utility>
 #include "grid/layers.hpp"
 #include "grid/program.hpp"
+#include "solver/problem/reservoir.hpp"
 
 namespace septa {
 
@@ -102,6 +103,7 @@ DataList data_of(const Flow& flow) {
     data.on_boundaries.push_back(&condition.pressure);
   });
   add(values, flow.inflow);
+  if (flow.reservoir) flow.reservoir->add_schedules(data);
   for (const Well& well : flow.wells) {
     values.push_back(&well.target);
     if (well.limit) values.push_back(&*well.limit);

@@ -174,6 +174,7 @@ struct Well {
   Point at{};     ///< its z is where the open stretch starts, and where the pressure applies
   double to = 0;  ///< where that stretch ends
   std::vector<Point> path;  ///< empty if it is vertical; else from `at` on
+  std::vector<Point> screens;  ///< in place of both: a point in each cell that it taps
   double radius = 0;
   FieldValue skin;  ///< never varies in time
   Control control = Control::rate;
@@ -234,7 +235,9 @@ struct Barrier {
   Origin origin;
 };
 
-enum class FlowModel { none, darcy, navier_stokes, prescribed, stokes };
+enum class FlowModel { none, darcy, navier_stokes, prescribed, stokes, two_phase };
+
+struct Reservoir;
 
 struct Flow {
   FlowModel model = FlowModel::none;
@@ -248,6 +251,8 @@ struct Flow {
   /// Results and fixed heads give the level of each cell's own water, and not that of fresh water.
   bool has_pointwise_heads = false;
   Inflow inflow;  ///< of Darcy's sources
+  /// Two phases: all but the permeability, the barriers and the places of the wells.
+  std::shared_ptr<const Reservoir> reservoir;
   /// Navier-Stokes: the initial velocity. Prescribed: the velocity.
   VectorValue velocity;
   Boundaries<VelocityCondition> boundaries;
@@ -274,6 +279,7 @@ struct TimeSettings {
   std::optional<double> steady{};
   Scheme scheme = Scheme::automatic;
   std::vector<ListedStep> listed{};  ///< `step` is then the longest of them
+  std::vector<double> stops{};  ///< rising times that steps land on
   Origin step_origin{};
   Origin scheme_origin{};
 };

@@ -29,6 +29,7 @@ double expected_steps(const Problem& problem) {
 double seconds_of_step(const Problem& problem) {
   const FlowModel flow = problem.flow.model;
   const auto scalars = static_cast<double>(problem.scalars.size());
+  if (flow == FlowModel::two_phase) return 1.5e-6;
   if (advances_in_stages(problem)) {
     if (flow == FlowModel::prescribed) return 4e-7 * scalars;
     return problem.solids.empty() && problem.active.is_constant() ? 1.3e-7 : 3e-7;

@@ -5,6 +5,7 @@
 #include "grid/program.hpp"
 #include "kernels/error.hpp"
 #include "kernels/instantiate.hpp"
+#include "solver/physics/two_phase/two_phase_flow.hpp"
 #include "solver/problem/gradient_request.hpp"
 #include "solver/simulation/implicit_coupling.hpp"
 #include "solver/simulation/resuming.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 template <class B>
 std::unique_ptr<Model> make_model(Mesh<B>& mesh, const Problem& problem) {
+  if (problem.flow.model == FlowModel::two_phase) return make_two_phase_flow(mesh, problem);
   if (advances_in_stages(problem)) return std::make_unique<StagedCoupling<B>>(mesh, problem);
   return std::make_unique<ImplicitCoupling<B>>(mesh, problem);
 }

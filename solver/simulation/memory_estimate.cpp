@@ -163,12 +163,24 @@ double transport_fields(const Problem& problem, const std::vector<int>& set) {
   return fields;
 }
 
+double two_phase_fields(const Problem& problem) {
+  const int dimensions = problem.grid.dimensions;
+  const double rock = 2 * dimensions + 3.5 + (problem.flow.barriers.empty() ? 0 : 2 * dimensions);
+  const double states = 8 + 17 + 8;  // the unknowns, what follows from them, and Newton's vectors
+  const double blocks = 4 * (2 * dimensions + 1) + 6;
+  const double pressure_stage =
+      dimensions + 7 + hierarchy_fields(problem.grid, dimensions, problem.flow.pressure.conductivity);
+  return rock + states + blocks + pressure_stage +
+         2 * (1 + krylov_fields(problem.solver.method, Method::gmres));
+}
+
 double model_fields(const Problem& problem, int ranks) {
   if (advances_in_stages(problem)) return flow_fields(problem, ranks);
   const FlowModel model = problem.flow.model;
   double fields =
       flow_follows_scalars(problem) ? 2.0 * static_cast<double>(problem.scalars.size()) : 0;
   if (model == FlowModel::darcy) fields += darcy_fields(problem);
+  if (model == FlowModel::two_phase) fields += two_phase_fields(problem);
   if (model == FlowModel::stokes) fields += stokes_fields(problem);
   if (model == FlowModel::prescribed) fields += 2 * problem.grid.dimensions;
   for (const std::vector<int>& set : coupled_sets(problem))
@@ -188,7 +200,7 @@ double estimate_memory(const Problem& problem, int ranks) {
     own[axis] = std::ceil(1.0 * split.cells[axis] / split.parts[axis]);
   double fields = model_fields(problem, ranks);
   if (!problem.active.is_constant() || !problem.solids.empty()) fields += 2.5;
-  const bool diffuses = !problem.scalars.empty() || problem.flow.model == FlowModel::darcy;
+  const bool diffuses = !problem.scalars.empty() || problem.flow.model == FlowModel::darcy || problem.flow.model == FlowModel::two_phase;
   if (problem.thickness.varies_in_space() || (diffuses && !problem.solids.empty()))
     fields += 1 + 2 * grid.dimensions;
   if (problem.thickness.varies_in_space() || !problem.solids.empty()) fields += 1;

@@ -33,11 +33,13 @@ Step StepController::step_to(double end, double length) const {
   return {time_, end, length, !settings_.step, forcing_.switches_at(time_), settings_.tolerance};
 }
 
-/// The next switch or start of an average, if that lies within reach; else infinity.
+/// The next stop, start of an average, or switch within reach; else infinity.
 double StepController::next_event(double reach) const {
   double event = forcing_.next_switch(time_, time_ + reach).value_or(HUGE_VAL);
   for (const double start : averages_)
     if (start > time_ && !coincide(start, time_)) event = std::min(event, start);
+  const auto stop = std::ranges::upper_bound(settings_.stops, time_ * (1 + 2 * Step::resolution));
+  if (stop != settings_.stops.end()) event = first_stop(event, *stop);
   return event;
 }
 

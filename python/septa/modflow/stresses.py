@@ -8,7 +8,7 @@ from typing import Any, Optional
 import numpy as np
 
 from .aquifer import Aquifer
-from .case_files import Table
+from .._case_files import Table
 from .clock import Clock
 from .simulation import data, package, packages, refuse
 from .stress_lists import Entries, entries_in_time, subset

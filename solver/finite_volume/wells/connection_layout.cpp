@@ -106,6 +106,13 @@ std::vector<Screen> screens_along_path(const Grid& grid, const Well& well) {
   return found;
 }
 
+std::vector<Screen> listed_screens(const Grid& grid, const Well& well) {
+  std::vector<Screen> found;
+  found.reserve(well.screens.size());
+  for (const Point point : well.screens) found.push_back({grid.locate(point), {}});
+  return found;
+}
+
 /// 0 for one along an axis, or in a permeability that has no fixed ratios along the axes.
 double radius_if_slanted(const Grid& grid, const TensorValue& tensor, const Screen& screen) {
   const Point run = difference(screen.exit, screen.entry);
@@ -141,8 +148,8 @@ template <class B>
 std::vector<Screen> open_screens(const Mesh<B>& mesh, const Well& well) {
   std::vector<Screen> found;
   int order = 0;
-  for (Screen screen :
-       (well.path.empty() ? vertical_screens : screens_along_path)(mesh.grid(), well)) {
+  const auto along_bore = well.path.empty() ? vertical_screens : screens_along_path;
+  for (Screen screen : (well.screens.empty() ? along_bore : listed_screens)(mesh.grid(), well)) {
     screen.order = order++;
     const Int3 local = mesh.domain().local(screen.cell);
     if (!mesh.domain().box.contains(local) || !mesh.is_shown(local)) continue;
@@ -269,6 +276,7 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
           cell[axis] = (cell[axis] + mesh.grid().cells()[axis]) % mesh.grid().cells()[axis];
         cells.push_back(mesh.domain().local(cell));
         taps.push_back(tap);
+        host_rows_.push_back(screen.order);
       }
     }
     host_wells_.push_back({well.at[2], well.radius, well.control == Well::Control::rate,
@@ -276,7 +284,6 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
                            std::ssize(taps) - host_first_.back() > std::ssize(screens)});
     host_first_.push_back(static_cast<int>(cells.size()));
   }
-  host_rows_.resize(cells.size());
   for (const Exchange& exchange : flow.exchanges) {
     append_cells(mesh, exchange, cells, host_rows_);
     host_first_.push_back(static_cast<int>(cells.size()));

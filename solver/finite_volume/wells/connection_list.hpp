@@ -18,7 +18,7 @@ struct ConnectionList {
   const int* owner = nullptr;
   const int* first = nullptr;       ///< by owner, and one more
   const int* host_first = nullptr;  ///< the same on the host
-  const int* host_row = nullptr;    ///< on the host: each one's place in its owner's CellList
+  const int* host_row = nullptr;    ///< on the host: each one's place in its bore or CellList
   const int* cell_start = nullptr;  ///< where each cell's connections start in `by_cell`
   const int* by_cell = nullptr;
 

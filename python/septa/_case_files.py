@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import Error
+from ._errors import Error
 
 
 @dataclass
@@ -71,6 +71,14 @@ def inline(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def list_item(item: Any, indent: str) -> list[str]:
+    """It takes one line, unless it is a map that holds a table."""
+    if not (isinstance(item, dict) and {"table", "connections"} & set(item)):
+        return [f"{indent}- {inline(item)}"]
+    first, *rest = block(item, indent + "  ")
+    return [f"{indent}- {first.lstrip()}", *rest]
+
+
 def block(entries: dict, indent: str = "") -> list[str]:
     """YAML in the style of the shipped cases: an entry takes one line if it fits."""
     lines = []
@@ -79,18 +87,18 @@ def block(entries: dict, indent: str = "") -> list[str]:
         if isinstance(value, dict) and (not indent or len(inline(value)) > 80):
             lines += [start, *block(value, indent + "  ")]
         elif isinstance(value, list) and any(isinstance(item, (dict, list)) for item in value):
-            lines += [start, *(f"{indent}  - {inline(item)}" for item in value)]
+            lines += [start, *(line for item in value for line in list_item(item, indent + "  "))]
         else:
             lines.append(f"{start} {inline(value)}")
     return lines
 
 
-def write_case(case: dict, folder: Path) -> Path:
+def write_case(case: dict, folder: Path, source: str) -> Path:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Error(f"{folder} is not an empty folder. Choose another, or empty it.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lines = ["# Imported from MODFLOW 6, in the model's own units.",
+        lines = [f"# Imported from {source}, in the model's own units.",
                  *block(with_files(case, folder))]
         (folder / "case.yaml").write_text("\n".join(lines) + "\n", encoding="utf-8")
     except OSError as error:

@@ -1,0 +1,203 @@
+#include "solver/physics/two_phase/bore.hpp"
+
+#include <algorithm>
+
+#include "grid/sampler.hpp"
+#include "solver/nonlinear/root.hpp"
+
+namespace septa {
+namespace {
+
+double scheduled(const FieldValue& value, double time, Rule rule) {
+  const double found = value.at({}, time);
+  if (!std::isfinite(found) || (rule == Rule::not_negative && found < 0))
+    reject_value(value, rule, found, "", {}, time);
+  return found;
+}
+
+/// The reservoir volume of a unit of the mixture.
+double swelling(const PhaseBore::Weights& shrinkage, double oil_share) {
+  return (1 - oil_share) / shrinkage[water] + oil_share / shrinkage[oil];
+}
+
+}  // namespace
+
+PhaseBore::PhaseBore(const WellSchedule& schedule, const FluidsView& fluids, double gravity,
+                     double datum, std::vector<Connection> connections)
+    : schedule_(schedule),
+      fluids_(fluids),
+      gravity_(gravity),
+      datum_(datum),
+      connections_(std::move(connections)),
+      densities_(connections_.size()) {
+  most_rates_.reserve(rate_keys.size());
+}
+
+void PhaseBore::look_at(const double* unknowns) {
+  for (Connection& own : connections_) {
+    own.cell = fluids_.phases(own.region, Number(unknowns[0], 0), Number(unknowns[1], 1));
+    for (const int phase : {water, oil})
+      own.shrinkage[phase] = fluids_.liquid(phase, own.cell.pressure[phase].value)[0];
+    unknowns += 2;
+  }
+}
+
+void PhaseBore::start_step(double time, double mean) {
+  is_open_ = scheduled(schedule_.is_open, time, Rule::any) != 0;
+  direction_ = scheduled(schedule_.injects, time, Rule::any) != 0 ? -1 : 1;
+  if (schedule_.pressure) limit_ = scheduled(*schedule_.pressure, time, Rule::any);
+  const std::array<Weights, rate_keys.size()> weights{
+      {{1, 1}, {0, 1}, {1, 0}, {1 / fluids_.liquid(water, mean)[0], 1 / fluids_.liquid(oil, mean)[0]}}};
+  most_rates_.clear();
+  for (std::size_t kind = 0; kind < weights.size(); ++kind)
+    if (const std::optional<FieldValue>& rate = schedule_.rates[kind])
+      most_rates_.emplace_back(weights[kind], scheduled(*rate, time, Rule::not_negative));
+  if (!schedule_.indices.empty())
+    for (Connection& own : connections_)
+      own.index = scheduled(schedule_.indices[own.place], time, Rule::not_negative);
+  if (gravity_ == 0) return;
+  weigh_fluid(false);
+  settle();
+  weigh_fluid(true);
+}
+
+/// Each stretch of a producer holds what enters further on. Before its drawdowns are known, or
+/// where nothing enters, the mobilities alone give the shares.
+void PhaseBore::weigh_fluid(bool is_settled) {
+  Weights entering{};
+  Weights mobile{};
+  for (std::size_t n = connections_.size(); n-- > 0;) {
+    const Connection& own = connections_[n];
+    const double pressure = is_settled ? pressure_ + own.head : own.cell.pressure[oil].value;
+    for (const int phase : {water, oil}) {
+      entering[phase] += is_settled ? std::max(own.produced[phase].value, 0.0) : 0;
+      mobile[phase] += own.index * own.cell.mobility[phase].value;
+    }
+    const Weights& mixture = entering[water] + entering[oil] > 0 ? entering : mobile;
+    const double oil_share =
+        direction_ > 0 && mixture[oil] > 0 ? mixture[oil] / (mixture[water] + mixture[oil]) : 0;
+    densities_[n] =
+        std::lerp(fluids_.constants[water].density, fluids_.constants[oil].density, oil_share) /
+        swelling({fluids_.liquid(water, pressure)[0], fluids_.liquid(oil, pressure)[0]}, oil_share);
+  }
+  double reached = datum_;
+  double head = 0;
+  for (std::size_t n = 0; Connection & own : connections_) {
+    own.head = head += gravity_ * densities_[n++] * (reached - own.elevation);
+    reached = own.elevation;
+  }
+}
+
+/// All the oil that a bore gives back to some layers has come from others. On entry, an injecting
+/// connection holds its reservoir volume in place of its water.
+double PhaseBore::oil_share_of_mixture() const {
+  Weights entering{};
+  for (const Connection& own : connections_)
+    for (const int phase : {water, oil}) entering[phase] += std::max(own.produced[phase].value, 0.0);
+  if (entering[oil] == 0) return 0;
+  double share = entering[oil] / (entering[water] + entering[oil]);
+  for (int pass = 0; pass < 20; ++pass) {
+    double leaving = 0;
+    for (const Connection& own : connections_)
+      leaving += std::max(-own.produced[water].value, 0.0) / swelling(own.shrinkage, share);
+    const double before = share;
+    share = entering[oil] / std::max(entering[water] + entering[oil], leaving);
+    if (std::abs(share - before) <= 1e-14 * share) break;
+  }
+  return share;
+}
+
+void PhaseBore::flow_at(double pressure, bool allows_crossflow) {
+  pressure_ = pressure;
+  bool injects = false;
+  const auto drawdown_of = [&](const Connection& own) {
+    return own.cell.pressure[oil] - Number(pressure + own.head, by_bore);
+  };
+  const auto is_inward = [&](const Number& drawdown) {
+    return drawdown.value == 0 ? direction_ > 0 : drawdown.value > 0;
+  };
+  for (Connection& own : connections_) {
+    const Number drawdown = drawdown_of(own);
+    const std::array<Number, 2>& mobility = own.cell.mobility;
+    const bool flows = allows_crossflow || direction_ * drawdown.value >= 0;
+    const Number drive = (flows ? own.index : 0) * drawdown;
+    if (is_inward(drawdown)) {
+      own.produced = {mobility[water] * drive, mobility[oil] * drive};
+      continue;
+    }
+    injects = true;
+    own.produced = {
+        (1 / own.shrinkage[water] * mobility[water] + 1 / own.shrinkage[oil] * mobility[oil]) * drive,
+        Number(0)};
+  }
+  if (!injects) return;
+  const double oil_share = oil_share_of_mixture();
+  for (Connection& own : connections_) {
+    if (is_inward(drawdown_of(own))) continue;
+    const Number mixture = 1 / swelling(own.shrinkage, oil_share) * own.produced[water];
+    own.produced = {(1 - oil_share) * mixture, oil_share * mixture};
+  }
+}
+
+Dual<1> PhaseBore::produced(const Weights& weights) const {
+  Dual<1> sum(0);
+  for (const Connection& own : connections_)
+    for (const int phase : {water, oil}) {
+      sum.value += weights[phase] * own.produced[phase].value;
+      sum.derivative[0] += weights[phase] * own.produced[phase].derivative[by_bore];
+    }
+  return sum;
+}
+
+void PhaseBore::stand_idle() {
+  pressure_ = connections_.front().cell.pressure[oil].value - connections_.front().head;
+  for (Connection& own : connections_) own.produced = {Number(0), Number(0)};
+}
+
+/// Works with the back pressure, direction × pressure, against which every rate falls.
+void PhaseBore::settle() {
+  fixed_rate_.reset();
+  double all_flow = HUGE_VAL;
+  double none_flows = -HUGE_VAL;
+  for (const Connection& own : connections_) {
+    if (own.index == 0) continue;
+    const double balance = direction_ * (own.cell.pressure[oil].value - own.head);
+    all_flow = std::min(all_flow, balance);
+    none_flows = std::max(none_flows, balance);
+  }
+  if (!is_open_ || all_flow == HUGE_VAL) return stand_idle();
+
+  const auto room_at = [&](double back, const Weights& weights, double most) {
+    flow_at(direction_ * back, schedule_.has_crossflow);
+    const Dual<1> rate = produced(weights);
+    return Dual<1>(most - direction_ * rate.value, 0, -rate.derivative[0]);
+  };
+  double back = limit_ ? direction_ * *limit_ : -HUGE_VAL;
+  const auto meet = [&](const Weights& weights, double most) {
+    back = increasing_root([&](double at) { return room_at(at, weights, most); },
+                           std::clamp(back, all_flow, none_flows));
+    fixed_rate_ = weights;
+  };
+  for (const auto& [weights, most] : most_rates_)
+    if (back > -HUGE_VAL ? room_at(back, weights, most).value < 0
+                         : room_at(all_flow, weights, most).derivative[0] > 0)
+      meet(weights, most);
+  if (back == -HUGE_VAL) return stand_idle();
+  // It stops rather than run backwards.
+  if (!fixed_rate_ && (back > none_flows || room_at(back, {1, 1}, 0).value > 0)) meet({1, 1}, 0);
+  flow_at(direction_ * back, schedule_.has_crossflow);
+  if (fixed_rate_ && produced(*fixed_rate_).derivative[0] == 0) fixed_rate_.reset();
+}
+
+void PhaseBore::hold_at_limit() {
+  fixed_rate_.reset();
+  flow_at(limit_.value(), true);
+}
+
+Throughput PhaseBore::rates() const {
+  const Weights net{produced({1, 0}).value, produced({0, 1}).value};
+  if (direction_ > 0) return {.produced = net};
+  return {.injected = {0 - net[water], 0 - net[oil]}};
+}
+
+}  // namespace septa

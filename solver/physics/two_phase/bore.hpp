@@ -1,0 +1,76 @@
+#pragma once
+// One well in two-phase flow, on the host. A connection produces index × mobility × drawdown of each
+// phase, and injects the bore's mixture with its cell's total mobility. The bore stores nothing, so
+// its pressure follows from the cells': it is the one at which the first of its limits is met.
+
+#include "solver/physics/two_phase/fluids.hpp"
+#include "solver/physics/two_phase/throughput.hpp"
+
+namespace septa {
+
+class PhaseBore {
+ public:
+  /// By the cell's pressure and saturation, and the bore's pressure.
+  using Number = Dual<3>;
+  static constexpr int by_bore = 2;
+  using Weights = std::array<double, 2>;
+
+  struct Connection {
+    int place = 0;  ///< in the schedule's indices, if it has any
+    int region = 0;
+    double index = 0;
+    double elevation = 0;
+    double head = 0;  ///< how far the bore's pressure here exceeds that at the datum
+    Phases<Number> cell{};
+    Weights shrinkage{};
+    std::array<Number, 2> produced{};
+  };
+
+  /// Keeps all references. `connections` run from the head of the bore on.
+  PhaseBore(const WellSchedule& schedule, const FluidsView& fluids, double gravity, double datum,
+            std::vector<Connection> connections);
+
+  const std::vector<Connection>& connections() const { return connections_; }
+  /// `unknowns` has a pressure and a saturation for each connection.
+  void look_at(const double* unknowns);
+  /// Reads the schedule, and weighs the fluid in the bore. Both then hold for the whole step.
+  /// Reservoir volumes are those at the pressure `mean`.
+  void start_step(double time, double mean);
+  /// Finds its pressure and its flows.
+  void settle();
+  /// Holds it at its limit on the pressure, whatever flows then.
+  void hold_at_limit();
+
+  double pressure() const { return pressure_; }
+  /// None if it is shut, or has no such limit.
+  std::optional<double> limit() const { return is_open_ ? limit_ : std::nullopt; }
+  /// What the well holds fixed: the sum of its phases' rates with these weights. None if that is
+  /// its pressure, or if nothing can flow.
+  const std::optional<Weights>& fixed_rate() const { return fixed_rate_; }
+  /// True if it ties its cells to a given pressure.
+  bool is_anchor() const { return !fixed_rate_ && produced({1, 1}).derivative[0] != 0; }
+  /// The weighted sum over its connections and phases, by the bore's pressure.
+  Dual<1> produced(const Weights& weights) const;
+  Throughput rates() const;
+
+ private:
+  void weigh_fluid(bool is_settled);
+  void flow_at(double pressure, bool allows_crossflow);
+  double oil_share_of_mixture() const;
+  void stand_idle();
+
+  const WellSchedule& schedule_;
+  const FluidsView& fluids_;
+  double gravity_;
+  double datum_;
+  std::vector<Connection> connections_;
+  std::vector<double> densities_;  ///< in the bore, above each connection
+  bool is_open_ = false;
+  double direction_ = 1;  ///< 1 while it produces, and −1 while it injects
+  std::optional<double> limit_;
+  std::vector<std::pair<Weights, double>> most_rates_;
+  double pressure_ = 0;
+  std::optional<Weights> fixed_rate_;
+};
+
+}  // namespace septa

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "kernels/block_matrix.hpp"
+#include "solver/finite_volume/wells/connection_layout.hpp"
+#include "solver/linear/operator.hpp"
+#include "solver/physics/two_phase/bore.hpp"
+#include "solver/physics/two_phase/rock.hpp"
+
+namespace septa {
+
+  /// What a connection adds to a Jacobian. The border is Σ column × Σ row, over the connections of a well.
+  struct ConnectionSlopes {
+    std::array<double, 4> centre;  ///< by columns
+    std::array<double, 2> column;
+    std::array<double, 2> row;
+  };
+
+/// The wells of a reservoir in Newton's system. Their pressures are eliminated, which leaves a term
+/// of rank one beside the stencil for each well that holds a rate. Every rank settles all the bores.
+template <class B>
+class ReservoirWells final : public Border<B> {
+ public:
+  /// Keeps all references. `fluids` is on the host.
+  ReservoirWells(const Mesh<B>& mesh, const Problem& problem, Rock<B>& rock,
+                 const FluidsView& fluids);
+
+  const std::vector<PhaseBore>& bores() const { return bores_; }
+  bool has_anchor() const { return std::ranges::any_of(bores_, &PhaseBore::is_anchor); }
+  Throughput total() const;
+
+  /// Shows the bores their cells.
+  void look_at(CellView<const double> pressure, CellView<const double> saturation);
+  void start_step(double time, double mean_pressure);
+  void settle();
+  /// For incompressible fluids that nothing holds at a pressure. If the rates do not balance, the
+  /// level moves until some well meets its limit: this holds the first to do so.
+  void find_anchor(const Throughput& through_sides);
+  /// To the rows of a field.
+  void add_inflow(double* inflow);
+  /// To the centre blocks; it also sets the border.
+  void add_jacobian(const BlockView& matrix);
+
+  bool is_empty() const override { return !has_border_; }
+  void add_product(const double* x, double* y) const override;
+  bool is_replayable() const override { return true; }
+
+  /// For each connection: its index, equivalent radius, elevation and region.
+  std::vector<double> survey(Rock<B>& rock) const;
+
+ private:
+  const Mesh<B>& mesh_;
+  const FluidsView& fluids_;
+  ConnectionLayout<B> layout_;
+  std::vector<PhaseBore> bores_;
+  std::vector<double> host_pairs_;
+  mutable Buffer<B> pairs_;  ///< two numbers for each connection, on their way
+  std::vector<ConnectionSlopes> host_slopes_;
+  Buffer<B, ConnectionSlopes> slopes_;
+  bool has_border_ = false;
+};
+
+}  // namespace septa
