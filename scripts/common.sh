@@ -19,6 +19,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   test_packages=(
     python3-vtk9 python3-h5py python3-scipy python3-matplotlib python3-pytest dpkg-dev file python3-jsonschema
     python3-yaml python3-netcdf4 python3-tifffile python3-xarray python3-pandas python3-tqdm
+    python3-opm-common
   )
 }
 

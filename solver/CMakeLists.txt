@@ -72,7 +72,8 @@ septa_portable_sources(septa_physics UNIT viscous_multigrid
   physics/stokes/viscous_multigrid.cpp)
 septa_portable_sources(septa_physics UNIT two_phase
   physics/two_phase/reservoir_sides.cpp physics/two_phase/rock.cpp
-  physics/two_phase/two_phase_system.cpp physics/two_phase/wells.cpp)
+  physics/two_phase/two_phase_system.cpp physics/two_phase/wells.cpp
+  OPTIONS ${septa_short_loops})
 septa_host_sources(septa_physics UNIT two_phase_model
   physics/two_phase/bore.cpp physics/two_phase/equilibrium.cpp
   physics/two_phase/production.cpp physics/two_phase/two_phase_flow.cpp)

@@ -64,14 +64,17 @@ Checks capillary_equilibrium(Device device) {
     return 1 - std::sqrt(std::clamp((point[0] - 0.3) / 0.3, 0.0, 1.0));
   };
   const Solution settled("segregation", {"parameters.pc=0.3", "time.end=200"}, device);
-  const Overrides at_rest{"parameters.pc=0.3", "flow.initial={equilibrium: {pressure: 0, at: 1, contact: 0.3}}"};
+  Overrides at_rest{"parameters.pc=0.3", "flow.initial={equilibrium: {pressure: 0, at: 1, contact: 0.3}}"};
+  at_rest.emplace_back("time.end=1000");
+  const Solution rested("segregation", at_rest, device);
+  at_rest.back() = "time.end=1e-12";
   const Solution started("segregation", at_rest, device);
   Checks checks;
   for (const double height : {0.35, 0.45, 0.55})
     checks.push_back(within_share(fmt::format("saturation at {}", height), settled.at("saturation", {height, 0, 0}),
                                   exact({height, 0, 0}), 0.01));
   checks.back().comparison = settled.beside("saturation", exact);
-  checks.push_back({"largest change from a start at rest", started.error("saturation", exact).largest, 0, 1e-10});
+  checks.push_back({"rms change after a start at rest", rested.distance("saturation", started), 0, 1e-10});
   return checks;
 }
 
@@ -118,7 +121,7 @@ Checks imbibition(Device device) {
 }  // namespace
 
 Benchmarks two_phase_benchmarks() {
-  return {{"buckley-leverett", "water displaces oil behind a shock, 1,000 cells", buckley_leverett},
+  return {{"buckley-leverett", "water displaces oil behind a shock, 2,000 cells", buckley_leverett},
           {"segregation", "oil and water part under gravity, 400 cells", segregation},
           {"capillary-equilibrium", "a transition zone at rest, 400 cells", capillary_equilibrium},
           {"imbibition", "counter-current imbibition, against McWhorter and Sunada", imbibition}};

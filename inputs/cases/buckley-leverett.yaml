@@ -3,7 +3,7 @@
 # Buckley and Leverett (1942). The fluids are incompressible, and the oil is twice as viscous as the
 # water. By the end, 0.3 pore volumes have gone in, and the front stands at x = 0.683.
 
-parameters: {n: 1000}
+parameters: {n: 2000}
 
 grid: {cells: [n], size: [1]}
 

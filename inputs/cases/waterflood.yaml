@@ -41,7 +41,7 @@ flow:
     - {name: P3, at: [405, 405], radius: 0.1, pressure: 180}
     - {name: P4, at: [5, 405], radius: 0.1, pressure: 180, rate: 60}
 
-time: {end: 1500}
+time: {end: 1500, tolerance: 0.02}
 
 output:
   every: 250

@@ -156,7 +156,7 @@ double usual_time_tolerance(const std::optional<Entry>& flow) {
     for (const Entry& member : flow->members())
       if (find_word(member.key(), {"model"}) && member.is_scalar() &&
           find_word(trim(member.text("a model")), {"two-phase"}))
-        return 0.01;
+        return 1e-3;
   return TimeSettings{}.tolerance;
 }
 

@@ -9,8 +9,9 @@ from .modflow import read_simulation
 
 
 def import_command(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="septa import", description="Turns a MODFLOW 6 simulation "
-                                     "or an Eclipse deck into DIR/case.yaml and its data.")
+    parser = argparse.ArgumentParser(prog="septa import", description="Turns a MODFLOW 6 "
+                                     "simulation or an Eclipse deck into DIR/case.yaml and its "
+                                     "data.")
     parser.add_argument("file", metavar="FILE", type=Path,
                         help="a .DATA deck, an mfsim.nam, or the folder that holds one")
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True,

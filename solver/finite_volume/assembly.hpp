@@ -26,9 +26,19 @@ void Assembly<B, Law>::add_jacobian(const Law& law, const Subdomain& domain,
                                     const SeedsOf<Law>& seeds, double rate, bool keep,
                                     const JacobianBlock& block) {
   const auto add_rows = [=] SEPTA_HD(Cell cell) {
-    add_jacobian_rows(law, domain, seeds, rate, keep, block, cell);
+    add_jacobian_rows<0>(law, domain, seeds, rate, keep, block, cell);
   };
   for_each_cell(B{}, "jacobian", domain, seldom(add_rows));
+}
+
+template <class B, ConservationLaw Law>
+template <int Axes>
+void Assembly<B, Law>::store_jacobian(const Law& law, const Subdomain& domain,
+                                      const SeedsOf<Law>& seeds, double rate,
+                                      const JacobianBlock& block) {
+  for_each_cell(B{}, "system_jacobian", domain, [=] SEPTA_HD(Cell cell) {
+    add_jacobian_rows<Axes>(law, domain, seeds, rate, false, block, cell);
+  });
 }
 
 template <class B, ConservationLaw Law>

@@ -114,14 +114,16 @@ struct JacobianBlock {
   Index pitch = 0;  ///< between those of two unknowns; a cell's equations lie together
 };
 
-/// A cell's rows of ∂/∂u (rate × M + ∇·F − Q), added to `keep` times what the block holds.
-template <ConservationLaw Law>
+/// A cell's rows of ∂/∂u (rate × M + ∇·F − Q), added to `keep` times what the block holds. With
+/// `Axes` above 0, so many are used and have both their bands, and nothing is kept: the CPU's loop
+/// then has no branch.
+template <int Axes, ConservationLaw Law>
 SEPTA_HD void add_jacobian_rows(const Law& law, const Subdomain& domain, const SeedsOf<Law>& seeds,
                                 double rate, bool keep, const JacobianBlock& block, Cell cell) {
   constexpr int count = Operands<Law>::unknowns;
   const auto put = [&](double* band, int row, int column, double entry) {
-    const Index at = cell * block.spacing + row + column * block.pitch;
-    if (band != nullptr) band[at] = keep ? band[at] + entry : entry;
+    const Index at = cell * (Axes > 0 ? count : block.spacing) + row + column * block.pitch;
+    if (Axes > 0 || band != nullptr) band[at] = Axes == 0 && keep ? band[at] + entry : entry;
   };
   const auto own = seeds.seeded(cell, 0);
   const auto stored = law.accumulation(cell, own);
@@ -133,14 +135,17 @@ SEPTA_HD void add_jacobian_rows(const Law& law, const Subdomain& domain, const S
                 term_of(source, n % count).derivative[n / count];
   SEPTA_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
-    if (axis >= domain.dimensions) continue;
+    if (axis >= (Axes > 0 ? Axes : domain.dimensions)) continue;
     const Cell next = domain.shifted(cell, axis, 1);
     const auto low = law.flux({cell, axis}, seeds.seeded(cell - domain.step(axis), 1), own, own);
     const auto high = law.flux({next, axis}, own, seeds.seeded(next, 1), own);
     // Beyond a boundary lies data, not an unknown. A ring of one cell is its own neighbour.
-    const bool is_ring = domain.periodic[axis] && domain.global_cells[axis] == 1;
-    const bool has_lower = !is_ring && domain.is_cell(axis, cell.along(axis) - 1);
-    const bool has_upper = !is_ring && domain.is_cell(axis, cell.along(axis) + 1);
+    const int place = domain.first[axis] + cell.along(axis);
+    const int last = domain.global_cells[axis] - 1;
+    const int wraps = static_cast<int>(domain.periodic[axis]);
+    const bool is_ring = wraps > last;
+    const bool has_lower = place + wraps * last > 0;
+    const bool has_upper = place - wraps * last < last;
     SEPTA_UNROLL
     for (int n = 0; n < count * count; ++n) {
       const int row = n % count;
@@ -165,6 +170,10 @@ struct Assembly {
                                const FieldSet& stale = {});
   static void add_jacobian(const Law& law, const Subdomain& domain, const SeedsOf<Law>& seeds,
                            double rate, bool keep, const JacobianBlock& block);
+  /// The same for a system, whose matrix is its own: every entry is written.
+  template <int Axes>
+  static void store_jacobian(const Law& law, const Subdomain& domain, const SeedsOf<Law>& seeds,
+                             double rate, const JacobianBlock& block);
   /// For a scalar: adds weight × F, counted from the field `datum`, on the faces between active cells.
   static void add_fluxes(const Law& law, const Geometry& geometry, CellView<const double> values,
                          CellView<const double> datum, double weight,

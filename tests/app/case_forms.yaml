@@ -160,3 +160,40 @@ flow: {model: darcy, permeability: 1, soil: {alpha: 1, n: 2, residual: 0.1, satu
 ---
 grid: {cells: [2], size: [1]}
 flow: {model: darcy, permeability: 1, soil: {water_content: exp(psi), relative_permeability: exp(psi)}, boundaries: {xmin: {pressure: 0}}}
+---
+grid: {cells: [2, 2, 2], size: [1, 1, 1]}
+flow:
+  model: two-phase
+  units: metric
+  permeability: 1
+  porosity: 0.2
+  rock: {compressibility: 1e-5, reference: 1}
+  barriers: [{side: ymax, where: y < 0.5, factor: 0.5}]
+  gravity: 9.81
+  water: {density: 2, viscosity: 1, volume_factor: 1, compressibility: 0, viscosibility: 0, reference: 1}
+  oil: {density: 1, table: [[0, 1.1, 1], [9, 1, 1]]}
+  curves: [{table: [[0, 0, 1], [1, 1, 0]]}, {water: s, oil: 1 - s, capillary: 0, range: [0, 1]}]
+  region: 2
+  initial: {equilibrium: {pressure: 1, at: 1, contact: 0, capillary: 0, slices: 2}, region: 1}
+  boundaries:
+    xmin: {pressure: 1, saturation: 1, where: z < 0.5}
+    xmax: {flux: 1}
+    ymin: {flux: 0}
+    ymax: {flux: 0}
+    zmin: {flux: 0}
+    zmax: {flux: 0}
+    default: {flux: 0}
+  wells:
+    - {name: I, at: [0.2, 0.2], z: [1, 0], radius: 0.01, skin: 1, injects: true, open: t < 1, rate: 1}
+    - {name: P, path: [[0.7, 0.7, 1], [0.7, 0.7, 0]], radius: 0.01, crossflow: false, pressure: 0}
+    - name: Q
+      connections: [{at: [0.2, 0.7, 0.2], index: 1}]
+      datum: 1
+      oil_rate: 1
+      water_rate: 1
+      reservoir_rate: 1
+time: {end: 1, stops: [0.5]}
+---
+grid: {cells: [2], size: [1]}
+flow: {model: two-phase, permeability: 1, porosity: 1, water: {viscosity: 1}, oil: {viscosity: 1}, curves: {water: s, oil: 1 - s}, initial: {pressure: 0, saturation: 0}}
+time: {end: 1}

@@ -46,7 +46,7 @@ VARIANTS = {
     "limits": {},
     "slices": {"solution": "EQUIL\n 2015 203 2007.3 0.02 /"},
     "schedule": {"schedule": """WCONPROD
- P OPEN LRAT 3* 40 1* 150 /
+ P OPEN LRAT 3* 40 1* 50 /
 /
 WCONINJE
  I WATER OPEN RESV 1* 40 260 /
@@ -60,10 +60,10 @@ COMPDAT
  Q 2* 1 2 OPEN 1* 5 /
 /
 WCONHIST
- Q OPEN ORAT 5 1 /
+ Q OPEN ORAT 2 1 /
 /
 WELTARG
- P LRAT 30 /
+ P LRAT 36 /
 /
 TSTEP
  20*3 /
@@ -75,15 +75,15 @@ WPIMULT
  P 0.5 /
 /
 TSTEP
- 10*1 /
+ 10*0.2 /
 WCONINJE
  Q WATER OPEN BHP 2* 205 /
 /
 WCONPROD
- P OPEN BHP 5* 190 /
+ P OPEN BHP 5* 60 /
 /
 DATES
- 15 MAY 2020 /
+ 7 MAY 2020 /
 /
 TSTEP
  30*3 /"""},
@@ -160,11 +160,12 @@ MULTIPLY
 PORO
  192*0.2 /"""
     return "\n".join([
-        "RUNSPEC\nDIMENS\n 8 6 4 /\nOIL\nWATER\nSTART\n 1 JAN 2020 /\nWELLDIMS\n 3 4 1 3 /\nUNIFOUT",
-        parts["runspec"], "GRID", parts["grid"], rock, parts["rock"], "PROPS", parts["curves"],
-        parts["liquids"], "REGIONS", parts["regions"], "SOLUTION", parts["solution"],
-        "SUMMARY\nFOPT\nFWPT\nFWIT\nFPR\nFOIP\nWBHP\n/\nWOPR\n/\nWWPR\n/", "SCHEDULE", parts["wells"],
-        parts["schedule"], "END\n"]).format(n=192, plan=48)
+        "RUNSPEC\nDIMENS\n 8 6 4 /\nOIL\nWATER\nSTART\n 1 JAN 2020 /\nWELLDIMS\n 3 4 1 3 /",
+        "UNIFOUT", parts["runspec"], "GRID", parts["grid"], rock, parts["rock"], "PROPS",
+        parts["curves"], parts["liquids"], "REGIONS", parts["regions"], "SOLUTION",
+        parts["solution"],
+        "SUMMARY\nFOPT\nFWPT\nFWIT\nFPR\nFOIP\nWBHP\n/\nWOPR\n/\nWWPR\n/", "SCHEDULE",
+        parts["wells"], parts["schedule"], "END\n"]).format(n=192, plan=48)
 
 
 def write_spe10_cut(folder, deck_file, fields, spacing, days):
@@ -180,13 +181,14 @@ def write_spe10_cut(folder, deck_file, fields, spacing, days):
     k, (porosity,) = sampled("spe_perm.dat.gz"), sampled("spe_phi.dat.gz")
     nz, ny, nx = porosity.shape
     text = deck_file.read_text()
-    grid = written(DXV=np.full(nx, 1200 / nx), DYV=np.full(ny, 2200 / ny), DZV=np.full(nz, 170 / nz),
-                   TOPS=np.full(nx * ny, 12000), PORO=porosity, PERMX=k[0], PERMY=k[1], PERMZ=k[2])
-    text = text[:text.index("DX\n")] + grid + text[text.index("EDIT\n"):text.index("TUNING\n")] + text[
-        text.index("WELSPECS\n"):text.index("TSTEP\n")] + f"TSTEP\n {days} /\nEND\n"
-    for old, new in {"CPR\n /\n": "", " 60 220 85 ": f" {nx} {ny} {nz} ", " 60 220 ": f" {nx} {ny} ",
-                     " 60 1 ": f" {nx} 1 ", " 1 220 ": f" 1 {ny} ", " 30 110 ": f" {nx // 2} {ny // 2} ",
-                     " 1 85 OPEN": f" 1 {nz} OPEN"}.items():
+    grid = written(DXV=np.full(nx, 1200 / nx), DYV=np.full(ny, 2200 / ny),
+                   DZV=np.full(nz, 170 / nz), TOPS=np.full(nx * ny, 12000), PORO=porosity,
+                   PERMX=k[0], PERMY=k[1], PERMZ=k[2])
+    text = (text[:text.index("DX\n")] + grid + text[text.index("EDIT\n"):text.index("TSTEP\n")]
+            + f"TSTEP\n {days} /\nEND\n")
+    for old, new in {"CPR\n /\n": "", " 60 220 85 ": f" {nx} {ny} {nz} ",
+                     " 60 220 ": f" {nx} {ny} ", " 60 1 ": f" {nx} 1 ", " 1 220 ": f" 1 {ny} ",
+                     " 30 110 ": f" {nx // 2} {ny // 2} ", " 1 85 OPEN": f" 1 {nz} OPEN"}.items():
         text = text.replace(old, new)
     (folder / "CUT.DATA").write_text(text)
     return folder / "CUT.DATA"

@@ -187,9 +187,9 @@ def test_each_table_of_the_page_has_the_keys_or_choices_of_one_part():
 
 
 def test_the_page_names_no_other_key_or_choice():
-    in_expressions = {"strain_rate", "t", "pi", "log", "min", "max", "null", "true", "false"}
+    in_expressions = {"strain_rate", "s", "t", "pi", "log", "min", "max", "null", "true", "false"}
     in_results = {"p", "u", "v", "w", "vorticity", "mask", "x_faces"}
-    in_results |= {"layer", "elevation", "saturation", "psi"}
+    in_results |= {"layer", "elevation", "psi"}
     in_results |= {"balance", "boundary_flux", "diffusive_flux", "forces"}
     in_examples = {"rod", "part", "foil", "mid", "mean", "east", "tip", "hot", "day", "year"}
     code = "\n".join(code_in(PAGE) + re.findall(r"```yaml\n(.*?)```", PAGE, re.S))

@@ -16,8 +16,8 @@ def from_eclipse(path: Union[str, os.PathLike]) -> dict:
     try:
         import opm.io  # noqa: F401
     except ImportError:
-        raise Error("reading Eclipse decks needs OPM's parser. Install Debian's python3-opm-common, "
-                    "or the package opm.", 4) from None
+        raise Error("reading Eclipse decks needs OPM's parser. Install Debian's "
+                    "python3-opm-common.", 4) from None
     from .deck import Deck
     from .fluids import fluids_of, initial_state_of
     from .rock import Rock

@@ -61,6 +61,10 @@ class Record:
 
 
 class Deck:
+    state: Any
+    properties: Any
+    active: np.ndarray  # the numbers of those cells
+
     def __init__(self, path: Path) -> None:
         self.path = path
         if not path.is_file():
@@ -126,7 +130,7 @@ class Deck:
             for column in range(1, columns):
                 known = table[~gaps[:, column]]
                 if len(known) == 0:
-                    self.refuse(f"{name} leaves all of its column {column + 1} to defaults. Fill it.")
+                    self.refuse(f"{name} has only defaults in its column {column + 1}. Fill it.")
                 table[:, column] = np.interp(table[:, 0], known[:, 0], known[:, column])
             found.append(table)
         return found
@@ -150,12 +154,12 @@ class Deck:
             elif keyword.name in OPERATIONS:
                 names = (record[n].value.upper() for record in keyword
                          for n in OPERATIONS[keyword.name] if record[n].valid)
-                unknown += [name for name in names if name not in ARRAYS and not name.startswith("WORK")]
+                unknown += [name for name in names if name not in ARRAYS and name[:4] != "WORK"]
         if unknown:
-            self.refuse(f"not supported, and would change the answer: "
-                        f"{', '.join(map(with_reason, dict.fromkeys(unknown)))}. The importer takes "
-                        "oil and water on a block-centred grid, with wells that each have their own "
-                        "controls.")
+            self.refuse("not supported, and would change the answer: "
+                        f"{', '.join(map(with_reason, dict.fromkeys(unknown)))}. The importer "
+                        "takes oil and water on a block-centred grid, with wells that each have "
+                        "their own controls.")
 
     def _evaluate(self) -> None:
         """OPM gives arrays for the active cells alone, so a spare array is made to number them."""

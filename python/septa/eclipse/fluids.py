@@ -53,8 +53,10 @@ def curves_of(deck: Deck) -> list[np.ndarray]:
 def fluids_of(deck: Deck, rock: Rock) -> dict:
     keys = ["reference", "volume_factor", "compressibility", "viscosity", "viscosibility"]
     densities = constants(deck, rock, "DENSITY", ["oil", "water"])
-    oil = (constants(deck, rock, "PVCDO", keys) if deck.require("PVDO", "PVCDO").name == "PVCDO" else
-           {"table": single(deck, rock, "PVDO", [rows_of(table) for table in deck.tables("PVDO", 3)])})
+    if deck.require("PVDO", "PVCDO").name == "PVCDO":
+        oil = constants(deck, rock, "PVCDO", keys)
+    else:
+        oil = {"table": single(deck, rock, "PVDO", list(map(rows_of, deck.tables("PVDO", 3))))}
     found = {"water": {"density": densities["water"], **constants(deck, rock, "PVTW", keys)},
              "oil": {"density": densities["oil"], **oil},
              "curves": [{"table": rows_of(table)} for table in curves_of(deck)],

@@ -28,12 +28,12 @@ class Rock:
         is_thin = volumes <= 0
         for name in ("MINPV", "MINPORV"):
             if deck.has(name):
-                is_thin |= self.active & (pores < deck.find(name)[0][0].get_SI(0))
+                is_thin |= self.active & (pores < deck.require(name)[0][0].get_SI(0))
         self.active &= ~is_thin
         if not self.active.any():
             deck.refuse("no cell is active and has pore volume. Check ACTNUM, PORO and MINPV.")
         if deck.has("PINCH"):
-            is_thin |= ~self.active & (self.dz * length <= deck.find("PINCH")[0][0].get_SI(0))
+            is_thin |= ~self.active & (self.dz * length <= deck.require("PINCH")[0][0].get_SI(0))
             if is_thin[1:-1].any():
                 deck.refuse("PINCH would join cells across those that are left out, which is not "
                             "supported. Remove it, or keep those cells.")
@@ -45,7 +45,8 @@ class Rock:
 
     def centre(self, column: int, row: int, layer: int) -> list[float]:
         return [tidy(self.dx[:column].sum() + self.dx[column] / 2),
-                tidy(self.dy[:row].sum() + self.dy[row] / 2), tidy(-self.depths[layer, row, column])]
+                tidy(self.dy[:row].sum() + self.dy[row] / 2),
+                tidy(-self.depths[layer, row, column])]
 
     def grid(self) -> dict:
         tops, bottoms = self.depths - self.dz / 2, self.depths + self.dz / 2
@@ -73,8 +74,8 @@ class Rock:
 
     def properties(self) -> dict:
         net = self.deck.array("NTG", 1)
-        along = [self.deck.array("PERM" + axis) / MILLIDARCY for axis in "XYZ"]
-        found = {"permeability": [self.value(k) for k in (net * along[0], net * along[1], along[2])],
+        kx, ky, kz = (self.deck.array("PERM" + axis) / MILLIDARCY for axis in "XYZ")
+        found = {"permeability": [self.value(k) for k in (net * kx, net * ky, kz)],
                  "porosity": self.value(self.porosity)}
         barriers = [{"side": SIDES[side], "where": 1, "factor": self.value(factors)}
                     for side, factors in self._multipliers().items()
@@ -104,8 +105,9 @@ class Rock:
                   if keyword.name == "MULTFLT" for record in keyword}
         for fault, factor in faults.items():
             with deck.blaming():
-                for cell, side in deck.state.faultFaces(fault):
-                    factors[side.rstrip("+")].flat[cell] *= factor
+                faces = deck.state.faultFaces(fault)
+            for column, row, layer, side in faces:
+                factors[side.rstrip("+")][layer, row, column] *= factor
         # Eclipse's correction for dip: the centres of two cells lie further apart than in plan.
         for side, axis, widths in (("X", 2, self.dx), ("Y", 1, self.dy[:, None])):
             slopes = np.diff(self.depths, axis=axis) / ((widths[1:] + widths[:-1]) / 2)

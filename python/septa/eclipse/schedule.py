@@ -72,14 +72,14 @@ class Schedule:
             self._advance_to(tidy((date_of(self.deck, record) - start) / timedelta(days=1)), record)
         elif record.keyword == "WELSPECS":
             self._specify(record)
-        elif record.keyword in ("COMPDAT", "WCONPROD", "WCONHIST", "WCONINJE", "WCONINJH", "WELTARG"):
+        elif record.keyword in ("COMPDAT", "WELTARG") or record.keyword.startswith("WCON"):
             for name in self.fixed:
                 if fnmatchcase(name, record["WELL"]):
                     getattr(self, "_" + record.keyword.lower())(name, record)
 
     def _refuse(self, name: str, record: Record, what: str) -> None:
-        self.deck.refuse(f"{record.keyword} gives the well {name} {what} at day {self.times[-1]:g}, "
-                         "which is not supported. Do without it.")
+        self.deck.refuse(f"{record.keyword} gives the well {name} {what} at day "
+                         f"{self.times[-1]:g}, which is not supported. Do without it.")
 
     def _specify(self, record: Record) -> None:
         name = record["WELL"]
@@ -108,11 +108,12 @@ class Schedule:
             self._refuse(name, record, "a limit on THP")
         if "TYPE" in record.items and not record["TYPE"].startswith("WAT"):
             self._refuse(name, record, f"{record['TYPE']} to inject")
-        return {key: record[item] for item, key in keys.items() if record.given(item) is not None}
+        return {key: record[item] or 0 for item, key in keys.items()
+                if record.given(item) is not None or item == record["CMODE"] != "BHP"}
 
     def _default_pressure(self, injects: bool) -> dict:
-        return {"injects": injects,
-                "pressure": tidy((HIGHEST_PRESSURE if injects else ATMOSPHERE) / self.deck.units.pressure)}
+        pressure = HIGHEST_PRESSURE if injects else ATMOSPHERE
+        return {"injects": injects, "pressure": tidy(pressure / self.deck.units.pressure)}
 
     def _wconprod(self, name: str, record: Record) -> None:
         limits = self._limits(name, record, {**RATES, "BHP": "pressure"}, [*RATES, "BHP"])
@@ -120,7 +121,8 @@ class Schedule:
 
     def _wconinje(self, name: str, record: Record) -> None:
         keys = {"RATE": "rate", "RESV": "reservoir_rate", "BHP": "pressure"}
-        self.controls[name] = {**self._default_pressure(True), **self._limits(name, record, keys, list(keys))}
+        limits = self._limits(name, record, keys, list(keys))
+        self.controls[name] = {**self._default_pressure(True), **limits}
 
     def _observed(self, name: str, injects: bool, limits: dict) -> None:
         """From one observed rate to the next, a limit on the pressure that WELTARG set stays."""
@@ -131,12 +133,13 @@ class Schedule:
 
     def _wconhist(self, name: str, record: Record) -> None:
         self._limits(name, record, {}, ["ORAT", "WRAT", "LRAT"])
-        rates = {"ORAT": record["ORAT"], "WRAT": record["WRAT"], "LRAT": record["ORAT"] + record["WRAT"]}
+        rates = {"ORAT": record["ORAT"], "WRAT": record["WRAT"]}
+        rates["LRAT"] = rates["ORAT"] + rates["WRAT"]
         mode = record["CMODE"] or "LRAT"
         self._observed(name, False, {RATES[mode]: rates[mode]})
 
     def _wconinjh(self, name: str, record: Record) -> None:
-        self._observed(name, True, {"rate": 0, **self._limits(name, record, {"RATE": "rate"}, ["RATE"])})
+        self._observed(name, True, self._limits(name, record, {"RATE": "rate"}, ["RATE"]))
 
     def _weltarg(self, name: str, record: Record) -> None:
         keys = {**RATES, "BHP": "pressure"}
@@ -148,12 +151,13 @@ class Schedule:
 
     def _advance_to(self, time: float, record: Record) -> None:
         if not time > self.times[-1]:
-            self.deck.refuse(f"{record.keyword} goes from day {self.times[-1]:g} to day {time:g}, but "
-                             "time must advance.")
+            self.deck.refuse(f"{record.keyword} goes from day {self.times[-1]:g} to day {time:g}, "
+                             "but time must advance.")
         if self.is_changed:
             with self.deck.blaming():
                 wells = self.evaluated.get_wells(len(self.times) - 1)
-            self.snapshots.append((self.times[-1], {well.name: self._snapshot(well) for well in wells}))
+            by_name = {well.name: self._snapshot(well) for well in wells}
+            self.snapshots.append((self.times[-1], by_name))
         self.is_changed = False
         self.times.append(time)
 
@@ -161,8 +165,8 @@ class Schedule:
         own = dict(self.controls.get(well.name, {}))
         for value in own.values():
             if isinstance(value, str):
-                self.deck.refuse(f"the well {well.name} takes a limit from the UDQ {value}, which is "
-                                 "not supported. Give a number.")
+                self.deck.refuse(f"the well {well.name} takes a limit from the UDQ {value}, "
+                                 "which is not supported. Give a number.")
         own["open"] = bool(own) and well.status() != "SHUT"
         if well.status() == "STOP":
             own["rate"] = 0
@@ -172,8 +176,8 @@ class Schedule:
             if not self.rock.active[cell]:
                 continue
             if connection.sat_table_id != self.regions[cell]:
-                self.deck.refuse(f"COMPDAT gives the well {well.name} a saturation table of its own, "
-                                 "which is not supported. Leave that item to its default.")
+                self.deck.refuse(f"COMPDAT gives the well {well.name} a saturation table of its "
+                                 "own, which is not supported. Leave that item to its default.")
             index = connection.cf / self.deck.units.well_index if connection.state == "OPEN" else 0
             own["indices"][connection.pos] = tidy(index)
         return own
@@ -182,13 +186,14 @@ class Schedule:
         """Empty for one that is never completed or never run."""
         states = [(time, wells.get(name, {})) for time, wells in self.snapshots]
         run = [own for _, own in states if "pressure" in own]
-        cells = list(dict.fromkeys(cell for _, own in states[::-1] for cell in own.get("indices", {})))
+        cells = list(dict.fromkeys(cell for _, own in states[::-1]
+                                   for cell in own.get("indices", {})))
         if run and not cells and name in self.completed:
             self.deck.refuse(f"COMPDAT connects the well {name} to inactive cells only. Move it to "
                              "active ones, or remove it.")
         if not (run and cells):
             return {}
-        well = {"name": re.sub(r"[^\w-]", "_", name), **self.fixed[name]}
+        well: dict[str, Any] = {"name": re.sub(r"[^\w-]", "_", name), **self.fixed[name]}
         if "datum" not in well:
             first = next(iter(next(own["indices"] for _, own in states if own.get("indices"))))
             well["datum"] = self.rock.centre(*first)[2]
@@ -198,9 +203,11 @@ class Schedule:
             well[key] = value if isinstance(value, dict) else bool(value)
         for key in ("pressure", *RATES.values()):
             if any(key in own for own in run):
-                well[key] = in_time([(time, own.get(key, idle.get(key, NO_LIMIT))) for time, own in states])
+                well[key] = in_time([(time, own.get(key, idle.get(key, NO_LIMIT)))
+                                     for time, own in states])
         well["connections"] = [
             {"at": self.rock.centre(*cell),
-             "index": in_time([(time, own.get("indices", {}).get(cell, 0)) for time, own in states])}
+             "index": in_time([(time, own.get("indices", {}).get(cell, 0))
+                               for time, own in states])}
             for cell in cells]
         return well

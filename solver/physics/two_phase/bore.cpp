@@ -1,6 +1,7 @@
 #include "solver/physics/two_phase/bore.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "grid/sampler.hpp"
 #include "solver/nonlinear/root.hpp"
@@ -55,8 +56,8 @@ void PhaseBore::start_step(double time, double mean) {
   if (!schedule_.indices.empty())
     for (Connection& own : connections_)
       own.index = scheduled(schedule_.indices[own.place], time, Rule::not_negative);
-  if (gravity_ == 0) return;
   weigh_fluid(false);
+  regime_ = Regime::at_pressure;
   settle();
   weigh_fluid(true);
 }
@@ -184,14 +185,26 @@ void PhaseBore::settle() {
       meet(weights, most);
   if (back == -HUGE_VAL) return stand_idle();
   // It stops rather than run backwards.
-  if (!fixed_rate_ && (back > none_flows || room_at(back, {1, 1}, 0).value > 0)) meet({1, 1}, 0);
+  Regime regime = fixed_rate_ ? Regime::at_rate : Regime::at_pressure;
+  if (!fixed_rate_ && (back > none_flows || room_at(back, {1, 1}, 0).value > 0)) {
+    meet({1, 1}, 0);
+    regime = Regime::stalled;
+  }
+  // Newton's method would leap to and fro over the narrow range in which the pressure rules.
+  const Regime before = std::exchange(regime_, regime);
+  if (regime != before && regime != Regime::at_pressure && before != Regime::at_pressure)
+    return hold_at_limit();
   flow_at(direction_ * back, schedule_.has_crossflow);
   if (fixed_rate_ && produced(*fixed_rate_).derivative[0] == 0) fixed_rate_.reset();
 }
 
 void PhaseBore::hold_at_limit() {
   fixed_rate_.reset();
+  regime_ = Regime::at_pressure;
   flow_at(limit_.value(), true);
+  // The drawdown may be far from the solution's, and would then magnify these slopes.
+  for (Connection& own : connections_)
+    for (Number& rate : own.produced) rate.derivative[1] = 0;
 }
 
 Throughput PhaseBore::rates() const {

@@ -54,6 +54,9 @@ class PhaseBore {
   Throughput rates() const;
 
  private:
+  /// In the order in which a well meets them as the reservoir works against it.
+  enum class Regime { at_rate, at_pressure, stalled };
+
   void weigh_fluid(bool is_settled);
   void flow_at(double pressure, bool allows_crossflow);
   double oil_share_of_mixture() const;
@@ -70,6 +73,7 @@ class PhaseBore {
   std::optional<double> limit_;
   std::vector<std::pair<Weights, double>> most_rates_;
   double pressure_ = 0;
+  Regime regime_ = Regime::at_pressure;
   std::optional<Weights> fixed_rate_;
 };
 

@@ -51,12 +51,12 @@ Buffer<B, int> Rock<B>::number_regions(const FieldValue& value, int count, const
   SampledField<B> sampled(mesh_, value, Rule::any);
   sampled.sample(geometry.domain, 0);
   const CellView<const double> given = sampled.values.data();
-  Buffer<B, int> numbers(geometry.domain.size);
+  Buffer<B, int> numbers(std::vector<int>(geometry.domain.size, -1));
   const CellView<int> own = numbers.data();
   const auto number = [=] SEPTA_HD(Cell cell) {
     const double found = given[cell];
     const bool is_valid = found >= 1 && found <= count && found == std::floor(found);
-    own[cell] = is_valid ? static_cast<int>(found) - 1 : 0;
+    own[cell] = is_valid ? static_cast<int>(found) - 1 : -1;
     return is_valid || !geometry.is_unmasked(cell) ? Maximum{} : Maximum{{found}};
   };
   const double wrong = global_total(B{}, "number_regions", geometry.domain, seldom(number)).max();

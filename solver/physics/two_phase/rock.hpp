@@ -21,7 +21,7 @@ class Rock {
   CellView<const double> porosity() const { return porosity_.values.data(); }
   std::array<FaceView<double>, 3> transmissibilities();
   CellView<double> elevation() { return elevation_.data(); }
-  /// Counts from 0.
+  /// Counts from 0, and is −1 where there is no fluid.
   CellView<int> region() { return region_.data(); }
 
   /// A field value that counts regions from 1, as numbers from 0. Refuses any other value.

@@ -64,7 +64,7 @@ class TwoPhaseFlow final : public Model {
       if (knob("W_LOG", 0)) fmt::print(stderr, "t {:g} dt {:g} FAILED\n", step.start, step.length);
       return StepError::failed(why_it_failed());
     }
-    system_.close_budgets(knob("W_CLOSE", problem_.solver.tolerance));
+    system_.close_budgets(knob("W_CLOSE", 100 * problem_.solver.tolerance));
     changes_ = system_.changes();
     const StepError error = error_of(step);
     if (knob("W_LOG", 0)) fmt::print(stderr, "t {:g} dt {:g} newton {} lin {} ratio {:.2f}\n", step.start, step.length, system_.iterations()[0] - before, system_.iterations()[1] - lin, error.ratio);
@@ -148,6 +148,7 @@ class TwoPhaseFlow final : public Model {
     state.fill(std::vector<double>(domain.size));
     share_positions(domain.box, [&](Int3 local) {
       const Index cell = domain.cell(local);
+      if (curves[cell] < 0) return;
       Int3 place = domain.global(local);
       const double bottom = grid.elevation(place);
       ++place[grid.up()];
@@ -203,14 +204,17 @@ class TwoPhaseFlow final : public Model {
   }
 
   /// The local error of backward Euler, against all the fluid that has moved so far. Where a
-  /// disturbance starts, no trend foretells it, and a small change of saturation will do as well.
+  /// disturbance starts, no trend foretells it; a step will then do if neither the saturation nor
+  /// the pressure has spread far.
   StepError error_of(const Step& step) const {
     const Stock& stock = system_.stock();
-    const double held = stock.volume_factors[water] * stock.in_place[water] + stock.volume_factors[oil] * stock.in_place[oil];
+    double rounding = 1e4 * stock.rounding_flow * step.length;
+    for (const int phase : {water, oil})
+      rounding += 1e-12 * stock.volume_factors[phase] * stock.in_place[phase];
     const double error = changes_.surprise * step.length / (step.length + last_length_);
-    const StepError local{error / (step.tolerance * (moved_ + changes_.moved + 1e-9 * held)), 2};
-    const StepError first{changes_.typical / std::max(step.tolerance, 0.02), 1};
-    const bool starts = last_length_ == 0 || step.after_switch || moved_ < 1e-9 * held;
+    const StepError local{error / (step.tolerance * (moved_ + changes_.moved + rounding)), 2};
+    const StepError first{std::max(changes_.typical / 0.02, step.length / (knob("W_RESP", 1) * 1e3 * step.tolerance * changes_.response)), 1};
+    const bool starts = last_length_ == 0 || step.after_switch || moved_ < rounding;
     return starts && first.ratio < local.ratio ? first : local;
   }
 

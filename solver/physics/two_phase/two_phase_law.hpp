@@ -100,6 +100,11 @@ struct TwoPhaseLaw {
     return {{T(0), T(0)}};
   }
 
+  /// The sum over a cell's low faces, as a scale.
+  SEPTA_HD double openness(Index cell) const {
+    return transmissibility[0][cell] + transmissibility[1][cell] + transmissibility[2][cell];
+  }
+
  private:
   /// By factors, which spares the CPU a branch that it cannot foresee.
   template <class T>

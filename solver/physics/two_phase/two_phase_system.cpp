@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstdio>
+#include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/assembly.hpp"
 
@@ -83,10 +84,7 @@ void TwoPhaseSystem<B>::take_stock() {
     const Phases<double> own = fluids.phases(region[cell], p, s);
     contents[water][cell] = own.content[water];
     contents[oil][cell] = own.content[oil];
-    double open = 0;
-    SEPTA_UNROLL
-    for (int axis = 0; axis < 3; ++axis) open += law.transmissibility[axis][cell];
-    const double drive = open * (std::fabs(p) + std::fabs(own.pressure[water]));
+    const double drive = law.openness(cell) * (std::fabs(p) + std::fabs(own.pressure[water]));
     const double weight = pores * (1 - s + 1e-30);
     return Totals<6, 3>{{pores * own.content[water], pores * own.content[oil], weight * p, weight,
                          drive * own.mobility[water], drive * own.mobility[oil], std::fabs(p), -s, s}};
@@ -115,7 +113,7 @@ void TwoPhaseSystem<B>::start_step(const Step& step, double foresight, double ne
   if (foresight == 0) return;
   const std::array<double*, 2> trend = pointers_to(trend_);
   double* correction = correction_.data();
-  const double of_p = knob("W_FP", 1), of_s = knob("W_FS", 1);
+  const double of_p = knob("W_FP", 0), of_s = knob("W_FS", 1);
   for_each_cell(B{}, "follow_trend", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
     correction[2 * cell] = of_p * trend[0][cell];
     correction[2 * cell + 1] = of_s * trend[1][cell];
@@ -134,6 +132,7 @@ Residual TwoPhaseSystem<B>::evaluate() {
   fill_halos(B{}, domain, {u[0], u[1]});
   wells_.look_at(u[0], u[1]);
   for_each_cell(B{}, "sample_phases", domain.over(domain.with_halo()), [=] SEPTA_HD(Cell cell) {
+    if (region[cell] < 0) return;
     phases.store(cell, fluids.phases(region[cell], Dual<2>(u[0][cell], 0), Dual<2>(u[1][cell], 1)));
   });
   double* residual = residual_.data();
@@ -177,7 +176,9 @@ template <class B>
 void TwoPhaseSystem<B>::assemble() {
   const BlockView matrix = jacobian_.view();
   const PhaseFields phases = phases_;
-  Assembly<B, TwoPhaseLaw>::add_jacobian(rock_.law(), mesh_.domain(), phases, rate_, false,
+  using Kernels = Assembly<B, TwoPhaseLaw>;
+  constexpr std::array by_dimensions{Kernels::template store_jacobian<1>, Kernels::template store_jacobian<2>, Kernels::template store_jacobian<3>};
+  by_dimensions[mesh_.dimensions() - 1](rock_.law(), mesh_.domain(), phases, rate_,
                                          {matrix.centre, matrix.lower, matrix.upper, 2, matrix.size});
   wells_.add_jacobian(matrix);
   double* weights = weights_.data();
@@ -185,8 +186,11 @@ void TwoPhaseSystem<B>::assemble() {
     // With these, the saturation drops out of the accumulation: the weights of true IMPES.
     const Phases<Dual<4>> own = phases.seeded(cell, 0);
     const Index row = 2 * cell;
-    weights[row + water] = 1 / own.content[water].derivative[1];
-    weights[row + oil] = -1 / own.content[oil].derivative[1];
+    SEPTA_UNROLL
+    for (int phase = 0; phase < 2; ++phase) {
+      const double room = std::fabs(own.content[phase].derivative[1]);
+      weights[row + phase] = 1 / (room > 0 ? room : 1);
+    }
     // A trace of storage fixes the level of incompressible fluids that are shut in.
     const double of_water = matrix.in_centre(row + water, 0);
     const double of_oil = matrix.in_centre(row + oil, 0);
@@ -213,6 +217,7 @@ double TwoPhaseSystem<B>::solve(double tolerance, bool /*checked*/) {
   record_.solve_seconds += found.solve_seconds;
   iterations_[0] += 1;
   iterations_[1] += found.iterations;
+  if (!(reached < 0.99)) throw SolverBreakdown("its linear solver made no progress");
   if (has_free_level()) keep_mean_pressure();
   return reached;
 }
@@ -327,29 +332,34 @@ Throughput TwoPhaseSystem<B>::throughput() const {
 
 template <class B>
 StepChanges TwoPhaseSystem<B>::changes() const {
-  const CellView<const double> pores = rock_.law().pore_volume;
+  const TwoPhaseLaw law = rock_.law();
+  const CellView<const double> pores = law.pore_volume;
   const PhaseFields phases = phases_;
   const std::array<const double*, 2> before = pointers_to(state_);
   const std::array<const double*, 2> after = pointers_to(iterate_);
   const std::array<const double*, 2> trend = pointers_to(trend_);
   const std::array<double, 2> factors = stock_.volume_factors;
   const double length = 1 / rate_;
-  const Totals<3, 1> sums = global_total(B{}, "step_changes", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+  const Totals<5, 1> sums = global_total(B{}, "step_changes", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
     const Phases<Dual<4>> own = phases.seeded(cell, 0);
     const double rise = after[0][cell] - before[0][cell];
     const double wetting = after[1][cell] - before[1][cell];
     double surprise = 0;
+    double storage = 0;
+    double mobility = 0;
     SEPTA_UNROLL
     for (int phase = 0; phase < 2; ++phase) {
       const std::array<double, 4>& by = own.content[phase].derivative;
       surprise += factors[phase] * std::fabs(by[0] * (rise - length * trend[0][cell]) +
                                              by[1] * (wetting - length * trend[1][cell]));
+      storage += factors[phase] * by[0];
+      mobility += factors[phase] * own.mobility[phase].value;
     }
     const double swept = pores[cell] * std::fabs(wetting);
-    return Totals<3, 1>{{pores[cell] * surprise, swept, swept * std::fabs(wetting), std::fabs(wetting)}};
+    return Totals<5, 1>{{pores[cell] * surprise, swept, swept * std::fabs(wetting), std::fabs(rise) * pores[cell] * storage, std::fabs(rise) * law.openness(cell) * mobility, std::fabs(wetting)}};
   });
   return {factors[water] * stored_[water].gross + factors[oil] * stored_[oil].gross, sums.sum(0),
-          sums.sum(1) > 0 ? sums.sum(2) / sums.sum(1) : 0, sums.max()};
+          sums.sum(1) > 0 ? sums.sum(2) / sums.sum(1) : 0, sums.max(), sums.sum(3) > 0 ? sums.sum(3) / sums.sum(4) : HUGE_VAL};
 }
 
 template <class B>
