@@ -6,6 +6,10 @@
 #include "kernels/ordered_cells.hpp"
 #include "kernels/star_factor.hpp"
 
+#ifndef __CUDACC__
+#include "kernels/cpu/pair_sweeps.hpp"
+#endif
+
 namespace septa {
 namespace {
 
@@ -135,13 +139,17 @@ struct SubstituteCell {
   }
 };
 
+bool has_dense_pairs(const BlockView& factor) {
+  return factor.has_dense_neighbours && factor.block == 2;
+}
+
 /// Runs Attempt<Block, IsDense>{factor, members...}, so that small blocks stay in registers.
 template <template <int, bool> class Attempt, class B, class... Members>
 void run_in_order(B backend, const char* name, const Sweep& sweep, const BlockView& factor,
                   Members... members) {
   const auto run = [&](auto attempt) { for_each_cell_in_order(backend, name, sweep, attempt); };
   if (factor.has_dense_neighbours)
-    return factor.block == 2 ? run(Attempt<2, true>{factor, members...})
+    return has_dense_pairs(factor) ? run(Attempt<2, true>{factor, members...})
                              : run(Attempt<0, true>{factor, members...});
   switch (factor.block) {
     case 2: return run(Attempt<2, false>{factor, members...});
@@ -152,12 +160,28 @@ void run_in_order(B backend, const char* name, const Sweep& sweep, const BlockVi
 }
 
 template <class B>
+void eliminate(B backend, const Layout& rows, const BlockView& factor, const double* centre,
+               double* done) {
+  const Sweep sweep(rows, true, factor.block);
+#ifndef __CUDACC__
+  if (has_dense_pairs(factor) && factor.bands > 0)
+    return cpu::eliminate_pairs(sweep, factor, centre, done);
+#endif
+  mark_pending(backend, rows, done);
+  run_in_order<EliminateCell>(backend, "block_eliminate", sweep, factor, centre, done);
+}
+
+template <class B>
 void substitute(B backend, const Layout& rows, const BlockView& factor, Part triangle,
                 const double* b, double* x) {
   if (factor.block == 1)
     return solve_star(backend, rows, StarView::of(factor), factor.centre, triangle, b, x);
   const bool forwards = triangle == Part::lower;
   const Sweep sweep(rows, forwards, factor.block);
+#ifndef __CUDACC__
+  if (has_dense_pairs(factor))
+    return (forwards ? cpu::substitute_pairs<true> : cpu::substitute_pairs<false>)(sweep, factor, b, x);
+#endif
   mark_pending(backend, rows, x);
   run_in_order<SubstituteCell>(backend, "block_sweep", sweep, factor,
                                forwards ? factor.lower : factor.upper, sweep.step, forwards, b, x);
@@ -209,9 +233,7 @@ bool BlockFactor<B>::factor() {
     rows.communicator->combine(failures, 1);
     return failures[0] == 0;
   }
-  mark_pending(B{}, rows, done);
-  run_in_order<EliminateCell>(B{}, "block_eliminate", Sweep(rows, true, block),
-                              with_centre(matrix, bands_, inverse_.data()), matrix.centre, done);
+  eliminate(B{}, rows, with_centre(matrix, bands_, inverse_.data()), matrix.centre, done);
   const Sum failures = global_total(B{}, "block_pivots", rows, [=] SEPTA_HD(Cell row) {
     return Sum{{done[row - row.i % block]}};
   });

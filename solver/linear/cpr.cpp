@@ -89,9 +89,9 @@ class Cpr final : public Preconditioner<B> {
     if (!factors_.factor()) throw NumericalError("its matrix has a zero pivot");
     if (stage_.is_kept) return {};
     left_.zero();
-    if (knob("W_SUM", 0)) {
+    if (const double share = knob("W_SUM", 80) / 100.0; share > 0) {
       double* ones = correction_.data();
-      for_each_cell(B{}, "ones", stage_.cells, [=] SEPTA_HD(Cell cell) { ones[2 * cell] = 1; ones[2 * cell + 1] = 0; });
+      for_each_cell(B{}, "ones", stage_.cells, [=] SEPTA_HD(Cell cell) { ones[2 * cell] = share; ones[2 * cell + 1] = 0; });
       border_->add_product(ones, left_.data());
     }
     constexpr std::array loaders{load_pressure_matrix<1, B>, load_pressure_matrix<2, B>,

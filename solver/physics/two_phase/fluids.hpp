@@ -61,6 +61,7 @@ struct CurvesView {
   TableView table;
   double least_mobile = 0;
   double most_mobile = 1;
+  std::array<double, 2> first_slopes{};  ///< of each phase's curve, where it starts to flow
 };
 
 struct FluidsView {
@@ -69,6 +70,9 @@ struct FluidsView {
   const CurvesView* curves = nullptr;  ///< by region
   double rock_compressibility = 0;
   double rock_reference = 0;
+  /// Compression leaves a phase just short of flowing, and Newton's method would then move a front
+  /// by one cell at a time. So within this margin, its derivative already lets it flow.
+  double margin = 0;
 
   /// 1/B and 1/(Bμ).
   template <class T>
@@ -89,13 +93,18 @@ struct FluidsView {
 
   template <class T>
   SEPTA_HD Phases<T> phases(int region, const T& p, const T& s) const {
-    const std::array<T, 3> row = curves[region].table.at(s, false);
+    const CurvesView& own_curves = curves[region];
+    std::array<T, 3> row = own_curves.table.at(s, false);
+    const std::array<double, 2> shortfall{own_curves.least_mobile - value_of(s),
+                                          value_of(s) - own_curves.most_mobile};
     const T pores = expansion(rock_compressibility, rock_reference, p);
     Phases<T> state;  // NOLINT(*-member-init)
     state.pressure = {p - row[2], p};
     SEPTA_UNROLL
     for (int phase = 0; phase < 2; ++phase) {
       const std::array<T, 2> own = liquid(phase, state.pressure[phase]);
+      if (shortfall[phase] > 0 && shortfall[phase] < margin)
+        row[phase] = with_slope(0, own_curves.first_slopes[phase], s);
       state.mobility[phase] = row[phase] * own[1];
       state.content[phase] = pores * own[0] * (phase == water ? s : T(1) - s);
       state.density[phase] = constants[phase].density * value_of(own[0]);
@@ -112,10 +121,14 @@ class Fluids {
     std::vector<CurvesView> curves;
     for (const PropertyTable& table : reservoir.curves) {
       CurvesView& own = curves.emplace_back(CurvesView{copy_of(table)});
-      for (std::size_t n = 0; n < table.rows.size(); ++n) {
-        const std::size_t back = table.rows.size() - 1 - n;
-        if (table.rows[n][water] == 0) own.least_mobile = table.arguments[n];
-        if (table.rows[back][oil] == 0) own.most_mobile = table.arguments[back];
+      const auto start = [&](int phase, std::size_t at, std::size_t next, double& saturation) {
+        if (table.rows[at][phase] > 0) return;
+        saturation = table.arguments[at];
+        own.first_slopes[phase] = table.rows[next][phase] / (table.arguments[next] - saturation);
+      };
+      for (std::size_t n = 0, last = table.rows.size() - 1; n < last; ++n) {
+        start(water, n, n + 1, own.least_mobile);
+        start(oil, last - n, last - n - 1, own.most_mobile);
       }
     }
     curves_ = Buffer<B, CurvesView>(curves);

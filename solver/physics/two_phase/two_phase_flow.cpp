@@ -187,7 +187,7 @@ class TwoPhaseFlow final : public Model {
   bool converges(const Step& step) {
     try {
       return solve_by_newton(system_, {.tolerance = std::min(knob("W_ETA", 0.1) * step.tolerance, knob("W_ETAMAX", 3e-3)),
-                                       .damped_iterations = static_cast<int>(knob("W_MOST", 20)),
+                                       .damped_iterations = static_cast<int>(knob("W_MOST", 30)),
                                        .loosest_solve = knob("W_LOOSE", 0.1),
                                        .trusted_change = HUGE_VAL})
           .converged;

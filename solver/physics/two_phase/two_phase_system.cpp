@@ -106,6 +106,7 @@ void TwoPhaseSystem<B>::start_step(const Step& step, double foresight, double ne
   rate_ = 1 / step.length;
   negligible_ = negligible;
   solves_in_step_ = 0;
+  fronts_move_ = false;
   for (int n = 0; n < 2; ++n) iterate_[n].copy_from(state_[n].data());
   sides_.set_time(step.at(1), iterate_[0].data(), iterate_[1].data());
   wells_.look_at(state_[0].data(), state_[1].data());
@@ -113,7 +114,7 @@ void TwoPhaseSystem<B>::start_step(const Step& step, double foresight, double ne
   if (foresight == 0) return;
   const std::array<double*, 2> trend = pointers_to(trend_);
   double* correction = correction_.data();
-  const double of_p = knob("W_FP", 0), of_s = knob("W_FS", 1);
+  const double of_p = knob("W_FP", 1), of_s = knob("W_FS", 1);
   for_each_cell(B{}, "follow_trend", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
     correction[2 * cell] = of_p * trend[0][cell];
     correction[2 * cell + 1] = of_s * trend[1][cell];
@@ -124,7 +125,8 @@ void TwoPhaseSystem<B>::start_step(const Step& step, double foresight, double ne
 template <class B>
 Residual TwoPhaseSystem<B>::evaluate() {
   const Subdomain& domain = mesh_.domain();
-  const FluidsView fluids = fluids_.view();
+  FluidsView fluids = fluids_.view();
+  fluids.margin = fronts_move_ ? knob("W_MARGIN", 0.02) : 0;
   const TwoPhaseLaw law = rock_.law();
   const PhaseFields phases = phases_;
   const CellView<const int> region = rock_.region();
@@ -205,7 +207,7 @@ template <class B>
 double TwoPhaseSystem<B>::solve(double tolerance, bool /*checked*/) {
   assemble();
   // A step starts with a new hierarchy, so that a resumed run takes the same course.
-  stage_.is_kept = solves_in_step_++ > 0 && last_iterations_ < knob("W_KEEP", 6);
+  stage_.is_kept = solves_in_step_++ > 0 && last_iterations_ < knob("W_KEEP", 15);
   solver_.invalidate();
   solver_.clear_record();
   const double reached = solver_.solve_unchecked(residual_.data(), correction_.data(), tolerance);
@@ -256,6 +258,7 @@ double TwoPhaseSystem<B>::advance(double share) {
     return Totals<0, 2>{{std::fabs(rise), std::fabs(wetting)}};
   };
   const Totals<0, 2> largest = global_total(B{}, "advance_phases", mesh_.domain(), seldom(move));
+  fronts_move_ = largest.max(1) > knob("W_MOVE", 0.05);
   return std::max(largest.max(0) > 0 ? largest.max(0) / stock_.largest_pressure : 0, largest.max(1));
 }
 

@@ -105,6 +105,7 @@ class TwoPhaseSystem final : public NonlinearSystem {
   Stock stock_;
   double rate_ = 0;  ///< 1 over the step
   double negligible_ = 0;
+  bool fronts_move_ = false;  ///< in the last correction
   int solves_in_step_ = 0;
   int last_iterations_ = 0;
   Residual last_;
