@@ -89,7 +89,9 @@ Case read_document(Node& document, const std::filesystem::path& file,
     result.fields[field.key()] = expressions.fields().at(field.key());
   if (!flow && scalar_names.empty())
     root.entry().refuse("has nothing to solve. Add a flow, or scalars: {T: {conductivity: 1}}.");
-  if (time) lengthen_steps(problem.time.emplace(read_time(*time, values, usual_time_tolerance(flow))), alterations.coarsening);
+  if (time)
+    lengthen_steps(problem.time.emplace(read_time(*time, values, usual_time_tolerance(flow))),
+                   alterations.coarsening);
   const Entry solver = root.get("solver", "{}");
   problem.solver_origin = solver.origin();
   problem.solver = read_solver(solver, values);

@@ -150,7 +150,7 @@ void run_in_order(B backend, const char* name, const Sweep& sweep, const BlockVi
   const auto run = [&](auto attempt) { for_each_cell_in_order(backend, name, sweep, attempt); };
   if (factor.has_dense_neighbours)
     return has_dense_pairs(factor) ? run(Attempt<2, true>{factor, members...})
-                             : run(Attempt<0, true>{factor, members...});
+                                   : run(Attempt<0, true>{factor, members...});
   switch (factor.block) {
     case 2: return run(Attempt<2, false>{factor, members...});
     case 3: return run(Attempt<3, false>{factor, members...});
@@ -180,7 +180,8 @@ void substitute(B backend, const Layout& rows, const BlockView& factor, Part tri
   const Sweep sweep(rows, forwards, factor.block);
 #ifndef __CUDACC__
   if (has_dense_pairs(factor))
-    return (forwards ? cpu::substitute_pairs<true> : cpu::substitute_pairs<false>)(sweep, factor, b, x);
+    return (forwards ? cpu::substitute_pairs<true> : cpu::substitute_pairs<false>)(sweep, factor, b,
+                                                                                   x);
 #endif
   mark_pending(backend, rows, x);
   run_in_order<SubstituteCell>(backend, "block_sweep", sweep, factor,

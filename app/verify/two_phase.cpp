@@ -19,7 +19,8 @@ double front_of(const Solution& solution, double level) {
 }
 
 Check budgets_of(const Solution& solution) {
-  return {"error of the budgets", std::max(solution.balance("water"), solution.balance("oil")), 0, 1e-7};
+  return {"error of the budgets", std::max(solution.balance("water"), solution.balance("oil")), 0,
+          1e-7};
 }
 
 /// Buckley and Leverett (1942), Trans. AIME 146, 107-116. In the share e of the mobile range, the
@@ -31,12 +32,14 @@ Checks buckley_leverett(Device device) {
   const double front = reach * speed(at_shock);
   const ExactField exact = [&](Point point) {
     if (point[0] > front) return 0.2;
-    return 0.2 + 0.6 * root_between(at_shock, 1, [&](double e) { return point[0] - reach * speed(e); });
+    return 0.2 +
+           0.6 * root_between(at_shock, 1, [&](double e) { return point[0] - reach * speed(e); });
   };
   const Solution core("buckley-leverett", {}, device, {"saturation"});
   const FieldStatistics range = core.extremes("saturation");
-  return {illustrated(within_share("place of the front", front_of(core, 0.2 + 0.3 * at_shock), front, 0.01),
-                      core.beside("saturation", exact)),
+  return {illustrated(
+              within_share("place of the front", front_of(core, 0.2 + 0.3 * at_shock), front, 0.01),
+              core.beside("saturation", exact)),
           within_share("saturation halfway to it", core.at("saturation", {front / 2, 0, 0}),
                        exact({front / 2, 0, 0}), 0.01),
           {"least saturation", range.min, 0.2, 1e-12},
@@ -47,7 +50,9 @@ Checks buckley_leverett(Device device) {
 /// The water sinks at the rate s (1 − s), so the fronts are shocks of the speeds s and 1 − s.
 Checks segregation(Device device) {
   const Solution column("segregation", {}, device, {"saturation"});
-  const ExactField exact = [](Point point) { return point[0] < 0.2 ? 1 : (point[0] < 0.7 ? 0.4 : 0); };
+  const ExactField exact = [](Point point) {
+    return point[0] < 0.2 ? 1 : (point[0] < 0.7 ? 0.4 : 0);
+  };
   const Solution parted("segregation", {"time.end=20"}, device);
   const FieldStatistics range = column.extremes("saturation");
   return {illustrated(within_share("height of the pure water", front_of(column, 0.7), 0.2, 0.01),
@@ -64,17 +69,20 @@ Checks capillary_equilibrium(Device device) {
     return 1 - std::sqrt(std::clamp((point[0] - 0.3) / 0.3, 0.0, 1.0));
   };
   const Solution settled("segregation", {"parameters.pc=0.3", "time.end=200"}, device);
-  Overrides at_rest{"parameters.pc=0.3", "flow.initial={equilibrium: {pressure: 0, at: 1, contact: 0.3}}"};
+  Overrides at_rest{"parameters.pc=0.3",
+                    "flow.initial={equilibrium: {pressure: 0, at: 1, contact: 0.3}}"};
   at_rest.emplace_back("time.end=1000");
   const Solution rested("segregation", at_rest, device);
   at_rest.back() = "time.end=1e-12";
   const Solution started("segregation", at_rest, device);
   Checks checks;
   for (const double height : {0.35, 0.45, 0.55})
-    checks.push_back(within_share(fmt::format("saturation at {}", height), settled.at("saturation", {height, 0, 0}),
-                                  exact({height, 0, 0}), 0.01));
+    checks.push_back(within_share(fmt::format("saturation at {}", height),
+                                  settled.at("saturation", {height, 0, 0}), exact({height, 0, 0}),
+                                  0.01));
   checks.back().comparison = settled.beside("saturation", exact);
-  checks.push_back({"rms change after a start at rest", rested.distance("saturation", started), 0, 1e-10});
+  checks.push_back(
+      {"rms change after a start at rest", rested.distance("saturation", started), 0, 1e-10});
   return checks;
 }
 
@@ -112,8 +120,8 @@ Checks imbibition(Device device) {
   Checks checks{within_share("water taken up", porosity * core.mean("saturation"),
                              std::sqrt(2 * porosity * moment) * root, 0.01)};
   for (const double level : {0.6, 0.4, 0.2})
-    checks.push_back(within_share(fmt::format("place of the saturation {}", level), front_of(core, level),
-                                  places.at(1 - level) * root, 0.01));
+    checks.push_back(within_share(fmt::format("place of the saturation {}", level),
+                                  front_of(core, level), places.at(1 - level) * root, 0.01));
   checks.push_back(budgets_of(core));
   return checks;
 }

@@ -222,7 +222,8 @@ Boundaries<PhaseCondition> read_phase_boundaries(const Entry& entry, ValueReader
   for (const std::vector<PhaseCondition>& conditions : boundaries.solids)
     for (const PhaseCondition& condition : conditions)
       if (condition.is_open())
-        refuse(condition.origin, "opens a solid, but in two-phase flow solids are closed. Remove it.");
+        refuse(condition.origin,
+               "opens a solid, but in two-phase flow solids are closed. Remove it.");
   return boundaries;
 }
 

@@ -138,7 +138,8 @@ void read_flow(const Entry& entry, ValueReader& values, Problem& problem) {
   constexpr std::array models{FlowModel::darcy, FlowModel::navier_stokes, FlowModel::prescribed,
                               FlowModel::stokes, FlowModel::two_phase};
   Flow& flow = problem.flow;
-  flow.model = models[model.choice({"darcy", "navier-stokes", "prescribed", "stokes", "two-phase"})];
+  flow.model =
+      models[model.choice({"darcy", "navier-stokes", "prescribed", "stokes", "two-phase"})];
   flow.origin = entry.origin();
   if (flow.model == FlowModel::darcy) return read_darcy(all, values, problem);
   if (flow.model == FlowModel::two_phase)

@@ -35,7 +35,8 @@ void read_limits(const Section& section, ValueReader& values, WellSchedule& sche
     if (!rate) continue;
     const FieldValue& most = schedule.rates[kind].emplace(values.field(*rate, {.in_space = false}));
     if (most.is_constant() && most.at({}, 0) < 0)
-      rate->reject("in two-phase flow a rate has no sign: a well produces, unless it has injects: true.");
+      rate->reject(
+          "in two-phase flow a rate has no sign: a well produces, unless it has injects: true.");
     has_limit = true;
   }
   if (schedule.injects.is_constant() && !schedule.injects.is_zero())
@@ -50,15 +51,18 @@ void read_reservoir_wells(const Entry& entry, ValueReader& values, Problem& prob
   const Grid& grid = problem.grid;
   std::set<std::string> names;
   for (const Entry& item : entry.items()) {
-    const Section section(item, {"name", "at", "z", "path", "radius", "skin", "connections", "datum",
-                                 "injects", "open", "crossflow", "pressure", "rate", "oil_rate",
-                                 "water_rate", "reservoir_rate"});
+    const Section section(item, {"name", "at", "z", "path", "radius", "skin", "connections",
+                                 "datum", "injects", "open", "crossflow", "pressure", "rate",
+                                 "oil_rate", "water_rate", "reservoir_rate"});
     Well well = start_well(section, values, problem, names);
     if (grid.dimensions == 2 && reservoir.gravity != 0)
-      item.refuse("is a well, but with gravity a 2-D grid is a vertical section. Use a 3-D grid that is one cell thick.");
+      item.refuse(
+          "is a well, but with gravity a 2-D grid is a vertical section. Use a 3-D grid that is "
+          "one cell thick.");
     WellSchedule& schedule = reservoir.schedules.emplace_back();
     if (const auto connections = section.find("connections")) {
-      for (const char* key : {"at", "z", "path", "radius", "skin"}) section.forbid(key, "so is connections. Keep one.");
+      for (const char* key : {"at", "z", "path", "radius", "skin"})
+        section.forbid(key, "so is connections. Keep one.");
       read_connections(*connections, values, well, schedule);
     } else {
       read_bore(section, values, well);

@@ -24,13 +24,17 @@ void require_sound_curves(const PropertyTable& table, Place place) {
                                            curve_names[curve], row[curve], s, rule));
       };
       const double before = table.rows[n > 0 ? n - 1 : 0][curve];
-      if (!std::isfinite(row[curve])) fault("it must be finite. Narrow the range, or cap it with min().");
+      if (!std::isfinite(row[curve]))
+        fault("it must be finite. Narrow the range, or cap it with min().");
       if (curve < 2 && row[curve] < 0) fault("it cannot be negative.");
       if ((curve == water ? before - row[curve] : row[curve] - before) > 1e-12 * std::abs(before))
-        fault(fmt::format("it was {:g} at {:g}, and cannot {} as the water's saturation rises. Make it monotone.",
-                          before, table.arguments[n - 1], curve == water ? "fall" : "rise"));
+        fault(fmt::format(
+            "it was {:g} at {:g}, and cannot {} as the water's saturation rises. Make it monotone.",
+            before, table.arguments[n - 1], curve == water ? "fall" : "rise"));
       if (row[curve] > 0 && ((curve == water && n == 0) || (curve == oil && n == last)))
-        fault("it must be 0 at that end, or the phase would flow where there is none. Go on to its residual saturation.");
+        fault(
+            "it must be 0 at that end, or the phase would flow where there is none. Go on to its "
+            "residual saturation.");
     }
     if (row[water] + row[oil] == 0)
       place(n, oil).refuse(fmt::format(
@@ -89,7 +93,8 @@ class Tabulation {
     const CurveRow end = at(s);
     bool is_straight = true;
     for (int curve = 0; curve < 3; ++curve) {
-      const double size = curve < 2 ? sizes_[curve] : std::abs(middle[curve]) + 1e-3 * sizes_[curve];
+      const double size =
+          curve < 2 ? sizes_[curve] : std::abs(middle[curve]) + 1e-3 * sizes_[curve];
       // The point at which a phase starts to flow bounds the saturation, so it is found exactly.
       const bool starts = curve < 2 && (start[curve] == 0) != (end[curve] == 0);
       if (starts || std::abs(middle[curve] - (start[curve] + end[curve]) / 2) > 1e-6 * size)
@@ -115,9 +120,12 @@ PropertyTable read_curve_formulas(const Section& section, int variable, ValueRea
     entries[curve].text("an expression in s");
     formulas[curve] = values.expressions().compile(entries[curve]);
     FieldValue rest = formulas[curve];
-    std::erase_if(rest.code, [=](Instruction step) { return step.op == Op::scalar && step.slot == variable; });
+    std::erase_if(rest.code,
+                  [=](Instruction step) { return step.op == Op::scalar && step.slot == variable; });
     if (!rest.is_constant())
-      entries[curve].reject("may name only s and parameters. For curves that differ from place to place, give a list, and flow.region.");
+      entries[curve].reject(
+          "may name only s and parameters. For curves that differ from place to place, give a "
+          "list, and flow.region.");
   }
   const Entry range = section.get("range", "[0, 1]");
   std::vector<double> ends;
@@ -137,9 +145,12 @@ std::vector<std::vector<double>> read_rising_rows(const Entry& entry, int least,
   for (const Entry& item : entry.items()) {
     std::vector<double> row;
     for (const Entry& number : item.items()) row.push_back(values.number(number));
-    if (std::ssize(row) < least || std::ssize(row) > most) item.reject(fmt::format("a row is {}.", form));
+    if (std::ssize(row) < least || std::ssize(row) > most)
+      item.reject(fmt::format("a row is {}.", form));
     if (!rows.empty() && row[0] <= rows.back()[0])
-      item.reject(fmt::format("the row before starts with {:g}, and the first column must rise. Sort the rows.", rows.back()[0]));
+      item.reject(fmt::format(
+          "the row before starts with {:g}, and the first column must rise. Sort the rows.",
+          rows.back()[0]));
     rows.push_back(std::move(row));
   }
   if (rows.size() < 2) entry.reject(fmt::format("needs two rows or more, each {}.", form));
@@ -154,11 +165,13 @@ std::vector<PropertyTable> read_saturation_curves(const Entry& entry, ValueReade
   for (const Entry& item : entry.items()) {
     const Section section(item, {"table", "water", "oil", "capillary", "range"});
     if (const auto table = section.find("table")) {
-      for (const char* key : {"water", "oil", "capillary", "range"}) section.forbid(key, "so is table. Keep one.");
+      for (const char* key : {"water", "oil", "capillary", "range"})
+        section.forbid(key, "so is table. Keep one.");
       tables.push_back(read_curve_table(*table, values));
       continue;
     }
-    if (!std::exchange(knows_s, true)) define_given_field(entry, "s", program_of(Op::scalar, variable), values);
+    if (!std::exchange(knows_s, true))
+      define_given_field(entry, "s", program_of(Op::scalar, variable), values);
     tables.push_back(read_curve_formulas(section, variable, values));
   }
   if (tables.empty()) entry.reject("needs at least one set, such as {water: s^2, oil: (1 - s)^2}.");

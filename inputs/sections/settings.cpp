@@ -45,8 +45,8 @@ void read_periods(const Entry& entry, ValueReader& values, TimeSettings& time) {
 }  // namespace
 
 TimeSettings read_time(const Entry& entry, ValueReader& values, double usual_tolerance) {
-  const Section section(
-      entry, {"end", "step", "cfl", "tolerance", "max_steps", "steady", "scheme", "periods", "stops"});
+  const Section section(entry, {"end", "step", "cfl", "tolerance", "max_steps", "steady", "scheme",
+                                "periods", "stops"});
   TimeSettings time;
   if (const auto periods = section.find("periods")) {
     section.forbid("step", "so is periods, which gives the steps. Keep one.");

@@ -96,7 +96,7 @@ bool ever_has_rate(const Well& well, double sign, double end) {
 }  // namespace
 
 Well start_well(const Section& section, ValueReader& values, const Problem& problem,
-               std::set<std::string>& names) {
+                std::set<std::string>& names) {
   const Entry& entry = section.entry();
   if (values.grid().coordinates != Grid::Coordinates::cartesian)
     entry.refuse(

@@ -35,7 +35,8 @@ struct PairBlock {
   }
 };
 
-/// Leaves NaN in `done` where a pivot vanishes. A cell without any entries gets an inverse of zeros.
+/// Leaves NaN in `done` where a pivot vanishes. A cell without any entries gets an inverse of
+/// zeros.
 inline void eliminate_pairs(const Sweep& sweep, const BlockView& shared, const double* centre,
                             double* done) {
   for_each_run_in_order(sweep, [&](Cell first, int length) {

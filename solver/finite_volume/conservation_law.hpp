@@ -165,16 +165,16 @@ SEPTA_HD void add_jacobian_rows(const Law& law, const Subdomain& domain, const S
 template <class B, ConservationLaw Law>
 struct Assembly {
   /// Fills the halos of `stale` as it works.
-  static void store_net_inflow(const Law& law, const Subdomain& domain,
-                               const ValuesOf<Law>& values, CellView<double> inflow,
-                               const FieldSet& stale = {});
+  static void store_net_inflow(const Law& law, const Subdomain& domain, const ValuesOf<Law>& values,
+                               CellView<double> inflow, const FieldSet& stale = {});
   static void add_jacobian(const Law& law, const Subdomain& domain, const SeedsOf<Law>& seeds,
                            double rate, bool keep, const JacobianBlock& block);
   /// The same for a system, whose matrix is its own: every entry is written.
   template <int Axes>
   static void store_jacobian(const Law& law, const Subdomain& domain, const SeedsOf<Law>& seeds,
                              double rate, const JacobianBlock& block);
-  /// For a scalar: adds weight × F, counted from the field `datum`, on the faces between active cells.
+  /// For a scalar: adds weight × F, counted from the field `datum`, on the faces between active
+  /// cells.
   static void add_fluxes(const Law& law, const Geometry& geometry, CellView<const double> values,
                          CellView<const double> datum, double weight,
                          const std::array<FaceView<double>, 3>& fluxes);

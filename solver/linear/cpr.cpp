@@ -1,6 +1,5 @@
 #include "solver/linear/cpr.hpp"
 
-#include <cstdlib>
 #include "kernels/block_factor.hpp"
 #include "kernels/error.hpp"
 #include "kernels/launch.hpp"
@@ -9,8 +8,6 @@
 
 namespace septa {
 namespace {
-
-inline int knob(const char* name, int usual) { const char* v = std::getenv(name); return v ? std::atoi(v) : usual; }
 
 /// A cell's two rows of one column, weighted.
 SEPTA_HD inline double weighted(const double* weights, const double* rows, Index cell) {
@@ -21,11 +18,11 @@ SEPTA_HD inline double weighted(const double* weights, const double* rows, Index
 /// what ties it to wells and boundaries.
 template <int Bands, class B>
 void load_pressure_matrix(B backend, const PressureStage& stage, BlockView blocks,
-                          StencilMatrix<B>& matrix, const double* extra) {
+                          StencilMatrix<B>& matrix, const double* lumped) {
   const StencilView pressure = matrix.view();
   const double* weights = stage.weights;
   for_each_cell(backend, "pressure_links", stage.cells, [=] SEPTA_HD(Cell cell) {
-    double sum = weighted(weights, blocks.centre, cell) + weighted(weights, extra, cell);
+    double sum = weighted(weights, blocks.centre, cell) + weighted(weights, lumped, cell);
     SEPTA_UNROLL
     for (int a = 0; a < Bands; ++a) {
       const double lower = weighted(weights, blocks.lower[a], cell);
@@ -89,11 +86,7 @@ class Cpr final : public Preconditioner<B> {
     if (!factors_.factor()) throw NumericalError("its matrix has a zero pivot");
     if (stage_.is_kept) return {};
     left_.zero();
-    if (const double share = knob("W_SUM", 80) / 100.0; share > 0) {
-      double* ones = correction_.data();
-      for_each_cell(B{}, "ones", stage_.cells, [=] SEPTA_HD(Cell cell) { ones[2 * cell] = share; ones[2 * cell + 1] = 0; });
-      border_->add_product(ones, left_.data());
-    }
+    if (has_border()) lump_border();
     constexpr std::array loaders{load_pressure_matrix<1, B>, load_pressure_matrix<2, B>,
                                  load_pressure_matrix<3, B>};
     loaders[stage_.cells.dimensions - 1](B{}, stage_, matrix_.view(), pressure_, left_.data());
@@ -110,9 +103,9 @@ class Cpr final : public Preconditioner<B> {
     fill_halo(B{}, cells, pressures_.data());
     constexpr std::array appliers{apply_pressures<1, B>, apply_pressures<2, B>,
                                   apply_pressures<3, B>};
-    appliers[cells.dimensions - 1](B{}, cells, matrix_.view(), pressures_.data(), r, z, left_.data());
-    static const int with_border = knob("W_BORDER", 1);
-    if (with_border && border_ != nullptr && !border_->is_empty()) border_->add_product(z, left_.data());
+    appliers[cells.dimensions - 1](B{}, cells, matrix_.view(), pressures_.data(), r, z,
+                                   left_.data());
+    if (has_border()) border_->add_product(z, left_.data());
     double* correction = correction_.data();
     factors_.solve(left_.data(), correction);
     for_each_cell(B{}, "second_stage", matrix_.rows(),
@@ -122,7 +115,21 @@ class Cpr final : public Preconditioner<B> {
 
   bool is_replayable() const override { return true; }
 
+  /// A well at a rate holds its cells together, but at no level, and a stencil cannot say both. So
+  /// most of the border's row sums join the diagonal, and the rest stands for the bore.
+  void lump_border() {
+    constexpr double share = 0.8;
+    double* level = correction_.data();
+    for_each_cell(B{}, "level_pressure", stage_.cells, [=] SEPTA_HD(Cell cell) {
+      level[2 * cell] = share;
+      level[2 * cell + 1] = 0;
+    });
+    border_->add_product(level, left_.data());
+  }
+
  private:
+  bool has_border() const { return border_ != nullptr && !border_->is_empty(); }
+
   const BlockMatrix<B>& matrix_;
   const Border<B>* border_;
   const PressureStage& stage_;

@@ -85,7 +85,8 @@ class Goal {
   /// The forcing term: no more than the goal asks, or than the linearisation is worth.
   double forcing(int iteration) const {
     const double asked = tolerance_ / relative_;
-    if (is_damped()) return std::clamp(std::max(0.3 * asked, relative_), 1e-5, settings_.loosest_solve);
+    if (is_damped())
+      return std::clamp(std::max(0.3 * asked, relative_), 1e-5, settings_.loosest_solve);
     if (is_refining(iteration))
       return std::clamp(settings_.refined_tolerance / relative_, 1e-10, 1e-3);
     const double linear = std::min(asked, refines() ? 1e-3 : 0.5);

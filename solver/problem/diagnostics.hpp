@@ -28,8 +28,8 @@ struct Diagnostics {
   Named<Named<double>> exchanges;        ///< name, then rate
   Named<double> balance;                 ///< scalar or "flow"
   Named<Named<double>> budgets{};        ///< zone, then such as "river_in" and "river_out"
-  Named<Named<double>> groups{};  ///< a model's own, such as "production", then "oil"
-  Named<double> iterations{};  ///< of the whole run; not in the history
+  Named<Named<double>> groups{};         ///< a model's own, such as "production", then "oil"
+  Named<double> iterations{};            ///< of the whole run; not in the history
 };
 
 /// A force, then a torque.

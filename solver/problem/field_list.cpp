@@ -72,7 +72,8 @@ std::vector<FieldInfo> list_fields(const Problem& problem) {
       if (name != "p") fields.push_back({name, Role::solution, 1});
     fields.push_back({"velocity", Role::velocity, 3});
   }
-  if (model != FlowModel::none && model != FlowModel::darcy && model != FlowModel::two_phase && dimensions > 1) {
+  if (model != FlowModel::none && model != FlowModel::darcy && model != FlowModel::two_phase &&
+      dimensions > 1) {
     fields.push_back({"vorticity", Role::derived, dimensions == 3 ? 3 : 1});
     fields.push_back({"Q", Role::derived, 1});
   }

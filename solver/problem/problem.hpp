@@ -173,7 +173,7 @@ struct Well {
   std::string name;
   Point at{};     ///< its z is where the open stretch starts, and where the pressure applies
   double to = 0;  ///< where that stretch ends
-  std::vector<Point> path;  ///< empty if it is vertical; else from `at` on
+  std::vector<Point> path;     ///< empty if it is vertical; else from `at` on
   std::vector<Point> screens;  ///< in place of both: a point in each cell that it taps
   double radius = 0;
   FieldValue skin;  ///< never varies in time
@@ -279,7 +279,7 @@ struct TimeSettings {
   std::optional<double> steady{};
   Scheme scheme = Scheme::automatic;
   std::vector<ListedStep> listed{};  ///< `step` is then the longest of them
-  std::vector<double> stops{};  ///< rising times that steps land on
+  std::vector<double> stops{};       ///< rising times that steps land on
   Origin step_origin{};
   Origin scheme_origin{};
 };

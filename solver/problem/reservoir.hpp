@@ -67,8 +67,8 @@ struct WellSchedule {
   bool has_crossflow = true;
   std::optional<FieldValue> pressure;
   std::array<std::optional<FieldValue>, rate_keys.size()> rates;
-  std::vector<FieldValue> indices;                                ///< of Well::screens
-  std::optional<double> datum;                                    ///< where `pressure` applies
+  std::vector<FieldValue> indices;  ///< of Well::screens
+  std::optional<double> datum;      ///< where `pressure` applies
 };
 
 /// The permeability and the porosity are the conductivity and capacity of Flow::pressure.

@@ -169,7 +169,8 @@ double two_phase_fields(const Problem& problem) {
   const double states = 8 + 17 + 8;  // the unknowns, what follows from them, and Newton's vectors
   const double blocks = 4 * (2 * dimensions + 1) + 6;
   const double pressure_stage =
-      dimensions + 7 + hierarchy_fields(problem.grid, dimensions, problem.flow.pressure.conductivity);
+      dimensions + 7 +
+      hierarchy_fields(problem.grid, dimensions, problem.flow.pressure.conductivity);
   return rock + states + blocks + pressure_stage +
          2 * (1 + krylov_fields(problem.solver.method, Method::gmres));
 }
@@ -200,7 +201,8 @@ double estimate_memory(const Problem& problem, int ranks) {
     own[axis] = std::ceil(1.0 * split.cells[axis] / split.parts[axis]);
   double fields = model_fields(problem, ranks);
   if (!problem.active.is_constant() || !problem.solids.empty()) fields += 2.5;
-  const bool diffuses = !problem.scalars.empty() || problem.flow.model == FlowModel::darcy || problem.flow.model == FlowModel::two_phase;
+  const bool diffuses = !problem.scalars.empty() || problem.flow.model == FlowModel::darcy ||
+                        problem.flow.model == FlowModel::two_phase;
   if (problem.thickness.varies_in_space() || (diffuses && !problem.solids.empty()))
     fields += 1 + 2 * grid.dimensions;
   if (problem.thickness.varies_in_space() || !problem.solids.empty()) fields += 1;

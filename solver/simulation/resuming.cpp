@@ -12,7 +12,8 @@ namespace septa {
 namespace {
 
 /// In the order of FlowModel.
-constexpr std::array flow_names{"none", "darcy", "navier-stokes", "prescribed", "stokes", "two-phase"};
+constexpr std::array flow_names{"none",       "darcy",  "navier-stokes",
+                                "prescribed", "stokes", "two-phase"};
 
 void keep_same(const ArchiveGroup& state, const char* name, const char* what,
                const std::string& own) {

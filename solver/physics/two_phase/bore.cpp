@@ -48,7 +48,10 @@ void PhaseBore::start_step(double time, double mean) {
   direction_ = scheduled(schedule_.injects, time, Rule::any) != 0 ? -1 : 1;
   if (schedule_.pressure) limit_ = scheduled(*schedule_.pressure, time, Rule::any);
   const std::array<Weights, rate_keys.size()> weights{
-      {{1, 1}, {0, 1}, {1, 0}, {1 / fluids_.liquid(water, mean)[0], 1 / fluids_.liquid(oil, mean)[0]}}};
+      {{1, 1},
+       {0, 1},
+       {1, 0},
+       {1 / fluids_.liquid(water, mean)[0], 1 / fluids_.liquid(oil, mean)[0]}}};
   most_rates_.clear();
   for (std::size_t kind = 0; kind < weights.size(); ++kind)
     if (const std::optional<FieldValue>& rate = schedule_.rates[kind])
@@ -94,7 +97,8 @@ void PhaseBore::weigh_fluid(bool is_settled) {
 double PhaseBore::oil_share_of_mixture() const {
   Weights entering{};
   for (const Connection& own : connections_)
-    for (const int phase : {water, oil}) entering[phase] += std::max(own.produced[phase].value, 0.0);
+    for (const int phase : {water, oil})
+      entering[phase] += std::max(own.produced[phase].value, 0.0);
   if (entering[oil] == 0) return 0;
   double share = entering[oil] / (entering[water] + entering[oil]);
   for (int pass = 0; pass < 20; ++pass) {
@@ -128,7 +132,8 @@ void PhaseBore::flow_at(double pressure, bool allows_crossflow) {
     }
     injects = true;
     own.produced = {
-        (1 / own.shrinkage[water] * mobility[water] + 1 / own.shrinkage[oil] * mobility[oil]) * drive,
+        (1 / own.shrinkage[water] * mobility[water] + 1 / own.shrinkage[oil] * mobility[oil]) *
+            drive,
         Number(0)};
   }
   if (!injects) return;

@@ -1,7 +1,8 @@
 #pragma once
-// One well in two-phase flow, on the host. A connection produces index × mobility × drawdown of each
-// phase, and injects the bore's mixture with its cell's total mobility. The bore stores nothing, so
-// its pressure follows from the cells': it is the one at which the first of its limits is met.
+// One well in two-phase flow, on the host. A connection produces index × mobility × drawdown of
+// each phase, and injects the bore's mixture with its cell's total mobility. The bore stores
+// nothing, so its pressure follows from the cells': it is the one at which the first of its limits
+// is met.
 
 #include "solver/physics/two_phase/fluids.hpp"
 #include "solver/physics/two_phase/throughput.hpp"

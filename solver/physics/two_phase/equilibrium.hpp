@@ -4,7 +4,8 @@
 
 namespace septa {
 
-/// Two phases at rest: each one's pressure is hydrostatic, and their difference sets the saturation.
+/// Two phases at rest: each one's pressure is hydrostatic, and their difference sets the
+/// saturation.
 class RestingColumn {
  public:
   /// It is quickest and most exact from `low` to `high`. Keeps a reference to the fluids.

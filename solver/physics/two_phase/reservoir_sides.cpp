@@ -86,7 +86,8 @@ void ReservoirSides<B>::set_time(double time, CellView<double> pressure,
       const Index own = n - first;
       if (!(shares[own] > 0)) return;
       if (!holds) {
-        supply[n] += values[own] * geometry.face_area(cell_of(faces[n], locations[n]), faces[n].side);
+        supply[n] +=
+            values[own] * geometry.face_area(cell_of(faces[n], locations[n]), faces[n].side);
         return;
       }
       const Index outside = beyond(geometry.domain, faces[n]);

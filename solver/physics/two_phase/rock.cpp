@@ -61,7 +61,8 @@ Buffer<B, int> Rock<B>::number_regions(const FieldValue& value, int count, const
   };
   const double wrong = global_total(B{}, "number_regions", geometry.domain, seldom(number)).max();
   if (std::isfinite(wrong))
-    refuse(value.origin, "is " + to_text(wrong) + " in some cell, but must be a whole number from 1 to " +
+    refuse(value.origin, "is " + to_text(wrong) +
+                             " in some cell, but must be a whole number from 1 to " +
                              to_text(count) + ", the length of " + list + ". Add to that list.");
   fill_halo(B{}, geometry.domain, numbers.data());
   return numbers;

@@ -13,8 +13,6 @@
 namespace septa {
 namespace {
 
-inline double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }
-
 template <class B>
 class TwoPhaseFlow final : public Model {
  public:
@@ -27,8 +25,9 @@ class TwoPhaseFlow final : public Model {
     reservoir_.equilibria.empty() ? start_as_given() : start_at_rest();
     system_.take_stock();
     if (const double most = system_.stock().saturation_range[1]; most > 1)
-      refuse(reservoir_.initial_saturation.origin,
-             fmt::format("reaches {:g}, but is the share of water in the pores, from 0 to 1.", most));
+      refuse(
+          reservoir_.initial_saturation.origin,
+          fmt::format("reaches {:g}, but is the share of water in the pores, from 0 to 1.", most));
     list_fields();
     plan_.push_back(fmt::format("p, saturation: backward Euler and Newton's method; {} with {}",
                                 system_.record().method, system_.record().preconditioner));
@@ -51,31 +50,28 @@ class TwoPhaseFlow final : public Model {
     if (last_length_ > 0 || ahead.length > 0) return limits;
     system_.start_step(Step::steady(Step{ahead.start, 0, 1}.at(0)), 0, 0);
     system_.evaluate();
-    limits.time_scale = knob("W_FIRST", 0.1) * system_.turnover_time();
+    limits.time_scale = 0.1 * system_.turnover_time();
     return limits;
   }
 
   StepError attempt(const Step& step) override {
-    system_.start_step(step, step.after_switch ? 0 : std::min(step.length, knob("W_FORE", 1) * last_length_),
+    system_.start_step(step, step.after_switch ? 0 : std::min(step.length, last_length_),
                        1e-4 * moved_);
-    const double before = system_.iterations()[0], lin = system_.iterations()[1];
     if (!converges(step)) {
       ++failed_steps_;
-      if (knob("W_LOG", 0)) fmt::print(stderr, "t {:g} dt {:g} FAILED\n", step.start, step.length);
       return StepError::failed(why_it_failed());
     }
-    system_.close_budgets(knob("W_CLOSE", 100 * problem_.solver.tolerance));
+    system_.close_budgets(100 * problem_.solver.tolerance);
     changes_ = system_.changes();
-    const StepError error = error_of(step);
-    if (knob("W_LOG", 0)) fmt::print(stderr, "t {:g} dt {:g} newton {} lin {} ratio {:.2f}\n", step.start, step.length, system_.iterations()[0] - before, system_.iterations()[1] - lin, error.ratio);
-    return error;
+    return error_of(step);
   }
 
   double accept(const Step& step) override {
     const Throughput through = system_.throughput();
     for (const int phase : {water, oil}) {
       budgets_[phase].add(system_.stored(phase));
-      budgets_[phase].add({-through.net_inflow(phase), std::abs(through.gross(phase))}, step.length);
+      budgets_[phase].add({-through.net_inflow(phase), std::abs(through.gross(phase))},
+                          step.length);
     }
     production_.add_step(step.length, system_.wells().bores(), system_.sides().by_side());
     system_.accept();
@@ -94,13 +90,16 @@ class TwoPhaseFlow final : public Model {
     for (const int phase : {water, oil}) {
       Named<double> sides;
       for (const int side : mesh_.boundaries())
-        if (side < 6 && std::ranges::any_of(reservoir_.boundaries.sides[side], &PhaseCondition::is_open))
+        if (side < 6 &&
+            std::ranges::any_of(reservoir_.boundaries.sides[side], &PhaseCondition::is_open))
           sides.emplace_back(side_names[side], production_.rates_through(side).net_inflow(phase));
       if (!sides.empty()) diagnostics.boundary_flux.emplace_back(phase_names[phase], sides);
       // A phase that stands still is measured against the other, and against all that is held.
-      const double trace = 1e-3 * budgets_[1 - phase].gross + 1e-6 * (stock.in_place[water] + stock.in_place[oil]);
-      diagnostics.balance.emplace_back(phase_names[phase],
-                                       Budget{budgets_[phase].net, budgets_[phase].gross + trace}.imbalance());
+      const double trace =
+          1e-3 * budgets_[1 - phase].gross + 1e-6 * (stock.in_place[water] + stock.in_place[oil]);
+      diagnostics.balance.emplace_back(
+          phase_names[phase],
+          Budget{budgets_[phase].net, budgets_[phase].gross + trace}.imbalance());
     }
     diagnostics.iterations = {{"newton", system_.iterations()[0]},
                               {"linear", system_.iterations()[1]},
@@ -112,7 +111,8 @@ class TwoPhaseFlow final : public Model {
   void archive(const ArchiveGroup& state) override {
     const ArchiveGroup own = state["flow"];
     production_.archive(own["production"]);
-    for (const int phase : {water, oil}) budgets_[phase].archive(own["budgets"][phase_names[phase]]);
+    for (const int phase : {water, oil})
+      budgets_[phase].archive(own["budgets"][phase_names[phase]]);
     own.keep("moved", moved_);
     own.keep("iterations", std::span(system_.iterations()));
     own.keep("failed_steps", failed_steps_);
@@ -128,7 +128,8 @@ class TwoPhaseFlow final : public Model {
   void start_as_given() {
     Sampler<B>(mesh_.geometry(), reservoir_.initial_pressure, Rule::any, nullptr, Taken::as_state)
         .at_cells(0, system_.state()[0].data());
-    Sampler<B>(mesh_.geometry(), reservoir_.initial_saturation, Rule::not_negative, nullptr, Taken::as_mean)
+    Sampler<B>(mesh_.geometry(), reservoir_.initial_saturation, Rule::not_negative, nullptr,
+               Taken::as_mean)
         .at_cells(0, system_.state()[1].data());
   }
 
@@ -138,12 +139,16 @@ class TwoPhaseFlow final : public Model {
     std::vector<int> curves(domain.size);
     B::download(curves.data(), system_.rock().region(), curves.size() * sizeof(int));
     const std::vector<int> regions =
-        system_.rock().number_regions(reservoir_.equilibrium_region, static_cast<int>(reservoir_.equilibria.size()),
-                            "flow.initial.equilibrium").to_host();
+        system_.rock()
+            .number_regions(reservoir_.equilibrium_region,
+                            static_cast<int>(reservoir_.equilibria.size()),
+                            "flow.initial.equilibrium")
+            .to_host();
     const std::vector<double>& faces = grid.axes[grid.up()].faces;
     std::vector<RestingColumn> columns;
     for (const Equilibrium& given : reservoir_.equilibria)
-      columns.emplace_back(given, system_.host_fluids(), reservoir_.gravity, faces.front(), faces.back());
+      columns.emplace_back(given, system_.host_fluids(), reservoir_.gravity, faces.front(),
+                           faces.back());
     std::array<std::vector<double>, 2> state;
     state.fill(std::vector<double>(domain.size));
     share_positions(domain.box, [&](Int3 local) {
@@ -152,43 +157,48 @@ class TwoPhaseFlow final : public Model {
       Int3 place = domain.global(local);
       const double bottom = grid.elevation(place);
       ++place[grid.up()];
-      const std::array<double, 2> found =
-          columns[regions[cell]].between(bottom, grid.elevation(place), reservoir_.curves[curves[cell]]);
+      const std::array<double, 2> found = columns[regions[cell]].between(
+          bottom, grid.elevation(place), reservoir_.curves[curves[cell]]);
       for (int n = 0; n < 2; ++n) state[n][cell] = found[n];
     });
-    for (int n = 0; n < 2; ++n) B::upload(system_.state()[n].data(), state[n].data(), system_.state()[n].bytes());
+    for (int n = 0; n < 2; ++n)
+      B::upload(system_.state()[n].data(), state[n].data(), system_.state()[n].bytes());
   }
 
   void list_fields() {
     for (int n = 0; const char* name : {"p", "saturation"}) {
       double* values = system_.state()[n].data();
       const bool is_fraction = n++ == 1;
-      fields_.push_back(
-          {.name = name,
-           .centred = [=] { return CentredField{values}; },
-           .interpolate =
-               [=, this](const PointInCell* points, int count, double* found) {
-                 DiffusionOutput<B>::interpolate_smooth(mesh_.geometry(), values, is_fraction, points, count, found);
-               },
-           .stored = [=] { return values; },
-           .path = {"flow", name}});
+      fields_.push_back({.name = name,
+                         .centred = [=] { return CentredField{values}; },
+                         .interpolate =
+                             [=, this](const PointInCell* points, int count, double* found) {
+                               DiffusionOutput<B>::interpolate_smooth(
+                                   mesh_.geometry(), values, is_fraction, points, count, found);
+                             },
+                         .stored = [=] { return values; },
+                         .path = {"flow", name}});
     }
     fields_.push_back({.name = "permeability", .write = [this](const FieldSink& sink) {
-      for (int n = 0; n < sink.components; ++n)
-        write_component(B{}, {n < mesh_.dimensions() ? system_.rock().medium().conductivity[n].data() : nullptr}, n, sink);
-    }});
+                         for (int n = 0; n < sink.components; ++n)
+                           write_component(B{},
+                                           {n < mesh_.dimensions()
+                                                ? system_.rock().medium().conductivity[n].data()
+                                                : nullptr},
+                                           n, sink);
+                       }});
     fields_.push_back({.name = "porosity", .write = [this](const FieldSink& sink) {
-      write_component(B{}, {system_.rock().porosity()}, 0, sink);
-    }});
+                         write_component(B{}, {system_.rock().porosity()}, 0, sink);
+                       }});
   }
 
   /// What Newton's method leaves in a cell lies just next door, which harms far less than the error
   /// of the step itself.
   bool converges(const Step& step) {
     try {
-      return solve_by_newton(system_, {.tolerance = std::min(knob("W_ETA", 0.1) * step.tolerance, knob("W_ETAMAX", 3e-3)),
-                                       .damped_iterations = static_cast<int>(knob("W_MOST", 30)),
-                                       .loosest_solve = knob("W_LOOSE", 0.1),
+      return solve_by_newton(system_, {.tolerance = std::min(step.tolerance / 10, 3e-3),
+                                       .damped_iterations = 30,
+                                       .loosest_solve = 0.1,
                                        .trusted_change = HUGE_VAL})
           .converged;
     } catch (const SolverBreakdown&) {
@@ -198,9 +208,9 @@ class TwoPhaseFlow final : public Model {
 
   std::string why_it_failed() const {
     return std::string("p, saturation: Newton's method did not converge") +
-           (system_.has_free_level()
-                ? ". Nothing is compressible and nothing holds a pressure, so the rates must balance"
-                : "");
+           (system_.has_free_level() ? ". Nothing is compressible and nothing holds a pressure, so "
+                                       "the rates must balance"
+                                     : "");
   }
 
   /// The local error of backward Euler, against all the fluid that has moved so far. Where a
@@ -213,7 +223,9 @@ class TwoPhaseFlow final : public Model {
       rounding += 1e-12 * stock.volume_factors[phase] * stock.in_place[phase];
     const double error = changes_.surprise * step.length / (step.length + last_length_);
     const StepError local{error / (step.tolerance * (moved_ + changes_.moved + rounding)), 2};
-    const StepError first{std::max(changes_.typical / 0.02, step.length / (knob("W_RESP", 1) * 1e3 * step.tolerance * changes_.response)), 1};
+    const StepError first{
+        std::max(changes_.typical / 0.02, step.length / (1e3 * step.tolerance * changes_.response)),
+        1};
     const bool starts = last_length_ == 0 || step.after_switch || moved_ < rounding;
     return starts && first.ratio < local.ratio ? first : local;
   }

@@ -81,7 +81,8 @@ struct TwoPhaseLaw {
     return {{pore_volume[cell] * state.content[water], pore_volume[cell] * state.content[oil]}};
   }
 
-  /// The weight of the fluid is lagged: a liquid's density hardly moves from one iterate to the next.
+  /// The weight of the fluid is lagged: a liquid's density hardly moves from one iterate to the
+  /// next.
   template <class T>
   SEPTA_HD PerEquation<T, 2> flux(Face face, const Phases<T>& below, const Phases<T>& above,
                                   const Phases<T>& /*datum*/) const {

@@ -1,15 +1,11 @@
 #include "solver/physics/two_phase/two_phase_system.hpp"
 
-#include <cstdlib>
-#include <cstdio>
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/assembly.hpp"
 
 namespace septa {
 namespace {
-
-inline double knob(const char* name, double usual) { const char* v = std::getenv(name); return v ? std::atof(v) : usual; }
 
 template <class B>
 std::array<Buffer<B>, 2> new_pair(const Mesh<B>& mesh) {
@@ -87,7 +83,8 @@ void TwoPhaseSystem<B>::take_stock() {
     const double drive = law.openness(cell) * (std::fabs(p) + std::fabs(own.pressure[water]));
     const double weight = pores * (1 - s + 1e-30);
     return Totals<6, 3>{{pores * own.content[water], pores * own.content[oil], weight * p, weight,
-                         drive * own.mobility[water], drive * own.mobility[oil], std::fabs(p), -s, s}};
+                         drive * own.mobility[water], drive * own.mobility[oil], std::fabs(p), -s,
+                         s}};
   };
   const Totals<6, 3> sums = global_total(B{}, "take_stock", mesh_.domain(), seldom(count));
   fill_halos(B{}, mesh_.domain(), {state[0], state[1]});
@@ -114,10 +111,9 @@ void TwoPhaseSystem<B>::start_step(const Step& step, double foresight, double ne
   if (foresight == 0) return;
   const std::array<double*, 2> trend = pointers_to(trend_);
   double* correction = correction_.data();
-  const double of_p = knob("W_FP", 1), of_s = knob("W_FS", 1);
   for_each_cell(B{}, "follow_trend", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
-    correction[2 * cell] = of_p * trend[0][cell];
-    correction[2 * cell + 1] = of_s * trend[1][cell];
+    correction[2 * cell] = trend[0][cell];
+    correction[2 * cell + 1] = trend[1][cell];
   });
   advance(foresight);
 }
@@ -126,7 +122,7 @@ template <class B>
 Residual TwoPhaseSystem<B>::evaluate() {
   const Subdomain& domain = mesh_.domain();
   FluidsView fluids = fluids_.view();
-  fluids.margin = fronts_move_ ? knob("W_MARGIN", 0.02) : 0;
+  fluids.margin = fronts_move_ ? 0.02 : 0;
   const TwoPhaseLaw law = rock_.law();
   const PhaseFields phases = phases_;
   const CellView<const int> region = rock_.region();
@@ -170,7 +166,6 @@ Residual TwoPhaseSystem<B>::evaluate() {
     last_.accumulation += factor * rate * stored_[phase].gross;
     last_.flows += factor * (through.gross(phase) + 1e-11 * rate * stock_.in_place[phase]);
   }
-  if (knob("W_LOG", 0) > 1) std::fprintf(stderr, "   lin %d res %.2e net %.1e %.1e\n", last_iterations_, last_.norm / (last_.flows + last_.accumulation), net_residuals_[0] / (last_.flows + last_.accumulation), net_residuals_[1] / (last_.flows + last_.accumulation));
   return last_;
 }
 
@@ -179,9 +174,12 @@ void TwoPhaseSystem<B>::assemble() {
   const BlockView matrix = jacobian_.view();
   const PhaseFields phases = phases_;
   using Kernels = Assembly<B, TwoPhaseLaw>;
-  constexpr std::array by_dimensions{Kernels::template store_jacobian<1>, Kernels::template store_jacobian<2>, Kernels::template store_jacobian<3>};
-  by_dimensions[mesh_.dimensions() - 1](rock_.law(), mesh_.domain(), phases, rate_,
-                                         {matrix.centre, matrix.lower, matrix.upper, 2, matrix.size});
+  constexpr std::array by_dimensions{Kernels::template store_jacobian<1>,
+                                     Kernels::template store_jacobian<2>,
+                                     Kernels::template store_jacobian<3>};
+  by_dimensions[mesh_.dimensions() - 1](
+      rock_.law(), mesh_.domain(), phases, rate_,
+      {matrix.centre, matrix.lower, matrix.upper, 2, matrix.size});
   wells_.add_jacobian(matrix);
   double* weights = weights_.data();
   for_each_cell(B{}, "weigh_phases", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
@@ -206,8 +204,9 @@ void TwoPhaseSystem<B>::assemble() {
 template <class B>
 double TwoPhaseSystem<B>::solve(double tolerance, bool /*checked*/) {
   assemble();
-  // A step starts with a new hierarchy, so that a resumed run takes the same course.
-  stage_.is_kept = solves_in_step_++ > 0 && last_iterations_ < knob("W_KEEP", 15);
+  // A step starts with a new hierarchy, so that a resumed run takes the same course. It
+  // serves for as long as the solves are short.
+  stage_.is_kept = solves_in_step_++ > 0 && last_iterations_ < 15;
   solver_.invalidate();
   solver_.clear_record();
   const double reached = solver_.solve_unchecked(residual_.data(), correction_.data(), tolerance);
@@ -228,9 +227,10 @@ template <class B>
 void TwoPhaseSystem<B>::keep_mean_pressure() {
   const CellView<const double> pores = rock_.law().pore_volume;
   double* correction = correction_.data();
-  const Totals<2> sums = global_total(B{}, "mean_correction", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
-    return Totals<2>{{pores[cell] * correction[2 * cell], pores[cell]}};
-  });
+  const Totals<2> sums =
+      global_total(B{}, "mean_correction", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+        return Totals<2>{{pores[cell] * correction[2 * cell], pores[cell]}};
+      });
   const double mean = sums.sum(0) / sums.sum(1);
   for_each_cell(B{}, "keep_mean_pressure", mesh_.domain(),
                 [=] SEPTA_HD(Cell cell) { correction[2 * cell] -= mean; });
@@ -240,7 +240,7 @@ void TwoPhaseSystem<B>::keep_mean_pressure() {
 /// bends both ways.
 template <class B>
 double TwoPhaseSystem<B>::advance(double share) {
-  const double chop = knob("W_CHOP", 0.2);
+  constexpr double chop = 0.2;
   const FluidsView fluids = fluids_.view();
   const CellView<const double> pores = rock_.law().pore_volume;
   const CellView<const int> region = rock_.region();
@@ -252,14 +252,15 @@ double TwoPhaseSystem<B>::advance(double share) {
     const double rise = share * correction[2 * cell];
     const double wetting = share * correction[2 * cell + 1];
     const double p = u[0][cell] += rise;
-    u[1][cell] = within_bounds(fluids, region[cell], p,
-                               u[1][cell] + smaller(larger(wetting, -chop), chop),
-                               contents[water][cell], contents[oil][cell]);
+    u[1][cell] =
+        within_bounds(fluids, region[cell], p, u[1][cell] + smaller(larger(wetting, -chop), chop),
+                      contents[water][cell], contents[oil][cell]);
     return Totals<0, 2>{{std::fabs(rise), std::fabs(wetting)}};
   };
   const Totals<0, 2> largest = global_total(B{}, "advance_phases", mesh_.domain(), seldom(move));
-  fronts_move_ = largest.max(1) > knob("W_MOVE", 0.05);
-  return std::max(largest.max(0) > 0 ? largest.max(0) / stock_.largest_pressure : 0, largest.max(1));
+  fronts_move_ = largest.max(1) > chop / 4;
+  return std::max(largest.max(0) > 0 ? largest.max(0) / stock_.largest_pressure : 0,
+                  largest.max(1));
 }
 
 template <class B>
@@ -280,9 +281,11 @@ std::array<double, 2> TwoPhaseSystem<B>::budget_slopes(double of_pressure, doubl
   double* product = residual_.data();
   jacobian_.multiply_dot(correction_.data(), product, nullptr, nullptr);
   if (!wells_.is_empty()) wells_.add_product(correction_.data(), product);
-  return global_total(B{}, "budget_slopes", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
-           return Totals<2>{{product[2 * cell], product[2 * cell + 1]}};
-         }).values;
+  return global_total(B{}, "budget_slopes", mesh_.domain(),
+                      [=] SEPTA_HD(Cell cell) {
+                        return Totals<2>{{product[2 * cell], product[2 * cell + 1]}};
+                      })
+      .values;
 }
 
 /// Petrov-Galerkin steps with a constant test function for each phase. They shift all pressures
@@ -298,14 +301,16 @@ void TwoPhaseSystem<B>::close_budgets(double tolerance) {
   if (is_closed()) return;
   if (solves_in_step_ == 0) assemble();
   const bool is_free = has_free_level();
-  const std::array<double, 2> a = is_free ? std::array{1 / factors[0], 1 / factors[1]} : budget_slopes(1, 0);
+  const std::array<double, 2> a =
+      is_free ? std::array{1 / factors[0], 1 / factors[1]} : budget_slopes(1, 0);
   const std::array<double, 2> b = budget_slopes(0, 1);
-  for (int pass = 0; pass < knob("W_PASSES", 3) && (pass == 0 || !is_closed()); ++pass) {
+  for (int pass = 0; pass < 3 && !is_closed(); ++pass) {
     constexpr double most_share = 0.05;
     double share = (a[0] * net[1] - a[1] * net[0]) / (a[0] * b[1] - a[1] * b[0]);
     if (!(std::abs(share) < most_share)) share = 0;
-    const double shift = (factors[0] * (net[0] - share * b[0]) + factors[1] * (net[1] - share * b[1])) /
-                         (factors[0] * a[0] + factors[1] * a[1]);
+    const double shift =
+        (factors[0] * (net[0] - share * b[0]) + factors[1] * (net[1] - share * b[1])) /
+        (factors[0] * a[0] + factors[1] * a[1]);
     set_direction(is_free || !std::isfinite(shift) ? 0 : shift, share);
     advance(1);
     evaluate();
@@ -343,26 +348,30 @@ StepChanges TwoPhaseSystem<B>::changes() const {
   const std::array<const double*, 2> trend = pointers_to(trend_);
   const std::array<double, 2> factors = stock_.volume_factors;
   const double length = 1 / rate_;
-  const Totals<5, 1> sums = global_total(B{}, "step_changes", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
-    const Phases<Dual<4>> own = phases.seeded(cell, 0);
-    const double rise = after[0][cell] - before[0][cell];
-    const double wetting = after[1][cell] - before[1][cell];
-    double surprise = 0;
-    double storage = 0;
-    double mobility = 0;
-    SEPTA_UNROLL
-    for (int phase = 0; phase < 2; ++phase) {
-      const std::array<double, 4>& by = own.content[phase].derivative;
-      surprise += factors[phase] * std::fabs(by[0] * (rise - length * trend[0][cell]) +
-                                             by[1] * (wetting - length * trend[1][cell]));
-      storage += factors[phase] * by[0];
-      mobility += factors[phase] * own.mobility[phase].value;
-    }
-    const double swept = pores[cell] * std::fabs(wetting);
-    return Totals<5, 1>{{pores[cell] * surprise, swept, swept * std::fabs(wetting), std::fabs(rise) * pores[cell] * storage, std::fabs(rise) * law.openness(cell) * mobility, std::fabs(wetting)}};
-  });
+  const Totals<5, 1> sums =
+      global_total(B{}, "step_changes", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+        const Phases<Dual<4>> own = phases.seeded(cell, 0);
+        const double rise = after[0][cell] - before[0][cell];
+        const double wetting = after[1][cell] - before[1][cell];
+        double surprise = 0;
+        double storage = 0;
+        double mobility = 0;
+        SEPTA_UNROLL
+        for (int phase = 0; phase < 2; ++phase) {
+          const std::array<double, 4>& by = own.content[phase].derivative;
+          surprise += factors[phase] * std::fabs(by[0] * (rise - length * trend[0][cell]) +
+                                                 by[1] * (wetting - length * trend[1][cell]));
+          storage += factors[phase] * by[0];
+          mobility += factors[phase] * own.mobility[phase].value;
+        }
+        const double swept = pores[cell] * std::fabs(wetting);
+        return Totals<5, 1>{{pores[cell] * surprise, swept, swept * std::fabs(wetting),
+                             std::fabs(rise) * pores[cell] * storage,
+                             std::fabs(rise) * law.openness(cell) * mobility, std::fabs(wetting)}};
+      });
   return {factors[water] * stored_[water].gross + factors[oil] * stored_[oil].gross, sums.sum(0),
-          sums.sum(1) > 0 ? sums.sum(2) / sums.sum(1) : 0, sums.max(), sums.sum(3) > 0 ? sums.sum(3) / sums.sum(4) : HUGE_VAL};
+          sums.sum(1) > 0 ? sums.sum(2) / sums.sum(1) : 0, sums.max(),
+          sums.sum(3) > 0 ? sums.sum(3) / sums.sum(4) : HUGE_VAL};
 }
 
 template <class B>

@@ -26,7 +26,8 @@ struct StepChanges {
   double surprise = 0;  ///< the same, less what the last step's trend foretold
   double typical = 0;   ///< ΔS, weighted by the volume that it stands for
   double largest = 0;   ///< of ΔS
-  double response = HUGE_VAL;  ///< the time in which pressure crosses one of the cells that it rose in
+  double response =
+      HUGE_VAL;  ///< the time in which pressure crosses one of the cells that it rose in
 };
 
 /// The equations of one backward Euler step of a TwoPhaseLaw, with its wells and sides.

@@ -8,15 +8,17 @@
 
 namespace septa {
 
-  /// What a connection adds to a Jacobian. The border is Σ column × Σ row, over the connections of a well.
-  struct ConnectionSlopes {
-    std::array<double, 4> centre;  ///< by columns
-    std::array<double, 2> column;
-    std::array<double, 2> row;
-  };
+/// What a connection adds to a Jacobian. The border is Σ column × Σ row, over the connections of a
+/// well.
+struct ConnectionSlopes {
+  std::array<double, 4> centre;  ///< by columns
+  std::array<double, 2> column;
+  std::array<double, 2> row;
+};
 
 /// The wells of a reservoir in Newton's system. Their pressures are eliminated, which leaves a term
-/// of rank one beside the stencil for each well that holds a rate. Every rank settles all the bores.
+/// of rank one beside the stencil for each well that holds a rate. Every rank settles all the
+/// bores.
 template <class B>
 class ReservoirWells final : public Border<B> {
  public:
