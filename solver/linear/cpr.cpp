@@ -2,7 +2,7 @@
 
 #include "kernels/block_factor.hpp"
 #include "kernels/error.hpp"
-#include "kernels/launch.hpp"
+#include "kernels/global_sum.hpp"
 #include "solver/linear/multigrid/multigrid.hpp"
 #include "solver/linear/vectors.hpp"
 
@@ -15,22 +15,30 @@ SEPTA_HD inline double weighted(const double* weights, const double* rows, Index
 }
 
 /// Each link takes the entry of the cell above it, and each row keeps its sum: the storage, and
-/// what ties it to wells and boundaries.
+/// what ties it to wells and boundaries. A well at a rate holds its cells together, but at no
+/// level, and a stencil cannot say both. So most of the border's row sums join the diagonal, and
+/// the rest stands for the bore. Returns how much further the level of all pressures truly yields
+/// to a source.
 template <int Bands, class B>
-void load_pressure_matrix(B backend, const PressureStage& stage, BlockView blocks,
-                          StencilMatrix<B>& matrix, const double* lumped) {
+double load_pressure_matrix(B backend, const PressureStage& stage, BlockView blocks,
+                            StencilMatrix<B>& matrix, const double* border_sums) {
+  constexpr double lumped_share = 0.8;
   const StencilView pressure = matrix.view();
   const double* weights = stage.weights;
-  for_each_cell(backend, "pressure_links", stage.cells, [=] SEPTA_HD(Cell cell) {
-    double sum = weighted(weights, blocks.centre, cell) + weighted(weights, lumped, cell);
-    SEPTA_UNROLL
-    for (int a = 0; a < Bands; ++a) {
-      const double lower = weighted(weights, blocks.lower[a], cell);
-      sum += lower + weighted(weights, blocks.upper[a], cell);
-      pressure.lower[a][cell] = lower < 0 ? lower : 0;
-    }
-    pressure.centre[cell] = sum;
-  });
+  const Totals<3> sums =
+      global_total(backend, "pressure_links", stage.cells, [=] SEPTA_HD(Cell cell) {
+        const double centre = weighted(weights, blocks.centre, cell);
+        const double border = weighted(weights, border_sums, cell);
+        double sum = centre;
+        SEPTA_UNROLL
+        for (int a = 0; a < Bands; ++a) {
+          const double lower = weighted(weights, blocks.lower[a], cell);
+          sum += lower + weighted(weights, blocks.upper[a], cell);
+          pressure.lower[a][cell] = lower < 0 ? lower : 0;
+        }
+        pressure.centre[cell] = sum + lumped_share * border;
+        return Totals<3>{{sum + border, sum + lumped_share * border, centre}};
+      });
   matrix.share_rows();
   for_each_cell(backend, "pressure_diagonal", stage.cells, [=] SEPTA_HD(Cell cell) {
     double links = 0;
@@ -42,6 +50,8 @@ void load_pressure_matrix(B backend, const PressureStage& stage, BlockView block
     pressure.centre[cell] = centre > 0 ? centre : 1;
   });
   matrix.share_rows();
+  const bool is_held = sums.sum(0) > 1e-11 * sums.sum(2) && sums.sum(1) > sums.sum(0);
+  return is_held ? 1 / sums.sum(0) - 1 / sums.sum(1) : 0;
 }
 
 /// z = (pressures, 0), and left = A z − r. Only the first column of each block is read.
@@ -86,10 +96,11 @@ class Cpr final : public Preconditioner<B> {
     if (!factors_.factor()) throw NumericalError("its matrix has a zero pivot");
     if (stage_.is_kept) return {};
     left_.zero();
-    if (has_border()) lump_border();
+    if (has_border()) sum_border();
     constexpr std::array loaders{load_pressure_matrix<1, B>, load_pressure_matrix<2, B>,
                                  load_pressure_matrix<3, B>};
-    loaders[stage_.cells.dimensions - 1](B{}, stage_, matrix_.view(), pressure_, left_.data());
+    level_yield_ =
+        loaders[stage_.cells.dimensions - 1](B{}, stage_, matrix_.view(), pressure_, left_.data());
     return cycle_->refresh();
   }
 
@@ -100,6 +111,7 @@ class Cpr final : public Preconditioner<B> {
     for_each_cell(B{}, "pressure_residual", cells,
                   [=] SEPTA_HD(Cell cell) { restricted[cell] = weighted(weights, r, cell); });
     cycle_->apply(restricted, pressures_.data(), nullptr);
+    if (level_yield_ > 0) raise_level();
     fill_halo(B{}, cells, pressures_.data());
     constexpr std::array appliers{apply_pressures<1, B>, apply_pressures<2, B>,
                                   apply_pressures<3, B>};
@@ -115,13 +127,23 @@ class Cpr final : public Preconditioner<B> {
 
   bool is_replayable() const override { return true; }
 
-  /// A well at a rate holds its cells together, but at no level, and a stencil cannot say both. So
-  /// most of the border's row sums join the diagonal, and the rest stands for the bore.
-  void lump_border() {
-    constexpr double share = 0.8;
+  void raise_level() {
+    const double* restricted = restricted_.data();
+    global_reduce(
+        B{}, "net_source", stage_.cells,
+        [=] SEPTA_HD(Cell cell) { return Sum{{restricted[cell]}}; }, StoreSum{net_source_.data()});
+    const double* source = net_source_.data();
+    const double yield = level_yield_;
+    double* pressures = pressures_.data();
+    for_each_cell(B{}, "raise_level", stage_.cells,
+                  [=] SEPTA_HD(Cell cell) { pressures[cell] += yield * *source; });
+  }
+
+  /// Into `left_`, over the columns of the pressures.
+  void sum_border() {
     double* level = correction_.data();
     for_each_cell(B{}, "level_pressure", stage_.cells, [=] SEPTA_HD(Cell cell) {
-      level[2 * cell] = share;
+      level[2 * cell] = 1;
       level[2 * cell + 1] = 0;
     });
     border_->add_product(level, left_.data());
@@ -136,6 +158,8 @@ class Cpr final : public Preconditioner<B> {
   StencilMatrix<B> pressure_;
   PreconditionerPointer<B> cycle_;
   BlockFactor<B> factors_;
+  double level_yield_ = 0;
+  Buffer<B> net_source_{Index{1}};
   Buffer<B> restricted_;
   Buffer<B> pressures_;
   Buffer<B> left_;

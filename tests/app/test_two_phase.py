@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import exp1
 
+from harness import DEVICE
 from resuming import assert_same_results
 
 FLUIDS = """
@@ -217,3 +218,19 @@ def test_other_solvers_give_the_same(septa, solver):
 ])
 def test_bad_input_is_refused(septa, change, words):
     assert words in septa.run(PLAIN, change, status=2).stderr
+
+
+def test_python_reads_and_sets_the_saturation(septa):
+    module = pytest.importorskip("septa")
+    pytest.importorskip("septa._core")
+    simulation = module.Simulation(septa.write("plain.yaml", PLAIN), DEVICE)
+
+    simulation.advance(to=1)
+    simulation["saturation"] = np.full((7, 9), 0.8)
+    simulation.set("flow.wells[0].rate", 0.3)
+    simulation.advance(to=2)
+
+    assert simulation.summary["production"]["oil"] == pytest.approx(0.1, rel=1e-5)
+    assert simulation.summary["production"]["water"] == pytest.approx(0.3, rel=1e-5)
+    with pytest.raises(module.Error, match="from 0 to 1"):
+        simulation["saturation"] = np.full((7, 9), 1.5)

@@ -17,8 +17,9 @@ double scheduled(const FieldValue& value, double time, Rule rule) {
 }
 
 /// The reservoir volume of a unit of the mixture.
-double swelling(const PhaseBore::Weights& shrinkage, double oil_share) {
-  return (1 - oil_share) / shrinkage[water] + oil_share / shrinkage[oil];
+template <class T>
+T swelling(const PhaseBore::Weights& shrinkage, const T& oil_share) {
+  return 1 / shrinkage[water] * (T(1) - oil_share) + 1 / shrinkage[oil] * oil_share;
 }
 
 }  // namespace
@@ -60,8 +61,7 @@ void PhaseBore::start_step(double time, double mean) {
     for (Connection& own : connections_)
       own.index = scheduled(schedule_.indices[own.place], time, Rule::not_negative);
   weigh_fluid(false);
-  regime_ = Regime::at_pressure;
-  settle();
+  settle(true);
   weigh_fluid(true);
 }
 
@@ -94,55 +94,82 @@ void PhaseBore::weigh_fluid(bool is_settled) {
 
 /// All the oil that a bore gives back to some layers has come from others. On entry, an injecting
 /// connection holds its reservoir volume in place of its water.
-double PhaseBore::oil_share_of_mixture() const {
+void PhaseBore::mix() {
   Weights entering{};
   for (const Connection& own : connections_)
     for (const int phase : {water, oil})
-      entering[phase] += std::max(own.produced[phase].value, 0.0);
-  if (entering[oil] == 0) return 0;
-  double share = entering[oil] / (entering[water] + entering[oil]);
-  for (int pass = 0; pass < 20; ++pass) {
+      entering[phase] += own.is_inward ? own.produced[phase].value : 0;
+  const double all = entering[water] + entering[oil];
+  oil_share_ = all > 0 ? entering[oil] / all : 0;
+  for (int pass = 0; pass < 20 && all > 0; ++pass) {
     double leaving = 0;
     for (const Connection& own : connections_)
-      leaving += std::max(-own.produced[water].value, 0.0) / swelling(own.shrinkage, share);
-    const double before = share;
-    share = entering[oil] / std::max(entering[water] + entering[oil], leaving);
-    if (std::abs(share - before) <= 1e-14 * share) break;
+      leaving -=
+          own.is_inward ? 0 : own.produced[water].value / swelling(own.shrinkage, oil_share_);
+    crosses_ = leaving > 0;
+    is_diluted_ = leaving > all;
+    const double before = std::exchange(oil_share_, entering[oil] / std::max(all, leaving));
+    if (std::abs(oil_share_ - before) <= 1e-14 * before) break;
   }
-  return share;
+  const Number share(oil_share_, by_mixture);
+  for (Connection& own : connections_) {
+    if (own.is_inward) continue;
+    const Number mixture = own.produced[water] / swelling(own.shrinkage, share);
+    own.produced = {(Number(1) - share) * mixture, share * mixture};
+  }
 }
 
 void PhaseBore::flow_at(double pressure, bool allows_crossflow) {
   pressure_ = pressure;
-  bool injects = false;
-  const auto drawdown_of = [&](const Connection& own) {
-    return own.cell.pressure[oil] - Number(pressure + own.head, by_bore);
-  };
-  const auto is_inward = [&](const Number& drawdown) {
-    return drawdown.value == 0 ? direction_ > 0 : drawdown.value > 0;
-  };
+  crosses_ = false;
   for (Connection& own : connections_) {
-    const Number drawdown = drawdown_of(own);
-    const std::array<Number, 2>& mobility = own.cell.mobility;
+    const Number drawdown = own.cell.pressure[oil] - Number(pressure + own.head, by_bore);
     const bool flows = allows_crossflow || direction_ * drawdown.value >= 0;
     const Number drive = (flows ? own.index : 0) * drawdown;
-    if (is_inward(drawdown)) {
-      own.produced = {mobility[water] * drive, mobility[oil] * drive};
-      continue;
+    own.is_inward = drawdown.value == 0 ? direction_ > 0 : drawdown.value > 0;
+    own.produced = {own.cell.mobility[water] * drive, own.cell.mobility[oil] * drive};
+    if (!own.is_inward)
+      own.produced[water] = 1 / own.shrinkage[water] * own.produced[water] +
+                            1 / own.shrinkage[oil] * own.produced[oil];
+  }
+  if (!std::ranges::all_of(connections_, &Connection::is_inward)) mix();
+}
+
+/// A connection's terms in the bore's two equations: that of its rate, and that of its oil.
+auto PhaseBore::constraints(const Connection& own) const -> std::array<Number, 2> {
+  const Weights weights = fixed_rate_.value_or(Weights{});
+  const Number rate = weights[water] * own.produced[water] + weights[oil] * own.produced[oil];
+  if (!crosses_ || (!is_diluted_ && !own.is_inward)) return {rate, Number(0)};
+  const Number share = is_diluted_ ? Number(0) : Number(oil_share_, by_mixture);
+  return {rate, own.produced[oil] - share * (own.produced[water] + own.produced[oil])};
+}
+
+/// An unknown without an equation stays as it is.
+bool PhaseBore::linearise(ConnectionSlopes* slopes) const {
+  std::array<Number, 2> sums{Number(0, by_bore, fixed_rate_ ? 0 : 1),
+                             Number(0, by_mixture, crosses_ ? 0 : 1)};
+  for (const Connection& own : connections_)
+    for (int n = 0; const Number& term : constraints(own)) {
+      sums[n] = sums[n] + term;
+      ++n;
     }
-    injects = true;
-    own.produced = {
-        (1 / own.shrinkage[water] * mobility[water] + 1 / own.shrinkage[oil] * mobility[oil]) *
-            drive,
-        Number(0)};
+  const auto entry = [&](int row, int column) { return sums[row].derivative[by_bore + column]; };
+  const double determinant = entry(0, 0) * entry(1, 1) - entry(0, 1) * entry(1, 0);
+  const double scale = determinant == 0 ? 0 : -1 / determinant;
+  for (const Connection& own : connections_) {
+    const std::array<Number, 2> terms = constraints(own);
+    for (int n = 0; n < 2; ++n) {
+      const std::array<double, 4>& by = own.produced[n].derivative;
+      slopes->column[n] = scale * (by[by_bore] * entry(1, 1) - by[by_mixture] * entry(1, 0));
+      slopes->column[2 + n] = scale * (by[by_mixture] * entry(0, 0) - by[by_bore] * entry(0, 1));
+      for (int unknown = 0; unknown < 2; ++unknown) {
+        slopes->centre[2 * unknown + n] = by[unknown];
+        slopes->row[2 * unknown + n] = terms[n].derivative[unknown];
+      }
+    }
+    ++slopes;
   }
-  if (!injects) return;
-  const double oil_share = oil_share_of_mixture();
-  for (Connection& own : connections_) {
-    if (is_inward(drawdown_of(own))) continue;
-    const Number mixture = 1 / swelling(own.shrinkage, oil_share) * own.produced[water];
-    own.produced = {(1 - oil_share) * mixture, oil_share * mixture};
-  }
+  return fixed_rate_ || crosses_;
 }
 
 Dual<1> PhaseBore::produced(const Weights& weights) const {
@@ -156,12 +183,14 @@ Dual<1> PhaseBore::produced(const Weights& weights) const {
 }
 
 void PhaseBore::stand_idle() {
+  crosses_ = false;
   pressure_ = connections_.front().cell.pressure[oil].value - connections_.front().head;
   for (Connection& own : connections_) own.produced = {Number(0), Number(0)};
 }
 
 /// Works with the back pressure, direction × pressure, against which every rate falls.
-void PhaseBore::settle() {
+void PhaseBore::settle(bool is_free) {
+  is_held_ = false;
   fixed_rate_.reset();
   double all_flow = HUGE_VAL;
   double none_flows = -HUGE_VAL;
@@ -187,7 +216,7 @@ void PhaseBore::settle() {
   for (const auto& [weights, most] : most_rates_)
     if (back > -HUGE_VAL ? room_at(back, weights, most).value < 0
                          : room_at(all_flow, weights, most).derivative[0] > 0)
-      meet(weights, most);
+      meet(most > 0 ? weights : Weights{1, 1}, most);  // a limit of 0 stops both phases
   if (back == -HUGE_VAL) return stand_idle();
   // It stops rather than run backwards.
   Regime regime = fixed_rate_ ? Regime::at_rate : Regime::at_pressure;
@@ -195,10 +224,9 @@ void PhaseBore::settle() {
     meet({1, 1}, 0);
     regime = Regime::stalled;
   }
-  // Newton's method would leap to and fro over the narrow range in which the pressure rules.
-  const Regime before = std::exchange(regime_, regime);
-  if (regime != before && regime != Regime::at_pressure && before != Regime::at_pressure)
+  if (!is_free && limit_ && regime != regime_ && regime != Regime::at_pressure)
     return hold_at_limit();
+  regime_ = regime;
   flow_at(direction_ * back, schedule_.has_crossflow);
   if (fixed_rate_ && produced(*fixed_rate_).derivative[0] == 0) fixed_rate_.reset();
 }
@@ -206,6 +234,7 @@ void PhaseBore::settle() {
 void PhaseBore::hold_at_limit() {
   fixed_rate_.reset();
   regime_ = Regime::at_pressure;
+  is_held_ = true;
   flow_at(limit_.value(), true);
   // The drawdown may be far from the solution's, and would then magnify these slopes.
   for (Connection& own : connections_)

@@ -9,11 +9,20 @@
 
 namespace septa {
 
+/// What a connection adds to a Jacobian; each block is 2 × 2, by columns. With the bore's two
+/// unknowns eliminated, the flows of a connection change by `column` × Σ `row` × δu over its well.
+struct ConnectionSlopes {
+  std::array<double, 4> centre;
+  std::array<double, 4> column;
+  std::array<double, 4> row;
+};
+
 class PhaseBore {
  public:
-  /// By the cell's pressure and saturation, and the bore's pressure.
-  using Number = Dual<3>;
+  /// By the cell's pressure and saturation, then by the bore's pressure and share of oil.
+  using Number = Dual<4>;
   static constexpr int by_bore = 2;
+  static constexpr int by_mixture = 3;
   using Weights = std::array<double, 2>;
 
   struct Connection {
@@ -24,6 +33,7 @@ class PhaseBore {
     double head = 0;  ///< how far the bore's pressure here exceeds that at the datum
     Phases<Number> cell{};
     Weights shrinkage{};
+    bool is_inward = true;
     std::array<Number, 2> produced{};
   };
 
@@ -37,8 +47,11 @@ class PhaseBore {
   /// Reads the schedule, and weighs the fluid in the bore. Both then hold for the whole step.
   /// Reservoir volumes are those at the pressure `mean`.
   void start_step(double time, double mean);
-  /// Finds its pressure and its flows.
-  void settle();
+  /// Finds its pressure and its flows. Newton's method would leap to and fro over the narrow range
+  /// in which the pressure rules. So unless it `is_free`, a well that would leave that range, or
+  /// pass over it, is held at its limit.
+  void settle(bool is_free);
+  bool is_held() const { return is_held_; }
   /// Holds it at its limit on the pressure, whatever flows then.
   void hold_at_limit();
 
@@ -53,6 +66,8 @@ class PhaseBore {
   /// The weighted sum over its connections and phases, by the bore's pressure.
   Dual<1> produced(const Weights& weights) const;
   Throughput rates() const;
+  /// Fills in one for each connection. Returns false if they add nothing to a border.
+  bool linearise(ConnectionSlopes* slopes) const;
 
  private:
   /// In the order in which a well meets them as the reservoir works against it.
@@ -60,7 +75,8 @@ class PhaseBore {
 
   void weigh_fluid(bool is_settled);
   void flow_at(double pressure, bool allows_crossflow);
-  double oil_share_of_mixture() const;
+  void mix();
+  std::array<Number, 2> constraints(const Connection& own) const;
   void stand_idle();
 
   const WellSchedule& schedule_;
@@ -74,6 +90,10 @@ class PhaseBore {
   std::optional<double> limit_;
   std::vector<std::pair<Weights, double>> most_rates_;
   double pressure_ = 0;
+  double oil_share_ = 0;
+  bool is_diluted_ = false;  ///< more leaves than enters, and water from above makes that up
+  bool crosses_ = false;     ///< fluid enters by some connections, and leaves by others
+  bool is_held_ = false;
   Regime regime_ = Regime::at_pressure;
   std::optional<Weights> fixed_rate_;
 };

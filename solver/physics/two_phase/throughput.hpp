@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 namespace septa {
 
@@ -10,7 +11,7 @@ struct Throughput {
   std::array<double, 2> injected{};
 
   double net_inflow(int phase) const { return injected[phase] - produced[phase]; }
-  double gross(int phase) const { return injected[phase] + produced[phase]; }
+  double gross(int phase) const { return std::abs(injected[phase]) + std::abs(produced[phase]); }
   void add(const Throughput& other, double weight = 1) {
     for (int phase = 0; phase < 2; ++phase) {
       produced[phase] += weight * other.produced[phase];

@@ -61,7 +61,6 @@ class TwoPhaseFlow final : public Model {
       ++failed_steps_;
       return StepError::failed(why_it_failed());
     }
-    system_.close_budgets(100 * problem_.solver.tolerance);
     changes_ = system_.changes();
     return error_of(step);
   }
@@ -70,8 +69,7 @@ class TwoPhaseFlow final : public Model {
     const Throughput through = system_.throughput();
     for (const int phase : {water, oil}) {
       budgets_[phase].add(system_.stored(phase));
-      budgets_[phase].add({-through.net_inflow(phase), std::abs(through.gross(phase))},
-                          step.length);
+      budgets_[phase].add({-through.net_inflow(phase), through.gross(phase)}, step.length);
     }
     production_.add_step(step.length, system_.wells().bores(), system_.sides().by_side());
     system_.accept();
@@ -96,7 +94,7 @@ class TwoPhaseFlow final : public Model {
       if (!sides.empty()) diagnostics.boundary_flux.emplace_back(phase_names[phase], sides);
       // A phase that stands still is measured against the other, and against all that is held.
       const double trace =
-          1e-3 * budgets_[1 - phase].gross + 1e-6 * (stock.in_place[water] + stock.in_place[oil]);
+          0.01 * budgets_[1 - phase].gross + 1e-6 * (stock.in_place[water] + stock.in_place[oil]);
       diagnostics.balance.emplace_back(
           phase_names[phase],
           Budget{budgets_[phase].net, budgets_[phase].gross + trace}.imbalance());
@@ -193,17 +191,21 @@ class TwoPhaseFlow final : public Model {
   }
 
   /// What Newton's method leaves in a cell lies just next door, which harms far less than the error
-  /// of the step itself.
+  /// of the step itself. It goes further only if the budgets cannot be closed from there.
   bool converges(const Step& step) {
+    const double enough = std::min(step.tolerance / 10, 3e-3);
+    NewtonSettings settings{
+        .damped_iterations = 30, .loosest_solve = 0.1, .trusted_change = HUGE_VAL};
     try {
-      return solve_by_newton(system_, {.tolerance = std::min(step.tolerance / 10, 3e-3),
-                                       .damped_iterations = 30,
-                                       .loosest_solve = 0.1,
-                                       .trusted_change = HUGE_VAL})
-          .converged;
+      for (const double tolerance : {enough, enough / 30, enough / 1000}) {
+        settings.tolerance = std::max(tolerance, 1e-10);
+        if (!solve_by_newton(system_, settings).converged) return false;
+        if (system_.close_budgets(100 * problem_.solver.tolerance, 3 * enough)) break;
+      }
     } catch (const SolverBreakdown&) {
       return false;
     }
+    return true;
   }
 
   std::string why_it_failed() const {

@@ -3,6 +3,7 @@
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/assembly.hpp"
+#include "solver/linear/vectors.hpp"
 
 namespace septa {
 namespace {
@@ -104,6 +105,7 @@ void TwoPhaseSystem<B>::start_step(const Step& step, double foresight, double ne
   negligible_ = negligible;
   solves_in_step_ = 0;
   fronts_move_ = false;
+  relaxation_ = 1;
   for (int n = 0; n < 2; ++n) iterate_[n].copy_from(state_[n].data());
   sides_.set_time(step.at(1), iterate_[0].data(), iterate_[1].data());
   wells_.look_at(state_[0].data(), state_[1].data());
@@ -122,8 +124,7 @@ template <class B>
 Residual TwoPhaseSystem<B>::evaluate() {
   const Subdomain& domain = mesh_.domain();
   FluidsView fluids = fluids_.view();
-  fluids.margin = fronts_move_ ? 0.02 : 0;
-  const TwoPhaseLaw law = rock_.law();
+  fluids.margin = fronts_move_ && relaxation_ == 1 ? 0.02 : 0;
   const PhaseFields phases = phases_;
   const CellView<const int> region = rock_.region();
   const std::array<double*, 2> u = pointers_to(iterate_);
@@ -133,11 +134,22 @@ Residual TwoPhaseSystem<B>::evaluate() {
     if (region[cell] < 0) return;
     phases.store(cell, fluids.phases(region[cell], Dual<2>(u[0][cell], 0), Dual<2>(u[1][cell], 1)));
   });
+  balance(false);
+  // Only an iterate that nearly balances can tell whether a well should leave its limit.
+  if (wells_.are_any_held() && relative_residual() < 0.05) balance(true);
+  return last_;
+}
+
+template <class B>
+void TwoPhaseSystem<B>::balance(bool are_wells_free) {
+  const Subdomain& domain = mesh_.domain();
+  const TwoPhaseLaw law = rock_.law();
+  const PhaseFields phases = phases_;
   double* residual = residual_.data();
   Assembly<B, TwoPhaseLaw>::store_net_inflow(law, domain, phases, residual);
   sides_.add_inflow(phases, residual);
-  wells_.settle();
-  if (may_float_) wells_.find_anchor(sides_.total());
+  wells_.settle(are_wells_free);
+  if (may_float_) wells_.find_anchor(sides_.total(), noise());
   wells_.add_inflow(residual);
 
   const std::array<double*, 2> contents = pointers_to(contents_);
@@ -165,8 +177,8 @@ Residual TwoPhaseSystem<B>::evaluate() {
     last_.norm += factor * sums.sum(4 * phase + 1);
     last_.accumulation += factor * rate * stored_[phase].gross;
     last_.flows += factor * (through.gross(phase) + 1e-11 * rate * stock_.in_place[phase]);
+    turnovers_[phase] = rate * stored_[phase].gross + through.gross(phase);
   }
-  return last_;
 }
 
 template <class B>
@@ -203,10 +215,18 @@ void TwoPhaseSystem<B>::assemble() {
 
 template <class B>
 double TwoPhaseSystem<B>::solve(double tolerance, bool /*checked*/) {
+  if (solves_in_step_ == 0) first_norm_ = last_.norm + last_.flows;
+  if (last_.norm > 1e5 * first_norm_) throw SolverBreakdown("its iterates diverge");
+  // Kinks can trap the iterates in a cycle, which shorter corrections break.
+  const bool cycles = solves_in_step_ > 4 && last_.norm > 0.9 * earlier_norms_[0];
+  relaxation_ = cycles ? std::max(0.7 * relaxation_, 0.3) : std::min(1.2 * relaxation_, 1.0);
+  earlier_norms_ = {earlier_norms_[1], last_.norm};
+  if (relative_residual() > 2) tolerance = std::min(tolerance, 0.01);
   assemble();
   // A step starts with a new hierarchy, so that a resumed run takes the same course. It
   // serves for as long as the solves are short.
-  stage_.is_kept = solves_in_step_++ > 0 && last_iterations_ < 15;
+  const bool wells_agree = std::exchange(last_anchors_, wells_.anchors()) == wells_.anchors();
+  stage_.is_kept = solves_in_step_++ > 0 && last_iterations_ < 15 && wells_agree;
   solver_.invalidate();
   solver_.clear_record();
   const double reached = solver_.solve_unchecked(residual_.data(), correction_.data(), tolerance);
@@ -219,6 +239,8 @@ double TwoPhaseSystem<B>::solve(double tolerance, bool /*checked*/) {
   iterations_[0] += 1;
   iterations_[1] += found.iterations;
   if (!(reached < 0.99)) throw SolverBreakdown("its linear solver made no progress");
+  if (relaxation_ < 1)
+    Vectors<B>::combine(jacobian_.rows(), relaxation_, correction_.data(), 0, correction_.data());
   if (has_free_level()) keep_mean_pressure();
   return reached;
 }
@@ -291,14 +313,15 @@ std::array<double, 2> TwoPhaseSystem<B>::budget_slopes(double of_pressure, doubl
 /// Petrov-Galerkin steps with a constant test function for each phase. They shift all pressures
 /// alike, and each saturation by a share of its change in the step.
 template <class B>
-void TwoPhaseSystem<B>::close_budgets(double tolerance) {
+bool TwoPhaseSystem<B>::close_budgets(double tolerance, double most_residual) {
   const std::array<double, 2>& factors = stock_.volume_factors;
   const std::array<double, 2>& net = net_residuals_;
   const auto is_closed = [&] {
-    return factors[0] * std::abs(net[0]) + factors[1] * std::abs(net[1]) <=
-           tolerance * (last_.accumulation + last_.flows) + noise();
+    const double trace = 0.01 * tolerance * (last_.accumulation + last_.flows) + noise();
+    return factors[0] * (std::abs(net[0]) - tolerance * turnovers_[0]) <= trace &&
+           factors[1] * (std::abs(net[1]) - tolerance * turnovers_[1]) <= trace;
   };
-  if (is_closed()) return;
+  if (is_closed()) return true;
   if (solves_in_step_ == 0) assemble();
   const bool is_free = has_free_level();
   const std::array<double, 2> a =
@@ -315,6 +338,7 @@ void TwoPhaseSystem<B>::close_budgets(double tolerance) {
     advance(1);
     evaluate();
   }
+  return is_closed() && relative_residual() <= most_residual;
 }
 
 template <class B>

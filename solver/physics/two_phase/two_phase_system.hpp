@@ -64,7 +64,8 @@ class TwoPhaseSystem final : public NonlinearSystem {
   double solve(double tolerance, bool checked) override;
   double advance(double share) override;
   /// Newton's method may stop early, since this then cancels each phase's net residual.
-  void close_budgets(double tolerance);
+  /// Returns false if that fails, or leaves a relative residual above `most_residual`.
+  bool close_budgets(double tolerance, double most_residual);
   void accept();
 
   // Of the last evaluation:
@@ -74,9 +75,12 @@ class TwoPhaseSystem final : public NonlinearSystem {
   Budget stored(int phase) const { return stored_[phase]; }
   Throughput throughput() const;
   StepChanges changes() const;
-  bool has_free_level() const { return may_float_ && !wells_.has_anchor(); }
+  /// The norm over the sizes of the terms.
+  double relative_residual() const { return last_.norm / (last_.accumulation + last_.flows); }
+  bool has_free_level() const { return may_float_ && wells_.anchors() == 0; }
 
   // Only for nvcc:
+  void balance(bool are_wells_free);
   void assemble();
   void keep_mean_pressure();
   std::array<double, 2> budget_slopes(double of_pressure, double of_change);
@@ -109,8 +113,13 @@ class TwoPhaseSystem final : public NonlinearSystem {
   bool fronts_move_ = false;  ///< in the last correction
   int solves_in_step_ = 0;
   int last_iterations_ = 0;
+  Index last_anchors_ = 0;
+  std::array<double, 2> earlier_norms_{};  ///< at the last two solves
+  double first_norm_ = 0;
+  double relaxation_ = 1;
   Residual last_;
   std::array<double, 2> net_residuals_{};
+  std::array<double, 2> turnovers_{};  ///< the sizes of their terms
   std::array<Budget, 2> stored_{};
   SolveRecord record_;
   std::array<double, 2> iterations_{};

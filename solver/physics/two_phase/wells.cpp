@@ -38,9 +38,12 @@ struct AddBorder {
   const double* terms;
   double* y;
   SEPTA_HD void operator()(Index n, Index cell) const {
-    double sum = 0;
-    for (int m = list.first[list.owner[n]]; m < list.first[list.owner[n] + 1]; ++m) sum += terms[m];
-    for (int phase = 0; phase < 2; ++phase) y[2 * cell + phase] += slopes[n].column[phase] * sum;
+    std::array<double, 2> sums{};
+    for (Index m = list.first[list.owner[n]]; m < list.first[list.owner[n] + 1]; ++m)
+      sums = {sums[0] + terms[2 * m], sums[1] + terms[2 * m + 1]};
+    for (int phase = 0; phase < 2; ++phase)
+      y[2 * cell + phase] +=
+          slopes[n].column[phase] * sums[0] + slopes[n].column[2 + phase] * sums[1];
   }
 };
 
@@ -131,13 +134,13 @@ void ReservoirWells<B>::start_step(double time, double mean_pressure) {
 }
 
 template <class B>
-void ReservoirWells<B>::settle() {
-  for (PhaseBore& bore : bores_) bore.settle();
+void ReservoirWells<B>::settle(bool are_free) {
+  for (PhaseBore& bore : bores_) bore.settle(are_free);
 }
 
 template <class B>
-void ReservoirWells<B>::find_anchor(const Throughput& through_sides) {
-  if (has_anchor()) return;
+void ReservoirWells<B>::find_anchor(const Throughput& through_sides, double noise) {
+  if (anchors() > 0) return;
   Throughput all = total();
   all.add(through_sides);
   double net = 0;
@@ -147,7 +150,7 @@ void ReservoirWells<B>::find_anchor(const Throughput& through_sides) {
     net += all.net_inflow(phase) / shrinkage;
     gross += all.gross(phase) / shrinkage;
   }
-  if (!(std::abs(net) > 1e-9 * gross)) return;
+  if (!(std::abs(net) > 1e-9 * gross + noise)) return;
   PhaseBore* first = nullptr;
   double least_gap = HUGE_VAL;
   for (PhaseBore& bore : bores_) {
@@ -171,29 +174,12 @@ void ReservoirWells<B>::add_inflow(double* inflow) {
   for_each_connection(B{}, "well_flows", layout_.list(), AddFlows{pairs_.data(), inflow});
 }
 
-/// A fixed rate Σ w q moves the bore's pressure by −Σ w (∂q/∂u) δu / Σ w ∂q/∂p.
 template <class B>
 void ReservoirWells<B>::add_jacobian(const BlockView& matrix) {
   if (bores_.empty()) return;
   has_border_ = false;
-  auto slopes = host_slopes_.begin();
-  for (const PhaseBore& bore : bores_) {
-    const PhaseBore::Weights weights = bore.fixed_rate().value_or(PhaseBore::Weights{});
-    const double yield = bore.fixed_rate() ? -1 / bore.produced(weights).derivative[0] : 0;
-    has_border_ = has_border_ || yield != 0;
-    for (const PhaseBore::Connection& own : bore.connections()) {
-      *slopes = {};
-      for (const int phase : {water, oil}) {
-        const std::array<double, 3>& by = own.produced[phase].derivative;
-        slopes->column[phase] = yield * by[PhaseBore::by_bore];
-        for (int unknown = 0; unknown < 2; ++unknown) {
-          slopes->centre[2 * unknown + phase] = by[unknown];
-          slopes->row[unknown] += weights[phase] * by[unknown];
-        }
-      }
-      ++slopes;
-    }
-  }
+  for (int number = 0; const PhaseBore& bore : bores_)
+    has_border_ |= bore.linearise(&host_slopes_[layout_.list().host_first[number++]]);
   B::upload(slopes_.data(), host_slopes_.data(), slopes_.bytes());
   for_each_connection(B{}, "well_slopes", layout_.list(), AddCentres{slopes_.data(), matrix});
 }
@@ -205,9 +191,11 @@ void ReservoirWells<B>::add_product(const double* x, double* y) const {
   double* terms = pairs_.data();
   for_each_cell(B{}, "well_rows", Range::flat(list.count), [=] SEPTA_HD(Cell n) {
     const Index first = 2 * list.cell[n];
-    terms[n] = list.is_here(n) ? slopes[n].row[0] * x[first] + slopes[n].row[1] * x[first + 1] : 0;
+    for (int m = 0; m < 2; ++m)
+      terms[2 * n + m] =
+          list.is_here(n) ? slopes[n].row[m] * x[first] + slopes[n].row[2 + m] * x[first + 1] : 0;
   });
-  sum_over_ranks(B{}, mesh_.domain(), terms, list.count);
+  sum_over_ranks(B{}, mesh_.domain(), terms, pairs_.size());
   for_each_connection(B{}, "well_columns", list, AddBorder{list, slopes, terms, y});
 }
 

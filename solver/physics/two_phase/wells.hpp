@@ -8,16 +8,8 @@
 
 namespace septa {
 
-/// What a connection adds to a Jacobian. The border is Σ column × Σ row, over the connections of a
-/// well.
-struct ConnectionSlopes {
-  std::array<double, 4> centre;  ///< by columns
-  std::array<double, 2> column;
-  std::array<double, 2> row;
-};
-
-/// The wells of a reservoir in Newton's system. Their pressures are eliminated, which leaves a term
-/// of rank one beside the stencil for each well that holds a rate. Every rank settles all the
+/// The wells of a reservoir in Newton's system. Their unknowns are eliminated, which leaves a term
+/// of rank two or less beside the stencil for each well. Every rank settles all the
 /// bores.
 template <class B>
 class ReservoirWells final : public Border<B> {
@@ -27,16 +19,18 @@ class ReservoirWells final : public Border<B> {
                  const FluidsView& fluids);
 
   const std::vector<PhaseBore>& bores() const { return bores_; }
-  bool has_anchor() const { return std::ranges::any_of(bores_, &PhaseBore::is_anchor); }
+  Index anchors() const { return std::ranges::count_if(bores_, &PhaseBore::is_anchor); }
+  bool are_any_held() const { return std::ranges::any_of(bores_, &PhaseBore::is_held); }
   Throughput total() const;
 
   /// Shows the bores their cells.
   void look_at(CellView<const double> pressure, CellView<const double> saturation);
   void start_step(double time, double mean_pressure);
-  void settle();
+  /// See PhaseBore.
+  void settle(bool are_free);
   /// For incompressible fluids that nothing holds at a pressure. If the rates do not balance, the
   /// level moves until some well meets its limit: this holds the first to do so.
-  void find_anchor(const Throughput& through_sides);
+  void find_anchor(const Throughput& through_sides, double noise);
   /// To the rows of a field.
   void add_inflow(double* inflow);
   /// To the centre blocks; it also sets the border.
