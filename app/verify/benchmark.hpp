@@ -76,6 +76,7 @@ Benchmarks turbulence_benchmarks();
 Benchmarks grid_turbulence_benchmarks();
 Benchmarks groundwater_benchmarks();
 Benchmarks water_table_benchmarks();
+Benchmarks two_phase_benchmarks();
 Benchmarks transport_benchmarks();
 Benchmarks stokes_benchmarks();
 Benchmarks mantle_benchmarks();

@@ -31,6 +31,8 @@ struct Diagnostics {
   Named<double> integrals{};
   /// Of a Navier-Stokes flow: cell_size, worst_cell_size, subgrid_share. Not in the history.
   Named<double> resolution{};
+  Named<Named<double>> groups{};  ///< a model's own, such as "production", then "oil"
+  Named<double> iterations{};     ///< of the whole run; not in the history
 };
 
 /// A force, then a torque.

@@ -101,7 +101,6 @@ struct Saturation {
   bool is_perched = false;          ///< water falls freely into a cell that is not full
   bool compresses_if_full = false;  ///< and not otherwise
   // MODFLOW without NEWTON switches dry cells off. The run stops where it cannot follow that.
-  bool discards = false;                 ///< what a cell held before the listed step that dries it
   FieldValue rewetting = 1;              ///< the cells that may wet again
   std::vector<std::string> needs_water;  ///< the exchanges that may not act in a dry cell
 };
@@ -175,7 +174,8 @@ struct Well {
   std::string name;
   Point at{};     ///< its z is where the open stretch starts, and where the pressure applies
   double to = 0;  ///< where that stretch ends
-  std::vector<Point> path;  ///< empty if it is vertical; else from `at` on
+  std::vector<Point> path;     ///< empty if it is vertical; else from `at` on
+  std::vector<Point> screens;  ///< in place of both: a point in each cell that it taps
   double radius = 0;
   FieldValue skin;  ///< never varies in time
   Control control = Control::rate;
@@ -236,7 +236,9 @@ struct Barrier {
   Origin origin;
 };
 
-enum class FlowModel { none, darcy, navier_stokes, prescribed, stokes };
+enum class FlowModel { none, darcy, navier_stokes, prescribed, stokes, two_phase };
+
+struct Reservoir;
 
 /// An eddy viscosity for what the grid cannot resolve.
 struct Subgrid {
@@ -258,6 +260,8 @@ struct Flow {
   /// Results and fixed heads give the level of each cell's own water, and not that of fresh water.
   bool has_pointwise_heads = false;
   Inflow inflow;  ///< of Darcy's sources
+  /// Two phases: all but the permeability, the barriers and the places of the wells.
+  std::shared_ptr<const Reservoir> reservoir;
   /// Navier-Stokes: the initial velocity. Prescribed: the velocity.
   VectorValue velocity;
   Boundaries<VelocityCondition> boundaries;
@@ -292,6 +296,7 @@ struct TimeSettings {
   std::optional<double> steady{};
   Scheme scheme = Scheme::automatic;
   std::vector<ListedStep> listed{};  ///< `step` is then the longest of them
+  std::vector<double> stops{};       ///< rising times that steps land on
   Origin step_origin{};
   Origin scheme_origin{};
 };
