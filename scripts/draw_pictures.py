@@ -3,12 +3,11 @@
 
     scripts/draw_pictures.py build/bin/septa results/pictures docs/images
 
-The wake and the convection want a GPU. A case whose final.h5 is already in the results folder is
-not run again. Needs python3-matplotlib, python3-h5py and python3-scipy.
+It takes a few minutes. A case whose final.h5 is already in the results folder is not run
+again. Needs python3-matplotlib, python3-h5py and python3-scipy.
 """
 
 import argparse
-import io
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
-from PIL import Image
 from scipy import ndimage
 
 CASES = Path(__file__).resolve().parents[1] / "inputs/cases"
@@ -31,10 +29,11 @@ GLOW = LinearSegmentedColormap.from_list(
              "#6b1a35", "#d8402a", "#ffab3d", "#fffbe0"], 1024)
 # Finer or larger than as they are shipped.
 RUNS = {
-    "flapping-foil": ["parameters.n=220", "flow.viscosity=1/1000", "time.end=4.2/frequency",
+    "flapping-foil": ["parameters.n=96", "flow.advection=upwind", "time.end=4.2/frequency",
                       "grid.stretch={x: {fine: [-0.2, 8]}, y: {fine: [-1.6, 1.6]}}",
-                      "output={fields: [vorticity]}"],
-    "rotating-convection": ["parameters.n=96", "parameters.width=2", "output={fields: [T]}"],
+                      "output={fields: [vorticity], every: 2}"],
+    "rotating-convection": ["parameters.n=40", "parameters.width=1.8", "time.end=40",
+                            "precision=single", "output={fields: [T]}"],
     "regional-aquifer": ["parameters.n=200"],
 }
 
@@ -68,7 +67,8 @@ def draw_wake(folder: Path) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1))
     axes.imshow(np.tanh(np.arcsinh(image / 1.5) / 2), cmap=GLOW, vmin=-1, vmax=1, origin="lower",
                 extent=(left, right, -top, top), aspect="auto")
-    axes.contourf(wanted[1], wanted[0], foil, [0.4, 2], colors="#8b93a3")
+    axes.contourf(wanted[1], wanted[0], foil, [0.35, 2], colors="#8b93a3")
+    axes.contour(wanted[1], wanted[0], foil, [0.35], colors=NIGHT, linewidths=1)
     caption(axes, "flapping-foil: vorticity")
     return figure
 
@@ -82,8 +82,8 @@ def draw_columns(axes: Axes, folder: Path) -> None:
     light = (0.5 * slope[0] - 0.6 * slope[1] - 0.62 * slope[2]) / np.linalg.norm(slope, axis=0)
     light *= -np.sign(excess)
     side, turn, tilt = x[-1] - x[0], np.radians(32), np.radians(30)
-    scale = 1100 / side / (np.cos(turn) + np.sin(turn))
-    rows, columns = round(1100 * np.sin(tilt)), 1100
+    columns = 900
+    rows, scale = round(columns * np.sin(tilt)), columns / side / (np.cos(turn) + np.sin(turn))
     right, away = np.meshgrid((np.arange(columns) - columns / 2) / scale,
                               (np.arange(rows) - rows / 2) / scale / np.sin(tilt))
     places = np.array([away * np.cos(turn) - right * np.sin(turn),
@@ -92,11 +92,13 @@ def draw_columns(axes: Axes, folder: Path) -> None:
     places = places[:, inside] * (len(x) - 1)
     count = round(scale * np.cos(tilt))
     image = np.broadcast_to(GLOW(0.5)[:3], (rows + count, columns, 3)).copy()
+    image[:rows][inside] = 0.10, 0.12, 0.19  # the lower plate
     for row in range(count):
         height = (row + 0.5) / count
-        level = np.interp(height, z, np.arange(len(z)))
-        where = np.vstack([np.full(places.shape[1], level), places])
-        value, lit = (ndimage.map_coordinates(field, where, order=1) for field in (excess, light))
+        below, share = divmod(np.interp(height, z, np.arange(len(z))) * (1 - 1e-9), 1)
+        slices = (np.tensordot([1 - share, share], field[int(below):][:2], 1)
+                  for field in (excess, light))
+        value, lit = (ndimage.map_coordinates(level, places, order=1) for level in slices)
         cover = 0.6 * np.clip((np.abs(value) - 1.55) / 0.25, 0, 1)[:, None]
         colour = GLOW(0.5 + np.sign(value) * (0.27 + 0.15 * lit))[:, :3] * (0.35 + 0.65 * height)
         layer = image[row:row + rows]
@@ -129,16 +131,9 @@ def draw_aquifer(axes: Axes, folder: Path) -> None:
 
 def draw_pair(results: Path) -> Figure:
     figure = Figure(figsize=(12, 4.1), facecolor=NIGHT)
-    draw_columns(figure.add_axes((0, 0, 0.43, 1), anchor="SW"), results / "rotating-convection")
+    draw_columns(figure.add_axes((0, 0, 0.43, 1)), results / "rotating-convection")
     draw_aquifer(figure.add_axes((0.43, 0, 0.57, 1)), results / "regional-aquifer")
     return figure
-
-
-def save(figure: Figure, picture: Path) -> None:
-    """A palette makes the file a third of the size."""
-    full_colour = io.BytesIO()
-    figure.savefig(full_colour, format="png", dpi=WIDTH / 12)
-    Image.open(full_colour).convert("RGB").quantize(256, kmeans=2).save(picture, optimize=True)
 
 
 def main() -> None:
@@ -146,15 +141,18 @@ def main() -> None:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", type=Path, help="the septa to run")
     parser.add_argument("results", type=Path, help="the folder for the runs")
-    parser.add_argument("images", type=Path, help="the folder for the PNG files")
+    parser.add_argument("images", type=Path, help="the folder for the pictures")
     arguments = parser.parse_args()
     for case, overrides in RUNS.items():
         if not (arguments.results / case / "final.h5").exists():
             settings = [word for override in overrides for word in ("--set", override)]
             subprocess.run([str(arguments.program), "run", str(CASES / f"{case}.yaml"), *settings,
                             "-o", str(arguments.results / case)], check=True)
-    save(draw_wake(arguments.results / "flapping-foil"), arguments.images / "wake.png")
-    save(draw_pair(arguments.results), arguments.images / "gallery.png")
+    arguments.images.mkdir(parents=True, exist_ok=True)
+    for name, figure in [("wake", draw_wake(arguments.results / "flapping-foil")),
+                         ("gallery", draw_pair(arguments.results))]:
+        figure.savefig(arguments.images / f"{name}.jpg", dpi=WIDTH / 12,
+                       pil_kwargs={"quality": 90, "subsampling": 0, "optimize": True})
 
 
 if __name__ == "__main__":

@@ -128,7 +128,8 @@ def test_the_schema_has_the_parsers_choices(program):
               for model in node.get("properties", {}).get("model", {}).get("enum", ())}
     for case, path, form in WORDS:
         # These take any name, or one that depends on the case.
-        if path[-1] in ("name", "well") or (path[0] == "output" and {"fields", "covariances"} & set(path)):
+        names_a_field = path[0] == "output" and {"fields", "covariances"} & set(path)
+        if path[-1] in ("name", "well") or names_a_field:
             continue
         expected = models if path == ("flow", "model") else set(form.get("enum", ()))
         expected -= set("xyz"[len(case["grid"]["cells"]):])
