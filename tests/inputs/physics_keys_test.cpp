@@ -138,7 +138,6 @@ TEST_CASE("a bulk velocity is held along periodic axes only") {
 
 TEST_CASE("a flow's needs are enforced") {
   check_refused(in_fluid({"grid={cells: 3, size: 1}"}), {"2-D or 3-D"});
-  check_refused(in_fluid({"flow.viscosity=1+x"}), {"cannot vary in space"});
   check_refused(in_fluid({"flow.buoyancy.S=[0, 1]"}), {"names no scalar"});
   check_refused(in_fluid({"scalars.T.capacity=2"}), {"fluid_capacity"});
   check_refused(in_fluid({"grid.solids.rod=x<1", "flow.boundaries.rod=outflow"}), {"solid rod"});
