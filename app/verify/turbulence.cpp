@@ -98,10 +98,10 @@ Checks channel_les(Device device) {
   return compare_channel(flow, {587.19, 10953, faster_profile}, 100, 0.05);
 }
 
-/// From the first centre on, which lies at y+ = 24. A law that is applied at the first cell leaves
+/// From y+ = 27 on, above the first centre. A law that is applied at the first cell leaves
 /// a mismatch in the logarithmic layer, so it is held to 10%.
 Checks channel_wall_law(Device device) {
-  return compare_channel(Solution("channel-les", {}, device),
+  return compare_channel(Solution("channel-les", {with_cells(48)}, device),
                          {587.19, 10953, std::span(faster_profile).subspan(4)}, 100, 0.1);
 }
 
@@ -142,7 +142,7 @@ Benchmarks turbulence_benchmarks() {
            .run = channel_les,
            .is_long = true},
           {.name = "channel-wall-law",
-           .summary = "the same on a coarse grid, with the law of the wall",
+           .summary = "the same on an even grid, with the law of the wall",
            .run = channel_wall_law,
            .is_long = true},
           {.name = "lock-exchange",

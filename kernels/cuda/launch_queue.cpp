@@ -128,7 +128,7 @@ class Replays {
  public:
   /// False if the calls should rather be launched one by one.
   bool launch(Calls calls) {
-    constexpr std::size_t fewest_calls = 3;
+    constexpr std::size_t fewest_calls = 7;  // shorter ones start sooner on their own
     constexpr std::size_t most_sequences = 256;
     constexpr Index trial_uses = 8;
     // Fields trade places from step to step, so graphs that take turns have less to replace.

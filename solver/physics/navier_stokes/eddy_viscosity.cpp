@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "kernels/in_rows.hpp"
 #include "kernels/later_total.hpp"
 #include "kernels/overlap.hpp"
 #include "solver/physics/navier_stokes/stress_measures.hpp"
@@ -126,14 +127,14 @@ void store_eddy_viscosity(Form<Dimensions, Real> /*form*/, B backend, const AnyG
                                 geometry.domain.box.end};
   const Real constant = model_constant;
   const Real viscosity = own_viscosity;
-  const CellView<Real> values = result.as<Real>();
-  for_each_cell(backend, "eddy_viscosity", cells, [=] SEPTA_HD(Cell cell) {
+  const auto compute = [=] SEPTA_HD(Cell cell) {
     const auto gradient = centre_gradient<Dimensions>(geometry, u, tables, cell);
-    values[cell] =
-        Model == Subgrid::Model::amd
-            ? constant * least_dissipating<Dimensions, Real>(geometry, gradient, cell)
-            : smagorinsky<Dimensions>(geometry, u, gradient, tables, constant, viscosity, cell);
-  });
+    return Model == Subgrid::Model::amd
+               ? constant * least_dissipating<Dimensions, Real>(geometry, gradient, cell)
+               : smagorinsky<Dimensions>(geometry, u, gradient, tables, constant, viscosity, cell);
+  };
+  compute_and_store<Real>(backend, "eddy_viscosity", cells, compute,
+                          StoreValue<Real>{cells, result.as<Real>()});
 }
 
 /// Only the fluid's own viscosity acts across a side.

@@ -1,6 +1,7 @@
 #include "solver/physics/navier_stokes/momentum.hpp"
 
 #include "kernels/batch.hpp"
+#include "kernels/in_rows.hpp"
 #include "kernels/increment.hpp"
 #include "kernels/overlap.hpp"
 #include "kernels/shared_lines.hpp"
@@ -31,7 +32,7 @@ void advance_explicitly(Form<Dimensions, Real> /*form*/, B backend, const AnyGeo
   const FluidTerms<Real> fluid(terms.fluid);
   const Point force = terms.force;
   const double* drive = terms.drive;
-  for_each_cell(backend, "momentum", nodes, [=] SEPTA_HD(Cell node) {
+  const auto compute = [=] SEPTA_HD(Cell node) {
     std::array<Real, Dimensions> result{};
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
@@ -39,9 +40,13 @@ void advance_explicitly(Form<Dimensions, Real> /*form*/, B backend, const AnyGeo
                         static_cast<Real>(force[a] + drive[a]);
       result[a] = keep * start[a][node] + weight * (u[a][node] - start[a][node] + step * rate);
     }
+    return result;
+  };
+  const auto store = [=] SEPTA_HD(Cell node, const std::array<Real, Dimensions>& result) {
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) next[a][node] = result[a];
-  });
+  };
+  compute_and_store<Real>(backend, "momentum", nodes, compute, store);
 }
 
 /// Rotation costs no traffic, so it comes with either of the others.

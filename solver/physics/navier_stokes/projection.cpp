@@ -1,6 +1,7 @@
 #include "solver/physics/navier_stokes/projection.hpp"
 
 #include "kernels/global_sum.hpp"
+#include "kernels/in_rows.hpp"
 #include "kernels/overlap.hpp"
 #include "kernels/stopwatch.hpp"
 #include "solver/finite_volume/staggered/outlets.hpp"
@@ -16,13 +17,12 @@ void store_convergence(Form<Dimensions, Real> /*form*/, B backend, const AnyGeom
                        const AnyVelocityFields& velocity, const Placed& result) {
   const auto geometry = metric.as<Real>();
   const auto u = velocity.as<Real>();
-  const Range layout = result.layout;
-  Real* values = result.values.as<Real>();
-  const auto store = [=] SEPTA_HD(Cell cell) {
-    values[layout.cell(cell.i, cell.j, cell.k)] = convergence<Dimensions>(geometry, u, cell);
+  const auto compute = [=] SEPTA_HD(Cell cell) {
+    return convergence<Dimensions>(geometry, u, cell);
   };
   with_upper_faces<B>(geometry.domain, velocity, [&](const Range& cells) {
-    for_each_cell(backend, "divergence", cells, store);
+    compute_and_store<Real>(backend, "divergence", cells, compute,
+                            StoreValue<Real>{result.layout, result.values.as<Real>()});
   });
 }
 
@@ -65,10 +65,10 @@ void subtract_gradient(B backend, const AnyGeometry& metric, const Box& cells, c
   const CellView<Real> pressure = update.pressure.as<Real>();
   const Real scale = update.scale;
   const std::array<Real, 3> viscous = rounded<Real>(update.viscous);
-  for_each_cell(backend, "correct_velocity", geometry.domain.over(cells), [=] SEPTA_HD(Cell cell) {
+  const auto compute = [=] SEPTA_HD(Cell cell) {
     const Real own = potential.values[potential.layout.cell(cell.i, cell.j, cell.k)];
     Real change = own;
-    std::array<Real, Dimensions> corrected{};
+    std::array<Real, Dimensions + 1> corrected{};  // the last is the pressure
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
       const auto& line = geometry.axis(a);
@@ -79,10 +79,15 @@ void subtract_gradient(B backend, const AnyGeometry& metric, const Box& cells, c
       const Real above = (potential.beside(cell, a, 1) - own) * line.inverse_spacing[position + 1];
       change -= viscous[a] * (above - below) * line.inverse_width[position];
     }
-    if (Kind != Update::none) pressure[cell] += scale * change;
+    if (Kind != Update::none) corrected[Dimensions] = pressure[cell] + scale * change;
+    return corrected;
+  };
+  const auto store = [=] SEPTA_HD(Cell cell, const std::array<Real, Dimensions + 1>& corrected) {
+    if (Kind != Update::none) pressure[cell] = corrected[Dimensions];
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) u[a][cell] = corrected[a];
-  });
+  };
+  compute_and_store<Real>(backend, "correct_velocity", geometry.domain.over(cells), compute, store);
 }
 
 template <class B, int Dimensions, class Real>
