@@ -124,6 +124,17 @@ def test_upwind_advection_is_of_third_order(septa):
     assert np.log2(error(32) / error(64)) > 2.9
 
 
+@pytest.mark.parametrize("side", ["ymin", "ymax"])
+def test_upwind_advection_under_a_wind_gains_only_the_winds_momentum(septa, side):
+    results = septa.run(BOX, "grid={cells: [8, 8], size: [64, 64], periodic: [x]}",
+                        "flow={model: navier-stokes, viscosity: 1e-6, advection: upwind}",
+                        "flow.initial=[1e-4*noise(1), 1e-4*noise(2)]", "time={end: 1000}",
+                        f"flow.boundaries.{side}={{stress: [4e-5, 0]}}")
+
+    # All of it is still in the outermost cells, which are 8 deep.
+    assert np.abs(results["u"]).max() == pytest.approx(4e-5 * 1000 / 8, rel=0.05)
+
+
 def test_smagorinskys_viscosity_in_a_shear_and_none_from_amd(septa):
     def run(model):
         return septa.run(COLUMN, "grid.size=[1/16, 1]", f"flow.subgrid={model}",

@@ -18,10 +18,17 @@ ViscousTerms<B>::ViscousTerms(const Mesh<B>& mesh, const AnyGeometry& geometry,
     fluid_.viscosity.field = varying_.emplace(mesh, flow_, obstacles).values();
   if (flow_.subgrid.model != Subgrid::Model::none)
     fluid_.eddy_viscosity = eddies_.emplace(geometry, problem).values();
-  const bool has_stress = std::ranges::any_of(flow_.boundaries.sides, [](const auto& conditions) {
-    return std::ranges::count(conditions, VelocityCondition::Kind::stress,
-                              &VelocityCondition::kind) > 0;
-  });
+  bool has_stress = false;
+  for (int side = 0; side < 2 * mesh.dimensions(); ++side) {
+    if (std::ranges::count(flow_.boundaries.sides[side], VelocityCondition::Kind::stress,
+                           &VelocityCondition::kind) == 0)
+      continue;
+    has_stress = true;
+    // The value beyond such a side is stress × width / viscosity, which may be huge.
+    if (!mesh.domain().is_boundary(side)) continue;
+    is_high(side) ? --fluid_.upwinding.last[axis_of(side)]
+                  : ++fluid_.upwinding.first[axis_of(side)];
+  }
   if (flow_.has_wall_law() || (has_stress && takes_stress_as_force(flow_)))
     walls_.emplace(mesh, flow_, boundaries, obstacles, takes_stress_as_force(flow_));
 }
