@@ -23,18 +23,23 @@ struct HalfCells {
   }
 };
 
-/// A face's conductance and its slopes, from the spans of its two cells.
-struct KirchhoffFace {
-  DiffusionView view;
-  CellView<const double> values;
-  FaceView<const double> factors;
-  int axis;
-  FaceView<double> conductance;
-  FaceView<double> by_below;
-  FaceView<double> by_above;
+}  // namespace
 
-  SEPTA_HD void store(Cell below, Cell above, const NonlinearConductivity::Span& low,
-                      const NonlinearConductivity::Span& high) const {
+template <class B>
+void Kirchhoff<B>::store_conductances(const DiffusionView& view, const NonlinearConductivity& k,
+                                      CellView<const double> values, FaceView<const double> factors,
+                                      int axis, FaceView<double> conductance,
+                                      FaceView<double> by_below, FaceView<double> by_above) {
+  using Span = NonlinearConductivity::Span;
+  const auto store = [=] SEPTA_HD(Cell above) {
+    const Cell below = view.geometry.domain.shifted(above, axis, -1);
+    conductance[above] = by_below[above] = by_above[above] = 0;
+    if (!view.geometry.is_active(below) || !view.geometry.is_active(above)) return;
+    const bool is_same = !k.disperses && k.property.is_same_material(below, above);
+    const Span low =
+        k.from(below, values[below], values[above], is_same ? k.samples + above : nullptr);
+    const Span high = is_same ? Span{low.mean, low.at_other, low.at_own}
+                              : k.from(above, values[above], values[below]);
     const HalfCells link(view, below, above, axis, low.mean, high.mean,
                          factors == nullptr ? 1 : factors[above]);
     conductance[above] = link.conductance;
@@ -47,47 +52,8 @@ struct KirchhoffFace {
         scale * (link.by_below * low.at_own + link.by_above * high.at_other - link.conductance);
     by_above[above] =
         scale * (link.conductance - link.by_below * low.at_other - link.by_above * high.at_own);
-  }
-};
-
-}  // namespace
-
-template <class B>
-void Kirchhoff<B>::store_conductances(const DiffusionView& view, const NonlinearConductivity& k,
-                                      CellView<const double> values, FaceView<const double> factors,
-                                      int axis, FaceView<double> conductance,
-                                      FaceView<double> by_below, FaceView<double> by_above) {
-  using Span = NonlinearConductivity::Span;
-  const KirchhoffFace law{view, values, factors, axis, conductance, by_below, by_above};
-  const Range faces = view.geometry.domain.faces(axis);
-  // Most faces need no formula. A pass of their own spares them its registers and its stack.
-  for_each_cell(
-      B{}, "kirchhoff_plain", faces, seldom([=] SEPTA_HD(Cell above) {
-        const Cell below = law.view.geometry.domain.shifted(above, axis, -1);
-        if (!law.view.geometry.is_active(below) || !law.view.geometry.is_active(above)) {
-          conductance[above] = by_below[above] = by_above[above] = 0;
-          return;
-        }
-        const double low = k.samples[below];
-        const double high = k.samples[above];
-        const bool is_level =
-            std::fabs(high - low) <= 1e-3 * (low + high) / 2;  // as in mean_between()
-        if (!k.disperses && is_level && k.property.is_same_material(below, above))
-          law.store(below, above, {(low + high) / 2, low, high}, {(low + high) / 2, high, low});
-        else
-          conductance[above] = NAN;
-      }));
-  const auto integrate = [=] SEPTA_HD(Cell above) {
-    if (!std::isnan(conductance[above])) return;
-    const Cell below = law.view.geometry.domain.shifted(above, axis, -1);
-    const bool is_same = !k.disperses && k.property.is_same_material(below, above);
-    const Span low =
-        k.from(below, values[below], values[above], is_same ? k.samples + above : nullptr);
-    law.store(below, above, low,
-              is_same ? Span{low.mean, low.at_other, low.at_own}
-                      : k.from(above, values[above], values[below]));
   };
-  for_each_cell(B{}, "kirchhoff", faces, seldom(integrate));
+  for_each_cell(B{}, "kirchhoff", view.geometry.domain.faces(axis), seldom(store));
 }
 
 template <class B>
