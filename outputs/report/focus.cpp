@@ -67,6 +67,7 @@ std::vector<int> humps_of(std::vector<double> amounts) {
   }
   std::ranges::sort(humps);
   std::vector<int> places;
+  places.reserve(humps.size());
   for (const auto& hump : humps) places.push_back(hump.second);
   return places;
 }

@@ -304,3 +304,17 @@ def test_all_of_it_resumes_with_the_same_bits(septa, precision):
 ])
 def test_what_has_no_meaning_is_refused(septa, change, complaint):
     assert complaint in septa.run(COLUMN, change, status=2).stderr
+
+
+def test_a_rough_bed_holds_its_law_under_a_prescribed_eddy_viscosity(septa):
+    results = septa.run("""
+        grid: {cells: [1, 10], size: [100, 10], periodic: [x]}
+        flow:
+          model: navier-stokes
+          viscosity: 1e-6 + 0.41*0.05*y*(1 - y/10)
+          force: [0.05^2/10, 0]
+          boundaries: {ymin: {type: wall, roughness: 0.01}, ymax: slip}
+        time: {end: 20000}
+        output: {report: false}""")
+
+    assert results["u"][0, 0] == pytest.approx(0.05 / 0.41 * np.log(1 + 0.5 / 0.01), rel=1e-3)

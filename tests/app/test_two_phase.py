@@ -234,3 +234,26 @@ def test_python_reads_and_sets_the_saturation(septa):
     assert simulation.summary["production"]["water"] == pytest.approx(0.3, rel=1e-5)
     with pytest.raises(module.Error, match="from 0 to 1"):
         simulation["saturation"] = np.full((7, 9), 1.5)
+
+
+@pytest.mark.parametrize("injects, produces, level", [
+    ("1", "t < 10", 300), ("t < 10", "1", 150)])
+def test_incompressible_fluids_come_to_rest_at_the_open_wells_limit(septa, injects, produces,
+                                                                    level):
+    results = septa.run(PLAIN, "flow.initial.pressure=200", "flow.wells=["
+                        "{name: I, at: [0.5, 0.5], radius: 0.05, injects: true, rate: 0.1, "
+                        f"pressure: 300, open: {injects}}}, "
+                        "{name: P, at: [8.5, 6.5], radius: 0.05, pressure: 150, "
+                        f"open: {produces}}}]")
+
+    assert np.abs(results["p"] - level).max() < 1e-3
+
+
+@pytest.mark.parametrize("inlet", [
+    "flow.wells=[{name: I, at: [0.5, 0.5], radius: 0.05, injects: true, rate: 0.007*t}]",
+    "flow.boundaries.xmin={flux: 0.001*t}"])
+def test_a_ramp_delivers_its_volume_in_long_steps(septa, inlet):
+    results = septa.run(PLAIN, "flow.wells=[]", "time.tolerance=0.05",
+                        "flow.boundaries={xmax: {pressure: 0, saturation: 0.2}}", inlet)
+
+    assert results.summary["injection"]["water"] == pytest.approx(0.007 * 20**2 / 2, rel=1e-9)

@@ -158,8 +158,8 @@ class Deck:
         if unknown:
             self.refuse("not supported, and would change the answer: "
                         f"{', '.join(map(with_reason, dict.fromkeys(unknown)))}. The importer "
-                        "takes oil and water on a block-centred grid, with wells that each have "
-                        "their own controls.")
+                        "takes oil and water on a block-centred grid; docs/reservoirs.md lists "
+                        "its keywords.")
 
     def _evaluate(self) -> None:
         """OPM gives arrays for the active cells alone, so a spare array is made to number them."""

@@ -21,6 +21,18 @@ struct SideFriction {
   double factor;
   AnyVelocityFields next;  ///< optional
 
+  /// A viscosity that grows away from the wall stands for eddies, which the law has in it already.
+  SEPTA_HD double viscosity_at_wall(Cell node, int a) const {
+    const Geometry& geometry = walls.geometry();
+    const int axis = axis_of(number);
+    const Cell inner = geometry.domain.shifted(node, axis, is_high(number) ? -1 : 1);
+    const double own = viscosity.at_node(node, geometry.domain.step(a));
+    const double growth = viscosity.at_node(inner, geometry.domain.step(a)) - own;
+    if (!(growth > 0)) return own;
+    const double depth = geometry.width(node, axis);
+    return std::fmax(own - growth * depth / (depth + geometry.width(inner, axis)), 1e-3 * own);
+  }
+
   SEPTA_HD FrictionTotals operator()(Cell entry) const {
     using Kind = VelocityCondition::Kind;
     const Geometry& geometry = walls.geometry();
@@ -35,8 +47,7 @@ struct SideFriction {
       const double own = u[a][node];
       const double other =
           domain.dimensions == 3 ? velocity_at_node(geometry, u, node, a, 3 - a - axis) : 0;
-      WallLaw law{std::sqrt(own * own + other * other), depth / 2,
-                  viscosity.at_node(node, domain.step(a)), -1};
+      WallLaw law{std::sqrt(own * own + other * other), depth / 2, viscosity_at_wall(node, a), -1};
       double drag = 0;
       double stress = 0;
       double of_law = 0;

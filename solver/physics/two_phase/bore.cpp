@@ -44,7 +44,8 @@ void PhaseBore::look_at(const double* unknowns) {
   }
 }
 
-void PhaseBore::start_step(double time, double mean) {
+void PhaseBore::start_step(const Step& step, double mean) {
+  const double time = step.at(1);
   is_open_ = scheduled(schedule_.is_open, time, Rule::any) != 0;
   direction_ = scheduled(schedule_.injects, time, Rule::any) != 0 ? -1 : 1;
   if (schedule_.pressure) limit_ = scheduled(*schedule_.pressure, time, Rule::any);
@@ -56,7 +57,7 @@ void PhaseBore::start_step(double time, double mean) {
   most_rates_.clear();
   for (std::size_t kind = 0; kind < weights.size(); ++kind)
     if (const std::optional<FieldValue>& rate = schedule_.rates[kind])
-      most_rates_.emplace_back(weights[kind], scheduled(*rate, time, Rule::not_negative));
+      most_rates_.emplace_back(weights[kind], scheduled(*rate, step.at(0.5), Rule::not_negative));
   if (!schedule_.indices.empty())
     for (Connection& own : connections_)
       own.index = scheduled(schedule_.indices[own.place], time, Rule::not_negative);

@@ -6,6 +6,7 @@
 
 #include "solver/physics/two_phase/fluids.hpp"
 #include "solver/physics/two_phase/throughput.hpp"
+#include "solver/time/step.hpp"
 
 namespace septa {
 
@@ -45,8 +46,9 @@ class PhaseBore {
   /// `unknowns` has a pressure and a saturation for each connection.
   void look_at(const double* unknowns);
   /// Reads the schedule, and weighs the fluid in the bore. Both then hold for the whole step.
-  /// Reservoir volumes are those at the pressure `mean`.
-  void start_step(double time, double mean);
+  /// Rates are those of its middle, so that a ramp delivers its volume. Reservoir volumes are those
+  /// at the pressure `mean`.
+  void start_step(const Step& step, double mean);
   /// Finds its pressure and its flows. Newton's method would leap to and fro over the narrow range
   /// in which the pressure rules. So unless it `is_free`, a well that would leave that range, or
   /// pass over it, is held at its limit.

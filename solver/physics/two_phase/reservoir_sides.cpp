@@ -60,8 +60,8 @@ void ReservoirSides<B>::open_faces() {
 }
 
 template <class B>
-void ReservoirSides<B>::set_time(double time, CellView<double> pressure,
-                                 CellView<double> saturation) {
+void ReservoirSides<B>::start_step(const Step& step, CellView<double> pressure,
+                                   CellView<double> saturation) {
   const Geometry geometry = mesh_.geometry();
   const BoundaryFace* faces = mesh_.faces();
   const Location* locations = mesh_.face_locations();
@@ -79,6 +79,7 @@ void ReservoirSides<B>::set_time(double time, CellView<double> pressure,
     const int count = part.patch.count;
     const double* shares = part.patch.shares.data();
     const bool holds = part.patch.condition->holds_pressure;
+    const double time = step.at(holds ? 1 : 0.5);
     double* values = samples_.data();
     part.value.at_locations(locations + first, count, time, values, shares);
     if (holds) part.saturation.at_locations(locations + first, count, time, values + count, shares);

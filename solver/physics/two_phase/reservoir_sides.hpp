@@ -3,6 +3,7 @@
 #include "solver/finite_volume/patches.hpp"
 #include "solver/physics/two_phase/rock.hpp"
 #include "solver/physics/two_phase/throughput.hpp"
+#include "solver/time/step.hpp"
 
 namespace septa {
 
@@ -15,8 +16,9 @@ class ReservoirSides {
   ReservoirSides(const Mesh<B>& mesh, const Reservoir& reservoir, Rock<B>& rock);
 
   bool hold_pressure() const { return hold_pressure_; }
-  /// Puts the data of this time in the halos of the unknowns.
-  void set_time(double time, CellView<double> pressure, CellView<double> saturation);
+  /// Puts the pressures of the step's end in the halos of the unknowns, and takes the fluxes of its
+  /// middle.
+  void start_step(const Step& step, CellView<double> pressure, CellView<double> saturation);
   /// Adds the prescribed fluxes to the rows of `inflow`, and measures all that crosses.
   void add_inflow(const PhaseFields& phases, double* inflow);
   /// As last measured.

@@ -205,6 +205,7 @@ class TwoPhaseFlow final : public Model {
     } catch (const SolverBreakdown&) {
       return false;
     }
+    system_.restore_level();
     return true;
   }
 

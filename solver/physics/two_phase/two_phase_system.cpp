@@ -107,9 +107,9 @@ void TwoPhaseSystem<B>::start_step(const Step& step, double foresight, double ne
   fronts_move_ = false;
   relaxation_ = 1;
   for (int n = 0; n < 2; ++n) iterate_[n].copy_from(state_[n].data());
-  sides_.set_time(step.at(1), iterate_[0].data(), iterate_[1].data());
+  sides_.start_step(step, iterate_[0].data(), iterate_[1].data());
   wells_.look_at(state_[0].data(), state_[1].data());
-  wells_.start_step(step.at(1), stock_.mean_pressure);
+  wells_.start_step(step, stock_.mean_pressure);
   if (foresight == 0) return;
   const std::array<double*, 2> trend = pointers_to(trend_);
   double* correction = correction_.data();
@@ -256,6 +256,23 @@ void TwoPhaseSystem<B>::keep_mean_pressure() {
   const double mean = sums.sum(0) / sums.sum(1);
   for_each_cell(B{}, "keep_mean_pressure", mesh_.domain(),
                 [=] SEPTA_HD(Cell cell) { correction[2 * cell] -= mean; });
+}
+
+/// A well that is held at its limit moves the level, and an inexact solve may carry it past that.
+template <class B>
+void TwoPhaseSystem<B>::restore_level() {
+  if (!has_free_level()) return;
+  const CellView<const double> pores = rock_.law().pore_volume;
+  const double* before = state_[0].data();
+  const double* after = iterate_[0].data();
+  const Totals<2> sums = global_total(B{}, "mean_fall", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    return Totals<2>{{pores[cell] * (before[cell] - after[cell]), pores[cell]}};
+  });
+  const double shift = wells_.free_part_of(sums.sum(0) / sums.sum(1));
+  if (!(std::abs(shift) > 1e-9 * stock_.largest_pressure)) return;
+  set_direction(shift, 0);
+  advance(1);
+  evaluate();
 }
 
 /// Each cell's saturation moves by a limited amount (Appleyard's chop), since the fractional flow

@@ -66,6 +66,8 @@ class TwoPhaseSystem final : public NonlinearSystem {
   /// Newton's method may stop early, since this then cancels each phase's net residual.
   /// Returns false if that fails, or leaves a relative residual above `most_residual`.
   bool close_budgets(double tolerance, double most_residual);
+  /// Takes a free level back towards that of the step's start, as far as the wells allow.
+  void restore_level();
   void accept();
 
   // Of the last evaluation:

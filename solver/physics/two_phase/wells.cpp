@@ -129,8 +129,8 @@ void ReservoirWells<B>::look_at(CellView<const double> pressure,
 }
 
 template <class B>
-void ReservoirWells<B>::start_step(double time, double mean_pressure) {
-  for (PhaseBore& bore : bores_) bore.start_step(time, mean_pressure);
+void ReservoirWells<B>::start_step(const Step& step, double mean_pressure) {
+  for (PhaseBore& bore : bores_) bore.start_step(step, mean_pressure);
 }
 
 template <class B>
@@ -161,6 +161,16 @@ void ReservoirWells<B>::find_anchor(const Throughput& through_sides, double nois
     first = &bore;
   }
   if (first != nullptr) first->hold_at_limit();
+}
+
+template <class B>
+double ReservoirWells<B>::free_part_of(double shift) const {
+  for (const PhaseBore& bore : bores_) {
+    if (!bore.limit() || !bore.fixed_rate()) continue;
+    const double gap = (1 - 1e-9) * (*bore.limit() - bore.pressure());
+    if (gap * shift >= 0 && std::abs(gap) < std::abs(shift)) shift = gap;
+  }
+  return shift;
 }
 
 template <class B>

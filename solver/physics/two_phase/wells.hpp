@@ -25,12 +25,14 @@ class ReservoirWells final : public Border<B> {
 
   /// Shows the bores their cells.
   void look_at(CellView<const double> pressure, CellView<const double> saturation);
-  void start_step(double time, double mean_pressure);
+  void start_step(const Step& step, double mean_pressure);
   /// See PhaseBore.
   void settle(bool are_free);
   /// For incompressible fluids that nothing holds at a pressure. If the rates do not balance, the
   /// level moves until some well meets its limit: this holds the first to do so.
   void find_anchor(const Throughput& through_sides, double noise);
+  /// As much of a shift of all pressures as takes no bore across its limit.
+  double free_part_of(double shift) const;
   /// To the rows of a field.
   void add_inflow(double* inflow);
   /// To the centre blocks; it also sets the border.
