@@ -63,6 +63,19 @@ def test_the_top_layer_of_spe10(septa):
     assert results.summary["wells"]["WI01"]["pressure"] == 10000
 
 
+def test_rare_reports_do_not_cost_oil(septa):
+    file = reference_file("decks/spe10_model2_layer1/LAYER1.DATA")
+    shutil.copy(file.with_name("ROCK.INC"), septa.folder)
+    text = file.read_text()
+    rare = septa.write("RARE.DATA", text[:text.index("TSTEP\n")] + "TSTEP\n 2*1000 /\nEND\n")
+
+    results = run_deck(septa, rare)
+
+    curves = published("spe10_model2_layer1/curves-opm.csv")
+    np.testing.assert_allclose(at_times(results, "production.oil", curves["TIME"]), curves["FOPT"],
+                               rtol=0, atol=0.005 * curves["FOPT"][-1])
+
+
 def test_a_coarse_cut_of_spe10(septa):
     file = write_spe10_cut(septa.folder, reference_file("decks/spe10_model2/SPE10-MOD02-02.DATA"),
                            reference_file("fields/spe10_model2"), (5, 10, 17), "40*50")

@@ -1,5 +1,6 @@
 """Turns an oil-water Eclipse deck into a case. Needs OPM's parser, and no compiled module."""
 
+import math
 import os
 import re
 from pathlib import Path
@@ -7,8 +8,19 @@ from typing import Union
 
 from .._errors import Error
 
-# The deck's report steps do most to bound the steps, as in other reservoir simulators.
+# A flood forgets the errors of its early steps. What is left is a lag of about one late step, so
+# the length of the steps bounds the error in the oil, and the tolerance can be loose.
 TOLERANCE = 0.05
+FEWEST_STEPS = 100
+
+
+def step_ends(reports: list[float]) -> list[float]:
+    """The report times after the first, with long gaps divided evenly."""
+    ends: list[float] = []
+    for start, end in zip(reports, reports[1:]):
+        parts = math.ceil((1 - 1e-9) * FEWEST_STEPS * (end - start) / reports[-1])
+        ends += [start + (end - start) * part / parts for part in range(1, parts)] + [end]
+    return ends
 
 
 def from_eclipse(path: Union[str, os.PathLike]) -> dict:
@@ -30,6 +42,6 @@ def from_eclipse(path: Union[str, os.PathLike]) -> dict:
             "gravity": 0 if deck.has("NOGRAV") else deck.units.gravity,
             **rock.properties(), **fluids_of(deck, rock), "initial": initial_state_of(deck, rock),
             "wells": schedule.wells()}
-    *stops, end = schedule.times[1:]
+    *stops, end = step_ends(schedule.times)
     return {"name": re.sub(r"[^\w-]", "_", Path(path).stem), "grid": rock.grid(), "flow": flow,
             "time": {"end": end, "tolerance": TOLERANCE, "stops": stops}}
