@@ -25,7 +25,7 @@ void add_hardware(CLI::App& command, Device& device, int& threads) {
     if (name == "cpu") device = Device::cpu;
     if (name == "gpu") device = Device::gpu;
   };
-  command.add_option_function<std::string>("--device", choose, "auto takes a GPU if there is one")
+  command.add_option_function<std::string>("--device", choose, "auto takes the quicker for the case")
       ->transform(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case))
       ->option_text("auto|cpu|gpu");
   command.add_option("--threads", threads, "CPU threads; default: OMP_NUM_THREADS, or every core")
@@ -126,7 +126,7 @@ CommandLine parse_command_line(int argc, const char* const* argv, bool answers) 
       ->type_name("");
 
   CLI::App& verify = add_command("verify", Command::verify, "Compare with known answers");
-  verify.add_option("NAME", line.verify.names, "The benchmarks; default: all")->type_name("");
+  verify.add_option("NAME", line.verify.names, "The benchmarks; default: all but the long ones")->type_name("");
   verify.add_flag("--full", line.verify.full, "Include the long benchmarks");
   line.verify.folder = "results/verify";
   verify

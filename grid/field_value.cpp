@@ -40,20 +40,8 @@ bool FieldValue::has_switch() const {
   return std::ranges::any_of(code, is_switch, &Instruction::op);
 }
 
-namespace {
-
-template <class T, class Load>
-T run_on_host(const FieldValue& value, Load load) {
-  std::vector<SeriesView> tables;
-  for (const Series& table : value.series) tables.push_back(table.view());
-  return run_formula<T>(value.code.data(), static_cast<int>(value.code.size()), tables.data(), 0,
-                        load);
-}
-
-}  // namespace
-
 double FieldValue::at(Point position, double time, Int3 cell) const {
-  return run_on_host<double>(*this, [&](Instruction step) {
+  return run_on_host<double>([&](Instruction step) {
     if (step.op == Op::t) return time;
     if (step.op == Op::scalar) return double{NAN};
     if (step.op == Op::solid) return -1.0;
@@ -68,7 +56,7 @@ double FieldValue::at(Point position, double time, Int3 cell) const {
 }
 
 Interval FieldValue::during(double from, double to) const {
-  return run_on_host<Interval>(*this, [&](Instruction /*t*/) { return Interval(from, to, 1); });
+  return run_on_host<Interval>([&](Instruction /*t*/) { return Interval(from, to, 1); });
 }
 
 }  // namespace septa

@@ -64,6 +64,14 @@ struct FieldValue {
   double at(Point position, double time, Int3 cell = {}) const;
   /// Bounds over a stretch of time, for a value that depends on nothing else.
   Interval during(double from, double to) const;
+  /// Runs the program. `load(instruction)` gives the value of each name.
+  template <class T, class Load>
+  T run_on_host(Load load) const {
+    std::vector<SeriesView> tables;
+    tables.reserve(series.size());
+    for (const Series& table : series) tables.push_back(table.view());
+    return run_formula<T>(code.data(), static_cast<int>(code.size()), tables.data(), 0, load);
+  }
 };
 
 }  // namespace septa

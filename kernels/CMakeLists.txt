@@ -10,11 +10,12 @@ septa_sources(septa_kernels UNIT host
 septa_sources(septa_kernels UNIT hand_written cpu/block_stencil.cpp cpu/tridiagonal_batch.cpp
   OPTIONS $<$<CONFIG:Release>:-O3> ${septa_short_loops})
 septa_portable_sources(septa_kernels UNIT portable
-  block_factor.cpp block_matrix.cpp csr_matrix.cpp fsai.cpp fsai_csr.cpp fsai_pattern.cpp halos.cpp
-  transfers.cpp sparse_rows.cpp split_lines.cpp star_factor.cpp stencil_matrix.cpp triangular.cpp
-  tridiagonal_arrays.cpp tridiagonal_batch.cpp)
+  block_factor.cpp block_matrix.cpp csr_matrix.cpp factored_lines.cpp fsai.cpp fsai_csr.cpp
+  fsai_pattern.cpp halos.cpp transfers.cpp sparse_rows.cpp split_lines.cpp star_factor.cpp
+  stencil_matrix.cpp triangular.cpp tridiagonal_arrays.cpp tridiagonal_batch.cpp)
 septa_cuda_sources(septa_kernels UNIT device
-  cuda/backend.cu cuda/block_stencil.cu cuda/small_product.cu cuda/tridiagonal_batch.cu)
+  cuda/backend.cu cuda/block_stencil.cu cuda/shifted_lines.cu cuda/small_product.cu
+  cuda/tridiagonal_batch.cu)
 septa_cuda_sources(septa_kernels UNIT runtime
   cuda/graph.cpp cuda/launch_queue.cpp cuda/libraries.cpp cuda/mail.cpp cuda/transforms.cpp
   cuda/tuned_launch.cpp)

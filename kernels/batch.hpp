@@ -14,6 +14,9 @@
 #include "kernels/subdomain.hpp"
 
 namespace septa {
+
+inline constexpr Index most_cells_in_a_batch = Index{1} << 20;
+
 namespace cuda {
 
 /// While one exists, launches are held back. See launch_queue.hpp.
@@ -44,8 +47,7 @@ class Fork {
 template <class B, class Work>
 void as_batch(B /*backend*/, [[maybe_unused]] const Subdomain& domain, Work work) {
   if constexpr (B::is_gpu) {
-    constexpr Index most_cells = Index{1} << 20;
-    if (domain.communicator->size() == 1 && domain.box.size() <= most_cells) {
+    if (domain.communicator->size() == 1 && domain.box.size() <= most_cells_in_a_batch) {
       const cuda::Batch batch;
       work();
       return cuda::Batch::launch();

@@ -15,8 +15,8 @@ septa_host_sources(septa_physics UNIT equations
 septa_host_sources(septa_physics UNIT staged
   physics/navier_stokes/mean_loads.cpp physics/navier_stokes/navier_stokes.cpp
   physics/navier_stokes/stored_pressure.cpp physics/navier_stokes/viscous_terms.cpp
-  physics/transport/scalar_copies.cpp physics/transport/staged_scalar.cpp
-  simulation/staged_coupling.cpp
+  physics/navier_stokes/wall_loads.cpp physics/transport/scalar_copies.cpp
+  physics/transport/staged_scalar.cpp simulation/staged_coupling.cpp
   OPTIONS ${septa_cold})
 septa_host_sources(septa_physics UNIT models
   physics/porous/darcy_flow.cpp

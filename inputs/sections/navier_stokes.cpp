@@ -97,6 +97,10 @@ void refuse_unfit_walls(const Problem& problem) {
         refuse(condition.origin,
                "is a smooth wall, which has no grip on a fluid without viscosity. Give a viscosity "
                "or a roughness above 0, or write slip.");
+      if (flow.viscosity.uses(Op::cell_data))
+        refuse(condition.origin,
+               "has a roughness, but the law of the wall needs the viscosity on the wall itself, "
+               "which a file of cells does not give. Write the viscosity as a formula.");
       if (solid < 0) continue;
       if (conditions.size() > 1 || !condition.roughness.is_constant())
         refuse(condition.origin,

@@ -66,11 +66,18 @@ void read_zones(const Entry& entry, ValueReader& values, Problem& problem) {
 
 }  // namespace
 
-bool read_switch(const Entry& entry) {
+std::optional<bool> find_switch(const Entry& entry) {
   const Words words{"false", "true", "no", "yes", "off", "on"};
-  if (const auto found = find_word(trim(entry.text("true or false")), words))
-    entry.set_text(words[*found % 2]);
-  return entry.choice({"true", "false"}) == 0;
+  if (!entry.is_scalar()) return std::nullopt;
+  const auto found = find_word(trim(entry.text("true or false")), words);
+  if (!found) return std::nullopt;
+  entry.set_text(words[*found % 2]);
+  return *found % 2 == 1;
+}
+
+bool read_switch(const Entry& entry) {
+  const std::optional<bool> found = find_switch(entry);
+  return found ? *found : entry.choice({"true", "false"}) == 0;
 }
 
 OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& problem) {

@@ -9,9 +9,7 @@ namespace {
 
 /// `true`, `false`, or a value in time that holds while it is not 0.
 FieldValue read_timed_switch(const Entry& entry, ValueReader& values) {
-  if (entry.is_scalar() &&
-      find_word(trim(entry.text("true or false")), {"false", "true", "no", "yes", "off", "on"}))
-    return read_switch(entry) ? 1 : 0;
+  if (const auto is_on = find_switch(entry)) return *is_on ? 1 : 0;
   return values.field(entry, {.in_space = false});
 }
 

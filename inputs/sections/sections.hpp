@@ -25,6 +25,8 @@ void refuse_injectors_without_values(const Problem& problem);
 void read_particles(const Entry& entry, ValueReader& values, Problem& problem);
 /// Takes YAML 1.1's other words too, and leaves the usual one in the case.
 bool read_switch(const Entry& entry);
+/// The same, or none if the entry is something else.
+std::optional<bool> find_switch(const Entry& entry);
 /// Probes and profiles go into `problem`.
 OutputSettings read_output(const Entry& entry, ValueReader& values, Problem& problem);
 

@@ -1,47 +1,25 @@
 #pragma once
-// Open lines that all have one matrix, factored beforehand. That leaves two recurrences,
-//
-//   yₙ = scaleₙ rhsₙ + downₙ yₙ₋₁,   xₙ = yₙ + upₙ xₙ₊₁,
-//
-// and so few registers and operations that a solve has room for its caller's own work. A thread
-// holds a segment. It runs each recurrence from zero, learns from the other segments what should
-// have entered, and runs it again.
+// Factored lines take so few registers and operations that a solve has room for its caller's own
+// work. A thread holds a segment. It runs each recurrence from zero, learns from the other segments
+// what should have entered, and runs it again.
 
+#include "kernels/factored_lines.hpp"
 #include "kernels/later_total.hpp"
-#include "kernels/tridiagonal_row.hpp"
 
 namespace septa::cuda {
 
 inline constexpr int factored_rows = 16;
-inline constexpr int longest_factored_line = 512;
-
-struct LineFactor {
-  double scale = 0;
-  double down = 0;
-  double up = 0;
-};
-
-/// The factors of diagonally dominant rows, with zeros up to the longest line.
-inline std::vector<LineFactor> factor_line(const std::vector<TridiagonalRow>& rows) {
-  std::vector<LineFactor> factors(longest_factored_line);
-  for (std::size_t n = 0; n < rows.size(); ++n) {
-    const double lower = n == 0 ? 0 : rows[n].lower;
-    const double scale = 1 / (rows[n].diagonal + (n == 0 ? 0 : lower * factors[n - 1].up));
-    factors[n] = {scale, -lower * scale, n + 1 == rows.size() ? 0 : -rows[n].upper * scale};
-  }
-  return factors;
-}
 
 /// A block's x counts neighbouring lines, and its y their segments.
-template <int Axis>
+template <int Axis, class Real = double, int Threads = block_size>
 struct FactoredTiles {
   static constexpr int across = Axis == 0 ? 1 : 0;
   static constexpr int outer = 3 - Axis - across;
   Range range;
-  const LineFactor* factors;
+  const LineFactor<Real>* factors;
   int length = range.box.extent(Axis);
   int segments = power_of_two_above(ceil_div(length, factored_rows));
-  int lines = block_size / segments;
+  int lines = Threads / segments;
   Divisor per_plane{static_cast<unsigned>(ceil_div(range.box.extent(across), lines))};
 
   int blocks() const { return static_cast<int>(per_plane.value) * range.box.extent(outer); }
@@ -94,15 +72,15 @@ struct FactoredTiles {
 };
 
 /// valuesₙ += factorₙ × the value before it, along the whole line, downwards or upwards.
-template <bool Down>
-__device__ void run_recurrence(const LineFactor* own, double (&values)[factored_rows]) {
-  __shared__ double ends[block_size];
-  __shared__ double gains[longest_factored_line / factored_rows];
+template <bool Down, class Real>
+__device__ void run_recurrence(const LineFactor<Real>* own, Real (&values)[factored_rows]) {
+  __shared__ Real ends[block_size];
+  __shared__ Real gains[longest_factored_line / factored_rows];
   const auto row = [](int n) { return Down ? n : factored_rows - 1 - n; };
   const auto factor = [&](int n) { return __ldg(Down ? &own[row(n)].down : &own[row(n)].up); };
   const int segment = Down ? threadIdx.y : blockDim.y - 1 - threadIdx.y;
-  double value = 0;
-  double gain = 1;
+  Real value = 0;
+  Real gain = 1;
 #pragma unroll
   for (int n = 0; n < factored_rows; ++n) {
     value = values[row(n)] + factor(n) * value;
@@ -116,6 +94,42 @@ __device__ void run_recurrence(const LineFactor* own, double (&values)[factored_
     value = ends[earlier * blockDim.x + threadIdx.x] + gains[earlier] * value;
 #pragma unroll
   for (int n = 0; n < factored_rows; ++n) value = values[row(n)] += factor(n) * value;
+}
+
+/// Turns this thread's part of the right-hand side into that of the solution.
+template <class Real>
+__device__ void solve_segment(const LineFactor<Real>* factors, Real (&values)[factored_rows]) {
+  const LineFactor<Real>* own = factors + threadIdx.y * factored_rows;
+#pragma unroll
+  for (int n = 0; n < factored_rows; ++n) values[n] *= __ldg(&own[n].scale);
+  run_recurrence<true>(own, values);
+  run_recurrence<false>(own, values);
+}
+
+/// Per cell: three values read, and one written.
+template <int Axis, class Real>
+__global__ void __launch_bounds__(block_size, sizeof(Real) == 4 ? 3 : 2)
+    update_factored_tiles(const __grid_constant__ FactoredTiles<Axis, Real> tiles,
+                          const LineUpdate<Real> update) {
+  await_earlier_kernels();
+  Real values[factored_rows];
+  Real base[factored_rows];
+  tiles.visit_segment([&](int n, Cell cell, bool) {
+    values[n] = update.next[cell] - update.guess(cell);
+    base[n] = update.start[cell] + update.guess(cell);
+  });
+  solve_segment(tiles.factors, values);
+  tiles.visit_segment([&](int n, Cell cell, bool exists) {
+    if (exists) update.next[cell] = base[n] + values[n];
+  });
+}
+
+template <int Axis, class Real>
+void update_factored_lines(const Range& range, const LineFactor<Real>* factors,
+                           const LineUpdate<Real>& update) {
+  const FactoredTiles<Axis, Real> tiles{range, factors};
+  launch("factored_lines", update_factored_tiles<Axis, Real>,
+         {tiles.blocks(), dim3(tiles.lines, tiles.segments)}, tiles, update);
 }
 
 struct NoMeasure {};
@@ -138,11 +152,7 @@ __global__ void __launch_bounds__(block_size, 2)
   } else {
     tiles.visit_segment([&](int n, Cell cell, bool) { values[n] = rows(cell).rhs; });
   }
-  const LineFactor* own = tiles.factors + threadIdx.y * factored_rows;
-#pragma unroll
-  for (int n = 0; n < factored_rows; ++n) values[n] *= __ldg(&own[n].scale);
-  run_recurrence<true>(own, values);
-  run_recurrence<false>(own, values);
+  solve_segment(tiles.factors, values);
 
   if constexpr (measures) {
     double base[factored_rows];
@@ -172,7 +182,7 @@ __global__ void __launch_bounds__(block_size, 2)
 
 /// Solves for `rows(cell).rhs`.
 template <int Axis, class Rows>
-void solve_factored_lines(const char* name, const Range& range, const LineFactor* factors,
+void solve_factored_lines(const char* name, const Range& range, const LineFactor<>* factors,
                           Rows rows, double* x) {
   const FactoredTiles<Axis> tiles{range, factors};
   launch(name, solve_factored_tiles<Axis, Rows, NoMeasure>,
@@ -182,8 +192,8 @@ void solve_factored_lines(const char* name, const Range& range, const LineFactor
 
 /// Along y or z. Adds the solution to a base, and gives the total of measure(cell, base, sum).
 template <int Axis, class Rows, class Measure>
-auto add_factored_lines(const char* name, const Range& range, const LineFactor* factors, Rows rows,
-                        StoreIncrement store, Measure measure) {
+auto add_factored_lines(const char* name, const Range& range, const LineFactor<>* factors,
+                        Rows rows, StoreIncrement store, Measure measure) {
   using Result = decltype(measure(Cell{}, 0.0, 0.0));
   const FactoredTiles<Axis> tiles{range, factors};
   const auto mail = Mail::expect(Result::count);

@@ -3,7 +3,6 @@
 #include "kernels/error.hpp"
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/adjoint/transposition.hpp"
-#include "solver/finite_volume/diffusion/undershoot.hpp"
 #include "solver/linear/vectors.hpp"
 
 namespace septa {
@@ -45,9 +44,7 @@ EquationSystem<B>::EquationSystem(const Mesh<B>& mesh, const Problem& problem,
       arguments_(numbers.size()),
       scratch_(2 * numbers.size()),
       scales_(numbers.size(), 1),
-      largest_(numbers.size()),
-      may_undershoot_(numbers.size()),
-      restored_(numbers.size()) {
+      largest_(numbers.size()) {
   for (const int number : numbers)
     equations_.emplace_back(mesh, problem, Unknowns{&variables, number, numbers});
   DataList data;
@@ -136,7 +133,7 @@ void EquationSystem<B>::set_stage(Stage stage, const FluidFlows& flows) {
   flows_ = flows;
   is_fresh_ = false;
   is_first_evaluation_ = true;
-  knows_restored_ = false;
+  knows_undershoot_ = false;
   if (stage_.earlier.empty()) solves_in_step_ = 0;
   if (damping_) damping_->restart();
   refresh();
@@ -173,38 +170,31 @@ template <class B>
 void EquationSystem<B>::limit_cross_terms(int member) {
   if (equations_[member].limits_cross_terms()) return;
   equations_[member].limit_cross_terms();
-  knows_restored_ = false;
+  knows_undershoot_ = false;
   if (elliptic_) elliptic_->drop_cross_terms();
 }
 
 /// Once in a stage, since Picard's iteration would not settle if they followed it. Nor would the
 /// long steps towards a steady state, so there they are under-relaxed.
 template <class B>
-void EquationSystem<B>::find_restored_flows(const std::vector<FieldRange>& limits) {
-  if (std::exchange(knows_restored_, true) || size() == 1) return;
-  std::vector<Reactant<B>> all;
-  all.reserve(size());
+void EquationSystem<B>::update_undershoot(const std::vector<FieldRange>& limits) {
+  if (std::exchange(knows_undershoot_, true) || size() == 1) return;
+  std::vector<typename Undershoot<B>::State> states(size());
   for (int n = 0; n < size(); ++n)
-    all.push_back(
-        {&equations_[n].diffusion(), equations_[n].number(), stage_.values[n], limits[n]});
-  const Subdomain& domain = mesh_.domain();
-  for (int n = 0; n < size(); ++n) {
-    if (largest_undershoot(n) == 0) continue;
-    const double share = problem_.time || restored_[n].empty() ? 1 : 0.1;
-    store_restored_flows(all, n, largest_undershoot(n), scratch());
-    Vectors<B>::combine(domain, share, scratch(), 1 - share, restored_[n].ensure(domain.size));
-  }
+    states[n] = {stage_.values[n], limits[n], scales_[n], equations_[n].limits_cross_terms()};
+  undershoot_.update(states, problem_.time ? 1 : 0.1, scratch());
 }
 
 template <class B>
 bool EquationSystem<B>::lag(const std::vector<FieldRange>& limits) {
   refresh();
-  find_restored_flows(limits);
+  update_undershoot(limits);
   bool any = false;
   for (int n = 0; n < size(); ++n) {
     std::array<CellView<double>, 2> work{};
     if (equations_[n].limits_cross_terms()) work = {scratch(0), scratch(1)};
-    any = equations_[n].lag(stage_.values[n], limits[n], work, restored_[n].data()) || any;
+    any =
+        equations_[n].lag(stage_.values[n], limits[n], work, undershoot_.restored_flows(n)) || any;
   }
   return any;
 }

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "solver/finite_volume/diffusion/diffusion_solver.hpp"
+#include "solver/finite_volume/diffusion/undershoot.hpp"
 #include "solver/finite_volume/face_values.hpp"
 #include "solver/finite_volume/ground/damping.hpp"
 #include "solver/finite_volume/poles.hpp"
@@ -73,15 +74,7 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
 
   /// Limits the cross terms of a member.
   void limit_cross_terms(int member);
-  /// Says that a member's source pushes it back from below 0, so that its limited cross terms may
-  /// take it there by a hundredth of its scale.
-  void allow_undershoot(int member) { may_undershoot_[member] = true; }
-  /// How far that is at present.
-  double largest_undershoot(int member) const {
-    return may_undershoot_[member] && equations_[member].limits_cross_terms()
-               ? 0.01 * scales_[member]
-               : 0;
-  }
+  Undershoot<B>& undershoot() { return undershoot_; }
   /// As in ScalarEquation, with limits for each member.
   bool lag(const std::vector<FieldRange>& limits);
 
@@ -120,7 +113,7 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
 
  private:
   bool works_on_enthalpy(int member) const;
-  void find_restored_flows(const std::vector<FieldRange>& limits);
+  void update_undershoot(const std::vector<FieldRange>& limits);
   Argument argument(int member);
   void assemble_blocks(double rate);
 
@@ -151,9 +144,8 @@ class EquationSystem final : public NonlinearSystem, private Border<B> {
   mutable std::vector<Buffer<B>> scratch_;
   std::vector<double> scales_;
   std::vector<double> largest_;
-  std::vector<bool> may_undershoot_;
-  std::vector<Buffer<B>> restored_;  ///< by member; empty without an undershoot
-  bool knows_restored_ = false;
+  Undershoot<B> undershoot_;
+  bool knows_undershoot_ = false;
   double assembled_rate_ = -1;
   Index assembled_revision_ = -1;
 };

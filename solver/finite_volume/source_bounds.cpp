@@ -19,17 +19,13 @@ SourceBounds::SourceBounds(const DiffusionOperator<B>& diffusion, int variables)
 }
 
 Interval SourceBounds::bounds(const std::vector<FieldRange>& ranges) const {
-  std::vector<SeriesView> tables;
-  for (const Series& table : formula_.series) tables.push_back(table.view());
-  const auto load = [&](Instruction step) {
+  return formula_.run_on_host<Interval>([&](Instruction step) {
     if (step.op == Op::t) return Interval(0, 1e100, 1);
     if (step.op != Op::scalar) return Interval(-HUGE_VAL, HUGE_VAL, 1);
     const FieldRange& range =
         step.slot < variables_ ? ranges[step.slot] : in_space_[step.slot - variables_];
     return Interval(range.lowest, range.highest, 1);
-  };
-  return run_formula<Interval>(formula_.code.data(), static_cast<int>(formula_.code.size()),
-                               tables.data(), 0, load);
+  });
 }
 
 bool SourceBounds::restores(int own) const {

@@ -39,11 +39,10 @@ StageSolver<B>::StageSolver(EquationSystem<B>& system, std::vector<FieldState<B>
     const DiffusionOperator<B>& diffusion = system[n].diffusion();
     if (diffusion.equation().source.follows_scalars())
       source_bounds_[n].emplace(diffusion, pressure_variable(problem) + 1);
-    if (system.size() > 1 && source_bounds_[n] && source_bounds_[n]->restores(system[n].number()))
-      system.allow_undershoot(n);
-    const double* initial = states[n].values.data();
+    const int number = system[n].number();
     if (system.size() > 1)
-      lowest_at_start_.push_back(measure_change(B{}, diffusion.view(), initial, initial).lowest);
+      system.undershoot().add(diffusion, number, states[n].values.data(),
+                              source_bounds_[n] && source_bounds_[n]->restores(number));
   }
 }
 
@@ -66,14 +65,11 @@ void StageSolver<B>::set_scales() {
   }
 }
 
-/// The error of a step may have left a member a little below 0, where neither its start nor its
-/// data could take it.
 template <class B>
 FieldRange StageSolver<B>::without_undershoot(FieldRange range, int member) const {
-  const bool is_error = system_.size() > 1 && range.lowest < 0 &&
-                        range.lowest > -0.05 * states_[member].range.extent() &&
-                        lowest_at_start_[member] >= 0 && system_[member].data().reach().lowest >= 0;
-  return is_error ? FieldRange{0, std::max(range.highest, 0.0)} : range;
+  if (!(range.lowest < 0)) return range;
+  return system_.undershoot().removed_from(range, member, states_[member].range.extent(),
+                                           system_[member].data().reach().lowest);
 }
 
 template <class B>
@@ -407,12 +403,19 @@ std::string StageSolver<B>::solve_steady(const Step& step, const FluidFlows& flo
           1e-14 * std::pow(problem_.grid.axes[problem_.grid.up()].length(), 2) *
           Vectors<B>::largest_magnitude(system_.mesh().domain(), ground.view().conductivity[0]);
   }
-  // An undershoot has done its work, which is in the budgets, and stands for a value of 0.
-  for (int n = 0; failure.empty() && system_.size() > 1 && n < system_.size(); ++n)
-    if (source_bounds_[n] && system_[n].limits_cross_terms())
-      Blends<B>::clamp(system_.mesh().domain(), steady_limits()[n].lowest, HUGE_VAL,
-                       system_.mesh().geometry().mask, states_[n].next.data());
+  if (failure.empty() && system_.size() > 1) clamp_undershoots();
   return failure;
+}
+
+/// At a steady state they have done their work, which is in the budgets, and stand for a value of
+/// 0.
+template <class B>
+void StageSolver<B>::clamp_undershoots() {
+  const std::vector<FieldRange> limits = steady_limits();
+  for (int n = 0; n < system_.size(); ++n)
+    if (source_bounds_[n] && system_[n].limits_cross_terms())
+      Blends<B>::clamp(system_.mesh().domain(), limits[n].lowest, HUGE_VAL,
+                       system_.mesh().geometry().mask, states_[n].next.data());
 }
 
 template <class B>

@@ -62,12 +62,12 @@ class StageSolver {
   std::vector<FieldRange> steady_limits();
   bool settle(const Step& step);
   void keep_remainder();
+  void clamp_undershoots();
 
   EquationSystem<B>& system_;
   std::vector<FieldState<B>>& states_;
   const Problem& problem_;
   std::vector<std::optional<SourceBounds>> source_bounds_;  ///< by member
-  std::vector<double> lowest_at_start_;                     ///< likewise, if there are several
   double tolerance_;
   Anderson<B> damping_;
   Buffer<B> remainder_;

@@ -1,5 +1,6 @@
 #include "solver/linear/separable_solver.hpp"
 
+#include "kernels/factored_lines.hpp"
 #include "kernels/product.hpp"
 #include "kernels/split.hpp"
 #include "kernels/split_lines.hpp"
@@ -87,8 +88,12 @@ SeparableSolver<B, Real>::SeparableSolver(const Subdomain& domain,
   std::vector<double> rows;
   for (const int face : {0, 1})
     for (int k = slab_.first[order_[2]]; k < slab_.first[order_[2]] + cells_[2]; ++k)
-      rows.push_back(-line.conductance[k + face] / line.widths[k]);
+      rows.push_back(line.conductance[k + face] / line.widths[k]);
   line_rows_ = Buffer<B>(rows);
+  if constexpr (B::is_gpu && std::is_same_v<Real, float>) {
+    if (!domain.is_split() && cells_[2] > 1 && cells_[2] <= longest_factored_line)
+      single_lines_.emplace(rows, line.periodic, eigenvalues_);
+  }
   spare_.ensure(eigenvalues_.size() * cells_[2]);
   values_.ensure(spare_.size() + 2 * margin_);
 }
@@ -173,6 +178,9 @@ void SeparableSolver<B, Real>::transpose(const Real* from, Real* to, bool back) 
 
 template <class B, class Real>
 void SeparableSolver<B, Real>::solve_modes(double shift, Real* modes) const {
+  if constexpr (B::is_gpu && std::is_same_v<Real, float>) {
+    if (single_lines_ && shift == 0) return single_lines_->solve(normalisation_, modes);
+  }
   const double* eigenvalues = eigenvalues_.data();
   const double* below = line_rows_.data();
   const double* above = below + cells_[2];
@@ -192,7 +200,7 @@ void SeparableSolver<B, Real>::solve_modes(double shift, Real* modes) const {
         const double own = eigenvalues[cell.i] + shift;
         const double tie = cell.j == 0 ? pin : 0;
         const double extra = own == 0 ? tie : own;
-        return TridiagonalRow{below[cell.j], extra - below[cell.j] - above[cell.j], above[cell.j],
+        return TridiagonalRow{-below[cell.j], extra + below[cell.j] + above[cell.j], -above[cell.j],
                               scale * modes[cell]};
       },
       [=] SEPTA_HD(Cell cell, double x) { modes[cell] = x; });

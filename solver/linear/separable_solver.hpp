@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/redistribution.hpp"
+#include "kernels/shifted_lines.hpp"
 #include "solver/linear/axis_modes.hpp"
 #include "solver/linear/operator.hpp"
 
@@ -13,7 +14,8 @@ namespace septa {
 /// Values move to such slabs and back unless the grid is split that way already.
 ///
 /// If the operator is singular, b must have zero mean, and x comes with an arbitrary constant.
-/// Real is the type of the values and their transforms. The lines are always solved in double.
+/// Real is the type of the values and their transforms. The lines are solved in double, unless
+/// ShiftedLines takes them.
 template <class B, class Real = double>
 class SeparableSolver {
  public:
@@ -49,6 +51,7 @@ class SeparableSolver {
   double pin_ = 0;
   Buffer<B> eigenvalues_;  ///< of each line
   Buffer<B> line_rows_;
+  std::optional<ShiftedLines<B>> single_lines_;
   Buffer<B, Real> values_;
   Buffer<B, Real> spare_;
   Buffer<B, Real> unmoved_;

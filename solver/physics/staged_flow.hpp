@@ -27,7 +27,7 @@ struct Mixing {
   /// By boundary face of the fluid's mesh, and negative if that has no law of the wall.
   const double* roughness = nullptr;
   bool has_wall_law = false;
-  ViscosityView viscosity{};
+  WallViscosity viscosity{};
 };
 
 /// A staggered velocity that advances by Runge-Kutta stages, together with its scalars.

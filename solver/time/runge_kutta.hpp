@@ -9,7 +9,11 @@
 //
 // where c and c' are the times of U and of the new stage. The explicit scheme is third order. The
 // other is second order whatever L is, and has the same steady states.
+//
+// With one implicit axis, whose matrix A on the left holds all of L, the last term needs no
+// stencil. It is (A − 1) g for a multiple g of Δ, so that Δ' = g + A⁻¹(b (Δ + Δt F(U)) − g).
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -25,6 +29,8 @@ struct Stage {
   /// The factors of Δt L on the right and on the left.
   double carried() const { return -weight * (1 + from / 2); }
   double implicit() const { return to / 2; }
+  /// g / Δ
+  double guess() const { return -carried() / implicit(); }
 };
 
 inline constexpr std::array<Stage, 3> stages{
@@ -49,6 +55,8 @@ struct StageStates {
 using ImplicitAxes = std::array<bool, 3>;
 
 inline bool any(const ImplicitAxes& axes) { return axes[0] || axes[1] || axes[2]; }
+
+inline bool is_one(const ImplicitAxes& axes) { return std::ranges::count(axes, true) == 1; }
 
 /// The last implicit axis, or -1.
 inline int last_of(const ImplicitAxes& axes) {

@@ -306,15 +306,49 @@ def test_what_has_no_meaning_is_refused(septa, change, complaint):
     assert complaint in septa.run(COLUMN, change, status=2).stderr
 
 
-def test_a_rough_bed_holds_its_law_under_a_prescribed_eddy_viscosity(septa):
-    results = septa.run("""
-        grid: {cells: [1, 10], size: [100, 10], periodic: [x]}
-        flow:
-          model: navier-stokes
-          viscosity: 1e-6 + 0.41*0.05*y*(1 - y/10)
-          force: [0.05^2/10, 0]
-          boundaries: {ymin: {type: wall, roughness: 0.01}, ymax: slip}
-        time: {end: 20000}
-        output: {report: false}""")
+EDDY_COLUMN = """
+    parameters: {z0: 0.01, bed: 0}
+    grid: {cells: [1, 10], size: [100, 10], periodic: [x]}
+    flow:
+      model: navier-stokes
+      viscosity: 1e-6 + 0.41*0.05*(y - bed)*(10 - y)/(10 - bed)
+      force: [0.05^2/(10 - bed), 0]
+      boundaries: {ymin: {type: wall, roughness: z0}, ymax: slip}
+    time: {end: 60000}
+    output: {report: false}"""
 
-    assert results["u"][0, 0] == pytest.approx(0.05 / 0.41 * np.log(1 + 0.5 / 0.01), rel=1e-3)
+
+@pytest.mark.parametrize("z0", [0.01, 1e-4])
+def test_a_rough_bed_holds_its_law_under_a_prescribed_eddy_viscosity(septa, z0):
+    results = septa.run(EDDY_COLUMN, f"parameters.z0={z0}")
+
+    assert results["u"][0, 0] == pytest.approx(0.05 / 0.41 * np.log(1 + 0.5 / z0), rel=1e-3)
+
+
+@pytest.mark.parametrize("bed, cell, tolerance", [(2, 2, 1e-3), (1.7, 4, 0.1), (1.3, 4, 0.1)])
+def test_so_does_a_rough_solid(septa, bed, cell, tolerance):
+    """Exactly in the first cell if the wall follows the grid, and else in the layer above."""
+    results = septa.run(EDDY_COLUMN, f"parameters.bed={bed}", "grid.solids.ground=y < bed",
+                        "flow.boundaries={ground: {type: wall, roughness: z0}, ymax: slip}")
+
+    expected = 0.05 / 0.41 * np.log(1 + (cell + 0.5 - bed) / 0.01)
+    assert results["u"][cell, 0] == pytest.approx(expected, rel=tolerance)
+    assert results.summary["forces"]["ground"][0] == pytest.approx(100 * 0.05 ** 2, rel=1e-2)
+
+
+def test_a_prescribed_eddy_diffusivity_leaves_the_transfer_to_the_law(septa):
+    """Reynolds' analogy: the scalar's logarithm is the velocity's, times 0.85."""
+    results = septa.run(EDDY_COLUMN, """scalars.T={
+        diffusivity: 1e-6 + 0.41*0.05*y*(1 - y/10)/0.85, source: 1e-3/10,
+        boundaries: {ymin: {value: 0}}}""")
+
+    assert results["T"][0, 0] == pytest.approx(0.85 * 1e-3 / (0.41 * 0.05) * np.log(51), rel=1e-3)
+    assert results.summary["balance"]["T"] < 1e-9
+
+
+def test_the_law_of_the_wall_refuses_a_viscosity_from_a_file(septa, tmp_path):
+    np.save(tmp_path / "viscosity.npy", np.full((10, 1), 0.01))
+
+    run = septa.run(EDDY_COLUMN, f"flow.viscosity={{file: {tmp_path / 'viscosity.npy'}}}", status=2)
+
+    assert "Write the viscosity as a formula" in run.stderr

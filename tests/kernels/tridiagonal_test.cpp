@@ -1,3 +1,4 @@
+#include "kernels/factored_lines.hpp"
 #include "kernels/shared_lines.hpp"
 #include "kernels/tridiagonal_arrays.hpp"
 #include "tests/support/backends.hpp"
@@ -111,6 +112,55 @@ TEST_CASE_TEMPLATE("lines of every size class satisfy their equations", B, SEPTA
           CHECK(largest_difference(lines.times(lines.solve<B>(solve_tridiagonal<B>)), lines.rhs) <
                 1e-13);
       }
+}
+
+/// The largest residual of an update by FactoredLines, which share the first line's matrix.
+template <class B, class Real>
+double residual_of_update(Lines lines) {
+  const int axis = lines.axis;
+  std::vector<TridiagonalRow> rows(lines.length());
+  for (int n = 0; n < lines.length(); ++n) {
+    const Index at = lines.at({}, n);
+    rows[n] = {lines.lower[at], lines.diagonal[at], lines.upper[at], 0};
+  }
+  for_each_position(lines.layout.box, [&](Int3 position) {
+    const Index at = lines.at(position, position[axis]);
+    lines.lower[at] = rows[position[axis]].lower;
+    lines.diagonal[at] = rows[position[axis]].diagonal;
+    lines.upper[at] = rows[position[axis]].upper;
+  });
+  const auto stored = [&](const Vector& values) {
+    const Vector field = to_field<B>(lines.layout, values).to_host();
+    return Buffer<B, Real>(std::vector<Real>(field.begin(), field.end()));
+  };
+  const Vector start = random_vector(lines.layout.box.size(), 5);
+  const Vector current = random_vector(lines.layout.box.size(), 6);
+  Buffer<B, Real> next = stored(lines.rhs);
+  Subdomain domain;
+  static_cast<Layout&>(domain) = lines.layout;
+  FactoredLines<B>(domain).solve(
+      lines.layout, axis, rows,
+      LineUpdate<Real>{stored(start).data(), stored(current).data(), next.data(), 1.5});
+
+  const std::vector<Real> found = next.to_host();
+  Vector x = from_field(lines.layout, Buffer<B>(Vector(found.begin(), found.end())));
+  for (std::size_t n = 0; n < x.size(); ++n) {
+    const double guess = 1.5 * (current[n] - start[n]);
+    x[n] -= start[n] + guess;
+    lines.rhs[n] -= guess;
+  }
+  return largest_difference(lines.times(x), lines.rhs);
+}
+
+TEST_CASE_TEMPLATE("factored lines correct a guess, in either precision", B, SEPTA_BACKENDS) {
+  for (const int axis : {1, 2})
+    for (const int length : {1, 15, 17, 255, 512}) {
+      const Lines lines = random_lines({67, 3, 3}, axis, length, false);
+      CAPTURE(axis);
+      CAPTURE(length);
+      CHECK(residual_of_update<B, double>(lines) < 1e-13);
+      CHECK(residual_of_update<B, float>(lines) < 1e-5);
+    }
 }
 
 #ifdef SEPTA_HAS_CUDA

@@ -78,7 +78,7 @@ class FactoredSweep {
  public:
   static bool suits(const Subdomain& domain, int axis) {
     return domain.dimensions > 1 && !domain.is_linked(axis) &&
-           domain.cells(axis) <= cuda::longest_factored_line;
+           domain.cells(axis) <= longest_factored_line;
   }
 
   /// Leaves the totals in `change` if the store has a base.
@@ -102,14 +102,11 @@ class FactoredSweep {
 
  private:
   void factor(const UniformMedium& medium, int axis) {
-    const std::vector<double> table = exchange_table(medium, axis);
-    const ExchangeRates rates{table.data(), table.data() + table.size() / 2};
-    std::vector<TridiagonalRow> rows;
-    for (int n = 0; n < medium.axes[axis].cells(); ++n) rows.push_back(rates.row(n, step_ / 2, 0));
-    Cuda::upload(factors_.data(), cuda::factor_line(rows).data(), factors_.bytes());
+    const std::vector<TridiagonalRow> rows = exchange_rows(medium, axis, step_ / 2);
+    Cuda::upload(factors_.data(), factor_line(rows).data(), factors_.bytes());
   }
 
-  Buffer<Cuda, cuda::LineFactor> factors_{cuda::longest_factored_line};
+  Buffer<Cuda, LineFactor<>> factors_{longest_factored_line};
   double step_ = 0;
 };
 

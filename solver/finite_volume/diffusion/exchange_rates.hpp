@@ -33,6 +33,16 @@ inline std::vector<double> exchange_table(const UniformMedium& medium, int axis)
   return table;
 }
 
+/// The rows of an implicit step along a whole axis.
+inline std::vector<TridiagonalRow> exchange_rows(const UniformMedium& medium, int axis,
+                                                 double duration) {
+  const std::vector<double> table = exchange_table(medium, axis);
+  const ExchangeRates rates{table.data(), table.data() + table.size() / 2};
+  std::vector<TridiagonalRow> rows(table.size() / 2);
+  for (int n = 0; n < std::ssize(rows); ++n) rows[n] = rates.row(n, duration, 0);
+  return rows;
+}
+
 template <class B>
 class ExchangeTables {
  public:

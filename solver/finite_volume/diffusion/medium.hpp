@@ -65,6 +65,7 @@ class Medium {
   bool force_varies() const { return force_varies_; }
   /// Those of its components that depend on the solution.
   std::vector<const Property<B>*> properties() const;
+  const Sampler<B>& sampler(int axis) const { return diagonal_[axis]->field.sampler; }
   const std::optional<Property<B>>& property(int axis) const { return diagonal_[axis]->property; }
 
   /// From the next sample on, closes the cells that are more frozen than not. Keeps the pointer.

@@ -80,6 +80,14 @@ SEPTA_HD RealOf<G> crossed_gradient(const G& geometry, const U& u, Cell node, in
                        a, false);
 }
 
+/// ∂u_a/∂axis + ∂u_axis/∂a on one side of a node of component a.
+template <class G, class U>
+SEPTA_HD RealOf<G> deformation(const G& geometry, const U& u, Cell node, int a, int axis,
+                               bool high) {
+  return side_gradient(geometry, u[a], node, a, axis, high) +
+         crossed_gradient(geometry, u, node, a, axis, high);
+}
+
 /// The velocity along +axis through one side of the control volume of a node of component a.
 template <class G, class U>
 SEPTA_HD RealOf<G> side_velocity(const G& geometry, const U& u, Cell node, int a, int axis,

@@ -141,12 +141,15 @@ VelocityBoundaries<B>::VelocityBoundaries(const Mesh<B>& mesh, const Flow& flow,
     for (int n = 0; group.boundary < 6 && n < group.count; ++n) {
       const Kind kind = kinds[group.first + n];
       holds_fluid_[group.side] |= holds(kind, fluid);
+      slides_somewhere_[group.side] |= !holds(kind, fluid);
       is_closed_somewhere_[group.side] |= !is_open(kind);
+      is_open_somewhere_[group.side] |= is_open(kind);
       for (int a = 0; a < 3; ++a)
         ambient_.spans[a] |= kind == Kind::outflow && a != axis_of(group.side);
     }
-  for (bool& does : holds_fluid_) does = mesh.ranks().any(does);
-  for (bool& does : is_closed_somewhere_) does = mesh.ranks().any(does);
+  for (auto* sides :
+       {&holds_fluid_, &slides_somewhere_, &is_closed_somewhere_, &is_open_somewhere_})
+    for (bool& does : *sides) does = mesh.ranks().any(does);
   for (bool& does : ambient_.spans) does = mesh.ranks().any(does);
   outlets_fix_pressure_ = count_outlets(mesh, kinds) > (has_pressure || fluid.is_creeping ? 0 : 1);
   scatter_kinds(B{}, SideFaces(mesh, obstacles.view(), views_), Buffer<B, Kind>(kinds).data(),

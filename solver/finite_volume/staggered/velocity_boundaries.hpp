@@ -67,6 +67,12 @@ class VelocityBoundaries {
   bool holds_fluid(int side, bool across = false) const {
     return across ? !outlets_fix_pressure_ || is_closed_somewhere_[side] : holds_fluid_[side];
   }
+  /// True if the side is closed or prescribed, stays as it is, and holds the fluid all over or
+  /// nowhere.
+  bool is_plain(int side) const {
+    return !varies_in_time_ && !is_open_somewhere_[side] &&
+           !(holds_fluid_[side] && slides_somewhere_[side]);
+  }
   const std::string& remark() const { return remark_; }
 
   /// Sets the normal components of `next`, `elapsed` after `start`. Outlets carry the flow inside
@@ -122,7 +128,9 @@ class VelocityBoundaries {
   double pressure_time_ = 0;
   bool pressure_varies_ = false;
   std::array<bool, 6> holds_fluid_{};
+  std::array<bool, 6> slides_somewhere_{};
   std::array<bool, 6> is_closed_somewhere_{};
+  std::array<bool, 6> is_open_somewhere_{};
   std::vector<Patch<B, VelocityCondition>> patches_;
   std::vector<Sampler<B>> samplers_;  ///< for each patch, three of its velocity or its traction
   bool has_traction_ = false;

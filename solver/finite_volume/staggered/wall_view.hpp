@@ -106,6 +106,12 @@ struct WallView {
     return {rigid_velocity(node(cell, a).solid, geometry().face_centre(cell, a), a)};
   }
 
+  /// What the wall takes from a node at this velocity, per viscosity and per whole volume.
+  SEPTA_HD double friction(Cell cell, int a, double velocity) const {
+    const NodeMotion wall = motion_of(cell, a);
+    return node(cell, a).drag * (velocity - wall.velocity) + wall.curvature;
+  }
+
   /// The inertia that a node is given. Its stiff viscous terms would otherwise hold explicit steps
   /// back. Added mass treats them implicitly, and enters the projection too, so steps stay as
   /// stable as without walls. It resists only changes relative to the wall, which are of the order

@@ -80,6 +80,12 @@ void add_excess(B backend, const Range& nodes, Index stride, Real factor,
   });
 }
 
+/// A row of 1 − scale × ∂²/∂axis², from its entry in a table of three diagonals.
+SEPTA_HD inline TridiagonalRow viscous_row(const double* entry, Index length, double scale,
+                                           double rhs) {
+  return {scale * entry[0], 1 + scale * entry[length], scale * entry[2 * length], rhs};
+}
+
 /// The rows of 1 − factor × mobility × ∂²/∂axis².
 template <int Axis, class Real>
 struct ViscousRows {
@@ -91,8 +97,7 @@ struct ViscousRows {
 
   SEPTA_HD TridiagonalRow operator()(Cell node) const {
     const double scale = mobility == nullptr ? factor : factor * mobility[node];
-    const double* row = table + node.along(Axis);
-    return {scale * row[0], 1 + scale * row[length], scale * row[2 * length], rhs[node]};
+    return viscous_row(table + node.along(Axis), length, scale, rhs[node]);
   }
 };
 
@@ -138,13 +143,18 @@ std::vector<double> tabulate(const GridAxis& line, bool normal, std::array<bool,
 template <class B>
 Momentum<B>::Momentum(const Mesh<B>& mesh, const AnyGeometry& geometry,
                       const VelocityBoundaries<B>& boundaries, double viscosity)
-    : mesh_(mesh), geometry_(geometry), boundaries_(boundaries), viscosity_(viscosity) {
+    : mesh_(mesh),
+      geometry_(geometry),
+      boundaries_(boundaries),
+      viscosity_(viscosity),
+      factored_(mesh.domain()) {
   for (int axis = 0; axis < mesh.dimensions(); ++axis)
-    for (const int normal : {0, 1})
-      second_differences_[axis][normal] =
-          Buffer<B>(tabulate(mesh.grid().axes[axis], normal == 1,
-                             {boundaries.holds_fluid(side_of(axis, false), normal == 1),
-                              boundaries.holds_fluid(side_of(axis, true), normal == 1)}));
+    for (const int normal : {0, 1}) {
+      on_host_[axis][normal] = tabulate(mesh.grid().axes[axis], normal == 1,
+                                        {boundaries.holds_fluid(side_of(axis, false), normal == 1),
+                                         boundaries.holds_fluid(side_of(axis, true), normal == 1)});
+      second_differences_[axis][normal] = Buffer<B>(on_host_[axis][normal]);
+    }
 }
 
 template <class B>
@@ -185,9 +195,34 @@ void Momentum<B>::add_buoyancy(const MomentumStage& stage, int a, AnyValues scal
 }
 
 template <class B>
-void Momentum<B>::implicit_part(const MomentumStage& stage) const {
+bool Momentum<B>::has_one_matrix(const ImplicitAxes& implicit) const {
+  const int axis = last_of(implicit);
+  return is_one(implicit) && FactoredLines<B>::suit(mesh_.domain(), axis) &&
+         mobility_[0] == nullptr && boundaries_.is_plain(side_of(axis, false)) &&
+         boundaries_.is_plain(side_of(axis, true));
+}
+
+template <class B>
+void Momentum<B>::solve_with_one_matrix(const MomentumStage& stage, int a, int axis) {
+  const Range nodes = a == axis ? free_nodes(a) : Range(mesh_.domain());
+  const double* table = on_host_[axis][a == axis ? 1 : 0].data();
+  std::vector<TridiagonalRow> rows;
+  for (int n = nodes.box.begin[axis]; n < nodes.box.end[axis]; ++n)
+    rows.push_back(viscous_row(table + n, mesh_.domain().cells(axis),
+                               stage.stage.implicit() * stage.step * viscosity_, 0));
+  with_real(stage.next.is_single(), [&]<class Real>(Real /*type*/) {
+    factored_.solve(
+        nodes, axis, rows,
+        LineUpdate<Real>{stage.start[a].as<Real>(), stage.current[a].as<Real>(),
+                         stage.next[a].as<Real>(), static_cast<Real>(stage.stage.guess())});
+  });
+}
+
+template <class B>
+void Momentum<B>::implicit_part(const MomentumStage& stage) {
   const int last = last_of(stage.implicit);
   side_by_side(B{}, mesh_.dimensions(), [&](int a) {
+    if (has_one_matrix(stage.implicit)) return solve_with_one_matrix(stage, a, last);
     for (int axis = 0; axis <= last && !stage.stage.is_first(); ++axis)
       if (stage.implicit[axis]) add_carried_viscosity(stage, a, axis);
     for (int axis = 0; axis <= last; ++axis)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/factored_lines.hpp"
 #include "solver/finite_volume/staggered/velocity_boundaries.hpp"
 #include "solver/physics/navier_stokes/momentum_terms.hpp"
 #include "solver/physics/staged_flow.hpp"
@@ -40,7 +41,7 @@ class Momentum {
   void add_buoyancy(const MomentumStage& stage, int a, AnyValues scalar, double coefficient,
                     double reference) const;
   /// The boundaries must be at the time of the new stage.
-  void implicit_part(const MomentumStage& stage) const;
+  void implicit_part(const MomentumStage& stage);
 
   void add_carried_viscosity(const MomentumStage& stage, int a, int axis) const;
   void solve_axis(const MomentumStage& stage, int a, int axis, bool last) const;
@@ -48,6 +49,9 @@ class Momentum {
  private:
   /// The nodes of component a that are not on a boundary.
   Range free_nodes(int a) const;
+  /// True if one axis is implicit, and one matrix holds all the viscosity along it.
+  bool has_one_matrix(const ImplicitAxes& implicit) const;
+  void solve_with_one_matrix(const MomentumStage& stage, int a, int axis);
 
   const Mesh<B>& mesh_;
   const AnyGeometry& geometry_;
@@ -56,6 +60,8 @@ class Momentum {
   AnyVelocity mobility_{};
   /// By axis, for tangential and for normal components: the three diagonals of −∂²/∂axis².
   std::array<std::array<Buffer<B>, 2>, 3> second_differences_;
+  std::array<std::array<std::vector<double>, 2>, 3> on_host_;  ///< the same
+  FactoredLines<B> factored_;
 };
 
 }  // namespace septa

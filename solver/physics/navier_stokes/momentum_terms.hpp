@@ -33,14 +33,6 @@ struct FluidView {
   }
 };
 
-/// ∂u_a/∂axis + ∂u_axis/∂a on one side of a node of component a.
-template <class G, class U>
-SEPTA_HD RealOf<G> deformation(const G& geometry, const U& u, Cell node, int a, int axis,
-                               bool high) {
-  return side_gradient(geometry, u[a], node, a, axis, high) +
-         crossed_gradient(geometry, u, node, a, axis, high);
-}
-
 /// An eddy viscosity on a side of a node's control volume: that of a cell, or the mean of the four
 /// around an edge.
 template <class Values>

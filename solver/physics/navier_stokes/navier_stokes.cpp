@@ -15,11 +15,8 @@
 #include "solver/linear/vectors.hpp"
 #include "solver/physics/navier_stokes/body_forces.hpp"
 #include "solver/physics/navier_stokes/bulk_flow.hpp"
-#include "solver/physics/navier_stokes/mean_loads.hpp"
 #include "solver/physics/navier_stokes/resolution.hpp"
-#include "solver/physics/navier_stokes/stored_pressure.hpp"
-#include "solver/physics/navier_stokes/viscous_terms.hpp"
-#include "solver/physics/navier_stokes/wall_momentum.hpp"
+#include "solver/physics/navier_stokes/wall_loads.hpp"
 #include "solver/physics/standard_fields.hpp"
 
 namespace septa {
@@ -50,7 +47,8 @@ class NavierStokes final : public StagedFlow {
         projection_(mesh, geometry_.view(), problem, boundaries_, obstacles_),
         bulk_(mesh, problem.flow, obstacles_),
         states_{new_velocity(), new_velocity(), new_velocity()},
-        pressure_(mesh, problem, boundaries_, states_.second) {
+        pressure_(mesh, problem, boundaries_, states_.second),
+        loads_(mesh, obstacles_, viscous_, pressure_) {
     for (int a = 0; a < mesh.dimensions(); ++a) {
       const std::vector<double> widths = mesh.grid().axes[a].widths();
       finest_[a] = *std::ranges::min_element(widths);
@@ -94,7 +92,7 @@ class NavierStokes final : public StagedFlow {
     boundaries_.fill_halos(start);
     measure();
     measure_sides();
-    mean_loads_ = {};
+    loads_.forget();
   }
 
   double try_first_stage(const Step& step, Buoyancy buoyancy) override {
@@ -204,9 +202,12 @@ class NavierStokes final : public StagedFlow {
     const VelocityView pushes = forces_.fields(time, data.current);
     add_forces(data, pushes, buoyancy);
     viscous_.add_stresses(data, time, buoyancy);
-    if (obstacles_.exist())
-      advance_near_walls({obstacles_.view(0), obstacles_.view(number), obstacles_.view(level)},
-                         data, node_forces(time, pushes, buoyancy));
+    if (obstacles_.exist()) {
+      const WallStage walls{obstacles_.view(0), obstacles_.view(number), obstacles_.view(level)};
+      const NodeForces forces = node_forces(time, pushes, buoyancy);
+      WallMomentum<B>::advance(obstacles_, walls, data, pressure_.held(), forces);
+      if (obstacles_.move()) loads_.add_stage(walls, data, forces);
+    }
     viscous_.add_wall_forces(data, obstacles_.view(number));
     boundaries_.set_time(step.at(stage.to));
     if (obstacles_.move()) boundaries_.follow_obstacles(level);
@@ -244,7 +245,8 @@ class NavierStokes final : public StagedFlow {
     measures_ = coming_measures_();
     viscous_.finish_measuring();
     resolution_.add(resolution_now(), step.length);
-    if (obstacles_.move()) finish_loads(step);
+    if (obstacles_.move())
+      loads_.finish_step(step, moment(step.at(0.5), {}), measures_.advection_rate);
     speeding_up_ = std::max(measures_.advection_rate - before, 0.0);
     starting_rate_ = 0;
     sides_ = coming_sides_();
@@ -276,11 +278,7 @@ class NavierStokes final : public StagedFlow {
   }
 
   void report_loads(Diagnostics& diagnostics, Buoyancy buoyancy) override {
-    if (mesh_.solids().empty()) return;
-    const std::vector<SolidLoad> loads =
-        mean_loads_.is_empty() ? whole_loads(wall_times_[1], buoyancy) : mean_loads_.at_end();
-    for (std::size_t n = 0; n < loads.size(); ++n)
-      add_load(mesh_.solids()[n].name, loads[n], mesh_.dimensions(), diagnostics);
+    loads_.report([&] { return moment(wall_times_[1], buoyancy); }, diagnostics);
   }
 
   Named<SolveRecord> solves() const override {
@@ -303,7 +301,7 @@ class NavierStokes final : public StagedFlow {
     state.keep("relaxation_and_shape_time", std::span(walls));
     if (state.is_loading()) wall_times_ = {time, time};
     state.keep("wall_times", std::span(wall_times_));
-    mean_loads_.archive(state["mean_loads"], mesh_.solids().size());
+    loads_.archive(state["mean_loads"]);
     resolution_.archive(state["resolution"]);
     pressure_.archive(state["reduced_pressure"]);
     const std::string precision = problem_.is_single ? "single" : "double";
@@ -401,7 +399,7 @@ class NavierStokes final : public StagedFlow {
       fill_halo(B{}, mesh_.domain(), pressure_.values());
       pressure_.hold();
       viscous_.forget();
-      stage_loads_.assign(mesh_.solids().size(), {});
+      loads_.open_step();
     }
     bulk_.prepare(projection_, measures_.volume);
     if (!any(implicit) ||
@@ -419,42 +417,9 @@ class NavierStokes final : public StagedFlow {
     return stages[number].share + more / stages[number].weight;
   }
 
-  void advance_near_walls(const WallStage& walls, const MomentumStage& data,
-                          const NodeForces& forces) {
-    WallMomentum<B>::advance(obstacles_, walls, data, pressure_.held(), forces);
-    if (!obstacles_.move()) return;
-    add_loads(stage_loads_, data.stage.share * data.stage.weight,
-              WallMomentum<B>::loads(obstacles_, walls, data, pressure_.held(), 0, forces,
-                                     std::ssize(mesh_.solids())));
-  }
-
-  /// Loads are linear in the pressure, so its change over the step can be added afterwards.
-  void finish_loads(const Step& step) {
-    const double middle = step.at(0.5);
-    add_loads(stage_loads_, 1, whole_loads(middle, {}));
-    add_loads(stage_loads_, -1,
-              present_loads(node_forces(middle, forces_.fields(middle, velocity()), {}),
-                            pressure_.held(), 0));
-    mean_loads_.add(step, stage_loads_, measures_.advection_rate, obstacles_.advection_rate());
-  }
-
-  /// With the pressure's datum, and the law of the wall.
-  std::vector<SolidLoad> whole_loads(double time, Buoyancy buoyancy) {
-    NodeForces forces = node_forces(time, forces_.fields(time, velocity()), buoyancy);
-    forces.uniform = moved(forces.uniform, pressure_.datum().slope);
-    const auto [pressure, level] = pressure_.with_level();
-    std::vector<SolidLoad> loads = present_loads(forces, pressure, level);
-    viscous_.add_loads(velocity(), loads);
-    return loads;
-  }
-
-  /// A stage of weight 1/2 that stays where it is has the walls' mean acceleration.
-  std::vector<SolidLoad> present_loads(const NodeForces& forces, AnyValues pressure, double level) {
-    const double span = wall_times_[1] - wall_times_[0];
-    return WallMomentum<B>::loads(
-        obstacles_, {obstacles_.view(0), obstacles_.view(1), obstacles_.view(1)},
-        {{0.5, 1, 1, 1}, span == 0 ? 1 : span, {}, velocity(), velocity(), {}}, pressure, level,
-        forces, std::ssize(mesh_.solids()));
+  typename WallLoads<B>::Moment moment(double time, Buoyancy buoyancy) {
+    return {velocity(), node_forces(time, forces_.fields(time, velocity()), buoyancy),
+            wall_times_[1] - wall_times_[0]};
   }
 
   Point uniform_force(double time) const { return pressure_.reduced(forces_.uniform(time)); }
@@ -556,11 +521,10 @@ class NavierStokes final : public StagedFlow {
   BulkFlow<B> bulk_;
   StageStates<AnyVelocityBuffer<B>> states_;
   StoredPressure<B> pressure_;
+  WallLoads<B> loads_;
   std::optional<AnyVelocityBuffer<B>> mobility_;
   Index mobility_revision_ = -1;
   std::array<double, 2> wall_times_{};
-  std::vector<SolidLoad> stage_loads_;
-  MeanLoads mean_loads_;
   double move_excess_ = 0;
   FieldSet stale_;  ///< what a stage has changed; the next kernel to read it fills its halos
 

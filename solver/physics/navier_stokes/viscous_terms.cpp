@@ -34,10 +34,16 @@ ViscousTerms<B>::ViscousTerms(const Mesh<B>& mesh, const AnyGeometry& geometry,
 }
 
 template <class B>
+WallViscosity ViscousTerms<B>::at_walls() const {
+  return {fluid_.viscosity,
+          varying_ && flow_.has_wall_law() ? varying_->molecular() : MolecularShare{}};
+}
+
+template <class B>
 Mixing ViscousTerms<B>::mixing() const {
   return {fluid_.eddy_viscosity, flow_.subgrid.prandtl,
           of_eddies_.rate,       walls_ ? walls_->roughness_of_faces() : nullptr,
-          flow_.has_wall_law(),  fluid_.viscosity};
+          flow_.has_wall_law(),  at_walls()};
 }
 
 template <class B>
@@ -82,18 +88,18 @@ void ViscousTerms<B>::add_stresses(const MomentumStage& stage, double time, Buoy
 
 template <class B>
 void ViscousTerms<B>::add_wall_forces(const MomentumStage& stage, const WallView& walls) {
-  if (walls_) walls_->add_forces(stage, walls, fluid_.viscosity);
+  if (walls_) walls_->add_forces(stage, walls, at_walls());
 }
 
 template <class B>
 void ViscousTerms<B>::add_loads(const AnyVelocity& u, std::vector<SolidLoad>& loads) {
-  if (walls_) walls_->add_loads(u, fluid_.viscosity, loads);
+  if (walls_) walls_->add_loads(u, at_walls(), loads);
 }
 
 template <class B>
 void ViscousTerms<B>::queue_sums(const AnyVelocity& u) {
   if (eddies_) coming_eddies_ = eddies_->measure_later(u, update_eddies(u, {}));
-  if (walls_) coming_walls_ = walls_->measure_later(u, fluid_.viscosity);
+  if (walls_) coming_walls_ = walls_->measure_later(u, at_walls());
   is_current_ = true;
 }
 

@@ -56,6 +56,7 @@ class ViscousTerms {
   void follow(double time, const AnyVelocity& u, Buoyancy scalars);
 
  private:
+  WallViscosity at_walls() const;
   void queue_sums(const AnyVelocity& u);
   FieldSet update_eddies(const AnyVelocity& u, const FieldSet& stale);
 

@@ -17,21 +17,9 @@ struct SideFriction {
   int number;
   bool takes_stresses;
   AnyVelocity u;
-  ViscosityView viscosity;
+  WallViscosity viscosity;
   double factor;
   AnyVelocityFields next;  ///< optional
-
-  /// A viscosity that grows away from the wall stands for eddies, which the law has in it already.
-  SEPTA_HD double viscosity_at_wall(Cell node, int a) const {
-    const Geometry& geometry = walls.geometry();
-    const int axis = axis_of(number);
-    const Cell inner = geometry.domain.shifted(node, axis, is_high(number) ? -1 : 1);
-    const double own = viscosity.at_node(node, geometry.domain.step(a));
-    const double growth = viscosity.at_node(inner, geometry.domain.step(a)) - own;
-    if (!(growth > 0)) return own;
-    const double depth = geometry.width(node, axis);
-    return std::fmax(own - growth * depth / (depth + geometry.width(inner, axis)), 1e-3 * own);
-  }
 
   SEPTA_HD FrictionTotals operator()(Cell entry) const {
     using Kind = VelocityCondition::Kind;
@@ -47,7 +35,10 @@ struct SideFriction {
       const double own = u[a][node];
       const double other =
           domain.dimensions == 3 ? velocity_at_node(geometry, u, node, a, 3 - a - axis) : 0;
-      WallLaw law{std::sqrt(own * own + other * other), depth / 2, viscosity_at_wall(node, a), -1};
+      const double molecular = viscosity.at_node(node, domain.step(a)) *
+                               viscosity.molecular(node, geometry.face_centre(node, a),
+                                                   along_axis(axis, -outward(number)), depth / 2);
+      WallLaw law{std::sqrt(own * own + other * other), depth / 2, molecular, -1};
       double drag = 0;
       double stress = 0;
       double of_law = 0;
@@ -114,7 +105,7 @@ SEPTA_HD LayerNode place_in_layer(const WallView& walls, Cell node, int a) {
   for (int side = 0; own.open == 1 && side < 2 * domain.dimensions; ++side) {
     const int axis = axis_of(side);
     if (axis == a || (own.broken >> side & 1U) == 0) continue;
-    found.normal = found.weight == 0 ? along_axis(axis, 1) : Point{};
+    found.normal = found.weight == 0 ? along_axis(axis, -outward(side)) : Point{};
     found.weight += 1 / geometry.width(node, axis);
     found.distance = std::fmax(found.distance, geometry.width(node, axis) / 2);
   }
@@ -126,11 +117,12 @@ struct LayerFriction {
   const LayerNode* layer;
   const double* roughness;
   AnyVelocity u;
-  ViscosityView viscosity;
+  WallViscosity viscosity;
 
   struct Force {
     int solid = no_solid;
     double on_fluid = 0;  ///< per mass
+    double of_law = 0;    ///< its part that is no mere refund of the eddies' friction
     double slip = 0;      ///< the node's velocity, less the wall's
     double rate = 0;
   };
@@ -158,10 +150,18 @@ struct LayerFriction {
       slip[b] = (b == a ? u[a][node] : open_mean(node, a, b)) -
                 walls.rigid_velocity(own.solid, geometry.face_centre(node, a), b);
     const Point along = moved(slip, own.normal, -dot(own.normal, slip));
-    const WallLaw law{norm(along), own.distance, viscosity.at_node(node, geometry.domain.step(a)),
+    const WallNode near = walls.node(node, a);
+    const Point place = moved(geometry.face_centre(node, a), walls.cut.aperture(node, a).shift);
+    const double whole = viscosity.at_node(node, geometry.domain.step(a));
+    const WallLaw law{norm(along), own.distance,
+                      whole * viscosity.molecular(node, place, own.normal, own.distance),
                       roughness[own.solid]};
     const double rate = own.weight * std::fmax(law.drag() - law.viscosity / law.distance, 0.0);
-    return {own.solid, -rate * along[a] * walls.response(node, a), slip[a], 2 * rate};
+    // WallMomentum has rubbed the node with the whole viscosity.
+    const double refund = (whole - law.viscosity) * walls.friction(node, a, u[a][node]) / near.open;
+    const double response = walls.response(node, a);
+    return {own.solid, (refund - rate * along[a]) * response, -rate * along[a] * response, slip[a],
+            2 * rate};
   }
 };
 
@@ -176,7 +176,7 @@ Later<FrictionTotals> rub_solids(B backend, const Range& window, const LayerFric
       const LayerFriction::Force force = friction.at(node, a);
       if (next[a] != nullptr) next[a].add(node, factor * force.on_fluid);
       const double volume = walls.node(node, a).open * node_volume(walls.geometry(), node, a);
-      totals.include({{-volume * force.on_fluid * force.slip, force.rate}});
+      totals.include({{-volume * force.of_law * force.slip, force.rate}});
     }
     return totals;
   };
@@ -250,7 +250,7 @@ Later<FrictionTotals> rub_side(B backend, const SideFriction& friction) {
 
 template <class B>
 void WallModel<B>::add_forces(const MomentumStage& stage, const WallView& walls,
-                              const ViscosityView& viscosity) {
+                              const WallViscosity& viscosity) {
   const double factor = stage.stage.weight * stage.step;
   for (const int side : sides_)
     rub_side(B{}, {walls, boundaries_.views()[side], side, takes_stresses_, stage.current,
@@ -264,7 +264,7 @@ void WallModel<B>::add_forces(const MomentumStage& stage, const WallView& walls,
 
 template <class B>
 Later<StressMeasures> WallModel<B>::measure_later(const AnyVelocity& u,
-                                                  const ViscosityView& viscosity) {
+                                                  const WallViscosity& viscosity) {
   const WallView walls = obstacles_.view();
   std::vector<std::pair<int, Later<FrictionTotals>>> parts;
   for (const int side : sides_)
@@ -292,7 +292,7 @@ Later<StressMeasures> WallModel<B>::measure_later(const AnyVelocity& u,
 }
 
 template <class B>
-void WallModel<B>::add_loads(const AnyVelocity& u, const ViscosityView& viscosity,
+void WallModel<B>::add_loads(const AnyVelocity& u, const WallViscosity& viscosity,
                              std::vector<SolidLoad>& loads) {
   if (of_solids_.empty()) return;
   follow_obstacles();

@@ -10,14 +10,14 @@ struct LayerNode {
   int solid = no_solid;
   double weight = 0;  ///< the wall's area per volume, as this node's share
   double distance = 0;
-  Point normal{};
+  Point normal{};  ///< into the fluid
 };
 
 /// Stresses on walls that the grid does not resolve, as forces on the nodes beside them.
 ///
 /// On a side of the grid the fluid slips, and its first layer takes the whole stress: that of
-/// wall_law.hpp, or one that the case gives. A solid keeps its viscous friction. What the law adds
-/// to that is spread over a layer one cell deep, wherever the wall cuts the cells.
+/// wall_law.hpp, or one that the case gives. A solid keeps its molecular friction. What the law
+/// adds to that is spread over a layer one cell deep, wherever the wall cuts the cells.
 template <class B>
 class WallModel {
  public:
@@ -30,10 +30,10 @@ class WallModel {
 
   /// After WallMomentum. `walls` are as the stage starts.
   void add_forces(const MomentumStage& stage, const WallView& walls,
-                  const ViscosityView& viscosity);
-  Later<StressMeasures> measure_later(const AnyVelocity& u, const ViscosityView& viscosity);
+                  const WallViscosity& viscosity);
+  Later<StressMeasures> measure_later(const AnyVelocity& u, const WallViscosity& viscosity);
   /// Adds what the law adds to the load on each solid.
-  void add_loads(const AnyVelocity& u, const ViscosityView& viscosity,
+  void add_loads(const AnyVelocity& u, const WallViscosity& viscosity,
                  std::vector<SolidLoad>& loads);
 
   void list_faces();

@@ -101,7 +101,7 @@ SEPTA_HD NodeBalance balance_of(const WallView& walls, const AnyVelocity& u,
       carried -= std::fmax(std::fabs(flow) / 2 - rate, 0.0) * rise;
     room = std::fmax(room, through.open);
   }
-  const double friction = viscosity * (own.drag * (value - wall.velocity) + wall.curvature);
+  const double friction = viscosity * walls.friction(node, a, value);
   const double force = forces.without_field(node, node - geometry.domain.step(a), a) +
                        (forces.fields[a] == nullptr ? 0 : forces.fields[a][node]) +
                        coriolis_at_node(geometry, u, fluid, node, a);

@@ -140,7 +140,8 @@ double sum_dissipation(B backend, const WallStress& near, VelocityView u) {
     double at_walls = 0;
     SEPTA_UNROLL
     for (int a = 0; a < Dimensions; ++a) {
-      within += view.stress(u, cell, a, a, true) * view.deformation(u, cell, a, a, true) / 2;
+      within +=
+          view.stress(u, cell, a, a, true) * deformation(view.geometry, u, cell, a, a, true) / 2;
       if (near.walls.is_near(cell))
         at_walls += near.friction(cell, a) *
                     std::pow(u[a][cell] - near.walls.motion_of(cell, a).velocity, 2);
@@ -149,7 +150,7 @@ double sum_dissipation(B backend, const WallStress& near, VelocityView u) {
         const Cell node = view.geometry.domain.shifted(cell, a, edge % 2);
         const bool high = edge % 4 > 1;
         within += view.stress(u, node, a, edge / 4, high) *
-                  view.deformation(u, node, a, edge / 4, high) / 4;
+                  deformation(view.geometry, u, node, a, edge / 4, high) / 4;
       }
     }
     if (near.walls.is_near(cell))

@@ -25,17 +25,9 @@ struct Stresses {
     return a == axis ? normal[a][above - geometry.domain.step(a)] : edges[3 - a - axis][above];
   }
 
-  /// ∂u_a/∂axis + ∂u_axis/∂a on one side of a node of component a.
-  template <class Velocity>
-  SEPTA_HD double deformation(const Velocity& u, Cell node, int a, int axis, bool high) const {
-    const double own = side_gradient(geometry, u[a], node, a, axis, high);
-    if (a == axis) return 2 * own;
-    const Cell crossing = geometry.domain.shifted(node, axis, high ? 1 : 0);
-    return own + side_gradient(geometry, u[axis], crossing, axis, a, false);
-  }
   template <class Velocity>
   SEPTA_HD double stress(const Velocity& u, Cell node, int a, int axis, bool high) const {
-    return side_viscosity(node, a, axis, high) * deformation(u, node, a, axis, high);
+    return side_viscosity(node, a, axis, high) * deformation(geometry, u, node, a, axis, high);
   }
   /// On a node's control volume. It is formed from differences, so a stiff body's translation costs
   /// no accuracy.

@@ -3,6 +3,7 @@
 #include "grid/cell_numbers.hpp"
 #include "kernels/batch.hpp"
 #include "kernels/global_sum.hpp"
+#include "kernels/in_rows.hpp"
 #include "kernels/increment.hpp"
 #include "kernels/overlap.hpp"
 #include "kernels/split_lines.hpp"
@@ -24,7 +25,7 @@ void advance_explicitly(B backend, const Range& cells, const StagedStencil<Real>
   CellView<const Real> at_walls = data.at_walls.as<Real>();
   CellView<const Real> values = data.current.as<Real>();
   CellView<Real> next = data.next.as<Real>();
-  for_each_cell(backend, "transport", cells, [=] SEPTA_HD(Cell cell) {
+  const auto compute = [=] SEPTA_HD(Cell cell) {
     constexpr bool is_masked = Kind == Cells::masked;
     Real moved = 0;
     SEPTA_UNROLL
@@ -42,10 +43,13 @@ void advance_explicitly(B backend, const Range& cells, const StagedStencil<Real>
       gain += Kind == Cells::uniform ? supply[cell] * view.inverse_storage[cell] : supply[cell];
     if (is_masked && view.leak != nullptr) gain -= view.leak[cell] * (datum + at_walls[cell]);
     const Real rate = Kind == Cells::uniform ? gain : gain * view.inverse_storage[cell];
-    next[cell] =
-        keep * start[cell] + static_cast<Real>(is_masked ? weight * view.kept(cell) : weight) *
-                                 (values[cell] - start[cell] + step * rate);
-  });
+    return keep * start[cell] + static_cast<Real>(is_masked ? weight * view.kept(cell) : weight) *
+                                    (values[cell] - start[cell] + step * rate);
+  };
+  const StoreValue<Real> store{cells, next};
+  // The other kinds read doubles, and have loads enough in flight.
+  compute_and_store<std::conditional_t<Kind == Cells::uniform, Real, double>>(
+      backend, "transport", cells, compute, store);
 }
 
 template <bool IsLimited, class B, int Dimensions, class Real>

@@ -169,8 +169,8 @@ void StagedScalar<B>::follow(const AnyVelocity& u, const Mixing& mixing) {
   kernels_.eddy_prandtl = mixing.prandtl;
   eddy_rate_ = mixing.rate / mixing.prandtl;
   if (!mixing.has_wall_law) return;
-  if (!wall_transfer_) wall_transfer_.emplace(kernels_);
-  wall_transfer_->follow(u, mixing);
+  if (!wall_transfer_) wall_transfer_.emplace(kernels_, diffusion_.medium());
+  wall_transfer_->follow(u, mixing, diffusion_.time());
 }
 
 template <class B>
@@ -363,6 +363,23 @@ WallLaws StagedScalar<B>::hold_wall_laws() {
 }
 
 template <class B>
+bool StagedScalar<B>::has_one_matrix() const {
+  return is_one(stage_.implicit) && diffusion_.uniform() && !diffusion_.boundaries().varies() &&
+         FactoredLines<B>::suit(mesh_.domain(), last_of(stage_.implicit));
+}
+
+template <class B>
+void StagedScalar<B>::solve_with_one_matrix(int axis) {
+  const Stage& stage = stage_.stage;
+  with_real(stage_.next.is_single(), [&]<class Real>(Real /*type*/) {
+    factored_.solve(mesh_.domain(), axis,
+                    exchange_rows(*diffusion_.uniform(), axis, stage.implicit() * stage_.step),
+                    LineUpdate<Real>{stage_.start.as<Real>(), stage_.current.as<Real>(),
+                                     stage_.next.as<Real>(), static_cast<Real>(stage.guess())});
+  });
+}
+
+template <class B>
 void StagedScalar<B>::solve_lines(const Step& step) {
   const Stage& stage = stage_.stage;
   const ImplicitAxes& implicit = stage_.implicit;
@@ -370,7 +387,7 @@ void StagedScalar<B>::solve_lines(const Step& step) {
   const double kept = stage.share * stage_.step;
   if (!stage.is_first()) {
     for (int axis = 0; axis < 3; ++axis)
-      if (implicit[axis]) kernels_.add_carried_conduction(stage_, axis);
+      if (implicit[axis] && !has_one_matrix()) kernels_.add_carried_conduction(stage_, axis);
     book(kernels_.side_response(stage_.start, stage_.current, stage_.start, implicit),
          kept * stage.carried());
   }
@@ -379,7 +396,7 @@ void StagedScalar<B>::solve_lines(const Step& step) {
     if (!implicit[axis]) continue;
     const bool last = axis == last_of(implicit);
     if (diffusion_.boundaries().varies()) kernels_.add_ambient_change(stage_, axis);
-    kernels_.solve_axis(stage_, axis, last);
+    has_one_matrix() ? solve_with_one_matrix(axis) : kernels_.solve_axis(stage_, axis, last);
     book(kernels_.side_response(stage_.start, stage_.next, last ? stage_.start : AnyValues{},
                                 {axis == 0, axis == 1, axis == 2}),
          kept * stage.implicit());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/factored_lines.hpp"
 #include "solver/finite_volume/diffusion/cross_limiter.hpp"
 #include "solver/finite_volume/diffusion/diffusion_operator.hpp"
 #include "solver/finite_volume/reactions.hpp"
@@ -99,6 +100,9 @@ class StagedScalar {
   WallLaws hold_wall_laws();
   void book(Later<Sum> rate, double duration);
   void book_walls();
+  /// True if one axis is implicit, and one matrix holds all the conduction along it.
+  bool has_one_matrix() const;
+  void solve_with_one_matrix(int axis);
   CellView<const double> supply(int copy, const VelocityBlend& u, const ScalarFields& all);
   double buoyancy_strength() const;
   Later<Budget> inflow(int copy, const VelocityBlend& u, const ScalarFields& all);
@@ -109,6 +113,7 @@ class StagedScalar {
   Reactions<B> reactions_;
   StagedKernels<B> kernels_;
   ScalarCopies<B> copies_;
+  FactoredLines<B> factored_{mesh_.domain()};
   std::optional<WallTransfer<B>> wall_transfer_;
   double eddy_rate_ = 0;
   ScalarStage stage_;        ///< that is under way

@@ -15,13 +15,16 @@ SEPTA_HD double wall_value(const FaceLaws& laws, Index n) {
 }  // namespace
 
 template <class B>
-void WallTransfer<B>::follow(const AnyVelocity& u, const Mixing& mixing) {
+void WallTransfer<B>::follow(const AnyVelocity& u, const Mixing& mixing, double time) {
   const Mesh<B>& mesh = kernels_.mesh;
   const StagedView view = kernels_.view;
   const FaceLaws laws = kernels_.laws;
   const Location* locations = mesh.face_locations();
   const int* of_fluid = mesh.faces_of_fluid();
   double* conductance = conductance_.ensure(mesh.face_count());
+  std::array<MolecularShare, 3> molecular{};
+  for (int axis = 0; axis < mesh.dimensions(); ++axis)
+    molecular[axis] = MolecularShare::of(medium_.sampler(axis), time);
   const auto store = [=] SEPTA_HD(Cell n) {
     const Geometry& geometry = view.diffusion.geometry;
     const BoundaryFace face = laws.faces[n];
@@ -40,19 +43,25 @@ void WallTransfer<B>::follow(const AnyVelocity& u, const Mixing& mixing) {
       const double high = view.open[a] == nullptr ? 1 : view.open[a][next];
       if (low + high > 0) velocity[a] = (low * u[a][cell] + high * u[a][next]) / (low + high);
     }
+    const Point centre = geometry.centre(cell);
     const WallLaw law{norm(moved(velocity, wall.normal, -dot(wall.normal, velocity))),
                       std::fmax(wall.distance, geometry.width(cell, axis) / 8),
-                      mixing.viscosity.at(cell), mixing.roughness[own]};
+                      mixing.viscosity.at(cell) *
+                          mixing.viscosity.molecular(cell, centre, wall.normal, wall.depth),
+                      mixing.roughness[own]};
     const double area = face.is_on_solid() ? wall.area : geometry.face_area(cell, face.side);
     const double conductivity = view.diffusion.conductivity[axis][cell];
     const double laminar = area * conductivity / wall.distance;
-    const double turbulent =
-        area * view.fluid_capacity * law.transfer(conductivity / view.fluid_capacity);
-    if (!(turbulent > laminar)) return Maximum{{0}};
+    const double share = molecular[axis](cell, centre, wall.normal, wall.depth);
+    const double turbulent = std::fmax(
+        area * view.fluid_capacity * law.transfer(share * conductivity / view.fluid_capacity),
+        share * laminar);
+    if (turbulent == laminar) return Maximum{{0}};
     // Any resistance beyond the wall stays as it is.
     const double beyond = is_fixed ? 0 : std::fmax(1 / laws.conductance[n] - 1 / laminar, 0.0);
-    conductance[n] = std::fmax(1 / (beyond + 1 / turbulent) - laws.conductance[n], 0.0);
-    return Maximum{{conductance[n] * view.inverse_storage[cell]}};
+    conductance[n] = 1 / (beyond + 1 / turbulent) - laws.conductance[n];
+    if (share == 1) conductance[n] = std::fmax(conductance[n], 0.0);
+    return Maximum{{std::fabs(conductance[n]) * view.inverse_storage[cell]}};
   };
   const Maximum fastest = global_total(B{}, "wall_transfer", mesh.domain(),
                                        Range::flat(mesh.face_count()), seldom(store));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/finite_volume/diffusion/medium.hpp"
 #include "solver/physics/staged_flow.hpp"
 #include "solver/physics/transport/staged_kernels.hpp"
 
@@ -10,21 +11,23 @@ namespace septa {
 template <class B>
 class WallTransfer {
  public:
-  /// Keeps a reference.
-  explicit WallTransfer(const StagedKernels<B>& kernels) : kernels_(kernels) {}
+  /// Keeps both references.
+  WallTransfer(const StagedKernels<B>& kernels, const Medium<B>& medium)
+      : kernels_(kernels), medium_(medium) {}
 
   /// The largest eigenvalue.
   double rate() const { return rate_; }
 
   /// The velocity needs its halos.
-  void follow(const AnyVelocity& u, const Mixing& mixing);
+  void follow(const AnyVelocity& u, const Mixing& mixing, double time);
   /// After the stage's explicit part.
   void add(const ScalarStage& stage) const;
   Later<Inflows> inflows_later(AnyValues values) const;
 
  private:
   const StagedKernels<B>& kernels_;
-  Buffer<B> conductance_;  ///< by boundary face
+  const Medium<B>& medium_;
+  Buffer<B> conductance_;  ///< by boundary face; negative if the conductivity stands for eddies
   double rate_ = 0;
 };
 

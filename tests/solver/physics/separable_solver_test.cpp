@@ -1,3 +1,6 @@
+#include <numeric>
+
+#include "solver/linear/separable_solver.hpp"
 #include "tests/support/cases.hpp"
 
 namespace septa::testing {
@@ -40,7 +43,54 @@ std::vector<std::string> overrides(const std::vector<int>& chosen, const std::st
   return all;
 }
 
+/// Its cells grow a thousandfold, or not at all. `ends` multiplies the conductance of the sides.
+AxisOperator graded_axis(int cells, bool periodic, bool stretched, double ends) {
+  AxisOperator axis{std::vector<double>(cells), std::vector<double>(cells + 1), periodic};
+  for (int n = 0; n < cells; ++n) axis.widths[n] = std::pow(stretched ? 1e3 : 1, 1.0 * n / cells);
+  const double length = std::accumulate(axis.widths.begin(), axis.widths.end(), 0.0);
+  for (double& width : axis.widths) width /= length;
+  for (int n = 0; n <= cells; ++n)
+    axis.conductance[n] = (periodic || n % cells != 0 ? 2 : ends) /
+                          (axis.widths[n % cells] + axis.widths[(n + cells - 1) % cells]);
+  return axis;
+}
+
+/// Along that line, and across a periodic axis.
+template <class B, class Real>
+Vector solve_separably(const AxisOperator& line) {
+  constexpr int across = 36;
+  const Int3 cells{across, line.cells(), 1};
+  const Subdomain domain(cells, 2, {true, line.periodic, false});
+  SeparableSolver<B, Real> solver(domain, {graded_axis(across, true, false, 0), line, {}});
+  std::vector<Real> values(Index{across} * line.cells());
+  for (std::size_t n = 0; n < values.size(); ++n) {
+    const auto row = static_cast<double>(n / across);
+    values[n] = (n % across < across / 2 ? 1 : -1) * (1 + std::sin(row));
+  }
+  // A source and a sink reach the singular line too.
+  values[1] += 1e-2 / line.widths.front();
+  values.back() -= 1e-2 / line.widths.back();
+  B::upload(solver.values(), values.data(), values.size() * sizeof(Real));
+  solver.solve();
+  B::download(values.data(), solver.values(), values.size() * sizeof(Real));
+  return {values.begin(), values.end()};
+}
+
 }  // namespace
+
+TEST_CASE_TEMPLATE("the direct solver keeps four digits in single precision", B, SEPTA_BACKENDS) {
+  for (const int cells : {2, 17, 256, 300, 512, 513})
+    for (const bool stretched : {false, true})
+      for (const auto& [periodic, ends] : {std::pair(true, 0), {false, 0}, {false, 4}}) {
+        const AxisOperator line = graded_axis(cells, periodic, stretched, ends);
+        const Vector exact = solve_separably<Cpu, double>(line);
+        const auto [lowest, highest] = std::ranges::minmax(exact);
+        CAPTURE(cells);
+        CAPTURE(stretched);
+        CHECK(largest_difference(solve_separably<B, float>(line), exact) <
+              5e-5 * (highest - lowest));
+      }
+}
 
 TEST_CASE_TEMPLATE("the direct solver agrees with FSAI-CG for every mix of axes", B,
                    SEPTA_BACKENDS) {
