@@ -25,10 +25,12 @@ void add_hardware(CLI::App& command, Device& device, int& threads) {
     if (name == "cpu") device = Device::cpu;
     if (name == "gpu") device = Device::gpu;
   };
-  command.add_option_function<std::string>("--device", choose, "auto takes the quicker for the case")
+  command
+      .add_option_function<std::string>("--device", choose, "auto takes the quicker for the case")
       ->transform(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case))
       ->option_text("auto|cpu|gpu");
-  command.add_option("--threads", threads, "CPU threads; default: OMP_NUM_THREADS, or every core")
+  command
+      .add_option("--threads", threads, "CPU threads; default: OMP_NUM_THREADS, or as many as help")
       ->check(CLI::Range(1, most_threads).description(""))
       ->type_name("N");
 }
@@ -126,7 +128,8 @@ CommandLine parse_command_line(int argc, const char* const* argv, bool answers) 
       ->type_name("");
 
   CLI::App& verify = add_command("verify", Command::verify, "Compare with known answers");
-  verify.add_option("NAME", line.verify.names, "The benchmarks; default: all but the long ones")->type_name("");
+  verify.add_option("NAME", line.verify.names, "The benchmarks; default: all but the long ones")
+      ->type_name("");
   verify.add_flag("--full", line.verify.full, "Include the long benchmarks");
   line.verify.folder = "results/verify";
   verify
@@ -139,6 +142,9 @@ CommandLine parse_command_line(int argc, const char* const* argv, bool answers) 
   add_system(solve, line.solve);
   add_hardware(solve, line.solve.device, line.threads);
 
+  if (argc > 1 && std::string_view(argv[1]) == "import")
+    throw InputError(
+        "the Python package imports models. Run `python -m septa import FILE -o DIR`.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

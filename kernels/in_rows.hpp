@@ -3,7 +3,7 @@
 // of its instructions on addresses. So in single precision it takes cells from neighbouring rows,
 // which share both, and stores only once it has read for all of them.
 
-#include "kernels/launch.hpp"
+#include "kernels/later_total.hpp"
 
 namespace septa {
 namespace detail {
@@ -21,6 +21,20 @@ struct RowGroups {
     for (int row = 0; row < Rows; ++row) results[row] = compute(cells.shifted(first, 1, row));
     SEPTA_UNROLL
     for (int row = 0; row < Rows; ++row) store(cells.shifted(first, 1, row), results[row]);
+  }
+};
+
+template <int Rows, class Body>
+struct RowTotals {
+  Range cells;
+  Body body;
+
+  SEPTA_HD auto operator()(Cell group) const {
+    const Cell first = cells.cell(group.i, cells.box.begin[1] + Rows * group.j, group.k);
+    auto total = body(first);
+    SEPTA_UNROLL
+    for (int row = 1; row < Rows; ++row) total.include(body(cells.shifted(first, 1, row)));
+    return total;
   }
 };
 
@@ -45,6 +59,19 @@ void compute_and_store(B backend, const char* name, Range cells, Compute compute
     cells.box.begin[1] += rows * groups;
   }
   for_each_cell(backend, name, cells, detail::OneCell<Compute, Store>{compute, store});
+}
+
+/// As total_later().
+template <class Real, class B, class Body>
+auto total_in_rows_later(B backend, const char* name, const Range& cells, Body body) {
+  if constexpr (B::is_gpu && std::is_same_v<Real, float>) {
+    constexpr int rows = 4;
+    if (cells.box.extent(1) % rows == 0)
+      return total_later(backend, name,
+                         cells.over(cells.box.with(1, 0, cells.box.extent(1) / rows)),
+                         detail::RowTotals<rows, Body>{cells, body});
+  }
+  return total_later(backend, name, cells, body);
 }
 
 /// A `store` of one value.

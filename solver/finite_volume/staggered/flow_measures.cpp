@@ -2,6 +2,7 @@
 
 #include "grid/cell_numbers.hpp"
 #include "kernels/global_sum.hpp"
+#include "kernels/in_rows.hpp"
 #include "kernels/overlap.hpp"
 #include "solver/finite_volume/staggered/side_sums.hpp"
 
@@ -55,7 +56,7 @@ Later<FlowTotals> sum_measures(Form<Dimensions, Real> /*form*/, B backend, const
   const auto geometry = any.as<Real>();
   const auto u = velocity.as<Real>();
   const CellView<const double> mask = any.wide.mask;
-  return total_later(backend, "measure_flow", cells, [=] SEPTA_HD(Cell cell) {
+  return total_in_rows_later<Real>(backend, "measure_flow", cells, [=] SEPTA_HD(Cell cell) {
     const double volume =
         geometry.width(cell, 0) * geometry.width(cell, 1) * geometry.width(cell, 2);
     Real energy = 0;

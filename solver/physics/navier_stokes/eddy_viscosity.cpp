@@ -165,7 +165,7 @@ Later<Totals<1, 1>> sum_eddy_stresses(Form<Dimensions, Real> /*form*/, B backend
   const auto geometry = metric.as<Real>();
   const auto u = velocity.as<Real>();
   const EddyMean<CellView<const Real>> eddies{values.as<Real>()};
-  return total_later(backend, "measure_eddies", cells, [=] SEPTA_HD(Cell cell) {
+  return total_in_rows_later<Real>(backend, "measure_eddies", cells, [=] SEPTA_HD(Cell cell) {
     const double volume = geometry.flat_area(cell, 0) * geometry.width(cell, 0);
     const Real own = eddies.values[cell];
     return Totals<1, 1>{{volume * stress_dissipation<Dimensions>(geometry, u, eddies, cell),
