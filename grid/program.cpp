@@ -247,6 +247,28 @@ bool divides_by(const FieldValue& value, int variable) {
   });
 }
 
+bool is_affine(const FieldValue& value, int variable) {
+  constexpr int higher = 2;
+  std::vector<int> degrees;
+  for (const Instruction& step : value.code) {
+    const int count = operand_count(step.op);
+    const std::vector<int> of(degrees.end() - count, degrees.end());
+    degrees.resize(degrees.size() - count);
+    int degree = count == 0 ? 0 : std::ranges::max(of);
+    if (step.op == Op::scalar) {
+      degree = step.slot == variable ? 1 : higher;
+    } else if (step.op == Op::multiply) {
+      degree = of[0] + of[1];
+    } else if (step.op == Op::divide || step.op == Op::select) {  // the divisor or the condition
+      degree = of[1] > 0 ? higher : degree;
+    } else if (step.op != Op::add && step.op != Op::subtract && step.op != Op::negate) {
+      degree = degree > 0 ? higher : 0;
+    }
+    degrees.push_back(std::min(degree, higher));
+  }
+  return degrees.back() < higher;
+}
+
 FieldValue without_parts(const FieldValue& value, const PartTest& wanted, int first_slot) {
   FieldValue rest = empty_like(value);
   std::size_t next = 0;

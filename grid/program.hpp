@@ -53,6 +53,8 @@ std::optional<Factors> factors_of(const FieldValue& value);
 bool jumps_with_variables(const FieldValue& value);
 /// Whether some divisor, or the base of a negative power, names this variable.
 bool divides_by(const FieldValue& value, int variable);
+/// Whether it names no other variable, and is written as a + b × this one.
+bool is_affine(const FieldValue& value, int variable);
 
 /// The same program, with the n-th of those parts replaced by the variable `first_slot` + n.
 FieldValue without_parts(const FieldValue& value, const PartTest& wanted, int first_slot);

@@ -27,6 +27,45 @@ Property<B>::Property(const Mesh<B>& mesh, const FieldValue& value, const Unknow
 }
 
 template <class B>
+void Property<B>::store_line() {
+  const Geometry geometry = mesh_.geometry();
+  const PropertyView property = view_;
+  CellView<double> intercepts = intercepts_.ensure(geometry.domain.size);
+  CellView<double> slopes = slopes_.ensure(geometry.domain.size);
+  const auto store = [=] SEPTA_HD(Cell cell) {
+    if (!geometry.is_unmasked(cell)) return;
+    const Dual<1> at_zero = property.formula(property.site<Dual<1>>(cell, 0).seeded());
+    intercepts[cell] = at_zero.value;
+    slopes[cell] = at_zero.derivative[0];
+  };
+  for_each_cell(B{}, "property_line", geometry.domain, seldom(store));
+  fill_halo(B{}, geometry.domain, intercepts);
+  fill_halo(B{}, geometry.domain, slopes);
+  view_.intercepts = intercepts;
+  view_.slopes = slopes;
+}
+
+template <class B>
+template <bool IsAffine>
+void Property<B>::store_samples(CellView<double> field) {
+  const Geometry geometry = mesh_.geometry();
+  const PropertyView property = view_;
+  const auto store = [=] SEPTA_HD(Cell cell) {
+    const Site<double> site({}, property.time, cell);
+    double value = 0;
+    if (geometry.is_unmasked(cell))
+      value = IsAffine ? property.affine(cell, property.formula.variable(property.own, site))
+                       : property.formula(site);
+    field[cell] = value < 0 ? 0 : value;
+    return Totals<1, 2>{{0 * value, -value, value}};
+  };
+  const auto found = global_total(B{}, "property", geometry.domain, seldom(store));
+  fill_halo(B{}, geometry.domain, field);
+  is_finite_ = found.sum() == 0;
+  is_negative_ = found.max(0) > 1e-3 * std::fmax(found.max(1), 0.0);
+}
+
+template <class B>
 void Property<B>::sample(double time, CellView<double> field) {
   const Geometry geometry = mesh_.geometry();
   for (std::size_t n = 0; n < parts_.size(); ++n) {
@@ -35,7 +74,7 @@ void Property<B>::sample(double time, CellView<double> field) {
     fill_halo(B{}, geometry.domain, part_values_[n].data());
   }
   view_.time = time;
-  const FormulaView formula = view_.formula = rest_.view(time, part_variables_);
+  view_.formula = rest_.view(time, part_variables_);
   std::vector<CellView<const double>> materials;
   for (const Variable& part : part_variables_) materials.push_back(part.end);
   for (int n = 0; n < std::ssize(variables_->list()); ++n)
@@ -44,15 +83,10 @@ void Property<B>::sample(double time, CellView<double> field) {
   view_.material_count = static_cast<int>(materials.size());
   view_.materials = materials_.ensure(view_.material_count);
   if (!materials.empty()) B::upload(materials_.data(), materials.data(), materials_.bytes());
-  const auto store = [=] SEPTA_HD(Cell cell) {
-    const double value = geometry.is_unmasked(cell) ? formula(Site<double>({}, time, cell)) : 0;
-    field[cell] = value < 0 ? 0 : value;
-    return Totals<1, 2>{{0 * value, -value, value}};
-  };
-  const auto found = global_total(B{}, "property", geometry.domain, seldom(store));
-  fill_halo(B{}, geometry.domain, field);
-  is_finite_ = found.sum() == 0;
-  is_negative_ = found.max(0) > 1e-3 * std::fmax(found.max(1), 0.0);
+  if (slopes_.empty() && value_.names(view_.own) && !value_.varies_in_time() &&
+      is_affine(value_, view_.own))
+    store_line();
+  slopes_.empty() ? store_samples<false>(field) : store_samples<true>(field);
 }
 
 template <class B>

@@ -18,6 +18,9 @@ struct PropertyView {
   /// The fields that the formula reads, beside the unknown.
   const CellView<const double>* materials = nullptr;
   int material_count = 0;
+  /// Null, unless the property is intercept + slope × the unknown, and constant in time.
+  CellView<const double> intercepts{};
+  CellView<const double> slopes{};
 
   template <class T>
   SEPTA_HD Site<T> site(Cell cell, double value, int seed = -1) const {
@@ -27,8 +30,13 @@ struct PropertyView {
     place.seed = seed;
     return place;
   }
+  SEPTA_HD double affine(Cell cell, double value) const {
+    return intercepts[cell] + slopes[cell] * value;
+  }
+  /// A kernel that is compiled for an affine property needs no evaluator of formulas.
+  template <bool IsAffine = false>
   SEPTA_HD double at(Cell cell, double value) const {
-    const double property = formula(site<double>(cell, value));
+    const double property = IsAffine ? affine(cell, value) : formula(site<double>(cell, value));
     return property < 0 ? 0 : property;
   }
 
@@ -63,9 +71,14 @@ struct PropertyView {
                             {0.25, 1, 40});
   }
   /// The same from its values at both ends, by the cheapest rule that they show to be exact enough.
+  template <bool IsAffine = false>
   SEPTA_HD double mean_between(Cell cell, double from, double to, double at_from,
                                double at_to) const {
     const double trapezoid = (at_from + at_to) / 2;
+    if (IsAffine) {  // less the stretch where it would be negative
+      const double negative = -std::fmin(affine(cell, from), affine(cell, to));
+      return negative > 0 ? trapezoid * 2 * trapezoid / (2 * trapezoid + negative) : trapezoid;
+    }
     if (std::fabs(at_to - at_from) <= 1e-3 * trapezoid) return trapezoid;
     const double middle = at(cell, (from + to) / 2);
     if (std::fabs(middle - trapezoid) <= 1e-4 * trapezoid) return (2 * middle + trapezoid) / 3;
@@ -96,6 +109,10 @@ class Property {
   /// Throws if the last sample was not finite, or negative by more than an iterate may stray.
   void require_valid() const;
 
+  void store_line();
+  template <bool IsAffine>
+  void store_samples(CellView<double> field);
+
  private:
   const Mesh<B>& mesh_;
   const Variables* variables_;
@@ -105,6 +122,8 @@ class Property {
   std::vector<Buffer<B>> part_values_;
   std::vector<Variable> part_variables_;
   Buffer<B, CellView<const double>> materials_;
+  Buffer<B> intercepts_;
+  Buffer<B> slopes_;
   PropertyView view_;
   bool is_finite_ = true;
   bool is_negative_ = false;

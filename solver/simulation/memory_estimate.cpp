@@ -26,7 +26,7 @@ double operator_fields(const Problem& problem, const DiffusionEquation& equation
     count(equation.capacity, 1);
   if (!equation.source.is_zero() || !equation.point_sources.empty()) count(equation.source, 1);
   // The slopes of what depends on the solution, and the larger solver that they need.
-  if (tensor.diagonal[0].follows_scalars()) fields += 5 * dimensions + 6;
+  if (tensor.diagonal[0].follows_scalars()) fields += 5 * dimensions + 8;
   if (equation.source.follows_scalars() || equation.capacity.follows_scalars()) fields += 2;
   if (equation.melting) fields += 2 * dimensions + 12;
   return fields + (problem.solids.empty() ? 0 : 3);

@@ -23,6 +23,39 @@ struct HalfCells {
   }
 };
 
+template <bool IsAffine, class B>
+void store_mean_conductances(B backend, const DiffusionView& view, const NonlinearConductivity& k,
+                             CellView<const double> values, FaceView<const double> factors,
+                             int axis, FaceView<double> conductance, FaceView<double> by_below,
+                             FaceView<double> by_above) {
+  using Span = NonlinearConductivity::Span;
+  const auto store = [=] SEPTA_HD(Cell above) {
+    const Cell below = view.geometry.domain.shifted(above, axis, -1);
+    if (!view.geometry.is_active(below) || !view.geometry.is_active(above)) {
+      conductance[above] = by_below[above] = by_above[above] = 0;
+      return;
+    }
+    const bool is_same = !IsAffine && !k.disperses && k.property.is_same_material(below, above);
+    const Span low = k.from<IsAffine>(below, values[below], values[above],
+                                      is_same ? k.samples + above : nullptr);
+    const Span high = is_same ? Span{low.mean, low.at_other, low.at_own}
+                              : k.from<IsAffine>(above, values[above], values[below]);
+    const HalfCells link(view, below, above, axis, low.mean, high.mean,
+                         factors == nullptr ? 1 : factors[above]);
+    // By Leibniz's rule, the slope of ∫ k dT at either end is k there.
+    const double drop = values[below] - values[above];
+    const double drive = view.drive(above, axis);
+    const double scale =
+        drive != 0 && std::fabs(drop) > 1e-8 * std::fabs(drive) ? 1 + drive / drop : 1;
+    conductance[above] = link.conductance;
+    by_below[above] =
+        scale * (link.by_below * low.at_own + link.by_above * high.at_other - link.conductance);
+    by_above[above] =
+        scale * (link.conductance - link.by_below * low.at_other - link.by_above * high.at_own);
+  };
+  for_each_cell(backend, "kirchhoff", view.geometry.domain.faces(axis), seldom(store));
+}
+
 }  // namespace
 
 template <class B>
@@ -30,30 +63,9 @@ void Kirchhoff<B>::store_conductances(const DiffusionView& view, const Nonlinear
                                       CellView<const double> values, FaceView<const double> factors,
                                       int axis, FaceView<double> conductance,
                                       FaceView<double> by_below, FaceView<double> by_above) {
-  using Span = NonlinearConductivity::Span;
-  const auto store = [=] SEPTA_HD(Cell above) {
-    const Cell below = view.geometry.domain.shifted(above, axis, -1);
-    conductance[above] = by_below[above] = by_above[above] = 0;
-    if (!view.geometry.is_active(below) || !view.geometry.is_active(above)) return;
-    const bool is_same = !k.disperses && k.property.is_same_material(below, above);
-    const Span low =
-        k.from(below, values[below], values[above], is_same ? k.samples + above : nullptr);
-    const Span high = is_same ? Span{low.mean, low.at_other, low.at_own}
-                              : k.from(above, values[above], values[below]);
-    const HalfCells link(view, below, above, axis, low.mean, high.mean,
-                         factors == nullptr ? 1 : factors[above]);
-    conductance[above] = link.conductance;
-    // By Leibniz's rule, the slope of ∫ k dT at either end is k there.
-    const double drop = values[below] - values[above];
-    const double drive = view.drive(above, axis);
-    const double scale =
-        drive != 0 && std::fabs(drop) > 1e-8 * std::fabs(drive) ? 1 + drive / drop : 1;
-    by_below[above] =
-        scale * (link.by_below * low.at_own + link.by_above * high.at_other - link.conductance);
-    by_above[above] =
-        scale * (link.conductance - link.by_below * low.at_other - link.by_above * high.at_own);
-  };
-  for_each_cell(B{}, "kirchhoff", view.geometry.domain.faces(axis), seldom(store));
+  const auto store = k.property.slopes != nullptr ? store_mean_conductances<true, B>
+                                                  : store_mean_conductances<false, B>;
+  store(B{}, view, k, values, factors, axis, conductance, by_below, by_above);
 }
 
 template <class B>

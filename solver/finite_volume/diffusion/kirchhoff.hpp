@@ -22,12 +22,14 @@ struct NonlinearConductivity {
     double at_other;
   };
 
+  template <bool IsAffine = false>
   SEPTA_HD Span from(Cell cell, double own, double other, const double* known = nullptr) const {
-    const double at_own = disperses ? property.at(cell, own) : samples[cell];
-    const double at_other = known != nullptr && !disperses ? *known : property.at(cell, other);
+    const double at_own = disperses ? property.at<IsAffine>(cell, own) : samples[cell];
+    const double at_other =
+        known != nullptr && !disperses ? *known : property.at<IsAffine>(cell, other);
     const double dispersion = samples[cell] - at_own;
-    return {dispersion + property.mean_between(cell, own, other, at_own, at_other), samples[cell],
-            dispersion + at_other};
+    return {dispersion + property.mean_between<IsAffine>(cell, own, other, at_own, at_other),
+            samples[cell], dispersion + at_other};
   }
 };
 

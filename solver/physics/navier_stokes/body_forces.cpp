@@ -7,29 +7,6 @@
 namespace septa {
 namespace {
 
-/// True if it names no other variable, and is written as a + b × this one.
-bool is_affine(const FieldValue& value, int variable) {
-  constexpr int higher = 2;
-  std::vector<int> degrees;
-  for (const Instruction& step : value.code) {
-    const int count = operand_count(step.op);
-    const std::vector<int> of(degrees.end() - count, degrees.end());
-    degrees.resize(degrees.size() - count);
-    int degree = count == 0 ? 0 : std::ranges::max(of);
-    if (step.op == Op::scalar) {
-      degree = step.slot == variable ? 1 : higher;
-    } else if (step.op == Op::multiply) {
-      degree = of[0] + of[1];
-    } else if (step.op == Op::divide || step.op == Op::select) {  // the divisor or the condition
-      degree = of[1] > 0 ? higher : degree;
-    } else if (step.op != Op::add && step.op != Op::subtract && step.op != Op::negate) {
-      degree = degree > 0 ? higher : 0;
-    }
-    degrees.push_back(std::min(degree, higher));
-  }
-  return degrees.back() < higher;
-}
-
 FieldValue with_variables_at(FieldValue value, double number) {
   for (Instruction& step : value.code)
     if (step.op == Op::scalar) step = {Op::constant, 0, number};

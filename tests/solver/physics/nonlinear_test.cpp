@@ -25,6 +25,12 @@ TEST_CASE_TEMPLATE("a conductivity that follows T carries its integral", B, SEPT
   CHECK(run.finish().flux("T", "xmin") == Approx((std::exp(3) - 1) / 3).epsilon(1e-4));
 }
 
+TEST_CASE_TEMPLATE("so do two materials whose conductivities are linear in T", B, SEPTA_BACKENDS) {
+  // With T = 1/2 between them: ∫ (1 + 2T) dT = 5/4 over the first half, and ∫ 10 T dT too.
+  Run<B> run(slab, {"grid.cells=[200, 1]", "scalars.T.conductivity='x < 0.5 ? 1 + 2*T : 10*T'"});
+  CHECK(run.finish().flux("T", "xmin") == Approx(2.5).epsilon(1e-4));
+}
+
 TEST_CASE_TEMPLATE("a radiating wall stands where conduction feeds it", B, SEPTA_BACKENDS) {
   Run<B> run(slab, {"scalars.T.boundaries.xmax={flux: -8*T^4}"});  // 1 − T = 8 T⁴ at 1/2
   CHECK(run.finish().flux("T", "xmin") == Approx(0.5).epsilon(1e-7));
