@@ -361,6 +361,18 @@ TEST_CASE_TEMPLATE("ground that runs dry or overflows is named", B, SEPTA_BACKEN
   }
 }
 
+TEST_CASE_TEMPLATE("a cell that may not wet again stops the run", B, SEPTA_BACKENDS) {
+  // The recharge lifts the water table from 9 to 11, through the bottom of the upper layer.
+  const auto finish = [](const std::string& rewets) {
+    Run<B> run(strip, {"grid.cells=[23, 1, 2]", "grid.layers.bottoms=[10, 0]", "flow.boundaries={}",
+                       "flow.specific_yield=0.2", "flow.initial=9", "flow.recharge=0.4",
+                       "flow.water_table.rewets=" + rewets, "time={periods: [{length: 1}]}"});
+    return run.finish().simulation->statistics("p").max;
+  };
+  CHECK(finish("x > 0") == Approx(11).epsilon(0.01));
+  CHECK_THROWS_WITH(finish("x > 5"), doctest::Contains("wets again"));
+}
+
 TEST_CASE_TEMPLATE("still sea water has one pointwise head", B, SEPTA_BACKENDS) {
   Run<B> run(R"yaml(
 grid: {cells: [3, 5], size: [3, 10]}

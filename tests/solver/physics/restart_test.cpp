@@ -194,6 +194,25 @@ TEST_CASE_TEMPLATE("groundwater restarts bit for bit", B, SEPTA_BACKENDS) {
                                  "buoyancy: {T: [0, 100]}}"});
 }
 
+TEST_CASE_TEMPLATE("a waterflood restarts bit for bit", B, SEPTA_BACKENDS) {
+  check_restarts<B>(R"yaml(
+grid: {cells: [9, 7, 3], size: [90, 70, 6]}
+flow:
+  model: two-phase
+  units: metric
+  gravity: 9.81
+  permeability: 100*exp(noise(1))
+  porosity: 0.2
+  water: {density: 1020, viscosity: 0.5, compressibility: 4e-5, reference: 200}
+  oil: {density: 850, viscosity: 3, compressibility: 1e-4, reference: 200}
+  curves: {table: [[0.2, 0, 0.9, 0.5], [0.5, 0.11, 0.18, 0.1], [0.8, 0.45, 0, 0]]}
+  initial: {equilibrium: {pressure: 200, at: 3, contact: -100}}
+  wells:
+    - {name: I, at: [5, 5], radius: 0.1, injects: true, rate: 30, pressure: 230}
+    - {name: P, at: [85, 65], radius: 0.1, pressure: 190}
+time: {end: 100, tolerance: 0.05})yaml");
+}
+
 TEST_CASE_TEMPLATE("Stokes flow restarts bit for bit", B, SEPTA_BACKENDS) {
   check_restarts<B>(convecting,
                     {"flow={model: stokes, viscosity: 30^(-T), buoyancy: {T: [0, 1e3]}}"});
