@@ -80,7 +80,8 @@ std::vector<std::string> check_budgets(const Problem& problem, const Diagnostics
     const std::string fault =
         fmt::format("{}: its budget is out by {:.2g} of all that moved", name, balance);
     if (problem.solver.tolerance <= SolverSettings{}.tolerance && !excused)
-      throw NumericalError(fault + ", so the results cannot be trusted");
+      throw NumericalError(fault + ", so the results cannot be trusted" +
+                           (problem.is_single ? ". Run it in double precision" : ""));
     remarks.push_back(fault + "; see `balance`");
   }
   return remarks;

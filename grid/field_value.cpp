@@ -40,6 +40,8 @@ bool FieldValue::has_switch() const {
   return std::ranges::any_of(code, is_switch, &Instruction::op);
 }
 
+bool FieldValue::has_jump() const { return std::ranges::any_of(code, is_jump, &Instruction::op); }
+
 double FieldValue::at(Point position, double time, Int3 cell) const {
   return run_on_host<double>([&](Instruction step) {
     if (step.op == Op::t) return time;

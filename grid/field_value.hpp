@@ -54,6 +54,9 @@ struct FieldValue {
   bool follows_scalars() const { return uses(Op::scalar); }
   bool names(int variable) const;
   bool has_switch() const;
+  /// True if it can do more than kink.
+  bool has_jump() const;
+  bool names_a_coordinate() const { return uses(Op::x) || uses(Op::y) || uses(Op::z); }
   bool is_constant() const { return !varies_in_space() && !varies_in_time(); }
   bool is_zero() const { return is_constant() && at({}, 0) == 0; }
   /// True if both hold the same program over the same tables, wherever they were written.

@@ -82,11 +82,15 @@ SEPTA_HD constexpr int coordinate_axis(Op op) {
   return static_cast<int>(op) - static_cast<int>(Op::x);
 }
 
-/// True if the result can jump or kink where its operands are smooth.
+/// True if the result can jump where its operands are smooth.
+constexpr bool is_jump(Op op) {
+  return op >= Op::less || op == Op::series || op == Op::sign || op == Op::floor ||
+         op == Op::ceil || op == Op::rint || op == Op::mod || op == Op::atan2 || op == Op::surface;
+}
+
+/// True if it can jump or kink.
 constexpr bool is_switch(Op op) {
-  return op >= Op::less || op == Op::series || op == Op::abs || op == Op::sign || op == Op::floor ||
-         op == Op::ceil || op == Op::rint || op == Op::min || op == Op::max || op == Op::mod ||
-         op == Op::atan2 || op == Op::surface;
+  return is_jump(op) || op == Op::abs || op == Op::min || op == Op::max;
 }
 
 struct Instruction {

@@ -105,12 +105,19 @@ void refuse_unfit_walls(const Problem& problem) {
       if (conditions.size() > 1 || !condition.roughness.is_constant())
         refuse(condition.origin,
                "must have one roughness for the whole solid. Give each part a solid of its own.");
-      for (const Scalar& scalar : problem.scalars)
+      for (const Scalar& scalar : problem.scalars) {
+        for (const FieldValue& k : scalar.equation.conductivity.diagonal)
+          if (k.follows_scalars() && k.names_a_coordinate() &&
+              conducting_solids(scalar.equation).empty())
+            refuse(k.origin,
+                   "names both a scalar and a coordinate, which the law of the wall on a solid "
+                   "cannot follow. Leave out one of them, or mix by flow.subgrid.");
         if (std::ranges::count(conducting_solids(scalar.equation), solid) > 0)
           refuse(condition.origin,
                  fmt::format("has a roughness, but {} lives in that solid, and the law of the wall "
                              "does not couple the two. Write wall, and resolve the layer.",
                              scalar.name));
+      }
     }
   };
   for (const std::vector<VelocityCondition>& side : flow.boundaries.sides) check(side, -1);

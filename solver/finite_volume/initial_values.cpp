@@ -45,9 +45,9 @@ bool is_piecewise(const FieldValue& value) {
   return value.has_switch() || value.uses(Op::cell_data);
 }
 
-/// A smooth formula may well go on into the solid, and grow there.
+/// A continuous formula may well go on into the solid, and grow there.
 bool is_meant_for_solid(const FieldValue& value, const Shares& shares) {
-  return shares.beyond > (is_piecewise(value) ? 0.05 : 10) * shares.fluid;
+  return shares.beyond > (value.has_jump() || value.uses(Op::cell_data) ? 0.05 : 10) * shares.fluid;
 }
 
 /// What multiplies the solution in a formula tells where it acts.

@@ -301,26 +301,58 @@ void StageSolver<B>::start_steady(const Step& step, const FluidFlows& flows) {
   stage.start = stage.values;
   system_.set_stage(stage, flows);
   set_scales();
+  if (steady_scale_) return;
   DiffusionSolver<B>* elliptic = system_.elliptic_solver();
-  DiffusionOperator<B>& diffusion = system_[0].diffusion();
-  const bool has_a_start =
-      diffusion.is_nonlinear() && (step.start > 0 || !diffusion.equation().initial.is_zero());
-  if (steady_scale_ || elliptic == nullptr || has_a_start) return;
-  diffusion.reconnect(nullptr);
+  bool is_moved = false;
+  for (int n = 0; n < system_.size(); ++n) {
+    DiffusionOperator<B>& diffusion = system_[n].diffusion();
+    const bool has_a_start = step.start > 0 || !diffusion.equation().initial.is_zero();
+    if (elliptic == nullptr ? has_a_start || !governs_conduction(n)
+                            : has_a_start && diffusion.is_nonlinear())
+      continue;
+    diffusion.reconnect(nullptr);
+    const double level = level_of_data(n, step.start);
+    if (elliptic != nullptr && !diffusion.is_nonlinear()) {
+      elliptic->find_regions(0);
+      elliptic->regions().flatten(stage.values[n], level);
+    } else {
+      Sampler<B>(system_.mesh().geometry(), level).at_cells(0, stage.values[n]);
+    }
+    diffusion.storage().reset_content(stage.values[n]);
+    is_moved = true;
+  }
+  if (is_moved) system_.set_stage(stage, flows);
+}
+
+/// Such a member should not start at 0, where a law in kelvin has no meaning.
+template <class B>
+bool StageSolver<B>::governs_conduction(int member) {
+  const int number = system_[member].number();
+  for (int n = 0; n < system_.size(); ++n)
+    for (const Property<B>* conductivity : system_[n].diffusion().medium().properties())
+      if (conductivity->value().names(number)) return true;
+  return false;
+}
+
+template <class B>
+double StageSolver<B>::level_of_data(int member, double time) {
+  DiffusionOperator<B>& diffusion = system_[member].diffusion();
   std::optional<double> level = diffusion.boundaries().mean_ambient();
   if (!level && diffusion.connections() != nullptr) level = diffusion.connections()->mean_level();
-  if (diffusion.is_nonlinear()) {
-    const FieldRange imposed = system_[0].data().imposed;
-    double middle =
-        imposed.extent() >= 0 ? imposed.lowest + imposed.extent() / 2 : level.value_or(0);
-    if (diffusion.wetting() != nullptr) middle = level_of_full_ground(diffusion, middle);
-    Sampler<B>(system_.mesh().geometry(), middle).at_cells(0, stage.values[0]);
-  } else {
-    elliptic->find_regions(0);
-    elliptic->regions().flatten(stage.values[0], level.value_or(0));
-  }
-  diffusion.storage().reset_content(stage.values[0]);
-  system_.set_stage(stage, flows);
+  if (system_.is_elliptic() && !diffusion.is_nonlinear()) return level.value_or(0);
+
+  const DataRange& data = system_[member].data();
+  const double supply = diffusion.equation().source.follows_scalars() ? 0 : diffusion.sources().net;
+  const auto middle = [](const FieldRange& range) { return range.lowest + range.extent() / 2; };
+  if (data.imposed.extent() >= 0)
+    level = middle(data.imposed);
+  else if (const auto balanced = diffusion.boundaries().balanced_level(time, supply);
+           balanced && diffusion.connections() == nullptr)
+    level = balanced;
+  else if (system_[member].is_carried() && data.given.extent() >= 0)
+    level = middle(data.given);
+  return diffusion.wetting() == nullptr ? level.value_or(0)
+                                        : level_of_full_ground(diffusion, level.value_or(0));
 }
 
 /// A nonlinear source may have steady states outside the range of the data, which the start leads

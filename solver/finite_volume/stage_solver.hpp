@@ -59,6 +59,8 @@ class StageSolver {
                 bool lags = true);
   bool is_small_beside_step() const;
   void start_steady(const Step& step, const FluidFlows& flows);
+  bool governs_conduction(int member);
+  double level_of_data(int member, double time);
   std::vector<FieldRange> steady_limits();
   bool settle(const Step& step);
   void keep_remainder();

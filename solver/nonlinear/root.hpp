@@ -6,6 +6,9 @@ namespace septa {
 
 /// The root of an increasing function of one number, by Newton's method inside a bracket, with
 /// bisection where that would leave it. `f` gives its value and slope as a Dual.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable  // the host may pass a function of its own
+#endif
 template <class Function>
 SEPTA_HD double increasing_root(Function f, double x) {
   constexpr int most_iterations = 200;

@@ -6,6 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from pytest import approx
 
+from resuming import assert_same_results
+
 BOX = """
 parameters: {T0: 0}
 grid: {cells: [12, 10, 14], size: [2, 2, 1], periodic: [x], stretch: {z: {tanh: 1.2}}}
@@ -96,6 +98,24 @@ def test_a_flow_needs_half_of_the_memory(septa):
                       for word in ("single", "double"))
 
     assert single < 0.5 * double + 9  # results pass through a field of doubles
+
+
+def test_the_datum_follows_a_scalar_that_leaves_it(septa):
+    """Beside a wall, the rounding of a stale datum would pass for a steady flux."""
+    case = """
+    precision: single
+    grid: {cells: [8, 96], size: [4, 1], periodic: [x], stretch: {y: {tanh: 2.5}}}
+    flow: {model: navier-stokes, viscosity: 0.05, force: [0.4, 0]}
+    scalars: {T: {diffusivity: 0.1, initial: 300, boundaries: {ymin: {value: 300.01}}}}
+    time: {end: 200}
+    output: {report: false, checkpoint_every: 1000}
+    """
+    whole = septa.run(case, output="whole")
+    septa.run(case, "time.max_steps=400")
+
+    assert_allclose(whole["T"], 300.01, rtol=0, atol=1e-8)
+    assert whole.summary["balance"]["T"] < 1e-5
+    assert_same_results(septa.run(case, flags=["--resume"]), whole)
 
 
 @pytest.mark.parametrize("first, second", [("single", "double"), ("double", "single")])

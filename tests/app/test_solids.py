@@ -135,6 +135,16 @@ def test_a_warming_wall_gives_what_the_fluid_stores(septa, edge):
     assert summary["boundary_flux"]["T"]["hot"] == approx(1 - edge, rel=1e-3)
 
 
+def test_a_profile_with_a_kink_may_go_on_into_a_solid(septa):
+    results = septa.run("""
+        grid: {cells: [4, 10], size: [400, 20], periodic: [x], solids: {bed: y < 2}}
+        flow: {model: navier-stokes, viscosity: 0.1}
+        scalars: {T: {initial: "300 + 0.01*min(y, 14)"}}
+        time: {end: 1}""")
+
+    assert results["T"][[1, 9], 0] == approx([300.03, 300.14], abs=1e-9)
+
+
 @pytest.mark.parametrize("key", ["source", "initial"])
 def test_what_lies_in_a_solid_does_not_vanish(septa, key):
     error = septa.run(WAKE, f'scalars.T={{{key}: "x^2 + y^2 < 0.1 ? 1 : 0", conductivity: 1, '

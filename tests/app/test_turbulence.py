@@ -275,14 +275,17 @@ def test_the_resolution_is_the_cell_in_kolmogorov_lengths(septa):
     assert "too coarse" not in (fine.folder / "report.html").read_text()
 
 
+@pytest.mark.parametrize("wall", ["{value: 301}", "{transfer: 0.1, ambient: 301}",
+                                  "{flux: 0.1*(301 - T)}"])
 @pytest.mark.parametrize("precision", ["double", "single"])
-def test_all_of_it_resumes_with_the_same_bits(septa, precision):
+def test_all_of_it_resumes_with_the_same_bits(septa, precision, wall):
     changes = ["flow.subgrid=smagorinsky", "flow.advection=upwind", "flow.coriolis=1",
                "flow.viscosity=1e-3*(1 + strain_rate + (T - 300)^2)", "flow.buoyancy.T=[0, 0, 1]",
                "flow.force=[-u*abs(u), -z*v, 0]", "grid.solids.hill=(x-1)^2 + (y-1)^2 + z^2 < 0.3",
                "flow.boundaries={zmin: {type: wall, roughness: 0}, zmax: {stress: [0.1, 0, 0]}, "
                "hill: {type: wall, roughness: 0.01}}",
-               "scalars.T={diffusivity: 1e-3, initial: 300, boundaries: {default: {value: 301}}}",
+               "scalars.T={diffusivity: 1e-3, initial: 300}",
+               f"scalars.T.boundaries.default={wall}",
                "time={end: 0.1}", "output.checkpoint_every=9", f"precision={precision}"]
     whole = septa.run(EDDIES, *changes, output="whole")
     septa.run(EDDIES, *changes, "time.max_steps=3")
@@ -344,6 +347,14 @@ def test_a_prescribed_eddy_diffusivity_leaves_the_transfer_to_the_law(septa):
 
     assert results["T"][0, 0] == pytest.approx(0.85 * 1e-3 / (0.41 * 0.05) * np.log(51), rel=1e-3)
     assert results.summary["balance"]["T"] < 1e-9
+
+
+def test_a_rough_solid_refuses_eddies_that_name_a_scalar(septa):
+    run = septa.run(EDDY_COLUMN, "parameters.bed=1.3", "grid.solids.ground=y < bed",
+                    "flow.boundaries={ground: {type: wall, roughness: z0}}",
+                    "scalars.T={diffusivity: 0.02*(y - bed)*(1 + T)}", status=2)
+
+    assert "names both a scalar and a coordinate" in run.stderr
 
 
 def test_the_law_of_the_wall_refuses_a_viscosity_from_a_file(septa, tmp_path):

@@ -28,7 +28,7 @@ struct ConductionProfile {
     const Geometry& geometry = view.geometry;
     const int axis = axis_of(side);
     const Cell next = geometry.neighbour(cell, side);
-    const double own = view.half_conductance(cell, side);
+    const double own = conductance_to_face(cell, side);
     const bool is_masked = geometry.domain.is_cell(next.ijk()) && !geometry.continues(cell, next);
     if (view.conductivity_follows_itself && !is_masked && own > 0) return secant_step(cell, side);
     if (own == 0 || (is_masked && view.leak != nullptr)) return smooth().step_to_face(cell, side);
@@ -48,7 +48,12 @@ struct ConductionProfile {
     // The halo holds a fixed value, or else the cell's own and the inflow.
     const bool is_fixed = view.conductance[axis_of(side)][view.geometry.face(cell, side)] > 0;
     const double inflow = view.supply == nullptr ? 0 : view.supply[next];
-    return (is_fixed ? drop : 0) + inflow / view.half_conductance(cell, side);
+    return (is_fixed ? drop : 0) + inflow / conductance_to_face(cell, side);
+  }
+
+  SEPTA_HD double conductance_to_face(Cell cell, int side) const {
+    const double film = view.film == nullptr ? 0 : view.film[view.geometry.neighbour(cell, side)];
+    return film > 0 ? film : view.half_conductance(cell, side);
   }
 
   SEPTA_HD SmoothProfile<CellValues> smooth() const { return {view.geometry, {temperature}}; }

@@ -29,7 +29,8 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
       unknowns_(std::move(unknowns)),
       medium_(mesh, equation, fluid, unknowns_, view_),
       storage_(mesh, equation, unknowns_, view_),
-      boundaries_(mesh, equation.boundaries, unknowns_, view_, equation.saturation.has_value()),
+      boundaries_(mesh, equation.boundaries, unknowns_, view_, equation.saturation.has_value(),
+                  fluid.has_wall_law),
       uniform_(find_uniform_medium(mesh.grid(), mesh.is_plain(), equation, fluid.viscosity)),
       source_(mesh.geometry(), equation.source, Rule::any, unknowns_.variables, Taken::as_mean),
       points_(mesh, equation),
@@ -48,7 +49,8 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
   if (fluid.flow != nullptr && !fluid.flow->barriers.empty())
     barriers_.emplace(mesh, fluid.flow->barriers);
   if (equation.saturation) wetting_.emplace(mesh, *equation.saturation, unknowns_, view_);
-  if (barriers_ || wetting_) uniform_.reset();
+  if (barriers_ || wetting_ || boundaries_.conductance_varies()) uniform_.reset();
+  if (fluid.has_wall_law && boundaries_.has_free_faces()) view_.film = films_beyond_.ensure(size);
   if (view_.held != nullptr && !wetting_ && equation.stores())
     whole_capacity_ = std::exchange(view_.capacity, unheld_capacity_.ensure(size));
   holds_pointwise_heads_ = fluid.flow != nullptr && fluid.flow->has_pointwise_heads;
@@ -114,7 +116,18 @@ template <class B>
 WallMedium DiffusionOperator<B>::at_walls() const {
   WallMedium medium = medium_.at_walls();
   if (wetting_) medium.wetting = &wetting_->view();
+  medium.films = boundaries_.films();
   return medium;
+}
+
+template <class B>
+bool DiffusionOperator<B>::set_films(const double* films) {
+  if (films_beyond_.empty()) return false;
+  boundaries_.set_films(films, films_beyond_.data());
+  if (!boundaries_.conductance_varies()) return false;
+  sample_matrix_data(false);
+  sample_supply();
+  return true;
 }
 
 template <class B>
@@ -330,9 +343,10 @@ Linearisation DiffusionOperator<B>::linearised(int variable, double rate,
   if (const Buffer<B>& slopes = source_slopes_[unknowns_.place_of(variable)]; !slopes.empty())
     Vectors<B>::combine(mesh_.domain(), 1, slopes.data(), 1, in_cell);
   boundaries_.add_slopes(variable, in_cell);
-  for (int axis = 0; variable != unknowns_.own && axis < mesh_.dimensions(); ++axis)
+  for (int axis = 0; axis < mesh_.dimensions(); ++axis)
     if (const auto& k = medium_.property(axis); k && k->value().names(variable))
-      boundaries_.add_slopes(variable, axis, k->view(), medium_.at_walls(), in_cell);
+      boundaries_.add_slopes(variable, axis, k->view(), medium_.at_walls(),
+                             medium_.wall_factor_slopes(variable, axis), in_cell);
   if (rate > 0) storage_.subtract_slopes(variable, rate, in_cell);
   return wetting_ ? wetting_->linearised(rate, in_cell) : medium_.linearised(variable);
 }

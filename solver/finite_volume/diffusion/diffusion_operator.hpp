@@ -83,6 +83,9 @@ class DiffusionOperator {
   /// Cuts off or connects the exchanges to suit a pressure. Without one it connects them all, so
   /// that no region seems closed for being cut off just now.
   void reconnect(CellView<const double> pressure);
+  /// Lets turbulent films stand for the half cells at boundary faces; see WallMedium. Keeps the
+  /// pointer. Returns true if that has changed the faces' laws.
+  bool set_films(const double* films);
   /// See DiffusionView::remainder.
   void set_remainder(CellView<const double> remainder) { view_.remainder = remainder; }
   /// Calls write(axis, conductances), for a caller that knows them better. The coefficients must be
@@ -168,6 +171,7 @@ class DiffusionOperator {
   Buffer<B> supply_;
   Buffer<B> recharge_;
   Buffer<B> leak_;
+  Buffer<B> films_beyond_;
   Buffer<B> connected_;
   std::vector<Buffer<B>> source_slopes_;  ///< by coupled variable; empty where it is not named
   Buffer<B> cross_flows_;

@@ -30,6 +30,8 @@ struct DiffusionView {
   /// The part of T that is below its rounding. Behind a far worse conductor, that is all there is
   /// of its gradient. Optional.
   CellView<const double> remainder{};
+  /// Beyond a side, the conductance of a turbulent film that stands for the half cell. Optional.
+  CellView<const double> film{};
   bool conductivity_follows_itself = false;
 
   SEPTA_HD bool has_cross_terms() const { return cross_conductivity[0] != nullptr; }

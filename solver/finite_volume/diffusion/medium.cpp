@@ -3,6 +3,7 @@
 #include "grid/cell_numbers.hpp"
 #include "grid/program.hpp"
 #include "kernels/global_sum.hpp"
+#include "solver/finite_volume/diffusion/scalar_boundaries.hpp"
 #include "solver/finite_volume/diffusion/thin_zones.hpp"
 
 namespace septa {
@@ -135,6 +136,31 @@ void drop_in_cut_cells(B backend, const Geometry& geometry, CellView<double> cro
                 [=] SEPTA_HD(Cell cell) { cross[cell] = geometry.is_cut(cell) ? 0 : cross[cell]; });
 }
 
+/// An eddy conductivity vanishes on a wall, and so would close a cell whose centre lies next to it.
+/// Taken 0.3 cells out or more, it gives the link to the next cell about the logarithm's
+/// resistance.
+template <class B>
+void sample_off_walls(B backend, const Mesh<B>& mesh, SampledField<B>& field, double time) {
+  const Geometry geometry = mesh.geometry();
+  const FormulaView formula = field.sampler.view(time);
+  const BoundaryFace* faces = mesh.faces();
+  const WallShape* walls = mesh.walls();
+  const Location* locations = mesh.face_locations();
+  CellView<double> conductivity = field.values.data();
+  const auto sample = [=] SEPTA_HD(Cell n) {
+    const Cell cell = cell_of(faces[n], locations[n]);
+    if (!faces[n].is_on_solid() || !geometry.is_cut(cell)) return;
+    const double height =
+        std::fmax(std::fabs(walls[n].depth), 0.3 * geometry.width(cell, axis_of(faces[n].side)));
+    const Point place = moved(geometry.centre(cell), walls[n].normal, height - walls[n].depth);
+    const double found = formula(Site<double>(place, time, geometry.donor(cell)));
+    if (found > 0 && found < HUGE_VAL) conductivity[cell] = found;
+  };
+  for (const FaceGroup& group : mesh.face_groups())
+    for_each_cell(backend, "sample_off_walls", group.range(), seldom(sample));
+  fill_halo(backend, geometry.domain, conductivity);
+}
+
 /// `by_below` and `by_above` are the slopes of Kirchhoff's mean, or null.
 template <class B>
 void add_contact_resistance(B backend, const Mesh<B>& mesh, const double* of_solids, int axis,
@@ -209,7 +235,11 @@ void require_semi_definite(B backend, const DiffusionView& view, const Origin& o
 template <class B>
 Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const Fluid& fluid,
                   const Unknowns& unknowns, DiffusionView& view)
-    : mesh_(mesh), equation_(equation), unknowns_(unknowns), view_(view) {
+    : mesh_(mesh),
+      equation_(equation),
+      unknowns_(unknowns),
+      view_(view),
+      has_wall_law_(fluid.has_wall_law) {
   const int dimensions = mesh.dimensions();
   const TensorValue& tensor = equation.conductivity;
   view.geometry = mesh.geometry();
@@ -247,7 +277,7 @@ Medium<B>::Medium(const Mesh<B>& mesh, const DiffusionEquation& equation, const 
     view.cross_conductivity[pair] =
         add_component(tensor.off_diagonal[pair], Rule::any, fluid.viscosity).field.values.data();
   for (int axis = 0; axis < dimensions; ++axis) {
-    // A zone's factor holds only while all materials follow the solution alike.
+    // A face's factor needs both of its materials at the centres, unless they vary alike.
     const Sampler<B>& sampler = diagonal_[axis]->field.sampler;
     if (is_full || through_ != nullptr ||
         (sampler.value().follows_scalars() && !factors_of(sampler.value())))
@@ -324,6 +354,7 @@ void Medium<B>::sample_force(double time) {
 
 template <class B>
 void Medium<B>::sample(double time) {
+  time_ = time;
   const Subdomain& domain = mesh_.domain();
   if (viscosity_) viscosity_->sample(domain, time);
   for (auto& [field, property] : components_) {
@@ -332,6 +363,8 @@ void Medium<B>::sample(double time) {
       continue;
     }
     field.sample(domain, time);
+    if (has_wall_law_ && mesh_.has_shapes() && field.sampler.value().names_a_coordinate())
+      sample_off_walls(B{}, mesh_, field, time);
     if (viscosity_) divide(B{}, domain, viscosity(), field.values.data());
   }
   for (Component& component : components_)
@@ -372,29 +405,54 @@ void Medium<B>::sample(double time) {
   }
 }
 
-/// Thin zones are resolved once, as factors, in a medium that is sampled again and again.
+/// In a medium that is sampled again and again, thin zones are resolved as factors. Those are
+/// constant if all materials follow the solution alike.
 template <class B>
 void Medium<B>::store_conductances(int axis, double time) {
   const Sampler<B>& sampler = diagonal_[axis]->field.sampler;
   const FieldValue& value = sampler.value();
   const bool resolves = has_zones(value) && !view_.has_cross_terms() && through_ == nullptr;
   Buffer<B>& factors = zone_factors_[axis];
-  if (resolves && (factors.empty() || value.varies_in_time())) {
+  Buffer<B, std::uint8_t>& mixed = mixed_faces_[axis];
+  if (resolves && (factors.empty() || value.varies_in_time() || !mixed.empty())) {
     join_half_cells(B{}, view_, axis, nullptr, conductance(axis));
     if (wall_factors_.empty())
       wall_factors_ = Buffer<B>(std::vector<double>(mesh_.face_count(), 1));
     ThinZones<B>::resolve_walls(mesh_, view_, sampler, time, viscosity(), axis,
                                 wall_factors_.data());
-    ThinZones<B>::resolve_faces(
+    const Index size = mesh_.domain().size;
+    // Borders that move are looked for anew.
+    const bool is_first = factors.empty();
+    if (is_first ? value.follows_scalars() : !mixed.empty() && value.varies_in_time())
+      B::fill_bytes(mixed.ensure(size), 1, size);
+    const bool all_conduct = ThinZones<B>::resolve_faces(
         view_, sampler, time, viscosity(), axis, varies_,
-        varies_ ? factors.ensure(mesh_.domain().size) : conductance(axis).data());
+        varies_ ? factors.ensure(size) : conductance(axis).data(), mixed.data());
     if (!varies_) return;
+    if (is_first && all_conduct && factors_of(value)) mixed = {};
   }
-  if (const NonlinearConductivity k = nonlinear(axis); k.samples != nullptr)
-    return Kirchhoff<B>::store_conductances(view_, k, unknowns_.field().end, factors.data(), axis,
-                                            conductance(axis), own_slopes_[0][axis],
-                                            own_slopes_[1][axis]);
-  join_half_cells(B{}, view_, axis, factors.data(), conductance(axis));
+  const NonlinearConductivity k = nonlinear(axis);
+  if (k.samples == nullptr)
+    return join_half_cells(B{}, view_, axis, factors.data(), conductance(axis));
+  Kirchhoff<B>::store_conductances(view_, k, unknowns_.field().end, factors.data(), axis,
+                                   conductance(axis), own_slopes_[0][axis], own_slopes_[1][axis]);
+  add_zone_slopes(unknowns_.own, axis, own_slopes_);
+}
+
+template <class B>
+void Medium<B>::add_zone_slopes(int variable, int axis, std::array<FaceFields<B>, 2>& slopes) {
+  if (mixed_faces_[axis].empty()) return;
+  ThinZones<B>::add_face_slopes(view_, sampler(axis), time_, viscosity(), axis,
+                                mixed_faces_[axis].data(), variable, unknowns_.field().end,
+                                slopes[0][axis], slopes[1][axis]);
+}
+
+template <class B>
+const double* Medium<B>::wall_factor_slopes(int variable, int axis) {
+  if (mixed_faces_[axis].empty()) return nullptr;
+  ThinZones<B>::store_wall_slopes(mesh_, view_, sampler(axis), time_, viscosity(), axis, variable,
+                                  wall_slopes_.ensure(mesh_.face_count()));
+  return wall_slopes_.data();
 }
 
 template <class B>
@@ -406,10 +464,12 @@ Linearisation Medium<B>::linearised(int variable) {
     auto& [by_below, by_above] = variable == unknowns_.own ? own_slopes_ : other_slopes_;
     if (by_below.empty())
       other_slopes_ = {FaceFields<B>(mesh_.domain()), FaceFields<B>(mesh_.domain())};
-    if (variable != unknowns_.own)
+    if (variable != unknowns_.own) {
       Kirchhoff<B>::store_slopes(view_, property->view(), unknowns_.field().end,
                                  zone_factors_[axis].data(), variable, axis, by_below[axis],
                                  by_above[axis]);
+      add_zone_slopes(variable, axis, other_slopes_);
+    }
     terms.by_below[axis] = by_below[axis];
     terms.by_above[axis] = by_above[axis];
   }

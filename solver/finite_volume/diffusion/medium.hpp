@@ -23,6 +23,7 @@ struct Fluid {
   /// whenever the medium is sampled.
   const Scalar* carried = nullptr;
   const std::array<FaceView<const double>, 3>* through = nullptr;
+  bool has_wall_law = false;
 };
 
 /// A field value and its samples, halo included.
@@ -48,6 +49,7 @@ struct WallMedium {
   std::array<NonlinearConductivity, 3> nonlinear{};
   const double* factors = nullptr;       ///< by face, from ThinZones; optional
   const WettingView* wetting = nullptr;  ///< on the host; null if the ground is always full
+  const double* films = nullptr;  ///< by face: a conductance for the half cell's, or 0; optional
 };
 
 /// The conductivity of a diffusion equation, and the conductances of the faces between cells.
@@ -85,6 +87,8 @@ class Medium {
   WallMedium at_walls() const;
   /// The flows' dependence on a variable through the conductivity; valid until the next call.
   Linearisation linearised(int variable);
+  /// By boundary face, the slope of the logarithm of WallMedium's factor; likewise. Null for zeros.
+  const double* wall_factor_slopes(int variable, int axis);
 
  private:
   struct Component {
@@ -95,6 +99,7 @@ class Medium {
   Component& add_component(const FieldValue& value, Rule rule, const FieldValue& viscosity);
   NonlinearConductivity nonlinear(int axis) const;
   void store_conductances(int axis, double time);
+  void add_zone_slopes(int variable, int axis, std::array<FaceFields<B>, 2>& slopes);
 
   const Mesh<B>& mesh_;
   const DiffusionEquation& equation_;
@@ -112,11 +117,15 @@ class Medium {
   const std::array<FaceView<const double>, 3>* through_ = nullptr;
   std::array<Buffer<B>, 3> conductance_;
   std::array<Buffer<B>, 3> zone_factors_;
+  std::array<Buffer<B, std::uint8_t>, 3> mixed_faces_;  ///< empty if their factors are constant
   Buffer<B> wall_factors_;
+  Buffer<B> wall_slopes_;
   Buffer<B> contact_resistances_;  ///< by filling + 1
   std::array<FaceFields<B>, 2> own_slopes_;
   std::array<FaceFields<B>, 2> other_slopes_;
   CellView<const double> liquid_{};
+  double time_ = 0;  ///< of the last sample
+  bool has_wall_law_;
   bool varies_ = false;
   bool force_varies_ = false;
 };

@@ -62,6 +62,7 @@ struct HalfCellAtWall {
   double shape;  ///< area / distance
   double conductance;
   double drive;
+  bool is_film;
 
   SEPTA_HD HalfCellAtWall(const DiffusionView& view, const WallMedium& medium, const FaceLaws& laws,
                           const Location& location, Index n, double share)
@@ -69,20 +70,33 @@ struct HalfCellAtWall {
         axis(axis_of(laws.faces[n].side)),
         area(laws.faces[n].is_on_solid() ? laws.walls[n].area
                                          : view.geometry.face_area(cell, laws.faces[n].side)),
-        drive(laws.drive(n, view)) {
+        drive(laws.drive(n, view)),
+        is_film(medium.films != nullptr && medium.films[n] > 0) {
     const double factor = medium.factors == nullptr ? 1 : medium.factors[n];
     shape = share * area / laws.walls[n].distance * std::fabs(factor);
-    conductance = shape * (factor < 0 ? 1 : view.conductivity[axis][cell]);
+    conductance = is_film ? share * medium.films[n]
+                          : shape * (factor < 0 ? 1 : view.conductivity[axis][cell]);
   }
 
   /// Conductances for a wall at `surface`: the secant one, and the slopes at both ends.
   SEPTA_HD NonlinearConductivity::Span towards(const WallMedium& medium, double own,
                                                double surface) const {
-    if (medium.nonlinear[axis].samples == nullptr) return {conductance, conductance, conductance};
+    if (is_film || medium.nonlinear[axis].samples == nullptr)
+      return {conductance, conductance, conductance};
     const NonlinearConductivity::Span k = medium.nonlinear[axis].from(cell, own, surface);
     return {shape * k.mean, shape * k.at_own, shape * k.at_other};
   }
 };
+
+/// What a formula lets in per area, at this value on the face, with its slope by one variable.
+SEPTA_HD Dual<1> inflow_per_area(const FormulaView& formula, const Geometry& geometry,
+                                 Site<Dual<1>> site, unsigned spans, int own, double surface,
+                                 int seed) {
+  site.replaced = own;
+  site.replacement = {surface, 0, seed == own ? 1.0 : 0.0};
+  site.seed = seed;
+  return mean_over_cell(formula, geometry, site, spans, 24);
+}
 
 /// The inflow per area of a flux or transfer condition, as a formula.
 FieldValue inflow_formula(const ScalarCondition& condition, int own) {
@@ -98,7 +112,7 @@ template <class B>
 ScalarBoundaries<B>::ScalarBoundaries(const Mesh<B>& mesh,
                                       const Boundaries<ScalarCondition>& conditions,
                                       const Unknowns& unknowns, const DiffusionView& view,
-                                      bool is_wetted)
+                                      bool is_wetted, bool has_films)
     : mesh_(mesh), unknowns_(unknowns), view_(view), arrays_(6 * Index{mesh.face_count()}) {
   bool any_nonlinear = false;
   for (Patch<B, ScalarCondition>& patch : assign_patches(mesh, conditions)) {
@@ -118,8 +132,9 @@ ScalarBoundaries<B>::ScalarBoundaries(const Mesh<B>& mesh,
     parts_.push_back({std::move(patch), std::move(values), std::move(transfer), follows});
     any_nonlinear = any_nonlinear || follows || view.conductivity_follows_itself;
     values_vary_ = values_vary_ || condition.value.varies_in_time();
-    conductance_varies_ =
-        conductance_varies_ || follows || is_wetted || condition.transfer.varies_in_time();
+    conductance_varies_ = conductance_varies_ || follows || is_wetted ||
+                          condition.transfer.varies_in_time() ||
+                          (has_films && condition.kind == Kind::transfer);
     needs_supply_ = needs_supply_ || follows || condition.kind == Kind::flux ||
                     condition.kind == Kind::seepage || condition.kind == Kind::free_drainage;
   }
@@ -252,14 +267,11 @@ void ScalarBoundaries<B>::add_nonlinear(const Part& part, double time, const Wal
       if (share == 0) return;
       const HalfCellAtWall half(view, medium, laws, locations[n], n, share);
       const double inside = own.end[half.cell];
+      Site<Dual<1>> site(locations[n].position, time, half.cell);
+      site.boundary_face = n;
       const auto inflow = [&](double surface, int seed) {
-        Site<Dual<1>> site(locations[n].position, time, half.cell);
-        site.boundary_face = n;
-        site.replaced = number;
-        site.replacement = {surface, 0, seed == number ? 1.0 : 0.0};
-        site.seed = seed;
-        return half.area *
-               mean_over_cell(formula, view.geometry, site, spans & locations[n].spans, 24);
+        return half.area * inflow_per_area(formula, view.geometry, site, spans & locations[n].spans,
+                                           number, surface, seed);
       };
       const bool conducts = half.conductance > 0 || medium.nonlinear[half.axis].samples != nullptr;
       const auto excess = [&](double surface) {
@@ -303,7 +315,10 @@ void ScalarBoundaries<B>::add_slopes(int variable, CellView<double> in_cell) con
 /// An inflow q changes by q dk/k, times the half cell's share of the resistance.
 template <class B>
 void ScalarBoundaries<B>::add_slopes(int variable, int axis, const PropertyView& conductivity,
-                                     const WallMedium& medium, CellView<double> in_cell) const {
+                                     const WallMedium& medium, const double* of_factors,
+                                     CellView<double> in_cell) const {
+  const bool is_own = variable == unknowns_.own;  // the laws then have the conductivity's slope
+  if (is_own && of_factors == nullptr) return;
   const DiffusionView view = view_;
   const FaceLaws laws = laws_;
   const Location* locations = mesh_.face_locations();
@@ -317,7 +332,8 @@ void ScalarBoundaries<B>::add_slopes(int variable, int axis, const PropertyView&
         conductivity.mean<Dual<1>>(half.cell, own, is_held ? laws.ambient[n] : own, variable);
     in_cell[half.cell] += (laws.inflow(n, own) + laws.conductance[n] * half.drive) *
                           (is_held ? 1 : laws.conductance[n] / half.conductance) *
-                          finite_slope(k.derivative[0] / k.value);
+                          ((is_own ? 0 : finite_slope(k.derivative[0] / k.value)) +
+                           (of_factors == nullptr ? 0 : of_factors[n]));
   };
   for (const FaceGroup& group : mesh_.face_groups())
     if (axis_of(group.side) == axis) for_each_cell(B{}, "wall_slopes", group.range(), seldom(add));
@@ -341,8 +357,9 @@ std::array<double, 2> ScalarBoundaries<B>::store_offsets(CellView<const double> 
   const DiffusionView view = view_;
   const FaceLaws laws = laws_;
   const Location* locations = mesh_.face_locations();
+  const WallMedium medium{.films = films_};
   const auto store = [=] SEPTA_HD(Cell n) {
-    const HalfCellAtWall half(view, {}, laws, locations[n], n, 1);
+    const HalfCellAtWall half(view, medium, laws, locations[n], n, 1);
     const double own = values[half.cell];
     const double inflow = laws.inflow(n, own) + laws.conductance[n] * half.drive;
     double offset = half.conductance > 0 ? inflow / half.conductance - half.drive : 0;
@@ -471,6 +488,58 @@ std::optional<double> ScalarBoundaries<B>::mean_ambient() const {
   return weighted_mean(global_total(
       B{}, "mean_ambient", mesh_.domain(), Range::flat(mesh_.face_count()),
       [=] SEPTA_HD(Cell n) { return towards_mean(laws.conductance[n], laws.ambient[n]); }));
+}
+
+template <class B>
+Dual<1> ScalarBoundaries<B>::inflow_at_level(const Part& part, double time, double level) const {
+  const DiffusionView view = view_;
+  const FaceLaws laws = laws_;
+  const Location* locations = mesh_.face_locations();
+  const double* shares = part.patch.shares.data();
+  const int first = part.patch.first;
+  const FormulaView formula = part.value.view(time);
+  const unsigned spans = part.value.spans();
+  const int own = unknowns_.own;
+  const auto gather = [=] SEPTA_HD(Cell n) {
+    if (shares[n - first] == 0) return Totals<2>{};
+    const HalfCellAtWall half(view, {}, laws, locations[n], n, 1);
+    Site<Dual<1>> site(locations[n].position, time, half.cell);
+    site.boundary_face = n;
+    const Dual<1> inflow = half.area * inflow_per_area(formula, view.geometry, site,
+                                                       spans & locations[n].spans, own, level, own);
+    return Totals<2>{{inflow.value, inflow.derivative[0]}};
+  };
+  const auto found =
+      global_total(B{}, "inflow_at_level", mesh_.domain(), part.patch.range(), seldom(gather));
+  return {found.sum(0), 0, found.sum(1)};
+}
+
+template <class B>
+std::optional<double> ScalarBoundaries<B>::balanced_level(double time, double supply) const {
+  const auto is_a_flux = [](const Part& part) {
+    return part.is_nonlinear || part.patch.condition->kind == Kind::flux;
+  };
+  if (std::ranges::none_of(parts_, &Part::is_nonlinear) || !std::ranges::all_of(parts_, is_a_flux))
+    return std::nullopt;
+  const auto excess = [&](double level) {
+    Dual<1> outflow(-supply);
+    for (const Part& part : parts_) outflow = outflow - inflow_at_level(part, time, level);
+    return outflow;
+  };
+  constexpr double start = 1;  // at 0, a power of the temperature would hide the root
+  const double level = increasing_root(excess, start);
+  return level != start && std::isfinite(level) ? std::optional(level) : std::nullopt;
+}
+
+template <class B>
+void ScalarBoundaries<B>::set_films(const double* films, CellView<double> field) {
+  films_ = films;
+  const BoundaryFace* faces = mesh_.faces();
+  const Range layout = mesh_.domain();
+  for_each_cell(B{}, "beyond_sides", Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
+    if (!faces[n].is_on_solid()) field[beyond(layout, faces[n])] = films[n];
+  });
+  fill_halo(B{}, mesh_.domain(), field);
 }
 
 template class ScalarBoundaries<CompiledBackend>;

@@ -45,7 +45,8 @@ class ScalarBoundaries {
  public:
   /// Keeps all references.
   ScalarBoundaries(const Mesh<B>& mesh, const Boundaries<ScalarCondition>& conditions,
-                   const Unknowns& unknowns, const DiffusionView& view, bool is_wetted);
+                   const Unknowns& unknowns, const DiffusionView& view, bool is_wetted,
+                   bool has_films);
 
   const FaceLaws& laws() const { return laws_; }
   /// In time, or with the solution.
@@ -64,13 +65,23 @@ class ScalarBoundaries {
   void sample(double time, const WallMedium& medium);
   /// Adds ∂inflow/∂variable of each cell, beyond what the conductances give.
   void add_slopes(int variable, CellView<double> in_cell) const;
-  /// The same through the conductivity along one axis, which names that other variable.
+  /// The same through the conductivity along one axis, which names that variable, and through the
+  /// medium's factors, whose logarithms have these slopes unless that is null.
   void add_slopes(int variable, int axis, const PropertyView& conductivity,
-                  const WallMedium& medium, CellView<double> in_cell) const;
+                  const WallMedium& medium, const double* of_factors,
+                  CellView<double> in_cell) const;
   /// True if the inflow through some face rises with the value.
   bool may_grow() const;
   /// Writes each face's value less its cell's. Returns the largest change of that, and its size.
   std::array<double, 2> store_offsets(CellView<const double> values, double* offsets) const;
+  /// True if some face's value depends on the half cell behind it.
+  bool has_free_faces() const {
+    return std::ranges::any_of(
+        parts_, [](const Part& part) { return !gives_a_value(part.patch.condition->kind); });
+  }
+  /// See WallMedium. Keeps the pointer, and copies them into the halo beyond the sides.
+  void set_films(const double* films, CellView<double> field);
+  const double* films() const { return films_; }
   /// Writes the sides' conductances among those of the faces, and the solids' into `leak`.
   void store_conductances(std::array<FaceView<double>, 3> conductance, CellView<double> leak) const;
   void add_supply(CellView<double> supply) const;
@@ -85,6 +96,9 @@ class ScalarBoundaries {
   void apply(AnyField temperature) const;
   /// The mean ambient value, weighted by conductance; none if no face conducts.
   std::optional<double> mean_ambient() const;
+  /// The uniform value at which the nonlinear laws let out what the others and this supply bring.
+  /// None if there is no such value, or if some face has an ambient one to go by.
+  std::optional<double> balanced_level(double time, double supply) const;
 
   /// The weights of entering fluid are by face, or null.
   DataRange data(const double* weights) const;
@@ -98,6 +112,7 @@ class ScalarBoundaries {
   };
   void add_linear(const Part& part, double time, const WallMedium& medium);
   void add_nonlinear(const Part& part, double time, const WallMedium& medium);
+  Dual<1> inflow_at_level(const Part& part, double time, double level) const;
 
  private:
   void choose_kinds(const std::array<FieldValue, 6>& openings);
@@ -110,6 +125,7 @@ class ScalarBoundaries {
   Buffer<B> arrays_;  ///< those of the laws, then two for samples
   Buffer<B> slopes_;  ///< by coupled variable and face
   FaceLaws laws_;
+  const double* films_ = nullptr;
   bool values_vary_ = false;
   bool conductance_varies_ = false;
   bool needs_supply_ = false;

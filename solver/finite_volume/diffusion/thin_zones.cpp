@@ -7,18 +7,23 @@
 namespace septa {
 namespace {
 
-struct Resistivity : BoxIntegrand<double> {
-  SEPTA_HD double value(Point point) const {
-    return 1 / std::fmax(BoxIntegrand::value(point), 1e-300);
+template <class T>
+struct Resistivity : BoxIntegrand<T> {
+  SEPTA_HD T value(Point point) const {
+    const T k = BoxIntegrand<T>::value(point);
+    return value_of(k) > 1e-300 ? T(1) / k : T(1e300);
   }
   SEPTA_HD Interval bounds(const UnitBox& box) const {
-    const Interval k = BoxIntegrand::bounds(box);
+    const Interval k = BoxIntegrand<T>::bounds(box);
     return k.giving(1 / std::fmax(k.highest, 1e-300), 1 / std::fmax(k.lowest, 1e-300));
   }
 };
 
+template <class T>
 struct HalfCell {
-  double conductivity;
+  T conductivity;
+  T at_centre;
+  bool is_mixed = false;
   bool may_hide_a_conductor = false;  ///< one that is oblique, and far better than the centre
 };
 
@@ -29,78 +34,101 @@ struct Zones {
   CellView<const double> viscosity;
   CalmTiles calm{};
 
-  SEPTA_OUT_OF_LINE SEPTA_HD HalfCell half(Cell cell, int side) const {
+  /// In dual numbers, with the slopes by the variable `seed`.
+  template <class T = double>
+  SEPTA_OUT_OF_LINE SEPTA_HD HalfCell<T> half(Cell cell, int side, int seed = -1) const {
     const Geometry& geometry = view.geometry;
     const int axis = axis_of(side);
-    const double at_centre = view.conductivity[axis][cell];
-    if (calm.hold(cell)) return {at_centre};
+    T at_centre(view.conductivity[axis][cell]);
+    if (calm.hold(cell)) return {at_centre, at_centre};
     Point centre = geometry.sample_point(cell);
     // Across a periodic seam between ranks, the coordinates lie outside the grid.
     if (!geometry.is_hidden(cell) && geometry.domain.first[axis] + cell.along(axis) < 0)
       centre[axis] += geometry.axis(axis).length;
-    BoxIntegrand<double> box{formula, {centre, time, geometry.donor(cell)}};
+    BoxIntegrand<T> box{formula, {centre, time, geometry.donor(cell)}};
+    box.site.seed = seed;
+    const double mobility = viscosity == nullptr ? 1 : 1 / viscosity[cell];
+    if (seed >= 0) at_centre = mobility * formula(box.site);
     for (int a = 0; a < 3; ++a) {
       const double width = a < geometry.domain.dimensions ? geometry.width(cell, a) : 0;
       box.extent[a] = a == axis ? width / 2 : width;
       box.low[a] = a == axis && is_high(side) ? centre[a] : centre[a] - width / 2;
     }
     const Interval bounds = box.bounds({});
-    if (bounds.switches == 0) return {at_centre};
-    const double mobility = viscosity == nullptr ? 1 : 1 / viscosity[cell];
+    if (bounds.switches == 0) return {at_centre, at_centre};
     // Along an oblique or curved border, the scheme is only of first order anyway.
     const bool is_layered = (bounds.switches & (bounds.switches - 1)) == 0;
     const QuadratureEffort effort{0.5, 64, is_layered ? 24 : 6, is_layered ? 1e-6 : 0.05};
-    double mean = 0;
+    T mean(0);
     if ((bounds.switches >> axis & 1U) == 0) {
       box.thick = &geometry;
       box.weighted_axes = geometry.thickness == nullptr ? 0 : bounds.switches;
-      mean = adaptive_mean<double>(box, effort);
+      mean = mobility * adaptive_mean<T>(box, effort);
     } else {
       for (int a = 0; a < 3; ++a)
         if (a != axis) {
           box.low[a] = centre[a];
           box.extent[a] = 0;
         }
-      mean = 1 / adaptive_mean<double>(Resistivity{box}, effort);
-      if (mean < 1e-200) mean = 0;
+      mean = T(mobility) / adaptive_mean<T>(Resistivity<T>{box}, effort);
+      if (value_of(mean) < 1e-200) mean = T(0);
     }
-    if (!(mean >= 0 && mean < HUGE_VAL)) return {at_centre};
+    const double found = value_of(mean);
+    const double sampled = value_of(at_centre);
     // A better conductor in a cut cell is most likely what the formula gives within the solid.
-    if (geometry.is_cut(cell)) return {std::fmin(mobility * mean, at_centre)};
+    if (!(found >= 0 && found < HUGE_VAL) || (geometry.is_cut(cell) && found > sampled))
+      return {at_centre, at_centre, true};
     const bool is_oblique = !is_layered && (bounds.switches >> axis & 1U) != 0;
-    return {mobility * mean, is_oblique && mobility * mean > 1.001 * at_centre &&
-                                 mobility * bounds.highest > 10 * at_centre};
+    return {mean, at_centre, true,
+            is_oblique && found > 1.001 * sampled && mobility * bounds.highest > 10 * sampled};
+  }
+
+  /// The cell before a face, within the grid if the axis wraps.
+  SEPTA_HD Cell below(Cell face, int axis) const {
+    const Subdomain& domain = view.geometry.domain;
+    const bool wraps = domain.wraps(axis) && face.along(axis) == 0;
+    return domain.shifted(face, axis, wraps ? domain.cells(axis) - 1 : -1);
+  }
+  SEPTA_HD bool joins_cells(Cell face, int axis) const {
+    const Geometry& geometry = view.geometry;
+    return geometry.is_active(face) && geometry.is_active(geometry.domain.shifted(face, axis, -1));
   }
 };
+
+/// The slope of the logarithm of two conductances in series, through the first.
+SEPTA_HD double series_slope(const Dual<1>& one, const Dual<1>& other) {
+  return finite_slope(other.value / (one.value + other.value) * one.derivative[0] / one.value);
+}
 
 }  // namespace
 
 template <class B>
-void ThinZones<B>::resolve_faces(const DiffusionView& view, const Sampler<B>& conductivity,
+bool ThinZones<B>::resolve_faces(const DiffusionView& view, const Sampler<B>& conductivity,
                                  double time, CellView<const double> viscosity, int axis,
-                                 bool as_factors, FaceView<double> result) {
+                                 bool as_factors, FaceView<double> result,
+                                 FaceView<std::uint8_t> mixed) {
   const Zones zones{view, conductivity.view(time), time, viscosity,
                     conductivity.calm_tiles(time, time, HUGE_VAL)};
   const Subdomain& domain = view.geometry.domain;
   // The first face of each cell, and so each face once; the last ones come from the halo.
   const auto resolve = [=] SEPTA_HD(Cell face) {
-    const Geometry& geometry = zones.view.geometry;
-    Cell below = geometry.domain.shifted(face, axis, -1);
+    if (!zones.joins_cells(face, axis) || (mixed != nullptr && mixed[face] == 0))
+      return Totals<3>{};
+    const Cell below = zones.below(face, axis);
     const double plain = zones.view.conductance[axis][face];
-    if (!geometry.is_active(face) || !geometry.is_active(below)) return Totals<2>{};
-    if (geometry.domain.wraps(axis) && below.along(axis) < 0)
-      below = geometry.domain.shifted(below, axis, geometry.domain.cells(axis));
     CellView<const double> centres = zones.view.conductivity[axis];
-    const HalfCell low = zones.half(below, side_of(axis, true));
-    const HalfCell high = zones.half(face, side_of(axis, false));
+    const HalfCell<double> low = zones.half(below, side_of(axis, true));
+    const HalfCell<double> high = zones.half(face, side_of(axis, false));
     const double resolved =
         in_series(low.conductivity * zones.view.half_shape(below, side_of(axis, true)),
                   high.conductivity * zones.view.half_shape(face, side_of(axis, false)));
-    result[face] = as_factors ? (plain > 0 ? resolved / plain : 1) : resolved;
+    const bool conducts = plain > 0 && plain < HUGE_VAL;
+    result[face] = as_factors ? (conducts ? resolved / plain : 1) : resolved;
+    if (mixed != nullptr && !low.is_mixed && !high.is_mixed) mixed[face] = 0;
     const bool is_seen =
         std::fmax(centres[below], centres[face]) > 2 * std::fmin(centres[below], centres[face]);
     const bool is_hidden = !is_seen && (low.may_hide_a_conductor || high.may_hide_a_conductor);
-    return Totals<2>{{is_seen ? 1.0 : 0.0, is_hidden ? 1.0 : 0.0}};
+    return Totals<3>{{is_seen ? 1.0 : 0.0, is_hidden ? 1.0 : 0.0, conducts ? 0.0 : 1.0}};
   };
   const auto crossings = global_total(B{}, "thin_zones", domain, seldom(resolve));
   fill_halo(B{}, domain, result);
@@ -110,6 +138,7 @@ void ThinZones<B>::resolve_faces(const DiffusionView& view, const Sampler<B>& co
            "has a zone that conducts well, lies obliquely, and is thinner than the cells, which "
            "cannot join it up. Use finer cells, or make it a cell thick at the same conductivity "
            "times thickness.");
+  return crossings.sum(2) == 0;
 }
 
 template <class B>
@@ -126,6 +155,52 @@ void ThinZones<B>::resolve_walls(const Mesh<B>& mesh, const DiffusionView& view,
     factors[n] = at_centre > 0 ? resolved / at_centre : (resolved > 0 ? -resolved : 1);
   };
   for_each_cell(B{}, "thin_walls", mesh.face_runs().front().range(), seldom(resolve));
+}
+
+template <class B>
+void ThinZones<B>::add_face_slopes(const DiffusionView& view, const Sampler<B>& conductivity,
+                                   double time, CellView<const double> viscosity, int axis,
+                                   FaceView<const std::uint8_t> mixed, int variable,
+                                   CellView<const double> values, FaceView<double> by_below,
+                                   FaceView<double> by_above) {
+  const Zones zones{view, conductivity.view(time), time, viscosity};
+  const auto add = [=] SEPTA_HD(Cell face) {
+    if (!zones.joins_cells(face, axis) || mixed[face] == 0) return;
+    const Cell below = zones.below(face, axis);
+    const auto conductances = [&](Cell cell, int side) {
+      const HalfCell<Dual<1>> half = zones.template half<Dual<1>>(cell, side, variable);
+      const double shape = zones.view.half_shape(cell, side);
+      return HalfCell<Dual<1>>{shape * half.conductivity, shape * half.at_centre};
+    };
+    const HalfCell<Dual<1>> low = conductances(below, side_of(axis, true));
+    const HalfCell<Dual<1>> high = conductances(face, side_of(axis, false));
+    const double flow = zones.view.conductance[axis][face] *
+                        (values[below] - values[face] + zones.view.drive(face, axis));
+    by_below[face] += flow * (series_slope(low.conductivity, high.conductivity) -
+                              series_slope(low.at_centre, high.at_centre));
+    by_above[face] += flow * (series_slope(high.conductivity, low.conductivity) -
+                              series_slope(high.at_centre, low.at_centre));
+  };
+  for_each_cell(B{}, "thin_zone_slopes", view.geometry.domain, seldom(add));
+  fill_halos(B{}, view.geometry.domain, {by_below, by_above});
+}
+
+template <class B>
+void ThinZones<B>::store_wall_slopes(const Mesh<B>& mesh, const DiffusionView& view,
+                                     const Sampler<B>& conductivity, double time,
+                                     CellView<const double> viscosity, int axis, int variable,
+                                     double* slopes) {
+  const Zones zones{view, conductivity.view(time), time, viscosity};
+  const BoundaryFace* faces = mesh.faces();
+  const Location* locations = mesh.face_locations();
+  const auto store = [=] SEPTA_HD(Cell n) {
+    if (axis_of(faces[n].side) != axis) return;
+    const HalfCell<Dual<1>> half =
+        zones.template half<Dual<1>>(cell_of(faces[n], locations[n]), faces[n].side, variable);
+    const Dual<1> factor = half.conductivity / half.at_centre;
+    slopes[n] = finite_slope(factor.derivative[0] / factor.value);
+  };
+  for_each_cell(B{}, "thin_wall_slopes", mesh.face_runs().front().range(), seldom(store));
 }
 
 template <class B>
@@ -154,7 +229,7 @@ void ThinZones<B>::require_none(const Geometry& geometry, const Sampler<B>& coef
       if (ends.highest > 1.25 * ends.lowest)
         links.sum(0) += 1;
       else if (adaptive_mean<double>(line, effort) > 1.25 * ends.highest ||
-               adaptive_mean<double>(Resistivity{line}, effort) * ends.lowest > 1.25)
+               adaptive_mean<double>(Resistivity<double>{line}, effort) * ends.lowest > 1.25)
         links.sum(1) += 1;
     }
     return links;

@@ -23,32 +23,29 @@ struct ViscosityView {
 };
 
 /// A viscosity or a conductivity whose formula grows away from a wall stands for eddies, which the
-/// law has in it already. This gives the share of it that is left on the wall itself.
-struct MolecularShare {
+/// law has in it already. This gives what is left of it on the wall itself.
+struct MolecularPart {
   FormulaView formula{};  ///< empty if it names no coordinate
   double time = 0;
 
   template <class B>
-  static MolecularShare of(const Sampler<B>& sampler, double time) {
-    const FieldValue& value = sampler.value();
-    if (!value.uses(Op::x) && !value.uses(Op::y) && !value.uses(Op::z)) return {};
+  static MolecularPart of(const Sampler<B>& sampler, double time) {
+    if (!sampler.value().names_a_coordinate()) return {};
     return {sampler.view(time), time};
   }
 
-  /// For a place in a cell, at a distance from a wall with this inward normal.
-  SEPTA_HD double operator()(Cell cell, const Point& place, const Point& normal,
+  /// Of the `whole` at a place in a cell, at a distance from a wall with this inward normal.
+  SEPTA_HD double operator()(double whole, Cell cell, const Point& place, const Point& normal,
                              double distance) const {
-    if (formula.code == nullptr) return 1;
+    if (formula.code == nullptr) return whole;
     const Point wall = moved(place, normal, -(1 - 1e-9) * distance);
-    const double share =
-        formula(Site<double>(wall, time, cell)) / formula(Site<double>(place, time, cell));
-    return std::fmin(std::fmax(share, 1e-7), 1.0);
+    return std::fmin(std::fmax(formula(Site<double>(wall, time, cell)), 1e-7 * whole), whole);
   }
 };
 
 /// What the law needs to know of a viscosity.
 struct WallViscosity : ViscosityView {
-  MolecularShare molecular{};
+  MolecularPart molecular{};
 };
 
 /// A rough wall takes at least what a smooth one would.

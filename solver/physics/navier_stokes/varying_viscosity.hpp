@@ -15,7 +15,7 @@ class VaryingViscosity {
 
   /// 0 where there is no fluid.
   CellView<const double> values() const { return values_.data(); }
-  MolecularShare molecular() const { return MolecularShare::of(sampler_, time_.value_or(0)); }
+  MolecularPart molecular() const { return MolecularPart::of(sampler_, time_.value_or(0)); }
   /// These three are of the last measure().
   const StressMeasures& measures() const { return measures_; }
   double lowest() const { return lowest_; }

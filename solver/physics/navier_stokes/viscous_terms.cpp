@@ -36,7 +36,7 @@ ViscousTerms<B>::ViscousTerms(const Mesh<B>& mesh, const AnyGeometry& geometry,
 template <class B>
 WallViscosity ViscousTerms<B>::at_walls() const {
   return {fluid_.viscosity,
-          varying_ && flow_.has_wall_law() ? varying_->molecular() : MolecularShare{}};
+          varying_ && flow_.has_wall_law() ? varying_->molecular() : MolecularPart{}};
 }
 
 template <class B>

@@ -35,8 +35,8 @@ struct SideFriction {
       const double own = u[a][node];
       const double other =
           domain.dimensions == 3 ? velocity_at_node(geometry, u, node, a, 3 - a - axis) : 0;
-      const double molecular = viscosity.at_node(node, domain.step(a)) *
-                               viscosity.molecular(node, geometry.face_centre(node, a),
+      const double molecular = viscosity.molecular(viscosity.at_node(node, domain.step(a)), node,
+                                                   geometry.face_centre(node, a),
                                                    along_axis(axis, -outward(number)), depth / 2);
       WallLaw law{std::sqrt(own * own + other * other), depth / 2, molecular, -1};
       double drag = 0;
@@ -154,7 +154,7 @@ struct LayerFriction {
     const Point place = moved(geometry.face_centre(node, a), walls.cut.aperture(node, a).shift);
     const double whole = viscosity.at_node(node, geometry.domain.step(a));
     const WallLaw law{norm(along), own.distance,
-                      whole * viscosity.molecular(node, place, own.normal, own.distance),
+                      viscosity.molecular(whole, node, place, own.normal, own.distance),
                       roughness[own.solid]};
     const double rate = own.weight * std::fmax(law.drag() - law.viscosity / law.distance, 0.0);
     // WallMomentum has rubbed the node with the whole viscosity.

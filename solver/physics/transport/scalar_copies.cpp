@@ -28,6 +28,16 @@ void ScalarCopies<B>::take_back() {
   convert(B{}, mesh_.domain(), widened_[0].data(), (*this)[0]);
 }
 
+template <class B>
+bool ScalarCopies<B>::follow_range(double lowest, double highest) {
+  const double middle = static_cast<float>((lowest + highest) / 2);
+  if (!is_single() || !(std::abs(middle - datum_) > highest - lowest)) return false;
+  for (const int copy : {0, 1})
+    convert(B{}, mesh_.domain(), (*this)[copy], copies_[copy].view(middle));
+  datum_ = middle;
+  return true;
+}
+
 /// Adding the datum may round a small departure, so that is kept too.
 template <class B>
 void ScalarCopies<B>::archive(const ArchiveGroup& state) {

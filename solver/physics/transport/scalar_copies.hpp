@@ -24,6 +24,8 @@ class ScalarCopies {
   Buffer<B>& wide_present() { return is_single() ? widened_[0] : copies_[0].words; }
   /// Takes the values of wide(0), and a datum to suit them.
   void take_back();
+  /// Between steps: moves a datum that the present values have left behind, and returns true if so.
+  bool follow_range(double lowest, double highest);
   void free_wide_copies() { widened_ = {}; }
 
   /// After the values themselves have been loaded.

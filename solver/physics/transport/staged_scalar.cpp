@@ -16,7 +16,8 @@ StagedScalar<B>::StagedScalar(const Mesh<B>& mesh, const Problem& problem, const
                               Buffer<B> initial)
     : mesh_(mesh),
       scalar_(problem.scalars[unknowns.own]),
-      diffusion_(mesh, scalar_.equation, {}, unknowns),
+      diffusion_(mesh, scalar_.equation,
+                 {.has_wall_law = problem.flow.has_wall_law() && scalar_.is_carried()}, unknowns),
       reactions_(mesh, scalar_.reactions, unknowns.own),
       kernels_{mesh,
                {diffusion_.view(), scalar_.fluid_capacity.at({}, 0)},
@@ -171,6 +172,7 @@ void StagedScalar<B>::follow(const AnyVelocity& u, const Mixing& mixing) {
   if (!mixing.has_wall_law) return;
   if (!wall_transfer_) wall_transfer_.emplace(kernels_, diffusion_.medium());
   wall_transfer_->follow(u, mixing, diffusion_.time());
+  if (diffusion_.set_films(wall_transfer_->films())) stand();
 }
 
 template <class B>
@@ -470,6 +472,7 @@ void StagedScalar<B>::finish_step(const Step& step) {
   heat_ += change.stored.net;
   if (step.after_switch) monitor_.forget();
   monitor_.add(step.end, heat_);
+  if (copies_.follow_range(change.lowest, change.highest)) stand();
 }
 
 template <class B>

@@ -8,8 +8,7 @@ namespace {
 
 /// A wall with a fixed value has no ambient one unless the fluid conducts.
 SEPTA_HD double wall_value(const FaceLaws& laws, Index n) {
-  return laws.kind[n] == ScalarCondition::Kind::value && laws.conductance[n] == 0 ? laws.carried[n]
-                                                                                  : laws.ambient[n];
+  return laws.conductance[n] == 0 ? laws.carried[n] : laws.ambient[n];
 }
 
 }  // namespace
@@ -22,17 +21,18 @@ void WallTransfer<B>::follow(const AnyVelocity& u, const Mixing& mixing, double 
   const Location* locations = mesh.face_locations();
   const int* of_fluid = mesh.faces_of_fluid();
   double* conductance = conductance_.ensure(mesh.face_count());
-  std::array<MolecularShare, 3> molecular{};
+  double* films = films_.ensure(mesh.face_count());
+  const bool has_free_faces = view.diffusion.film != nullptr;
+  std::array<MolecularPart, 3> molecular{};
   for (int axis = 0; axis < mesh.dimensions(); ++axis)
-    molecular[axis] = MolecularShare::of(medium_.sampler(axis), time);
+    molecular[axis] = MolecularPart::of(medium_.sampler(axis), time);
   const auto store = [=] SEPTA_HD(Cell n) {
     const Geometry& geometry = view.diffusion.geometry;
     const BoundaryFace face = laws.faces[n];
     const Index own = of_fluid == nullptr ? n.at : of_fluid[n];
     const bool is_fixed = laws.kind[n] == ScalarCondition::Kind::value;
-    conductance[n] = 0;
-    if (own < 0 || mixing.roughness[own] < 0 || !(is_fixed || laws.conductance[n] > 0))
-      return Maximum{{0}};
+    conductance[n] = films[n] = 0;
+    if (own < 0 || mixing.roughness[own] < 0 || !(is_fixed || has_free_faces)) return Maximum{{0}};
     const Cell cell = cell_of(face, locations[n]);
     const int axis = axis_of(face.side);
     const WallShape wall = laws.walls[n];
@@ -46,21 +46,22 @@ void WallTransfer<B>::follow(const AnyVelocity& u, const Mixing& mixing, double 
     const Point centre = geometry.centre(cell);
     const WallLaw law{norm(moved(velocity, wall.normal, -dot(wall.normal, velocity))),
                       std::fmax(wall.distance, geometry.width(cell, axis) / 8),
-                      mixing.viscosity.at(cell) *
-                          mixing.viscosity.molecular(cell, centre, wall.normal, wall.depth),
+                      mixing.viscosity.molecular(mixing.viscosity.at(cell), cell, centre,
+                                                 wall.normal, wall.depth),
                       mixing.roughness[own]};
     const double area = face.is_on_solid() ? wall.area : geometry.face_area(cell, face.side);
     const double conductivity = view.diffusion.conductivity[axis][cell];
-    const double laminar = area * conductivity / wall.distance;
-    const double share = molecular[axis](cell, centre, wall.normal, wall.depth);
-    const double turbulent = std::fmax(
-        area * view.fluid_capacity * law.transfer(share * conductivity / view.fluid_capacity),
-        share * laminar);
-    if (turbulent == laminar) return Maximum{{0}};
-    // Any resistance beyond the wall stays as it is.
-    const double beyond = is_fixed ? 0 : std::fmax(1 / laws.conductance[n] - 1 / laminar, 0.0);
-    conductance[n] = 1 / (beyond + 1 / turbulent) - laws.conductance[n];
-    if (share == 1) conductance[n] = std::fmax(conductance[n], 0.0);
+    const double on_wall = molecular[axis](conductivity, cell, centre, wall.normal, wall.depth);
+    const double laminar = on_wall / (on_wall < conductivity ? law.distance : wall.distance);
+    const double turbulent = view.fluid_capacity * law.transfer(on_wall / view.fluid_capacity);
+    if (on_wall == conductivity && !(turbulent > laminar)) return Maximum{{0}};
+    const double film = area * std::fmax(turbulent, laminar);
+    if (!is_fixed) {
+      films[n] = film;
+      return Maximum{{0}};
+    }
+    conductance[n] = film - laws.conductance[n];
+    if (on_wall == conductivity) conductance[n] = std::fmax(conductance[n], 0.0);
     return Maximum{{std::fabs(conductance[n]) * view.inverse_storage[cell]}};
   };
   const Maximum fastest = global_total(B{}, "wall_transfer", mesh.domain(),

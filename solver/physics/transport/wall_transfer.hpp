@@ -6,8 +6,9 @@
 
 namespace septa {
 
-/// What a turbulent layer carries to a modelled wall, beyond what is conducted there. It is
-/// explicit, and its coefficients are those of the start of a step.
+/// The turbulent film on a modelled wall, as it is at the start of a step. At a fixed value, this
+/// adds what the film carries beyond conduction, explicitly, so that the matrix stays constant.
+/// Other conditions take it into their own laws.
 template <class B>
 class WallTransfer {
  public:
@@ -17,6 +18,9 @@ class WallTransfer {
 
   /// The largest eigenvalue.
   double rate() const { return rate_; }
+
+  /// By boundary face: the film's conductance, or 0 at a fixed value and where there is no film.
+  const double* films() const { return films_.data(); }
 
   /// The velocity needs its halos.
   void follow(const AnyVelocity& u, const Mixing& mixing, double time);
@@ -28,6 +32,7 @@ class WallTransfer {
   const StagedKernels<B>& kernels_;
   const Medium<B>& medium_;
   Buffer<B> conductance_;  ///< by boundary face; negative if the conductivity stands for eddies
+  Buffer<B> films_;
   double rate_ = 0;
 };
 

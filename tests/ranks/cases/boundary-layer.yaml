@@ -11,5 +11,6 @@ flow:
   boundaries: {zmin: {type: wall, roughness: 0.002 * (1 + x)}, zmax: {stress: [0.01, 0.02, 0]}}
 scalars:
   T: {diffusivity: 1e-3, initial: z, boundaries: {zmin: {value: 1}}}
+  c: {diffusivity: 1e-3, initial: x, boundaries: {zmin: {transfer: 0.1, ambient: 3}}}
 time: {end: 0.2}
 solver: {tolerance: 1e-11}

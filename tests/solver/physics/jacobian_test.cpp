@@ -93,8 +93,9 @@ constexpr double differencing = 1e-6;
 TEST_CASE_TEMPLATE("the Jacobian of one scalar agrees with differences", B, SEPTA_BACKENDS) {
   for (const std::string law :
        {"source=x", "conductivity=exp(T)", "conductivity='x < 0.4 ? 5*T : 1 + T^2'",
-        "conductivity=[T, 2*T^2]", "capacity=1 + T^2", "source=-y*T^3",
-        "boundaries.ymin={flux: 2 - T^4}", "boundaries.ymin={transfer: T^2, ambient: 3 - T}",
+        "conductivity='x < 0.02 || y > 0.98 || y < 0.3 ? 5*T : 1 + T^2'", "conductivity=[T, 2*T^2]",
+        "capacity=1 + T^2", "source=-y*T^3", "boundaries.ymin={flux: 2 - T^4}",
+        "boundaries.ymin={transfer: T^2, ambient: 3 - T}",
         "melting={at: 1.2, latent: 3, range: 0.3}"}) {
     INFO(law);
     CHECK(jacobian_error<B>(wall, {"scalars.T." + law}) < differencing);
@@ -109,7 +110,9 @@ TEST_CASE_TEMPLATE("the Jacobian of coupled scalars agrees with differences", B,
 scalars:
   A: {conductivity: 1, initial: 1 + x, source: -A*B, boundaries: {xmin: {value: 2}}}
   B: {conductivity: 2, initial: 2 - y, reactions: {A: 2, B: -1}, boundaries: {xmin: {value: 1}}})yaml";
-  for (const std::string law : {"source=-A*B^2", "conductivity=1 + A*B", "capacity=1 + B"}) {
+  for (const std::string law :
+       {"source=-A*B^2", "conductivity=1 + A*B", "conductivity='x < 0.02 || y < 0.3 ? B : 1 + A'",
+        "capacity=1 + B"}) {
     INFO(law);
     CHECK(jacobian_error<B>(pair, {"scalars.A." + law}) < differencing);
     CHECK(jacobian_error<B>(pair, {"scalars.A." + law, stream, "scalars.A.fluid_capacity=2"}) <

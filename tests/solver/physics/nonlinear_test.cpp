@@ -31,6 +31,30 @@ TEST_CASE_TEMPLATE("so do two materials whose conductivities are linear in T", B
   CHECK(run.finish().flux("T", "xmin") == Approx(2.5).epsilon(1e-4));
 }
 
+TEST_CASE_TEMPLATE("a joint within a cell does not recall the first guess", B, SEPTA_BACKENDS) {
+  // With T = 1/2 at the joint, ∫ (1 + 2T) dT = 5/4 over 0.47, and ∫ k dT = k/2 over 0.53.
+  for (const std::string guess : {"0", "0.5", "30"}) {
+    Run<B> run(slab, {"grid.cells=[80, 2]", "scalars.T.initial=" + guess,
+                      "scalars.T.conductivity='x < 0.47 ? 1 + 2*T : 2.5*0.53/0.47'"});
+    CHECK(run.finish().flux("T", "xmin") == Approx(1.25 / 0.47).epsilon(5e-4));
+  }
+}
+
+TEST_CASE_TEMPLATE("a law in kelvin needs no first guess", B, SEPTA_BACKENDS) {
+  // The faces stand at 500 and 400, between which 1000/T carries 1000 ln(5/4).
+  for (const std::string cooled : {"{transfer: 10*ln(1.25), ambient: 300}",
+                                   "{flux: -1000*ln(1.25)*(T/400)^4}", "{value: 400}"})
+    for (const std::string& path : paths) {
+      Run<B> run(
+          slab, {"scalars.T.conductivity=1000/T", "scalars.T.boundaries.xmin={flux: 1000*ln(1.25)}",
+                 "scalars.T.boundaries.xmax=" + cooled, path, "scalars.T.initial=steady",
+                 "time={end: 1e-6}"});
+      CAPTURE(cooled);
+      CAPTURE(path);
+      CHECK(run.finish().error("T", [](Point at) { return 500 * std::pow(0.8, at[0]); }) < 1e-3);
+    }
+}
+
 TEST_CASE_TEMPLATE("a radiating wall stands where conduction feeds it", B, SEPTA_BACKENDS) {
   Run<B> run(slab, {"scalars.T.boundaries.xmax={flux: -8*T^4}"});  // 1 − T = 8 T⁴ at 1/2
   CHECK(run.finish().flux("T", "xmin") == Approx(0.5).epsilon(1e-7));
