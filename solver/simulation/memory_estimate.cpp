@@ -180,7 +180,7 @@ double transport_fields(const Problem& problem, const std::vector<int>& set) {
 double two_phase_fields(const Problem& problem) {
   const int dimensions = problem.grid.dimensions;
   const double rock = 2 * dimensions + 3.5 + (problem.flow.barriers.empty() ? 0 : 2 * dimensions);
-  const double states = 8 + 17 + 8;  // the unknowns, what follows from them, and Newton's vectors
+  const double states = 9 + 17 + 8;  // the unknowns, what follows from them, and Newton's vectors
   const double blocks = 4 * (2 * dimensions + 1) + 6;
   const double pressure_stage =
       dimensions + 7 +

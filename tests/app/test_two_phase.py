@@ -121,6 +121,29 @@ output: {{report: false}}
         assert found == pytest.approx(exact, rel=0.01)
 
 
+@pytest.mark.parametrize("decay_time, stops", [
+    *((time, range(1, 100)) for time in (0.1, 0.5, 2, 10)), (2, ()), (30, ())])
+def test_a_tank_drains_exponentially_even_at_a_loose_tolerance(septa, decay_time, stops):
+    """A sealed cell beside it stores far more, and must not hide its error."""
+    history = septa.run(f"""
+grid: {{cells: [2, 1], size: [2, 1]}}
+flow:{FLUIDS}
+  rock: {{compressibility: 1e-5, reference: 0}}
+  barriers: [{{side: xmax, where: x < 1, factor: 0}}]
+  wells:
+    - name: P
+      pressure: {{series: [[0, -1], [50, -2]], interpolate: step}}
+      connections: [{{at: [0.5, 0.5], index: {1e-8 / decay_time}}}]
+time: {{end: 100, tolerance: 0.05, stops: {list(stops)}}}
+output: {{report: false}}
+""", "flow.porosity=0.25e-3 + 0.25*(x > 1)").history
+
+    times = history["time"]
+    fall = 2 - np.exp(-times / decay_time) - np.exp(-np.maximum(times - 50, 0) / decay_time)
+    errors = np.abs(history["production.oil"] / 0.25e-8 - fall) / np.where(times > 50, 2, 1)
+    assert errors[np.isin(times, stops) if stops else ...].max() < 0.01
+
+
 def test_a_well_gives_way_at_its_limit_though_nothing_is_compressible(septa):
     limits = ("flow.wells[0].pressure=90", "flow.wells[1].rate=0.04")
     wells = septa.run(PLAIN, *limits).summary["wells"]

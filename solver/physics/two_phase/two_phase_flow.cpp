@@ -24,6 +24,7 @@ class TwoPhaseFlow final : public Model {
         production_(problem.flow) {
     reservoir_.equilibria.empty() ? start_as_given() : start_at_rest();
     system_.take_stock();
+    system_.starting_pressure().copy_from(system_.state()[0].data());
     if (const double most = system_.stock().saturation_range[1]; most > 1)
       refuse(
           reservoir_.initial_saturation.origin,
@@ -41,6 +42,7 @@ class TwoPhaseFlow final : public Model {
     for (Buffer<B>& field : system_.trend()) field.zero();
     last_length_ = 0;
     if (time > 0) return;
+    system_.starting_pressure().copy_from(system_.state()[0].data());
     system_.wells().look_at(system_.state()[0].data(), system_.state()[1].data());
     production_.start(system_.wells().bores());
   }
@@ -62,7 +64,11 @@ class TwoPhaseFlow final : public Model {
       return StepError::failed(why_it_failed());
     }
     changes_ = system_.changes();
-    return error_of(step);
+    StepError error = error_of(step);
+    if (!step.estimates || error.ratio > 1) return error;
+    swing_ = std::max(swing_, changes_.swing);
+    error.include(storage_error_of(step, std::max(error.ratio, 0.5)));
+    return error;
   }
 
   double accept(const Step& step) override {
@@ -119,6 +125,9 @@ class TwoPhaseFlow final : public Model {
       own["trend"].keep_cells(B{}, "p", mesh_.domain(), system_.trend()[0].data());
       own["trend"].keep_cells(B{}, "saturation", mesh_.domain(), system_.trend()[1].data());
     }
+    own.keep("swing", swing_);
+    if (own.takes("starting_p"))
+      own.keep_cells(B{}, "starting_p", mesh_.domain(), system_.starting_pressure().data());
     if (state.is_loading()) system_.take_stock();
   }
 
@@ -233,6 +242,36 @@ class TwoPhaseFlow final : public Model {
     return starts && first.ratio < local.ratio ? first : local;
   }
 
+  /// The local error of the pressure where fluid is stored by compression, against the largest
+  /// change so far. These errors add up: a decay ends up wrong by √(tolerance/8) of its size.
+  /// An estimate below `harmless` is not refined.
+  StepError storage_error_of(const Step& step, double harmless) {
+    constexpr double loosest = 5e-4;
+    const double surprise = changes_.pressure_surprise;
+    if (surprise == 0) return {};
+    const double allowed =
+        std::min(step.tolerance, loosest) * swing_ + 1e-9 * system_.stock().largest_pressure;
+    const bool starts = last_length_ == 0 || step.after_switch;
+    const double share = starts ? 0.5 : step.length / (step.length + last_length_);
+    StepError local{share * surprise / allowed, starts ? 1 : 2};
+    const StepError early = error_at_next_stop(step);
+    if (std::min(local.ratio, early.ratio) > harmless) {
+      // The flows damp this step's error, and again what earlier steps left, so that less adds up.
+      const double left = std::min(system_.filtered_surprise() / surprise, 1.0);
+      local.ratio *= left * std::max(left, 0.1);
+    }
+    return std::pow(local.ratio, 1.0 / local.order) < early.ratio ? local : early;
+  }
+
+  /// Steps of 1/n of the time that is left bring a decay of any rate to the stop within 0.14/n of
+  /// its size. So transients that are over by then need not be followed.
+  StepError error_at_next_stop(const Step& step) const {
+    constexpr double parts = 16;
+    const std::vector<double>& stops = problem_.time.value().stops;
+    const auto stop = std::ranges::upper_bound(stops, step.at(0));
+    return {stop == stops.end() ? HUGE_VAL : parts * step.length / (*stop - step.start), 1};
+  }
+
   const Mesh<B>& mesh_;
   const Problem& problem_;
   const Reservoir& reservoir_;
@@ -241,6 +280,7 @@ class TwoPhaseFlow final : public Model {
   std::array<Budget, 2> budgets_{};
   StepChanges changes_;
   double moved_ = 0;        ///< the sum over all steps
+  double swing_ = 0;        ///< the largest of all attempts, which gives the first step a scale
   double last_length_ = 0;  ///< 0 without a trend
   double failed_steps_ = 0;
 };

@@ -49,6 +49,7 @@ TwoPhaseSystem<B>::TwoPhaseSystem(const Mesh<B>& mesh, const Problem& problem)
       may_float_(!problem.flow.reservoir->is_compressible() && !sides_.hold_pressure()),
       state_(new_pair(mesh)),
       trend_(new_pair(mesh)),
+      starting_pressure_(mesh.new_field()),
       iterate_(new_pair(mesh)),
       contents_(new_pair(mesh)),
       samples_(PhaseFields::count * mesh.domain().size),
@@ -228,20 +229,26 @@ double TwoPhaseSystem<B>::solve(double tolerance, bool /*checked*/) {
   const bool wells_agree = std::exchange(last_anchors_, wells_.anchors()) == wells_.anchors();
   stage_.is_kept = solves_in_step_++ > 0 && last_iterations_ < 15 && wells_agree;
   solver_.invalidate();
+  const double reached = solve_linear(tolerance);
+  record_.residual = std::max(record_.residual, reached);
+  iterations_[0] += 1;
+  if (!(reached < 0.99)) throw SolverBreakdown("its linear solver made no progress");
+  if (relaxation_ < 1)
+    Vectors<B>::combine(jacobian_.rows(), relaxation_, correction_.data(), 0, correction_.data());
+  if (has_free_level()) keep_mean_pressure();
+  return reached;
+}
+
+template <class B>
+double TwoPhaseSystem<B>::solve_linear(double tolerance) {
   solver_.clear_record();
   const double reached = solver_.solve_unchecked(residual_.data(), correction_.data(), tolerance);
   const SolveRecord& found = solver_.record();
   last_iterations_ = found.iterations;
   record_.iterations = std::max(record_.iterations, found.iterations);
-  record_.residual = std::max(record_.residual, reached);
   record_.setup_seconds += found.setup_seconds;
   record_.solve_seconds += found.solve_seconds;
-  iterations_[0] += 1;
   iterations_[1] += found.iterations;
-  if (!(reached < 0.99)) throw SolverBreakdown("its linear solver made no progress");
-  if (relaxation_ < 1)
-    Vectors<B>::combine(jacobian_.rows(), relaxation_, correction_.data(), 0, correction_.data());
-  if (has_free_level()) keep_mean_pressure();
   return reached;
 }
 
@@ -389,30 +396,78 @@ StepChanges TwoPhaseSystem<B>::changes() const {
   const std::array<const double*, 2> trend = pointers_to(trend_);
   const std::array<double, 2> factors = stock_.volume_factors;
   const double length = 1 / rate_;
-  const Totals<5, 1> sums =
+  const double* start = starting_pressure_.data();
+  const Totals<6, 2> sums =
       global_total(B{}, "step_changes", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
         const Phases<Dual<4>> own = phases.seeded(cell, 0);
         const double rise = after[0][cell] - before[0][cell];
         const double wetting = after[1][cell] - before[1][cell];
+        const double unforeseen = rise - length * trend[0][cell];
         double surprise = 0;
         double storage = 0;
         double mobility = 0;
         SEPTA_UNROLL
         for (int phase = 0; phase < 2; ++phase) {
           const std::array<double, 4>& by = own.content[phase].derivative;
-          surprise += factors[phase] * std::fabs(by[0] * (rise - length * trend[0][cell]) +
-                                                 by[1] * (wetting - length * trend[1][cell]));
+          surprise += factors[phase] *
+                      std::fabs(by[0] * unforeseen + by[1] * (wetting - length * trend[1][cell]));
           storage += factors[phase] * by[0];
           mobility += factors[phase] * own.mobility[phase].value;
         }
         const double swept = pores[cell] * std::fabs(wetting);
-        return Totals<5, 1>{{pores[cell] * surprise, swept, swept * std::fabs(wetting),
-                             std::fabs(rise) * pores[cell] * storage,
-                             std::fabs(rise) * law.openness(cell) * mobility, std::fabs(wetting)}};
+        const double compressed = std::fabs(rise) * pores[cell] * storage;
+        const double swing = pores[cell] > 0 ? std::fabs(after[0][cell] - start[cell]) : 0;
+        return Totals<6, 2>{{pores[cell] * surprise, swept, swept * std::fabs(wetting), compressed,
+                             std::fabs(rise) * law.openness(cell) * mobility,
+                             compressed * std::fabs(unforeseen), std::fabs(wetting), swing}};
       });
-  return {factors[water] * stored_[water].gross + factors[oil] * stored_[oil].gross, sums.sum(0),
-          sums.sum(1) > 0 ? sums.sum(2) / sums.sum(1) : 0, sums.max(),
-          sums.sum(3) > 0 ? sums.sum(3) / sums.sum(4) : HUGE_VAL};
+  return {.moved = factors[water] * stored_[water].gross + factors[oil] * stored_[oil].gross,
+          .surprise = sums.sum(0),
+          .typical = sums.sum(1) > 0 ? sums.sum(2) / sums.sum(1) : 0,
+          .largest = sums.max(0),
+          .response = sums.sum(3) > 0 ? sums.sum(3) / sums.sum(4) : HUGE_VAL,
+          .pressure_surprise = sums.sum(3) > 0 ? sums.sum(5) / sums.sum(3) : 0,
+          .swing = sums.max(1)};
+}
+
+template <class B>
+double TwoPhaseSystem<B>::filtered_surprise() {
+  if (solves_in_step_ == 0) {
+    assemble();
+    stage_.is_kept = false;
+    solver_.invalidate();
+  }
+  const CellView<const double> pores = rock_.law().pore_volume;
+  const PhaseFields phases = phases_;
+  const double* before = state_[0].data();
+  const double* after = iterate_[0].data();
+  const double* trend = trend_[0].data();
+  const double rate = rate_;
+  double* source = residual_.data();
+  for_each_cell(B{}, "unforeseen_storage", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+    const Phases<Dual<4>> own = phases.seeded(cell, 0);
+    const double unforeseen = rate * (after[cell] - before[cell]) - trend[cell];
+    SEPTA_UNROLL
+    for (int phase = 0; phase < 2; ++phase)
+      source[2 * cell + phase] = pores[cell] * own.content[phase].derivative[0] * unforeseen;
+  });
+  try {
+    constexpr double enough = 0.5;
+    if (!(solve_linear(enough) <= enough)) return HUGE_VAL;
+  } catch (const SolverBreakdown&) {
+    return HUGE_VAL;
+  }
+  const double* filtered = correction_.data();
+  const std::array<double, 2> factors = stock_.volume_factors;
+  const Totals<2> sums =
+      global_total(B{}, "filtered_surprise", mesh_.domain(), [=] SEPTA_HD(Cell cell) {
+        const Phases<Dual<4>> own = phases.seeded(cell, 0);
+        const double storage = factors[water] * own.content[water].derivative[0] +
+                               factors[oil] * own.content[oil].derivative[0];
+        const double compressed = std::fabs(after[cell] - before[cell]) * pores[cell] * storage;
+        return Totals<2>{{compressed * std::fabs(filtered[2 * cell]), compressed}};
+      });
+  return sums.sum(0) / sums.sum(1);
 }
 
 template <class B>

@@ -28,6 +28,9 @@ struct StepChanges {
   double largest = 0;   ///< of ΔS
   double response =
       HUGE_VAL;  ///< the time in which pressure crosses one of the cells that it rose in
+  /// |Δp| less what the trend foretold, weighted by the volume that compression took up or gave.
+  double pressure_surprise = 0;
+  double swing = 0;  ///< the largest distance of a pressure from its start
 };
 
 /// The equations of one backward Euler step of a TwoPhaseLaw, with its wells and sides.
@@ -47,6 +50,7 @@ class TwoPhaseSystem final : public NonlinearSystem {
   /// The accepted state, and its rate of change over the step that led there.
   Pair& state() { return state_; }
   Pair& trend() { return trend_; }
+  Buffer<B>& starting_pressure() { return starting_pressure_; }
   const SolveRecord& record() const { return record_; }
   /// Those of Newton's method and of the linear solver, in the whole run.
   std::array<double, 2>& iterations() { return iterations_; }
@@ -77,6 +81,10 @@ class TwoPhaseSystem final : public NonlinearSystem {
   Budget stored(int phase) const { return stored_[phase]; }
   Throughput throughput() const;
   StepChanges changes() const;
+  /// What the step's own flows leave of the surprise in the pressure, in the same norm. That is
+  /// the usual filter of stiff errors, (C + Δt A)⁻¹ C, with the storage C and the conductances A.
+  /// It takes a rough linear solve, and is infinite if that fails.
+  double filtered_surprise();
   /// The norm over the sizes of the terms.
   double relative_residual() const { return last_.norm / (last_.accumulation + last_.flows); }
   bool has_free_level() const { return may_float_ && wells_.anchors() == 0; }
@@ -89,6 +97,9 @@ class TwoPhaseSystem final : public NonlinearSystem {
   void set_direction(double of_pressure, double of_change);
 
  private:
+  /// From the residual to the correction. Returns the share of the residual that is left.
+  double solve_linear(double tolerance);
+
   const Mesh<B>& mesh_;
   Fluids<Cpu> host_fluids_;
   Fluids<B> fluids_;
@@ -98,6 +109,7 @@ class TwoPhaseSystem final : public NonlinearSystem {
   bool may_float_;  ///< nothing but a well can fix the level of the pressure
   Pair state_;
   Pair trend_;
+  Buffer<B> starting_pressure_;
   Pair iterate_;
   Pair contents_;  ///< of the state, by phase
   Buffer<B> samples_;
