@@ -9,7 +9,8 @@ from typing import Union
 from .._errors import Error
 
 # A flood forgets the errors of its early steps. What is left is a lag of about one late step, so
-# the length of the steps bounds the error in the oil, and the tolerance can be loose.
+# the length of the steps bounds the error in the oil, and the tolerance can be loose. The solver
+# holds the errors of compression, which add up, to a tighter one of its own.
 TOLERANCE = 0.05
 FEWEST_STEPS = 100
 

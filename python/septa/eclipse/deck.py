@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any, Iterator, NoReturn, Optional
 
 import numpy as np
-from opm.io import action
 from opm.io.deck import DeckKeyword
 from opm.io.ecl_state import EclipseState
-from opm.io.parser import Builtin, ParseContext, Parser
+from opm.io.parser import Builtin, Parser
 
 from .._errors import Error
-from .keywords import ARRAYS, OPERATIONS, SECTIONS, is_understood, with_reason
+from .geometry import Geometry
+from .keywords import (ARRAYS, GEOMETRY, OPERATIONS, SECTIONS, SWITCHES, arrays_named,
+                       is_understood, with_reason)
+from .parsing import parse
 
 MILLIDARCY = 1e-10 / 101325
 
@@ -69,22 +71,21 @@ class Deck:
         self.path = path
         if not path.is_file():
             raise Error(f"{path} is not a file. Give the deck's .DATA file.")
-        context = ParseContext()
-        context.update("*", action.throw)
-        for lapse in ("PARSE_RANDOM_SLASH", "PARSE_MISSING_DIMS_KEYWORD", "SUMMARY_*"):
-            context.update(lapse, action.ignore)
         with self.blaming():
-            self.parsed = Parser().parse(str(path), context)
+            self.parsed = parse(path)
         self.keywords: list[tuple[str, Any]] = []  # with their sections
         section = ""
         for keyword in self.parsed:
             section = keyword.name if keyword.name in SECTIONS else section
             self.keywords.append((section, keyword))
+        self._refuse_stray_endskip()
         self._refuse_unknown_keywords()
         self.units = FIELD if self.has("FIELD") else METRIC
         for name in ("OIL", "WATER", "DIMENS", "GRID", "PROPS", "SOLUTION", "SCHEDULE"):
             self.require(name)
         self.shape = tuple(self.records("DIMENS")[0][axis] for axis in ("NZ", "NY", "NX"))
+        with self.blaming():
+            self.geometry = Geometry(self.keywords, self.shape, self.refuse)
         self._evaluate()
 
     @contextmanager
@@ -146,15 +147,23 @@ class Deck:
                                        else self.properties.get_double_array(name))
         return values.reshape(self.shape)
 
+    def _refuse_stray_endskip(self) -> None:
+        """A skipped block takes its ENDSKIP with it, so one that is left can only end SKIP300."""
+        switches = [keyword.name for _, keyword in self.keywords if keyword.name in SWITCHES]
+        if any(name == "ENDSKIP" and last != "SKIP300"
+               for last, name in zip(["", *switches], switches)):
+            self.refuse("an ENDSKIP has no SKIP. A block ends at the first such word, even in a "
+                        "comment. Remove one of them.")
+
     def _refuse_unknown_keywords(self) -> None:
         unknown = []
         for section, keyword in self.keywords:
             if not is_understood(keyword.name, section):
                 unknown.append(keyword.name)
             elif keyword.name in OPERATIONS:
-                names = (record[n].value.upper() for record in keyword
-                         for n in OPERATIONS[keyword.name] if record[n].valid)
-                unknown += [name for name in names if name not in ARRAYS and name[:4] != "WORK"]
+                names = (name for record in keyword for name in arrays_named(keyword.name, record))
+                unknown += [f"{keyword.name} on {name}" for name in names
+                            if name not in (*ARRAYS, *GEOMETRY) and name[:4] != "WORK"]
         if unknown:
             self.refuse("not supported, and would change the answer: "
                         f"{', '.join(map(with_reason, dict.fromkeys(unknown)))}. The importer "
@@ -171,12 +180,15 @@ class Deck:
             self.refuse("it uses OPERNUM, FLUXNUM and MULTNUM, but the importer needs one of them "
                         "for itself. Do without one.")
         with self.blaming():
+            units = self.parsed.active_unit_system(), self.parsed.default_unit_system()
             numbered = Parser().parse_string("")
-            for section, keyword in self.keywords:
+            for section, keyword in self.geometry.others:
                 numbered.add(keyword)
                 if section == "GRID" and keyword.name == "GRID":
                     numbers = np.arange(1, np.prod(self.shape) + 1, dtype=np.int32)
                     numbered.add(DeckKeyword(getattr(Builtin(), spares[0]), numbers))
+                    for name, values in self.geometry.arrays.items():
+                        numbered.add(DeckKeyword(getattr(Builtin(), name), values.ravel(), *units))
             self.state = EclipseState(numbered)
             self.properties = self.state.field_props()
             self.active = self.properties.get_int_array(spares[0]) - 1

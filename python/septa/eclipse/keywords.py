@@ -1,5 +1,7 @@
 """The keywords that are followed, those that cannot change the answer, and the rest."""
 
+from typing import Any
+
 SECTIONS = "RUNSPEC GRID EDIT PROPS REGIONS SOLUTION SUMMARY SCHEDULE".split()
 
 # Sizes of tables, reports, and the settings of other programs' solvers.
@@ -12,10 +14,12 @@ HARMLESS = set("""
     PATHS REGDIMS RSSPEC RUNSUM SAVE SEPARATE SMRYDIMS SPECGRID TABDIMS TITLE TUNING
     TUNINGDP TUNINGH TUNINGL TUNINGS UDADIMS UDQDIMS UNIFIN UNIFOUT VFPIDIMS VFPPDIMS
     WARN WELLDIMS WPAVE WRFT WRFTPLT WSEGDIMS ZIPPY2""".split())
+SWITCHES = {"SKIP", "SKIP100", "SKIP300", "ENDSKIP"}
 
 ARRAYS = set("""
     ACTNUM EQLNUM FIPNUM FLUXNUM MULTNUM MULTPV MULTX MULTX- MULTY MULTY- MULTZ MULTZ- NTG OPERNUM
     PERMX PERMY PERMZ PORO PORV PRESSURE PVTNUM SATNUM SWAT""".split())
+GEOMETRY = ("DX", "DY", "DZ", "TOPS")
 # For each: the items that name arrays.
 OPERATIONS = {"ADD": [0], "ADDREG": [0], "COPY": [0, 1], "COPYREG": [0, 1], "EQUALREG": [0],
               "EQUALS": [0], "MAXVALUE": [0], "MINVALUE": [0], "MULTIPLY": [0], "MULTIREG": [0],
@@ -38,9 +42,13 @@ REASONS = {
 
 
 def is_understood(name: str, section: str) -> bool:
-    if section == "SUMMARY" or name in SECTIONS or name in HARMLESS or name.startswith("RPT"):
+    if section == "SUMMARY" or name in (*SECTIONS, *HARMLESS, *SWITCHES) or name.startswith("RPT"):
         return True
     return name in (IN_SCHEDULE if section == "SCHEDULE" else BEFORE_SCHEDULE)
+
+
+def arrays_named(operation: str, record: Any) -> list[str]:
+    return [record[n].value.strip().upper() for n in OPERATIONS[operation] if record[n].valid]
 
 
 def with_reason(name: str) -> str:

@@ -51,7 +51,9 @@ class Rock:
     def grid(self) -> dict:
         tops, bottoms = self.depths - self.dz / 2, self.depths + self.dz / 2
         height = float(self.dz.max())
-        if not are_equal(tops[1:], bottoms[:-1], 100 * height):
+        # OPM stacks the layers under the first, whatever TOPS says. Its rounding is let pass.
+        gaps = np.abs(self.deck.geometry.arrays["TOPS"] - tops)
+        if (gaps > 0.005 * self.dz.sum(axis=0))[self.active].any():
             self.deck.refuse("TOPS leaves gaps between layers, or lets them overlap, which is not "
                              "supported. Give TOPS for the top layer alone, and fill gaps with "
                              "inactive layers.")
@@ -83,18 +85,13 @@ class Rock:
         return {**found, "barriers": barriers} if barriers else found
 
     def _widths(self, name: str, axis: int) -> np.ndarray:
-        keyword = self.deck.require(name, name + "V")
-        widths = np.array(keyword[0][0].get_raw_data_list())
-        if keyword.name == name:
-            plane = self.deck.shape[1] * self.deck.shape[2]
-            given = widths[:len(widths) // plane * plane].reshape(-1, *self.deck.shape[1:])
-            lines = np.moveaxis(given, axis, -1).reshape(-1, self.deck.shape[axis])
-            if len(lines) == 0 or not are_equal(lines, lines[0]):
-                self.deck.refuse(f"{name} varies across its own axis, so the cells form no "
-                                 f"rectilinear grid. Give {name}V.")
-            widths = lines[0]
+        lines = np.moveaxis(self.deck.geometry.arrays[name], axis, -1)
+        widths = lines[0, 0]
+        if not are_equal(lines, widths):
+            self.deck.refuse(f"{name} varies across its own axis, so the cells form no "
+                             f"rectilinear grid. Give {name}V.")
         if not (widths > 0).all():
-            self.deck.refuse(f"{keyword.name} holds {widths.min():g}, but must be positive.")
+            self.deck.refuse(f"{name} holds {widths.min():g}, but must be positive.")
         return widths
 
     def _multipliers(self) -> dict[str, np.ndarray]:

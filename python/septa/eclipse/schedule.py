@@ -41,9 +41,11 @@ class Schedule:
         self.deck = deck
         self.rock = rock
         self.regions = deck.array("SATNUM", 1)
+        self._require_modes()
         with deck.blaming():
             self.evaluated = opm.io.schedule.Schedule(deck.parsed, deck.state)
         self.times = [0.0]
+        self.reports = 0  # as OPM counts them, with those that take no time
         self.fixed: dict[str, dict] = {}  # by well: the keys that cannot vary in time
         self.controls: dict[str, dict] = {}  # by well: those in force
         self.completed: set[str] = set()
@@ -57,10 +59,18 @@ class Schedule:
                 for items in keyword:
                     self._follow(Record(keyword.name, items))
         if len(self.times) == 1:
-            deck.refuse("its SCHEDULE has no TSTEP or DATES, so there is nothing to run. Add one.")
+            deck.refuse("its SCHEDULE has no TSTEP or DATES that passes any time. Add one.")
 
     def wells(self) -> list[dict]:
         return [well for name in self.fixed if (well := self._well(name))]
+
+    def _require_modes(self) -> None:
+        """OPM takes only WCONPROD without a mode, and does not say which well lacks one."""
+        for _, keyword in self.deck.keywords:
+            for items in keyword if keyword.name in ("WCONINJE", "WCONHIST") else ():
+                if not (record := Record(keyword.name, items))["CMODE"]:
+                    self.deck.refuse(f"{keyword.name} gives the well {record['WELL']} no control "
+                                     "mode. Give one, or shut the well with WELOPEN.")
 
     def _follow(self, record: Record) -> None:
         if record.keyword == "TSTEP":
@@ -117,7 +127,8 @@ class Schedule:
 
     def _wconprod(self, name: str, record: Record) -> None:
         limits = self._limits(name, record, {**RATES, "BHP": "pressure"}, [*RATES, "BHP"])
-        self.controls[name] = {**self._default_pressure(False), **limits}
+        self.controls[name] = {**self._default_pressure(False), **limits,
+                               "lacks_mode": not record["CMODE"]}
 
     def _wconinje(self, name: str, record: Record) -> None:
         keys = {"RATE": "rate", "RESV": "reservoir_rate", "BHP": "pressure"}
@@ -135,7 +146,7 @@ class Schedule:
         self._limits(name, record, {}, ["ORAT", "WRAT", "LRAT"])
         rates = {"ORAT": record["ORAT"], "WRAT": record["WRAT"]}
         rates["LRAT"] = rates["ORAT"] + rates["WRAT"]
-        mode = record["CMODE"] or "LRAT"
+        mode = record["CMODE"]
         self._observed(name, False, {RATES[mode]: rates[mode]})
 
     def _wconinjh(self, name: str, record: Record) -> None:
@@ -150,12 +161,15 @@ class Schedule:
         self.controls[name][keys[record["CMODE"]]] = record["NEW_VALUE"]
 
     def _advance_to(self, time: float, record: Record) -> None:
-        if not time > self.times[-1]:
+        if not time >= self.times[-1]:
             self.deck.refuse(f"{record.keyword} goes from day {self.times[-1]:g} to day {time:g}, "
-                             "but time must advance.")
+                             "but time cannot run backwards.")
+        self.reports += 1
+        if time == self.times[-1]:
+            return
         if self.is_changed:
             with self.deck.blaming():
-                wells = self.evaluated.get_wells(len(self.times) - 1)
+                wells = self.evaluated.get_wells(self.reports - 1)
             by_name = {well.name: self._snapshot(well) for well in wells}
             self.snapshots.append((self.times[-1], by_name))
         self.is_changed = False
@@ -167,9 +181,12 @@ class Schedule:
             if isinstance(value, str):
                 self.deck.refuse(f"the well {well.name} takes a limit from the UDQ {value}, "
                                  "which is not supported. Give a number.")
-        own["open"] = bool(own) and well.status() != "SHUT"
+        if well.status() == "OPEN" and (not own or own.get("lacks_mode")):
+            self.deck.refuse(f"the well {well.name} is open at day {self.times[-1]:g}, but has no "
+                             "control mode. Give one in WCONPROD or WCONINJE, or shut the well.")
+        own["open"] = well.status() != "SHUT"
         if well.status() == "STOP":
-            own["rate"] = 0
+            own = {**self._default_pressure(False), **own, "rate": 0}
         own["indices"] = {}
         for connection in well.connections():
             cell = connection.pos[::-1]
