@@ -249,6 +249,7 @@ def test_a_dip_lengthens_the_way_between_cells(septa):
     ("schedule", "WCONINJE\n I WATER OPEN RATE 45 1* 230", "WELOPEN\n I OPEN",
      "the well I is open at day 0, but has no control mode"),
     ("schedule", "100*4 /", "40 /\nDATES\n 9 JAN 2020 /\n/", "DATES"),
+    ("schedule", "RATE 45", "RATE\u00a045", "plain spaces"),
     ("rock", "", "SKIP\nNTG\n 192*0.5 /", "SKIP"),
     ("rock", "", "SKIP\n-- up to ENDSKIP\nNTG\n 192*0.5 /\nENDSKIP", "an ENDSKIP has no SKIP"),
 ])

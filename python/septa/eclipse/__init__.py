@@ -31,12 +31,20 @@ def from_eclipse(path: Union[str, os.PathLike]) -> dict:
     except ImportError:
         raise Error("reading Eclipse decks needs OPM's parser. Install Debian's "
                     "python3-opm-common.", 4) from None
+    try:
+        return _case_of(Path(path))
+    except UnicodeDecodeError as error:
+        raise Error(f"{path}: the word {error.object!r} is not valid text. Write it in ASCII, "
+                    "with plain spaces around it.") from None
+
+
+def _case_of(path: Path) -> dict:
     from .deck import Deck
     from .fluids import fluids_of, initial_state_of
     from .rock import Rock
     from .schedule import Schedule
 
-    deck = Deck(Path(path))
+    deck = Deck(path)
     rock = Rock(deck)
     schedule = Schedule(deck, rock)
     flow = {"model": "two-phase", "units": deck.units.name,
@@ -44,5 +52,5 @@ def from_eclipse(path: Union[str, os.PathLike]) -> dict:
             **rock.properties(), **fluids_of(deck, rock), "initial": initial_state_of(deck, rock),
             "wells": schedule.wells()}
     *stops, end = step_ends(schedule.times)
-    return {"name": re.sub(r"[^\w-]", "_", Path(path).stem), "grid": rock.grid(), "flow": flow,
+    return {"name": re.sub(r"[^\w-]", "_", path.stem), "grid": rock.grid(), "flow": flow,
             "time": {"end": end, "tolerance": TOLERANCE, "stops": stops}}
