@@ -133,9 +133,15 @@ Spectrum read_spectrum(const Entry& entry, ValueReader& values, const Problem& p
 /// A parameter or a named field keeps its meaning, which could silently hide a velocity.
 void refuse_hidden_fields(const Entry& entry, const ExpressionCompiler& expressions,
                           const Problem& problem) {
+  // These are named fields too, but the flow's own.
+  const Named<FieldValue> derived = derived_from_head(problem);
+  const auto is_derived = [&](const std::string& name) {
+    return name != "p" &&
+           std::ranges::any_of(derived, [&](const auto& field) { return field.first == name; });
+  };
   for (const std::string& name : solution_names(problem))
     if (const auto uses = expressions.uses().find(name);
-        uses != expressions.uses().end() &&
+        uses != expressions.uses().end() && !is_derived(name) &&
         std::ranges::count(uses->second, entry.origin().key, &NameUse::key) > 0)
       entry.reject(fmt::format(
           "{} is a field of the solution, and also under parameters or fields. Rename it there.",
