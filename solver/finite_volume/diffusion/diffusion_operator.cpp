@@ -48,6 +48,7 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
   if (fluid.flow != nullptr && !fluid.flow->barriers.empty())
     barriers_.emplace(mesh, fluid.flow->barriers);
   if (equation.saturation) wetting_.emplace(mesh, *equation.saturation, unknowns_, view_);
+  if (barriers_ && wetting_) wetting_->set_walls(barriers_->resistances());
   if (barriers_ || wetting_) uniform_.reset();
   if (view_.held != nullptr && !wetting_ && equation.stores())
     whole_capacity_ = std::exchange(view_.capacity, unheld_capacity_.ensure(size));

@@ -13,6 +13,8 @@ class Barriers {
 
   /// `conductance` has that of the ground alone.
   void apply(const std::array<FaceView<double>, 3>& conductance) const;
+  /// Of the walls on each face, in full ground.
+  std::array<FaceView<const double>, 3> resistances() const { return resistances_.view(); }
 
   void add(const Barrier& barrier);
 

@@ -228,6 +228,7 @@ void Wetting<B>::weigh_faces(const std::array<FaceView<double>, 3>& conductances
     }
     const bool needs_halves = is_across ? wetting.leakance != Saturation::Leakance::constant
                                         : wetting.weighting == Saturation::Weighting::harmonic;
+    FaceView<const double> walls = needs_halves && !is_across ? walls_[axis] : nullptr;
     const auto weigh = [=] SEPTA_HD(Cell face) {
       if (!(law.saturated[face] > 0) ||
           (wetting.relative[face - stride] == 1 && wetting.relative[face] == 1))
@@ -243,7 +244,8 @@ void Wetting<B>::weigh_faces(const std::array<FaceView<double>, 3>& conductances
       const WetSide low = wetting.side(below, heads[below], 0);
       const WetSide high = wetting.side(face, heads[face], 1);
       if (is_across) return law.set(face, wetting.across(low, high, first), drop, 1 - 1e-9);
-      law.set(face, wetting.along(low, high, drop > 0, first), drop, 0.99);
+      const double walled = walls == nullptr ? 0 : law.saturated[face] * walls[face];
+      law.set(face, wetting.along(low, high, drop > 0, first, walled), drop, 0.99);
     };
     for_each_cell(B{}, "wet_conductance", mesh_.domain().faces(axis), weigh);
   }

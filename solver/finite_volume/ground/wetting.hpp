@@ -15,6 +15,8 @@ class Wetting {
           DiffusionView& view);
 
   const WettingView& view() const { return wetting_; }
+  /// Keeps these resistances of barriers, which are part of the conductances of full ground.
+  void set_walls(const std::array<FaceView<const double>, 3>& resistances) { walls_ = resistances; }
   /// Call when the conductances of `view` are those of full ground.
   void keep_saturated();
   /// Gives the dry part of each cell the force of the cell below.
@@ -79,6 +81,7 @@ class Wetting {
   Buffer<B> error_weights_;
   CellView<const double> own_force_{};
   Buffer<B> force_;
+  std::array<FaceView<const double>, 3> walls_{};
   // By axis; empty for one whose conductances stay as they are.
   std::array<Buffer<B>, 3> saturated_;
   std::array<Buffer<B>, 3> by_below_;

@@ -113,17 +113,29 @@ struct WettingView {
     return is_soil || mean.value < 2 * from.share.value ? mean : 2 * from.share;
   }
 
-  /// Along a layer, or anywhere in a soil. `first` is the first end's share of the resistance.
-  SEPTA_HD Dual<2> along(const WetSide& one, const WetSide& other, bool is_forward,
-                         double first) const {
+  /// Two relative conductances in series. `first` is the first one's share of the resistance.
+  SEPTA_HD static Dual<2> harmonic(const Dual<2>& one, const Dual<2>& other, double first) {
+    return one * other / (first * other + (1 - first) * one);
+  }
+
+  /// Along a layer, or anywhere in a soil. `first` is the first end's share of the ground's
+  /// resistance, and `walled` a barrier's share of the whole.
+  SEPTA_HD Dual<2> along(const WetSide& one, const WetSide& other, bool is_forward, double first,
+                         double walled = 0) const {
     const WetSide& from = is_forward ? one : other;
     const WetSide& to = is_forward ? other : one;
     if (weighting == Saturation::Weighting::upstream) return from.share;
     if (weighting == Saturation::Weighting::central) return central(from, to, is_forward ? 0 : 1);
     // A cell that has run dry takes in a little, or it could never fill again.
-    const Dual<2> entered = to.share.value > 1e-3 * from.share.value ? to.share : 1e-3 * from.share;
+    const bool is_dry = !(to.share.value > 1e-3 * from.share.value);
     const double upstream = is_forward ? first : 1 - first;
-    return from.share * entered / (upstream * entered + (1 - upstream) * from.share);
+    const Dual<2> ground = harmonic(from.share, is_dry ? 1e-3 * from.share : to.share, upstream);
+    if (walled == 0) return ground;
+    // A barrier is wet to the arithmetic mean of both depths.
+    const Dual<2> wall =
+        1 / (from.height + to.height) * (from.height * from.share + to.height * to.share);
+    const Dual<2> both = harmonic(wall, harmonic(from.share, to.share, upstream), walled);
+    return is_dry && ground.value > both.value ? ground : both;
   }
 
   /// Between layers. `first` is the lower cell's share of the resistance.
