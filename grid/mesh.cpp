@@ -81,9 +81,10 @@ template <class B>
 Mesh<B>::Mesh(MeshShape shape, const Mesh* whole, std::vector<int> conductors)
     : shape_(std::move(shape)), whole_(whole), conductors_(std::move(conductors)) {
   const Grid& all = grid();
-  const Split split = shape_.parts ? Split{all.cells(), *shape_.parts}
-                                   : require_split(all.cells(), shape_.communicator->size(),
-                                                   all.layers ? all.up() : -1);
+  const Split split = shape_.parts
+                          ? Split{all.cells(), *shape_.parts}
+                          : require_split(all.cells(), shape_.communicator->size(),
+                                          all.layers || shape_.keeps_columns ? all.up() : -1);
   host_.domain = geometry_.domain = split.subdomain(
       *shape_.communicator, all.dimensions,
       {all.axes[0].periodic, all.axes[1].periodic, all.axes[2].periodic}, shape_.halo_width);

@@ -43,7 +43,8 @@ struct MeshShape {
   std::optional<Int3> parts = std::nullopt;  ///< the ranks along each axis, if not left to choice
   /// False if nothing diffuses on it. Solids then weight only its volumes, and have no faces.
   bool has_wall_faces = true;
-  bool may_freeze = false;  ///< it then has masks, even without solids
+  bool may_freeze = false;     ///< it then has masks, even without solids
+  bool keeps_columns = false;  ///< whole on one rank, as layers always do
   /// For explicit steps, as shares of a cell. A cut cell borrows volume from its donor, up to this
   /// share of its most open face; and a value is lifted this far from the wall.
   double least_volume = 1.0 / 64;

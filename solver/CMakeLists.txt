@@ -44,7 +44,9 @@ septa_portable_sources(septa_physics UNIT diffusion
   finite_volume/field_output.cpp finite_volume/reactions.cpp)
 septa_portable_sources(septa_physics UNIT ground
   finite_volume/ground/barriers.cpp finite_volume/ground/damping.cpp finite_volume/ground/wetting.cpp
-  finite_volume/ground/full_level.cpp
+  finite_volume/ground/columns.cpp finite_volume/ground/dry_part.cpp
+  finite_volume/ground/evaporation.cpp finite_volume/ground/full_level.cpp
+  finite_volume/ground/modflow_storage.cpp finite_volume/ground/table_storage.cpp
   finite_volume/ground/zone_budgets.cpp finite_volume/wells/bores.cpp
   finite_volume/wells/connections.cpp)
 septa_portable_sources(septa_physics UNIT coefficients

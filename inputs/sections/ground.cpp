@@ -5,6 +5,7 @@
 #include "grid/program.hpp"
 #include "grid/vectors.hpp"
 #include "inputs/sections/layers.hpp"
+#include "inputs/sections/names.hpp"
 #include "inputs/sections/sections.hpp"
 #include "solver/problem/field_list.hpp"
 
@@ -98,9 +99,10 @@ Soil read_soil(const Entry& entry, ValueReader& values, const Problem& problem) 
           read("relative_permeability", "exp(2*psi)")};
 }
 
-void read_water_table(const Entry& entry, ValueReader& values, Saturation& saturation) {
-  const Section section(
-      entry, {"weighting", "leakance", "perched", "yields", "compressed", "rewets", "needs_water"});
+void read_water_table(const Entry& entry, ValueReader& values, const Problem& problem,
+                      Saturation& saturation) {
+  const Section section(entry, {"weighting", "leakance", "perched", "yields", "compressed",
+                                "rewets", "needs_water", "descending", "sorbed"});
   saturation.weighting = static_cast<Saturation::Weighting>(
       section.get("weighting", "central").choice({"central", "upstream", "harmonic"}));
   saturation.leakance = static_cast<Saturation::Leakance>(
@@ -113,6 +115,11 @@ void read_water_table(const Entry& entry, ValueReader& values, Saturation& satur
     saturation.rewetting = read_cell_switch(*cells, values);
   if (const auto names = section.find("needs_water"))
     for (const Entry& name : names->items()) saturation.needs_water.push_back(name.text("a name"));
+  if (const auto names = section.find("descending"))
+    for (const Entry& name : names->items()) saturation.descending.push_back(name.text("a name"));
+  for (const Entry& member : section.get("sorbed", "{}").members())
+    saturation.sorbed[find_scalar(member, problem.scalars)] =
+        values.field(member, {.range = Range::not_negative, .in_time = false});
 }
 
 Barrier read_barrier(const Entry& entry, ValueReader& values) {
@@ -154,7 +161,8 @@ std::optional<Saturation> read_saturation(const Section& flow, ValueReader& valu
     return std::nullopt;
   }
   saturation.yielding = saturation.unconfined = read_cell_switch(*unconfined, values);
-  if (const auto table = flow.find("water_table")) read_water_table(*table, values, saturation);
+  if (const auto table = flow.find("water_table"))
+    read_water_table(*table, values, problem, saturation);
   if (problem.time && !saturation.yielding.is_zero()) flow.require("specific_yield", "0.2");
   saturation.specific_yield = values.field(flow.get("specific_yield", "0"),
                                            {.range = Range::not_negative, .in_time = false});
@@ -205,6 +213,12 @@ void refuse_unfit_ground(const Problem& problem) {
     if (std::ranges::count(flow.exchanges, name, &Exchange::name) == 0)
       refuse(flow.origin,
              "has no exchange " + name + ", which water_table.needs_water names. Remove it there.");
+  for (const std::string& name : pressure.saturation->descending)
+    if (std::ranges::none_of(flow.exchanges, [&](const Exchange& exchange) {
+          return exchange.name == name && !exchange.is_fixed;
+        }))
+      refuse(flow.origin,
+             "has no exchange " + name + ", which water_table.descending names. Remove it there.");
   if (!is_plain)
     refuse(pressure.conductivity.diagonal[0].origin,
            "has entries off its diagonal, or depends on p, which a water table or a soil does not "
@@ -265,6 +279,11 @@ void confine_to_wet_part(const Problem& problem, Scalar& scalar) {
     scale(equation.conductivity.diagonal[axis], axis == up ? thin(2) : wet);
     scale(equation.conductivity.off_diagonal[axis], up == 2 && axis == 0 ? wet : thin(1));
   }
+  DryGround& dry = scalar.dry_ground.emplace();
+  if (!equation.capacity.names(pressure_variable(problem))) dry.capacity = equation.capacity;
+  if (scalar.reactions.size() == 1 &&
+      problem.scalars[scalar.reactions[0].scalar].name == scalar.name)
+    dry.decay = scalar.reactions[0].rate;
   confine(equation.capacity);
   confine(equation.source);
   const Origin origin = equation.source.origin;

@@ -39,6 +39,11 @@ void read_particles(const Entry& entry, ValueReader& values, Problem& problem) {
     swarm.runs_backward = section.get("direction", "forward").choice({"forward", "backward"}) == 1;
     if (problem.flow.model == FlowModel::darcy) {
       const auto& saturation = problem.flow.pressure.saturation;
+      if (saturation && !saturation->descending.empty() && problem.time &&
+          problem.time->listed.empty())
+        member.refuse_key(
+            "needs time.periods to follow flow.water_table.descending. Give those, or remove "
+            "that.");
       const Entry porosity = saturation && saturation->soil
                                  ? section.get("porosity", "water_content")
                                  : section.require("porosity", "0.25");

@@ -104,9 +104,10 @@ bool needs_conduction(const Boundaries<ScalarCondition>& boundaries) {
 }  // namespace
 
 void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem, Scalar& scalar) {
-  const Section section(entry, {"conductivity", "diffusivity", "capacity", "fluid_capacity",
-                                "advection", "reference", "source", "point_sources", "initial",
-                                "boundaries", "dispersivity", "reactions", "melting", "solids"});
+  const Section section(
+      entry, {"conductivity", "diffusivity", "capacity", "fluid_capacity", "advection", "reference",
+              "source", "point_sources", "initial", "boundaries", "dispersivity", "reactions",
+              "melting", "solids", "evaporates"});
   const bool gives_capacity = section.find("capacity").has_value();
   scalar.fluid_capacity = read_fluid_capacity(section, problem.flow.model, values);
   if (problem.flow.model == FlowModel::none) {
@@ -119,6 +120,12 @@ void read_scalar(const Entry& entry, ValueReader& values, const Problem& problem
       section.get("advection", "").reject("that is for Darcy flow. Write limited.");
     scalar.reference = values.number(section.get("reference", "0"));
   }
+
+  if (problem.flow.model == FlowModel::darcy)
+    scalar.evaporates =
+        read_switch(section.get("evaporates", scalar.fluid_capacity.same_as(1) ? "false" : "true"));
+  else
+    section.forbid("evaporates", "only the water of Darcy flow evaporates. Remove it.");
 
   scalar.dispersivity = read_dispersivity(section, scalar, problem.flow.model, values);
   const Unknown unknown = scalar.is_carried() ? Unknown::carried_scalar : Unknown::resting_scalar;

@@ -230,6 +230,13 @@ void read_evapotranspiration(const Entry& entry, ValueReader& values, Exchange& 
   exchange.stage = combine(Op::subtract, {*exchange.top, depth});
   exchange.conductance.origin = exchange.stage.origin = entry.origin();
   exchange.bottom = exchange.stage;
+  exchange.is_evaporation = true;
+}
+
+void follow_water_table(const Saturation& saturation, Exchange& exchange) {
+  if (exchange.is_evaporation) exchange.reach = Exchange::Reach::root_zone;
+  if (std::ranges::count(saturation.descending, exchange.name) > 0)
+    exchange.reach = Exchange::Reach::highest_wet_cell;
 }
 
 }  // namespace
@@ -252,6 +259,8 @@ void read_wells_and_exchanges(const Section& flow, ValueReader& values, Problem&
   }
   if (const auto loss = flow.find("evapotranspiration"))
     read_evapotranspiration(*loss, values, exchanges.emplace_back(on_top(*loss, problem, names)));
+  if (const auto& saturation = problem.flow.pressure.saturation; saturation && !saturation->soil)
+    for (Exchange& exchange : exchanges) follow_water_table(*saturation, exchange);
 }
 
 void refuse_injectors_without_values(const Problem& problem) {

@@ -46,6 +46,7 @@ template <class B>
 void require_wet_exchanges(const Flow& flow, DiffusionOperator<B>& ground,
                            CellView<const double> heads) {
   const std::vector<std::string>& names = flow.pressure.saturation->needs_water;
+  if (ground.connections() != nullptr) ground.connections()->require_descent(heads);
   if (names.empty()) return;
   const ConnectionList& list = ground.connections()->list();
   const double* flows = ground.connections()->measure(heads);
@@ -372,6 +373,7 @@ double EquationSet<B>::accept(const Step& step, const FluidFlows& flows) {
   for (int n = 0; n < size(); ++n) {
     FieldState<B>& state = states_[n];
     const Budget latent = system_[n].diffusion().storage().accept();
+    system_[n].end_step();
     Budget stored = state.change.stored;
     stored.add(latent);
     state.present = {state.change.lowest, state.change.highest};
@@ -491,6 +493,7 @@ void EquationSet<B>::archive(const std::vector<ArchiveGroup>& groups, const Flui
     if (!groups[n].takes("present_range")) state.present = state.range;
     state.present.archive(groups[n]["present_range"]);
     state.budget.archive(groups[n]["budget"]);
+    if (TableStorage<B>* table = system_[n].table_storage()) table->archive(groups[n]);
     if (first.is_loading()) system_[n].diffusion().storage().reset_content();
   }
   system_.archive(groups);

@@ -47,6 +47,15 @@ std::string hint_of_a_switch(const EquationSystem<B>& system) {
   return {};
 }
 
+template <class B>
+std::string hint_of_evaporation(const EquationSystem<B>& system) {
+  for (int member = 0; member < system.size() && system.stage().rate == 0; ++member)
+    if (system[member].concentrates())
+      return " (evaporation leaves " + system[member].name() +
+             " behind, which may pile up without end; add time, or write evaporates: true)";
+  return {};
+}
+
 }  // namespace
 
 template <class B>
@@ -65,7 +74,7 @@ std::string describe_failure(EquationSystem<B>& system) {
            " is full, and more water enters than can leave it";
   return (is_finite ? "Newton's method does not converge near "
                     : "its equations hold NaN or infinity near ") +
-         place + hint_of_a_switch(system);
+         place + hint_of_a_switch(system) + hint_of_evaporation(system);
 }
 
 template std::string describe_failure(EquationSystem<CompiledBackend>&);

@@ -13,7 +13,8 @@ struct InnerFlows {
   const double* connected = nullptr;  ///< into the ground through each connection
   /// The pressure's condition at each boundary face.
   const ScalarCondition::Kind* conditions = nullptr;
-  const double* at_walls = nullptr;  ///< what enters through each; null without solids
+  const double* at_walls = nullptr;    ///< what enters through each; null without solids
+  const double* evaporated = nullptr;  ///< what leaves through each as vapour; optional
   bool has_storage = false;
   double throughput = 0;  ///< the scale of all the flows
 };

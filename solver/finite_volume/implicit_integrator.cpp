@@ -115,6 +115,7 @@ bool ImplicitIntegrator<B>::take_stages() {
     reached_[n] = states_[n].present;
     states_[n].entered = {};
     system_[n].diffusion().storage().reset_content();
+    system_[n].start_step(step_, flows_, states_[n].values.data());
   }
   for (FluxCorrection<B>& correction : corrections_) correction.moved().zero();
   for (Buffer<B>& amounts : source_amounts_) amounts.zero();
@@ -191,6 +192,9 @@ bool ImplicitIntegrator<B>::solve_stage(const ImplicitStage& stage) {
   failure_ = solver_.solve_stage(step_, rate, solver_.confine(reached_), Order::accurate);
   if (!failure_.empty()) return false;
   for (int n = 0; n < system_.size(); ++n) states_[n].entered.add(solver_.budget(n), stage.weight);
+  for (int n = 0; n < system_.size(); ++n)
+    if (TableStorage<B>* table = system_[n].table_storage())
+      table->add_stage(values[n], stage.weight);
   if (corrects_fluxes()) add_amounts(values, Order::accurate, stage.weight);
   // An Euler step that stands in for the two stages has the same flows in both.
   if (observer_ && step_.is_euler && (!problem_.time || problem_.time->listed.empty()))

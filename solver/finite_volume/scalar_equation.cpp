@@ -3,6 +3,7 @@
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/diffusion/contacts.hpp"
 #include "solver/finite_volume/diffusion/cross_terms.hpp"
+#include "solver/finite_volume/ground/evaporation.hpp"
 #include "solver/linear/vectors.hpp"
 #include "solver/problem/refusals.hpp"
 
@@ -66,6 +67,7 @@ ScalarEquation<B>::ScalarEquation(const Mesh<B>& mesh, const Problem& problem,
       scalar_(unknowns.own == pressure_variable(problem) ? nullptr
                                                          : &problem.scalars[unknowns.own]),
       number_(unknowns.own),
+      variables_(unknowns.variables),
       diffusion_(mesh, equation_of(problem, number_), fluid_of(problem, scalar_, flows_), unknowns),
       reactions_(mesh, scalar_ == nullptr ? no_reactions : scalar_->reactions, number_),
       data_varies_(diffusion_.data_varies() || (scalar_ != nullptr && scalar_->is_carried())),
@@ -74,7 +76,25 @@ ScalarEquation<B>::ScalarEquation(const Mesh<B>& mesh, const Problem& problem,
   if (scalar_ == nullptr || !scalar_->is_carried()) return;
   advection_.emplace(diffusion_, *scalar_);
   injection_.emplace(mesh, problem, number_);
+  table_storage_ = make_table_storage(mesh, problem, unknowns);
+  concentrates_ = !scalar_->evaporates &&
+                  (evaporating_owner(problem.flow) >= 0 || has_evaporating_sides(problem));
   lagged_ = FaceFields<B>(mesh.domain());
+}
+
+template <class B>
+void ScalarEquation<B>::start_step(const Step& step, const FluidFlows& flows,
+                                   CellView<const double> values) {
+  if (!table_storage_) return;
+  table_storage_->start(step, flows, values);
+  ++revision_;
+}
+
+template <class B>
+void ScalarEquation<B>::end_step() {
+  if (!table_storage_) return;
+  table_storage_->accept();
+  ++revision_;
 }
 
 /// Fluid that just swirls in and out of a side is backflow, not an inlet.
@@ -114,6 +134,7 @@ void ScalarEquation<B>::update(const FluidFlows& flows, double time) {
   if (has_new_flows) check_inlets(flows, true);
   if (has_new_flows && scalar_->dispersivity) diffusion_.resample();
   if (injection_) injection_->sample(time);
+  if (table_storage_) table_storage_->sample(time);
   if (reactions_.set_time(time)) ++revision_;
   if (data_varies_) data_.reset();
   if (std::exchange(diffusion_revision_, diffusion_.revision()) == diffusion_.revision() &&
@@ -169,6 +190,7 @@ void ScalarEquation<B>::net_inflow(const ScalarFields& values, Order order,
     Assembly<B, ScalarLaw<true>>::store_net_inflow(carried_law(), domain, own, inflow);
     advection_->add_boundary_inflow(own, inflow);
     injection_->add_inflow(own, inflow);
+    if (table_storage_) table_storage_->add_inflow(own, inflow);
   } else {
     Assembly<B, ScalarLaw<false>>::store_net_inflow({diffusion_.view()}, domain, own, inflow);
   }
@@ -213,6 +235,7 @@ void ScalarEquation<B>::store_jacobian(CellView<const double> values, int variab
   if (is_own && is_carried()) {
     advection_->add_boundary_slopes(scratch);
     injection_->add_slopes(scratch);
+    if (table_storage_) table_storage_->add_slopes(scratch);
   }
   JacobianBlock reached = block;
   if (is_own && terms.by_below == decltype(terms.by_below){}) reached.lower = reached.upper = {};
@@ -307,6 +330,7 @@ Budget ScalarEquation<B>::budget(const ScalarFields& values) {
   if (!is_carried()) return total;
   total.add(advection_->carried_in(flows_, own).total);
   total.add(injection_->budget(own));
+  if (table_storage_) total.add(table_storage_->budget(own));
   total.add(latent_through_sides_.total);
   return total;
 }
@@ -317,6 +341,14 @@ const DataRange& ScalarEquation<B>::data() {
   DataRange& data = data_.emplace(
       diffusion_.boundaries().data(advection_ ? advection_->boundary_weights() : nullptr));
   if (injection_) data.given.include(injection_->range());
+  if (table_storage_) data.given.include(table_storage_->range());
+  if (concentrates_) {  // away from 0
+    CellView<const double> values = (*variables_)[number_].start;
+    FieldRange held = data.given;
+    held.include(measure_change(B{}, diffusion_.view(), values, values));
+    data.pushes_up = true;
+    data.pushes_down = data.pushes_down || held.lowest < -1e-3 * held.highest;
+  }
   // SourceBounds judges a source that names scalars.
   data.include(diffusion_.equation().source.follows_scalars() ? diffusion_.sources_at_points()
                                                               : diffusion_.sources());

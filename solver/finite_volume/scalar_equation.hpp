@@ -2,6 +2,7 @@
 
 #include "solver/finite_volume/advection/advection_terms.hpp"
 #include "solver/finite_volume/diffusion/cross_limiter.hpp"
+#include "solver/finite_volume/ground/table_storage.hpp"
 #include "solver/finite_volume/reactions.hpp"
 #include "solver/finite_volume/wells/injection.hpp"
 
@@ -31,9 +32,13 @@ class ScalarEquation {
     return scalar_ == nullptr || !is_carried() || scalar_->advection != Advection::central;
   }
   bool carries_latent_heat() const { return carries_latent_heat_; }
+  /// True if water evaporates, and leaves it behind.
+  bool concentrates() const { return concentrates_; }
   DiffusionOperator<B>& diffusion() { return diffusion_; }
   const DiffusionOperator<B>& diffusion() const { return diffusion_; }
   const Reactions<B>& reactions() const { return reactions_; }
+  /// Null, unless a moving water table adds to its equation.
+  TableStorage<B>* table_storage() { return table_storage_.get(); }
   /// Grows whenever the coefficients of the matrix change.
   Index revision() const { return revision_; }
   const std::vector<std::string>& remarks() const { return remarks_; }
@@ -42,6 +47,9 @@ class ScalarEquation {
   /// Refuses prescribed inlets without a value. The flows need not have been solved for.
   void check_inlets(const FluidFlows& flows, bool solved);
   void update(const FluidFlows& flows, double time);
+  /// Call before each attempt at an implicit step, and once a step has been accepted.
+  void start_step(const Step& step, const FluidFlows& flows, CellView<const double> values);
+  void end_step();
   /// Fills the halos of the values, and of the latent heat that goes with them.
   void apply_boundaries(CellView<double> values);
 
@@ -108,10 +116,12 @@ class ScalarEquation {
   const Mesh<B>& mesh_;
   const Scalar* scalar_;
   int number_;
+  const Variables* variables_;
   FluidFlows flows_{{}, nullptr, -1};
   DiffusionOperator<B> diffusion_;
   std::optional<AdvectionTerms<B>> advection_;
   std::optional<Injection<B>> injection_;
+  std::unique_ptr<TableStorage<B>> table_storage_;
   Reactions<B> reactions_;
   std::optional<StencilMatrix<B>> cross_matrix_;
   FaceFields<B> lagged_;
@@ -122,6 +132,7 @@ class ScalarEquation {
   bool data_varies_;
   bool carries_latent_heat_;
   bool has_cross_terms_ = false;
+  bool concentrates_ = false;
   bool limits_cross_terms_ = false;
   Index diffusion_revision_ = -1;
   Index cross_revision_ = -1;

@@ -70,6 +70,8 @@ class Model : public virtual Observable {
   virtual double change_within(double /*length*/) { return 0; }
   /// At the steady state, takes the readings that it can differentiate out of the request.
   virtual void add_gradient(GradientRequest& /*request*/, std::vector<double>& /*gradient*/) {}
+  /// The upward velocity on the faces, as a mean over the last step; null if its ends tell that.
+  virtual const double* mean_rise() { return nullptr; }
 };
 
 /// A flow without inertia, which scalars follow by implicit steps.

@@ -32,6 +32,12 @@ FieldValue wet_share(const Problem& problem, const FieldValue& unconfined) {
   return select(unconfined, combine(Op::min, {combine(Op::max, {share, 0}), 1}), 1);
 }
 
+bool reaches_down(const Flow& flow) {
+  return std::ranges::any_of(flow.exchanges, [](const Exchange& exchange) {
+    return exchange.reach != Exchange::Reach::own_cell;
+  });
+}
+
 FieldValue force_with_buoyancy(const Problem& problem, int axis) {
   FieldValue force = problem.flow.force[axis];
   for (int n = 0; n < std::ssize(problem.scalars); ++n) {

@@ -103,6 +103,9 @@ struct Saturation {
   // MODFLOW without NEWTON switches dry cells off. The run stops where it cannot follow that.
   FieldValue rewetting = 1;              ///< the cells that may wet again
   std::vector<std::string> needs_water;  ///< the exchanges that may not act in a dry cell
+  std::vector<std::string> descending;   ///< and those that move down to the highest wet one
+  /// By scalar, for those that are stored as MODFLOW stores them: the sorbed part of the capacity.
+  std::map<int, FieldValue> sorbed;
 };
 
 /// A solid in which a scalar lives too. Its coefficients are part of the equation's, by Op::solid.
@@ -152,6 +155,12 @@ struct Reaction {
   FieldValue rate;
 };
 
+/// What ground does with a solute once the water table has fallen below it.
+struct DryGround {
+  FieldValue capacity;  ///< of wet ground; what exceeds the specific yield stays behind
+  FieldValue decay;     ///< the rate of the solute's reaction with itself
+};
+
 struct Scalar {
   std::string name;
   DiffusionEquation equation;
@@ -161,6 +170,8 @@ struct Scalar {
   VectorValue buoyancy;  ///< force per unit of the scalar above `reference`
   std::optional<Dispersivity> dispersivity;
   std::vector<Reaction> reactions;
+  bool evaporates = true;  ///< with its water, as heat does; a solute stays in the ground
+  std::optional<DryGround> dry_ground;
 
   bool is_carried() const { return !fluid_capacity.is_zero(); }
 };
@@ -202,9 +213,13 @@ struct CellList {
 struct Exchange {
   /// Where it acts, and what its rate and conductance are for.
   enum class Extent { per_volume, per_area_of_top, per_listed_cell };
+  /// How it follows a water table down the column below each of those cells.
+  enum class Reach { own_cell, highest_wet_cell, root_zone };
 
   std::string name;
   Extent extent = Extent::per_volume;
+  Reach reach = Reach::own_cell;
+  bool is_evaporation = false;
   bool is_fixed = false;  ///< it holds p at the stage instead, with whatever flow that takes
   std::shared_ptr<const CellList> list;  ///< its columns replace the values below
   FieldValue where = 1;                  ///< never varies in time
@@ -378,6 +393,9 @@ struct Problem {
 
 /// The share of each cell that lies below the water table, as a formula in the pressure.
 FieldValue wet_share(const Problem& problem, const FieldValue& unconfined);
+
+/// Whether an exchange follows the water table down its columns.
+bool reaches_down(const Flow& flow);
 
 /// Flow::force along an axis, plus the buoyancy of all scalars.
 FieldValue force_with_buoyancy(const Problem& problem, int axis);

@@ -55,6 +55,7 @@ MeshShape shape_of(const Problem& problem, const Communicator& communicator,
   shape.has_wall_faces =
       !problem.scalars.empty() || (model != FlowModel::navier_stokes && model != FlowModel::stokes);
   shape.may_freeze = freezes(problem);
+  shape.keeps_columns = reaches_down(problem.flow);
   const Scheme scheme = problem.time ? problem.time->scheme : Scheme::automatic;
   const bool is_explicit = scheme == Scheme::explicit_steps || scheme == Scheme::adi;
   if (advances_in_stages(problem) || is_explicit) shape.least_volume = 0.25;

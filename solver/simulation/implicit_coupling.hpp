@@ -27,6 +27,7 @@ class ImplicitCoupling final : public Model {
   double accept(const Step& step) override;
   double change_within(double length) override;
   void add_gradient(GradientRequest& request, std::vector<double>& gradient) override;
+  const double* mean_rise() override { return flow_ ? flow_->mean_rise() : nullptr; }
 
  private:
   /// A scalar that the flow depends on.

@@ -167,6 +167,7 @@ double transport_fields(const Problem& problem, const std::vector<int>& set) {
     fields += 1 + operator_fields(problem, scalar.equation) + 3 * dimensions +
               static_cast<double>(scalar.reactions.size());
     if (scalar.dispersivity) fields += 3 + 1.5 * dimensions * dimensions + dimensions;
+    if (problem.time && scalar.dry_ground) fields += 12;
     // The matrix and its factor, the rows' weights, and the vectors of the solve.
     fields += 2.0 * static_cast<double>(set.size()) + 2 * dimensions + 6 +
               krylov_fields(problem.solver.method, Method::bicgstab);

@@ -82,6 +82,38 @@ std::vector<double> ParticleTracking<B>::wet() {
   return sampled(wet_share(problem_, saturation->unconfined), Rule::any, 0);
 }
 
+/// On the faces between active cells.
+template <class B>
+void ParticleTracking<B>::take_mean_rise(FlowSnapshot& flow) {
+  const double* values = model_.mean_rise();
+  if (values == nullptr) return;
+  const Box cells = problem_.grid.box();
+  const int up = problem_.grid.up();
+  const Box faces = cells.with(up, 0, cells.end[up] + 1);
+  const std::vector<double> mean = gathered(state_.fetch_faces(up, values), faces);
+  for_each_position(cells.with(up, 1, cells.end[up]), [&](Int3 face) {
+    Int3 below = face;
+    --below[up];
+    if (flow.porosity[cells.packed_index(face)] > 0 && flow.porosity[cells.packed_index(below)] > 0)
+      flow.velocity[up][faces.packed_index(face)] = mean[faces.packed_index(face)];
+  });
+}
+
+/// Recharge that descends has passed the dry cells by. For particles it falls through them.
+template <class B>
+void ParticleTracking<B>::add_percolation(FlowSnapshot& flow) const {
+  if (flow.recharge.empty() || flow.wet.empty() ||
+      std::ranges::count(problem_.flow.pressure.saturation->descending, "recharge") == 0)
+    return;
+  const Grid& grid = problem_.grid;
+  const Index layer = grid.cell_count() / grid.cells()[grid.up()];
+  for (Index top = 0; top < grid.cell_count(); ++top)
+    for (Index cell = top; flow.recharge[top] != 0 && flow.wet[cell] <= 1e-7 && cell >= layer &&
+                           flow.porosity[cell - layer] > 0;
+         cell -= layer)
+      flow.velocity[grid.up()][cell] -= flow.recharge[top];
+}
+
 template <class B>
 void ParticleTracking<B>::prepare() {
   if (swarms_.empty() || !earlier_[0].empty()) return;
@@ -96,17 +128,22 @@ void ParticleTracking<B>::follow(const Step& step) {
   FlowSnapshot flow{velocity(), {}, wet(), {}, {}, problem_.flow.model != FlowModel::darcy};
   const auto start = std::exchange(earlier_, flow.velocity);
   const bool may_jump = step.after_switch && problem_.flow.model != FlowModel::navier_stokes;
-  for (int axis = 0; axis < 3 && !step.is_steady() && !step.is_euler && !may_jump; ++axis)
+  const bool takes_mean = !step.is_steady() && !step.is_euler && !may_jump;
+  for (int axis = 0; axis < 3 && takes_mean; ++axis)
     for (std::size_t face = 0; face < start[axis].size(); ++face)
       flow.velocity[axis][face] = (flow.velocity[axis][face] + start[axis][face]) / 2;
   std::vector<double> wet_before = std::exchange(earlier_wet_, flow.wet);
-  if (!step.is_steady() && step.stores && wet_before != flow.wet)
+  if (!step.is_steady() && step.stores && wet_before != flow.wet) {
     flow.wet_before = std::move(wet_before);
+    flow.weight_of_end = takes_mean ? 0.5 : 1;
+  }
   Diagnostics diagnostics;
   for (std::size_t n = 0; n < swarms_.size(); ++n) {
     const Swarm& swarm = problem_.swarms[n];
     flow.porosity = sampled(swarm.porosity, Rule::positive, 0);
     flow.recharge = recharge(flow.porosity, step.at(0.5));
+    if (n == 0 && !flow.wet_before.empty()) take_mean_rise(flow);
+    if (n == 0) add_percolation(flow);
     if (swarm.well >= 0 && diagnostics.wells.empty()) model_.report(diagnostics);
     swarms_[n].follow(flow, step.length,
                       swarm.well < 0 ? 0 : diagnostics.wells[swarm.well].second.front().second);

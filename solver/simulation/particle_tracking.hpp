@@ -29,6 +29,8 @@ class ParticleTracking {
   std::vector<double> recharge(const std::vector<double>& porosity, double time);
   std::array<std::vector<double>, 3> velocity();
   std::vector<double> wet();
+  void take_mean_rise(FlowSnapshot& flow);
+  void add_percolation(FlowSnapshot& flow) const;
 
   const Mesh<B>& mesh_;
   const Problem& problem_;

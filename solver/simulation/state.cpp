@@ -56,9 +56,13 @@ HostField State<B>::fetch(const std::string& name, const Box& box, bool hides) {
 
 template <class B>
 HostField State<B>::fetch_faces(int axis) {
-  const std::string name = velocity_names[axis];
-  return reader_.fetch_faces(name, axis, [&](const FieldSink& sink) {
-    write_component(B{}, {(*this)[name].centred().values}, 0, sink);
+  return fetch_faces(axis, (*this)[velocity_names[axis]].centred().values);
+}
+
+template <class B>
+HostField State<B>::fetch_faces(int axis, AnyValues values) {
+  return reader_.fetch_faces(velocity_names[axis], axis, [&](const FieldSink& sink) {
+    write_component(B{}, {values}, 0, sink);
   });
 }
 

@@ -27,6 +27,8 @@ class State {
   /// As in Simulation.
   HostField fetch(const std::string& name, const Box& box, bool hides = true);
   HostField fetch_faces(int axis);
+  /// The same for other values on those faces, in device memory.
+  HostField fetch_faces(int axis, AnyValues values);
   std::optional<HostField> fetch_openings(int axis);
   FieldStatistics statistics(const std::string& name);
   void store(const std::string& name, std::span<const double> values);

@@ -71,6 +71,7 @@ scalars:
     diffusivity: 1
     fluid_capacity: 1
     advection: limited
+    evaporates: true
     reference: 0
     dispersivity: {longitudinal: 1, transverse: 0.1, faces: inner}
     reactions: {C: -1}
@@ -140,7 +141,7 @@ flow:
   unconfined: true
   specific_yield: 0.2
   water_table: {weighting: upstream, leakance: variable, perched: false, yields: true, compressed: full,
-                rewets: true, needs_water: [pump]}
+                rewets: true, needs_water: [pump], descending: [recharge], sorbed: {}}
   recharge: 0.1
   evapotranspiration: {rate: 0.1, surface: 1, depth: 0.5}
   heads: freshwater

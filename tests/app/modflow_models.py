@@ -187,6 +187,56 @@ def dry_well(folder):
     return drying(folder, 12, -5)
 
 
+def walled(folder):
+    """Without NEWTON, and with far more water on one side of the barrier than on the other."""
+    simulation, model, _ = flow_model(folder, shape=(1, 2, 8))
+    mf6.ModflowGwfnpf(model, icelltype=1, k=20)
+    mf6.ModflowGwfchd(model, stress_period_data=[((0, 0, 0), 20), ((0, 1, 7), 5)])
+    mf6.ModflowGwfhfb(model, stress_period_data=[((0, 0, 3), (0, 0, 4), 1e-3),
+                                                 ((0, 1, 3), (0, 1, 4), -0.01)])
+    return simulation
+
+
+def dry_till(folder, idomain=1):
+    """Without NEWTON. Recharge and EVT pass two dry layers, above a fixed head too."""
+    simulation, model, grid = flow_model(folder, idomain=idomain)
+    model.ic.strt = 6
+    mf6.ModflowGwfnpf(model, icelltype=1, k=[0.02, 0.02, 10], k33=[0.002, 0.002, 0.01])
+    mf6.ModflowGwfchd(model, stress_period_data=[((2, row, 0), 5) for row in range(5)])
+    mf6.ModflowGwfrcha(model, pname="rain", recharge=2e-3, auxiliary=["brought"], aux={0: [20.0]})
+    mf6.ModflowGwfevta(model, surface=9, rate=2e-3, depth=6)
+    return simulation, grid
+
+
+def pinched_till(folder):
+    idomain = np.ones(SHAPE, int)
+    idomain[1, :, 3:] = -1
+    return dry_till(folder, idomain)[0]
+
+
+def warm_rain(folder):
+    simulation, grid = dry_till(folder)
+    model = mf6.ModflowGwe(simulation, modelname="heat")
+    add_solver(model)
+    mf6.ModflowGwedis(model, **grid)
+    mf6.ModflowGweic(model, strt=10)
+    mf6.ModflowGweadv(model)
+    mf6.ModflowGwecnd(model, xt3d_off=True, ktw=5e4, kts=2e5)
+    mf6.ModflowGweest(model, porosity=0.2, heat_capacity_solid=800, density_solid=2650)
+    mf6.ModflowGwessm(model, sources=[("rain", "aux", "brought")])
+    mf6.ModflowGwfgwe(simulation, exgmnamea="flow", exgmnameb="heat")
+    return simulation
+
+
+def wet_season(folder):
+    """The water table rises through ground that sorbs, and yields half of its pores."""
+    simulation = wet_solute(folder)
+    model = simulation.get_model("flow")
+    mf6.ModflowGwfsto(model, iconvert=[1, 0, 0], ss=1e-4, sy=0.1, transient={0: True})
+    mf6.ModflowGwfrcha(model, recharge={0: 0.01, 1: -0.01})
+    return simulation
+
+
 def emptied(folder):
     """A column from which MODFLOW loses what the upper cell held before the step that dries it."""
     simulation = mf6.MFSimulation(sim_ws=folder, verbosity_level=0)
@@ -215,6 +265,16 @@ def overshoot(folder):
                       rewet_record=[("wetfct", 1, "iwetit", 1, "ihdwet", 0)])
     mf6.ModflowGwfchd(model, stress_period_data=[((0, row, column), head) for row in (0, 1)
                                                  for column, head in ((0, 10), (8, 2))])
+    return simulation
+
+
+def parched(folder):
+    """Heads that start at the surface get the full rate of EVT, which dries the top layer."""
+    simulation, model, _ = flow_model(folder)
+    model.ic.strt = 30
+    mf6.ModflowGwfnpf(model, icelltype=[1, 0, 0], k=[0.01, 5, 5], k33=[0.001, 1, 1])
+    mf6.ModflowGwfchd(model, stress_period_data=[((2, row, 0), 28) for row in range(5)])
+    mf6.ModflowGwfevta(model, surface=30, rate=4e-3, depth=5)
     return simulation
 
 

@@ -427,6 +427,61 @@ def test_particles_rest_under_a_water_table_that_rises_evenly(septa, direction):
     assert_allclose(path["z"], 5.5, rtol=1e-6)
 
 
+@pytest.mark.parametrize("time, descending", [
+    ("{end: 200}", ""), ("{end: 200, step: 200}", ""), ("{periods: [{length: 200, steps: 3}]}", ""),
+    ("{periods: [{length: 200, steps: 3}]}", "recharge")])
+@pytest.mark.parametrize("start, recharge", [(7, 0.01), (17, -0.01)])
+def test_particles_rest_as_a_water_table_crosses_layers(septa, time, start, recharge, descending):
+    results = septa.run(AQUIFER, *UNCONFINED, "flow.boundaries={}", "flow.permeability=1e4",
+                        "grid.cells=[3, 1, 4]", "grid.layers.bottoms=[15, 10, 5, 0]",
+                        f"flow.initial={start}", f"flow.recharge={recharge}", f"time={time}",
+                        f"flow.water_table.descending=[{descending}]",
+                        "particles={low: {at: [[50, 5, 6.9]], porosity: 0.2}, high: {at: [[50, 5, "
+                        f"12]], porosity: 0.2, direction: {'back' if start < 12 else 'for'}ward}}}}")
+
+    # The water at 12 enters, or leaves, halfway through.
+    for name, z, age in ("low", 6.9, 200), ("high", 12, 100):
+        path = results.table(f"particles/{name}.csv")
+        assert_allclose(path["z"], z, rtol=1e-5)
+        assert path["time"][-1] == approx(age, rel=1e-5)
+
+
+def test_a_particle_keeps_its_speed_as_it_rises_into_a_dry_layer(septa):
+    # Water wells up from below, and lifts a table whose slope is 1e-5 from 7 to 17.
+    level = "7 + t/20 - 1e-5*x"
+    path = septa.run(AQUIFER, *UNCONFINED, "flow.permeability=1e3", "flow.initial=7 - 1e-5*x",
+                     "grid.cells=[5, 1, 4]", "time={end: 200}",
+                     "grid.layers.bottoms=[15, 10, 5, 0]", "flow.boundaries={zmin: {flux: 0.01}, "
+                     f"xmin: {{pressure: {level}}}, xmax: {{pressure: {level}}}}}",
+                     "particles={a: {at: [[45, 5, 6.99]], porosity: 0.2}}").table("particles/a.csv")
+
+    assert [path["x"][-1] - 45, path["z"][-1] - 6.99] == approx([10, 10], rel=0.02)
+
+
+def test_sorbed_solute_is_kept_through_seasons_and_a_restart(septa):
+    case = (AQUIFER, *UNCONFINED, "flow.boundaries={}", "flow.initial=6",
+            "flow.exchanges=[{name: pumps, where: layer == 2, inflow: {C: 1}, "
+            "rate: {series: [[0, 0.01], [12, -0.01], [24, 0.01]], interpolate: step}}]",
+            "scalars.C={capacity: 1, fluid_capacity: 1}", "time={end: 36, step: 1}")
+    whole = septa.run(*case, output="whole")
+    septa.run(*case, "time.max_steps=24")
+
+    assert_allclose(septa.run(*case, flags=["--resume"])["C"], whole["C"], rtol=1e-9)
+
+
+@pytest.mark.parametrize("ground, fields", [
+    (UNCONFINED, {"saturation": 0.75}),
+    (["flow.soil={water_content: 0.4*exp(psi/10), relative_permeability: 1}"],
+     {"psi": 5, "water_content": 0.4})], ids=["water table", "soil"])
+def test_integrals_and_means_take_the_fields_of_wet_ground(septa, ground, fields):
+    results = septa.run(AQUIFER, *ground, "flow.initial=15", "time={end: 1}",
+                        f"output.means.fields=[{', '.join(fields)}]",
+                        *(f"output.integrals.{name}={name}/80000" for name in fields))
+
+    assert results.summary["integrals"] == approx(fields)
+    assert {name: results[f"{name}_mean"].mean() for name in fields} == approx(fields)
+
+
 def test_particles_circle_in_a_prescribed_flow_and_survive_a_restart(septa):
     case = """
         grid: {cells: [64, 64], size: [2, 2], origin: [-1, -1]}
@@ -490,6 +545,11 @@ def test_ranks_write_the_same_paths_and_whole_frames(septa):
     (["flow.boundaries={}"], 0, "nothing fixes its level in the region around ("),
     (["flow.unconfined=true", "time={end: 1}"], 2, "specific_yield"),
     ([*UNCONFINED, "flow.force=[0, 0, -10]"], 2, "holds gravity already"),
+    ([*UNCONFINED, "flow.water_table.descending=[rain]"], 2, "has no exchange rain"),
+    ([*UNCONFINED, "flow.water_table.descending=[recharge]", "flow.recharge=0.1", "time={end: 1}",
+      "particles={a: {at: [[5, 5, 5]], porosity: 0.2}}"], 2, "needs time.periods"),
+    ([*UNCONFINED, "flow.evapotranspiration={rate: 1e-3, surface: 16, depth: 3}",
+      "scalars.C.boundaries.xmin={inflow: 1}"], 3, "evaporation leaves C behind"),
     (["flow.boundaries.xmax=seepage"], 2, "needs flow.unconfined or flow.soil"),
     (["flow.soil={alpha: 1, n: 0.5, residual: 0, saturated: 0.4}"], 2, "must be above 1"),
     (["flow.barriers=[{around: x > 200, conductance: 1}]"], 2, "lies on no face"),

@@ -104,12 +104,19 @@ def test_dispersion_converges_to_that_of_xt3d(septa):
 
 
 def test_cells_that_mf6_switches_off_give_its_answer_or_stop_the_run(septa):
-    report = survey(septa, written(septa.folder, "drained", "dry_well", "drying", "overshoot"))
+    report = survey(septa, written(septa.folder, "drained", "dry_well", "drying", "overshoot",
+                                   "parched"))
 
     assert "drained: matches" in report
     assert re.search("overshoot: stopped: .*in its first iteration", report)
+    assert re.search("parched: stopped: .*in its first iteration", report)
     assert re.search("dry_well: stopped: .*pumps acts in the dry cell at", report)
     assert re.search("drying: stopped: .*wets again", report)
+
+
+@pytest.mark.parametrize("name", ["walled", "pinched_till", "warm_rain", "wet_season"])
+def test_partly_wet_ground_agrees_with_mf6(septa, name):
+    assert survey(septa, written(septa.folder, name)).splitlines()[-1] == "1 matches"
 
 
 def test_a_cell_that_dries_gives_up_all_its_water(septa):

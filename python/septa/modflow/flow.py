@@ -54,7 +54,7 @@ def water_table(model: Any, aquifer: Aquifer, unconfined: np.ndarray, yields: np
 
 
 def dry_cells(model: Any, aquifer: Aquifer, unconfined: np.ndarray, flow: dict) -> dict:
-    """Without NEWTON, MODFLOW switches a dry cell off. These keys stop a run where that matters."""
+    """Without NEWTON, MODFLOW switches a dry cell off. These keys follow it, or stop the run."""
     npf = package(model, "npf")
     table: dict[str, Any] = {}
     wetdry = aquifer.array(npf, "wetdry", 0)
@@ -67,16 +67,16 @@ def dry_cells(model: Any, aquifer: Aquifer, unconfined: np.ndarray, flow: dict) 
     elif not rewets[unconfined].all():
         table["rewets"] = aquifer.field(rewets | ~unconfined)
     listed = [exchange["name"] for exchange in flow.get("exchanges", [])]
-    names = []
     for owner in packages(model, *KINDS):
-        # Recharge and evapotranspiration move down to the water, as they do here.
-        if owner.package_type[:3] in ("rch", "evt") and not data(owner, "fixed_cell"):
+        descends = owner.package_type[:3] in ("rch", "evt") and not data(owner, "fixed_cell")
+        if descends and not (unconfined & has_cell_below).any():
             continue
+        key = "descending" if descends else "needs_water"
         if owner.package_name in listed:
-            names.append(owner.package_name)
+            table.setdefault(key, []).append(owner.package_name)
         elif owner.package_type == "rcha" and "recharge" in flow:
-            names.append("recharge")
-    return {**table, "needs_water": names} if names else table
+            table.setdefault(key, []).append("recharge")
+    return table
 
 
 def darcy_flow(model: Any, aquifer: Aquifer, clock: Clock, others: list[Any]) -> dict:
@@ -134,6 +134,10 @@ def case_of(simulation: Any) -> dict:
     if others:
         case["scalars"] = {name: transport.scalar(name, other, aquifer, clock, case)
                            for name, other in zip(transport.scalar_names(others), others)}
+        if "water_table" in flow and clock.stores:
+            flow["water_table"]["sorbed"] = {
+                name: aquifer.field(transport.sorbed_capacity(other, aquifer))
+                for name, other in zip(case["scalars"], others)}
     if (buy := package(model, "buy")) is not None:
         if "unconfined" in flow or clock.stores:
             refuse(buy.filename, "BUY beside convertible cells or storage")

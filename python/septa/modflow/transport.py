@@ -41,15 +41,20 @@ def sources_of(flow: Any, models: list[Any]) -> Sources:
     return sources
 
 
+def sorbed_capacity(model: Any, aquifer: Aquifer) -> np.ndarray:
+    mst = package(model, "mst")
+    if (isotherm := data(mst, "sorption")) is None:
+        return np.zeros(aquifer.shape)
+    if str(isotherm).lower() not in ("linear", "true"):
+        refuse(mst.filename, f"the SORPTION {str(isotherm).upper()} of MST")
+    return aquifer.array(mst, "bulk_density") * aquifer.array(mst, "distcoef")
+
+
 def solute(model: Any, aquifer: Aquifer) -> tuple[dict, np.ndarray]:
     """Also returns its rate of decay per volume."""
     mst = package(model, "mst")
     porosity = aquifer.array(mst, "porosity")
-    sorbed = 0 * porosity
-    if (isotherm := data(mst, "sorption")) is not None:
-        if str(isotherm).lower() not in ("linear", "true"):
-            refuse(mst.filename, f"the SORPTION {str(isotherm).upper()} of MST")
-        sorbed = aquifer.array(mst, "bulk_density") * aquifer.array(mst, "distcoef")
+    sorbed = sorbed_capacity(model, aquifer)
     decay = 0 * porosity
     if data(mst, "first_order_decay"):
         decay = (porosity * aquifer.array(mst, "decay")

@@ -40,6 +40,7 @@ struct BoundaryFlows {
   const double* at_walls;
   const int* of_fluid;
   double fluid_capacity;
+  const double* evaporated;
 
   template <class B>
   BoundaryFlows(const DiffusionOperator<B>& diffusion, const FluidFlows& flows, double capacity)
@@ -48,7 +49,8 @@ struct BoundaryFlows {
         through(flows.through),
         at_walls(flows.inner == nullptr ? nullptr : flows.inner->at_walls),
         of_fluid(diffusion.mesh().faces_of_fluid()),
-        fluid_capacity(capacity) {}
+        fluid_capacity(capacity),
+        evaporated(flows.inner == nullptr ? nullptr : flows.inner->evaporated) {}
 
   /// The face's number for the flow, or -1.
   SEPTA_HD Index counterpart(Index n) const { return of_fluid == nullptr ? n : of_fluid[n]; }
@@ -66,6 +68,11 @@ struct BoundaryFlows {
     const double flow = fluid_capacity * inward(n);
     if (flow > 0) return gives_a_value(laws.kind[n]) ? flow : 0;
     return laws.kind[n] == Kind::value ? std::fmax(flow, -laws.conductance[n]) : 0;
+  }
+  /// Vapour leaves this × the cell's value of a solute behind, unless the face holds that fixed.
+  SEPTA_HD double left_behind(Index n) const {
+    if (evaporated == nullptr || counterpart(n) < 0 || laws.kind[n] == Kind::value) return 0;
+    return fluid_capacity * smaller(evaporated[counterpart(n)], larger(-inward(n), 0));
   }
 };
 
@@ -86,6 +93,7 @@ AdvectionTerms<B>::AdvectionTerms(const DiffusionOperator<B>& diffusion, const S
       is_upwind_(scalar.advection >= Advection::upwind),
       from_below_(mesh_.domain()),
       from_above_(mesh_.domain()),
+      evaporates_(scalar.evaporates),
       boundary_weight_(mesh_.face_count()),
       upstream_slopes_(scalar.advection == Advection::tvd ? mesh_.domain().size : 0) {}
 
@@ -121,8 +129,12 @@ void AdvectionTerms<B>::weigh(const FluidFlows& flows) {
   from_above_.close_rings(mesh_.domain());
   const BoundaryFlows boundary(diffusion_, flows, capacity);
   double* weight = boundary_weight_.data();
-  for_each_cell(B{}, "weigh_boundaries", Range::flat(mesh_.face_count()),
-                [=] SEPTA_HD(Cell n) { weight[n] = boundary.weight(n); });
+  if (!evaporates_ && boundary.evaporated != nullptr) left_behind_.ensure(mesh_.face_count());
+  double* left = left_behind_.data();
+  for_each_cell(B{}, "weigh_boundaries", Range::flat(mesh_.face_count()), [=] SEPTA_HD(Cell n) {
+    weight[n] = boundary.weight(n);
+    if (left != nullptr) left[n] = boundary.left_behind(n);
+  });
 }
 
 template <class B>
@@ -130,10 +142,12 @@ void AdvectionTerms<B>::add_boundary_inflow(CellView<const double> values,
                                             CellView<double> inflow) const {
   const FaceLaws laws = diffusion_.boundaries().laws();
   const double* weight = boundary_weight_.data();
+  const double* left = left_behind_.data();
   for (const FaceGroup& group : mesh_.face_groups())
     for_each_cell(B{}, "advected_boundary", group.range(), [=] SEPTA_HD(Cell n) {
       const Index cell = laws.faces[n].cell;
       inflow[cell] += weight[n] * (laws.carried[n] - values[cell]);
+      if (left != nullptr) inflow[cell] += left[n] * values[cell];
     });
 }
 
@@ -141,9 +155,11 @@ template <class B>
 void AdvectionTerms<B>::add_boundary_slopes(CellView<double> in_cell) const {
   const BoundaryFace* faces = mesh_.faces();
   const double* weight = boundary_weight_.data();
+  const double* left = left_behind_.data();
   for (const FaceGroup& group : mesh_.face_groups())
-    for_each_cell(B{}, "advected_slopes", group.range(),
-                  [=] SEPTA_HD(Cell n) { in_cell[faces[n].cell] -= weight[n]; });
+    for_each_cell(B{}, "advected_slopes", group.range(), [=] SEPTA_HD(Cell n) {
+      in_cell[faces[n].cell] -= weight[n] - (left == nullptr ? 0 : left[n]);
+    });
 }
 
 template <class B>
@@ -222,12 +238,14 @@ Inflows AdvectionTerms<B>::carried_in(const FluidFlows& flows,
                                       CellView<const double> values) const {
   Inflows result{std::vector<double>(6 + mesh_.solids().size()), {}};
   const BoundaryFlows boundary(diffusion_, flows, fluid_capacity_);
+  const bool stays = !evaporates_;
   for (const FaceGroup& run : mesh_.face_runs())
     add_totals(result, run.boundary,
                global_total(B{}, "carried_in", mesh_.domain(), run.range(), [=] SEPTA_HD(Cell n) {
                  const BoundaryFace face = boundary.laws.faces[n];
                  const double own = values[face.cell];
-                 const double inflow = boundary.fluid_capacity * boundary.inward(n) * own +
+                 const double left = stays ? boundary.left_behind(n) : 0;
+                 const double inflow = (boundary.fluid_capacity * boundary.inward(n) + left) * own +
                                        boundary.weight(n) * (boundary.laws.carried[n] - own);
                  return on_side(face.side, inflow, std::fabs(inflow));
                }));

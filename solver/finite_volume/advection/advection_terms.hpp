@@ -54,7 +54,9 @@ class AdvectionTerms {
   bool is_upwind_;
   FaceFields<B> from_below_;
   FaceFields<B> from_above_;
+  bool evaporates_;
   Buffer<B> boundary_weight_;
+  Buffer<B> left_behind_;              ///< by face, for each unit of the cell's value; may be empty
   mutable Buffer<B> upstream_slopes_;  ///< empty but for that scheme
   bool needs_antidiffusion_ = false;
 };

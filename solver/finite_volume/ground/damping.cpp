@@ -127,7 +127,8 @@ void stop_at_exchanges(const Connections<B>& connections, const WettingView& wet
     for (int at = list.cell_start[connected]; at < list.cell_start[connected + 1]; ++at) {
       const int n = list.by_cell[at];
       const Cell cell = wetting.geometry.domain.cell(list.location[n].cell);
-      if (laws.is_well(n) || !(laws.conductance[n] > 0) || heads[cell] >= laws.bottom[n] ||
+      if (laws.is_well(n) || laws.link[n] == Connections<B>::Link::away ||
+          !(laws.conductance[n] > 0) || heads[cell] >= laws.bottom[n] ||
           wetting.unconfined[cell] == 0 || laws.bottom[n] >= wetting.bottom(cell))
         continue;
       const Cell below = wetting.geometry.neighbour(cell, side_of(wetting.up, false));

@@ -234,6 +234,40 @@ void append_cells(const Mesh<B>& mesh, const Exchange& exchange, std::vector<Int
   }
 }
 
+template <class B>
+std::vector<double> sampled_on_host(const Mesh<B>& mesh, const FieldValue& value) {
+  Buffer<B> sampled = mesh.new_field();
+  Sampler<B>(mesh.geometry(), value, Rule::unchecked).at_cells(0, sampled.data());
+  return sampled.to_host();
+}
+
+/// Follows each of the cells from `first` on by those below it, down to one that cannot run dry.
+/// Cells that conduct nothing along their layer only pass water on, and are left out.
+template <class B>
+void extend_down(const Mesh<B>& mesh, const DiffusionEquation& ground, int first,
+                 std::vector<Int3>& cells, std::vector<int>& rows, std::vector<int>& depths) {
+  const int up = mesh.grid().up();
+  const FieldValue& along = ground.conductivity.diagonal[0];
+  const std::vector<double> conducts = sampled_on_host(mesh, along.follows_scalars() ? 1 : along);
+  const std::vector<double> may_dry = sampled_on_host(mesh, ground.saturation->unconfined);
+  const std::vector<Int3> tops(cells.begin() + first, cells.end());
+  const std::vector<int> top_rows(rows.begin() + first, rows.end());
+  cells.resize(first);
+  rows.resize(first);
+  depths.resize(first);
+  for (std::size_t n = 0; n < tops.size(); ++n) {
+    int depth = 0;
+    for (Int3 cell = tops[n]; cell[up] >= 0 && mesh.is_shown(cell); --cell[up]) {
+      const Index at = mesh.domain().cell(cell);
+      if (depth > 0 && conducts[at] == 0 && may_dry[at] == 0) continue;
+      cells.push_back(cell);
+      rows.push_back(top_rows[n]);
+      depths.push_back(depth++);
+      if (may_dry[at] == 0) break;
+    }
+  }
+}
+
 /// The connections on this rank in the order of their cells. Each run is most often sorted already.
 std::vector<int> sorted_by_cell(const std::vector<Index>& cells, std::span<const int> run_ends) {
   const auto precedes = [&](int one, int other) { return cells[one] < cells[other]; };
@@ -284,8 +318,11 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
                            std::ssize(taps) - host_first_.back() > std::ssize(screens)});
     host_first_.push_back(static_cast<int>(cells.size()));
   }
+  std::vector<int> depths;
   for (const Exchange& exchange : flow.exchanges) {
     append_cells(mesh, exchange, cells, host_rows_);
+    if (exchange.reach != Exchange::Reach::own_cell)
+      extend_down(mesh, flow.pressure, host_first_.back(), cells, host_rows_, depths);
     host_first_.push_back(static_cast<int>(cells.size()));
   }
 
@@ -316,6 +353,8 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
   first_ = Buffer<B, int>(host_first_);
   cell_start_ = Buffer<B, int>(cell_start);
   by_cell_ = Buffer<B, int>(by_cell);
+  depths.resize(reaches_down(flow) ? count + 1 : 0);
+  depths_ = Buffer<B, int>(depths);
   list_ = {.count = count,
            .well_count = static_cast<int>(flow.wells.size()),
            .cell_count = static_cast<int>(cell_start.size()) - 1,
@@ -326,7 +365,8 @@ ConnectionLayout<B>::ConnectionLayout(const Mesh<B>& mesh, const Flow& flow) {
            .host_first = host_first_.data(),
            .host_row = host_rows_.data(),
            .cell_start = cell_start_.data(),
-           .by_cell = by_cell_.data()};
+           .by_cell = by_cell_.data(),
+           .depth = depths_.data()};
 }
 
 SEPTA_INSTANTIATE_CLASS(ConnectionLayout)

@@ -57,6 +57,7 @@ class ConnectionLayout {
   Buffer<B, int> first_;
   Buffer<B, int> cell_start_;
   Buffer<B, int> by_cell_;
+  Buffer<B, int> depths_;
   ConnectionList list_;
 };
 

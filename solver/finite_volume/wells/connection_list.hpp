@@ -21,6 +21,9 @@ struct ConnectionList {
   const int* host_row = nullptr;    ///< on the host: each one's place in its bore or CellList
   const int* cell_start = nullptr;  ///< where each cell's connections start in `by_cell`
   const int* by_cell = nullptr;
+  /// An exchange that reaches down has a run of connections for each column, from the top. This is
+  /// each one's place in its run, and one more 0. Null if none reaches down.
+  const int* depth = nullptr;
 
   SEPTA_HD bool is_here(Index n) const { return cell[n] >= 0; }
   /// The connections of the owners from `begin` up to `end`.

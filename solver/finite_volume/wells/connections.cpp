@@ -69,6 +69,10 @@ Connections<B>::Connections(const Mesh<B>& mesh, const Flow& flow, const Variabl
                             is_amount && !exchange.list ? Taken::as_mean : Taken::at_centre);
     }
   }
+  if (!reaches_down(flow)) return;
+  columns_.emplace(mesh, flow, list(), view,
+                   ColumnLaws{laws_.conductance, laws_.level, laws_.bottom, laws_.top, laws_.rate});
+  reconnect(nullptr);
 }
 
 template <class B>
@@ -106,6 +110,7 @@ void Connections<B>::sample(double time, bool has_new_medium) {
 template <class B>
 void Connections<B>::sample_exchanges(double time) {
   const bool is_later = std::exchange(exchange_time_, time) != time;
+  if (is_later && columns_) columns_->forget_moves();
   bool holds_anew = false;
   for (int number = 0; number < std::ssize(samplers_); ++number) {
     const Exchange& exchange = flow_.exchanges[number];
@@ -115,6 +120,7 @@ void Connections<B>::sample_exchanges(double time) {
         !any_quantity(exchange, &FieldValue::follows_scalars))
       continue;
     sample_exchange(number, time);
+    if (columns_) columns_->hand_down(number);
     holds_anew = holds_anew || exchange.is_fixed;
   }
   if (holds_anew) mark_held_cells();
@@ -365,17 +371,33 @@ bool Connections<B>::reconnect(CellView<const double> p) {
   const Laws laws = laws_;
   const bool relinearises = p != nullptr && bores_.is_nonlinear();
   if (relinearises) bores_.measure(p, nullptr, flows_.data());
+  if (columns_ && p != nullptr) columns_->place(p);
+  const bool* is_away = columns_ ? columns_->is_away() : nullptr;
+  // MODFLOW cuts a connection off at its limits too. Heads often start there, and its first
+  // iteration decides which cells it drops.
+  const std::optional<Saturation>& saturation = flow_.pressure.saturation;
+  const bool excludes_limits = saturation && !saturation->rewetting.same_as(1);
   const auto relink = [=] SEPTA_HD(Cell n) {
     if (laws.link[n] >= Link::holding) return Sum{};
     Link link = Link::connected;
-    if (p != nullptr && p[laws.list.cell[n]] < laws.bottom[n]) link = Link::below;
-    if (p != nullptr && p[laws.list.cell[n]] > laws.top[n]) link = Link::above;
+    if (p != nullptr) {
+      const double head = p[laws.list.cell[n]];
+      if (head < laws.bottom[n] || (excludes_limits && head == laws.bottom[n])) link = Link::below;
+      if (head > laws.top[n] || (excludes_limits && head == laws.top[n])) link = Link::above;
+    }
+    if (is_away != nullptr && is_away[n]) link = Link::away;
     const bool changes = link != laws.link[n];
     laws.link[n] = link;
     return Sum{{changes ? 1.0 : 0.0}};
   };
   return global_total(B{}, "reconnect", mesh_.domain(), exchanges(), relink).sum() > 0 ||
          relinearises;
+}
+
+template <class B>
+void Connections<B>::require_descent(CellView<const double> p) {
+  if (columns_ && !flow_.pressure.saturation->descending.empty())
+    columns_->require_descent(p, budget(p).gross / 2);
 }
 
 template class Connections<CompiledBackend>;

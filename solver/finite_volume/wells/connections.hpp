@@ -5,6 +5,7 @@
 #include "grid/sampler.hpp"
 #include "kernels/stencil_matrix.hpp"
 #include "solver/finite_volume/diffusion/connectivity.hpp"
+#include "solver/finite_volume/ground/columns.hpp"
 #include "solver/finite_volume/wells/bores.hpp"
 #include "solver/linear/operator.hpp"
 #include "solver/problem/budget.hpp"
@@ -69,11 +70,14 @@ class Connections final : public Border<B> {
   /// conductance has changed.
   bool reconnect(CellView<const double> p);
 
+  /// Throws NumericalError if an exchange that should descend is held up in dry cells.
+  void require_descent(CellView<const double> p);
+
   void sample_exchange(int number, double time);
   void mark_held_cells();
   Budget sum_flows(const Range& connections) const;
 
-  enum class Link : std::uint8_t { connected, below, above, holding, idle };
+  enum class Link : std::uint8_t { connected, below, above, away, holding, idle };
 
   struct Laws {
     ConnectionList list;
@@ -92,7 +96,7 @@ class Connections final : public Border<B> {
     SEPTA_HD bool is_well(Index n) const { return list.owner[n] < list.well_count; }
     SEPTA_HD bool holds(Index n) const { return link[n] == Link::holding; }
     SEPTA_HD bool exchanges(Index n) const {
-      return link[n] < Link::holding && (held == nullptr || held[list.cell[n]] == 0);
+      return link[n] < Link::away && (held == nullptr || held[list.cell[n]] == 0);
     }
     /// To a level that is given.
     SEPTA_HD double given_conductance(Index n) const {
@@ -127,6 +131,7 @@ class Connections final : public Border<B> {
   Buffer<B, Link> links_;
   Buffer<B> flows_;
   Buffer<B> held_;
+  std::optional<Columns<B>> columns_;
   Laws laws_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "kernels/global_sum.hpp"
 #include "solver/finite_volume/face_fields.hpp"
+#include "solver/finite_volume/ground/evaporation.hpp"
 #include "solver/finite_volume/wells/along_wells.hpp"
 #include "solver/finite_volume/wells/connection_layout.hpp"
 
@@ -53,6 +54,7 @@ void Injection<B>::follow(const FluidFlows& flows, bool wells_too) {
   terms_ = {*flows.inner,           scalar_.fluid_capacity.at({}, 0),
             recharge_value_.data(), has_value_.data(),
             injected_.data(),       carried_.ensure(flows.inner->connections.count)};
+  if (!scalar_.evaporates) terms_.evaporating = evaporating_owner(flow_);
   const Terms terms = terms_;
   const ConnectionList& list = terms.flows.connections;
   if (terms.flows.recharge != nullptr && !recharge_sampler_) {

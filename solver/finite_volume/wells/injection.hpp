@@ -8,7 +8,8 @@
 namespace septa {
 
 /// What fluid brings into cells through Darcy's sources, wells and exchanges: its flow × (the value
-/// it carries − the cell's). Fluid that leaves changes nothing.
+/// it carries − the cell's). Fluid that leaves changes nothing, unless it evaporates: it then
+/// carries none of a solute.
 ///
 /// A bore is well mixed: what it gives out is the mean of what is injected at its head and of what
 /// other layers lose to it.
@@ -47,6 +48,7 @@ class Injection {
     const bool* has_value;   ///< by owner
     const double* injected;  ///< by well
     double* carried;         ///< by connection
+    int evaporating = -1;    ///< the owner whose water leaves the scalar behind
 
     SEPTA_HD double recharge(Index cell) const {
       return flows.recharge[cell] > 0 ? fluid_capacity * flows.recharge[cell] : 0;
@@ -54,6 +56,7 @@ class Injection {
     /// The weight of a connection's value in its cell.
     SEPTA_HD double weight(Index n) const {
       const int owner = flows.connections.owner[n];
+      if (owner == evaporating) return fluid_capacity * std::fmin(flows.connected[n], 0.0);
       const bool brings_a_value = owner < flows.connections.well_count || has_value[owner];
       return brings_a_value && flows.connected[n] > 0 ? fluid_capacity * flows.connected[n] : 0;
     }

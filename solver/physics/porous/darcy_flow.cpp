@@ -5,15 +5,27 @@
 #include "solver/problem/field_list.hpp"
 
 namespace septa {
+namespace {
+
+/// As a water table crosses a face, the flow through that jumps, and the ends of a step do not
+/// tell its mean.
+bool tracks_under_moving_table(const Problem& problem) {
+  const std::optional<Saturation>& saturation = problem.flow.pressure.saturation;
+  return !problem.swarms.empty() && saturation && !saturation->soil && problem.time &&
+         problem.time->listed.empty() && problem.flow.pressure.stores();
+}
+
+}  // namespace
 
 template <class B>
 DarcyFlow<B>::DarcyFlow(const Mesh<B>& mesh, const Problem& problem, Variables& variables)
     : mesh_(mesh),
       problem_(problem),
-      carries_scalars_(std::ranges::any_of(problem.scalars, &Scalar::is_carried)),
+      keeps_flows_(std::ranges::any_of(problem.scalars, &Scalar::is_carried) ||
+                   tracks_under_moving_table(problem)),
       follows_scalars_(flow_follows_scalars(problem) || freezes(problem)),
       pressure_(mesh, problem, {pressure_variable(problem)}, variables,
-                carries_scalars_ || follows_scalars_
+                keeps_flows_ || follows_scalars_
                     ? [this](CellView<const double> p, bool last) { observe(p, last); }
                     : typename EquationSet<B>::Observer{}),
       forcing_(data_of(problem.flow)) {
@@ -21,6 +33,7 @@ DarcyFlow<B>::DarcyFlow(const Mesh<B>& mesh, const Problem& problem, Variables& 
   if (const Connections<B>* connections = diffusion.connections())
     inner_.connections = connections->list();
   inner_.conditions = diffusion.boundaries().laws().kind;
+  if (keeps_flows_ && has_evaporating_sides(problem)) evaporation_.emplace(mesh, problem);
   inner_.has_storage = problem.time && problem.flow.pressure.stores();
   marches_ = inner_.has_storage || (diffusion.is_nonlinear() && problem.flow.pressure.stores());
   measure_flows(pressure_.state(0).values.data(), present_);
@@ -59,7 +72,7 @@ void DarcyFlow<B>::add_derived_field(const std::string& name, const FieldValue& 
 template <class B>
 void DarcyFlow<B>::measure_flows(CellView<const double> pressure, Flows& flows) {
   knows_velocity_ = {};
-  if (!carries_scalars_) return;
+  if (!keeps_flows_) return;
   DiffusionOperator<B>& diffusion = pressure_[0].diffusion();
   const Subdomain& domain = mesh_.domain();
   for (int axis = 0; axis < domain.dimensions; ++axis) {
@@ -76,6 +89,8 @@ void DarcyFlow<B>::measure_flows(CellView<const double> pressure, Flows& flows) 
     keep(flows[4], connections->measure(pressure), connections->list().count);
   if (!mesh_.solids().empty())
     diffusion.boundaries().store_inflows(pressure, flows[5].ensure(mesh_.face_count() + 1));
+  if (evaporation_)
+    evaporation_->store(diffusion.boundaries().laws(), flows[6].ensure(mesh_.face_count() + 1));
   inner_.throughput = diffusion.inflows(pressure).total.gross;
   ++revision_;
 }
@@ -99,7 +114,18 @@ FluidFlows DarcyFlow<B>::flows() {
   inner_.recharge = flows[3].data();
   inner_.connected = flows[4].data();
   inner_.at_walls = flows[5].data();
+  inner_.evaporated = flows[6].data();
   return {{flows[0].data(), flows[1].data(), flows[2].data()}, &inner_, revision_};
+}
+
+template <class B>
+const double* DarcyFlow<B>::mean_rise() {
+  const int up = mesh_.grid().up();
+  if (!tracks_under_moving_table(problem_) || mean_[up].empty()) return nullptr;
+  mean_rise_.ensure(mesh_.domain().size);
+  mean_rise_.copy_from(mean_[up].data());
+  DiffusionOutput<B>::divide_by_area(mesh_.geometry(), up, mean_rise_.data());
+  return mean_rise_.data();
 }
 
 template <class B>

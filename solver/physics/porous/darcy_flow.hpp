@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/finite_volume/equation_set.hpp"
+#include "solver/finite_volume/ground/evaporation.hpp"
 #include "solver/finite_volume/ground/zone_budgets.hpp"
 #include "solver/physics/model.hpp"
 #include "solver/time/forcing.hpp"
@@ -28,10 +29,12 @@ class DarcyFlow final : public QuasiStaticFlow {
     pressure_.add_gradient(request, {}, gradient);
   }
   FluidFlows flows() override;
+  const double* mean_rise() override;
 
  private:
-  /// Through the faces along x, y and z, then from the sources and through the connections.
-  using Flows = std::array<Buffer<B>, 6>;
+  /// Through the faces along x, y and z, then from the sources, through the connections and the
+  /// walls, and what evaporates.
+  using Flows = std::array<Buffer<B>, 7>;
 
   void observe(CellView<const double> pressure, bool last);
   void measure_flows(CellView<const double> pressure, Flows& flows);
@@ -43,13 +46,15 @@ class DarcyFlow final : public QuasiStaticFlow {
 
   const Mesh<B>& mesh_;
   const Problem& problem_;
-  bool carries_scalars_;
+  bool keeps_flows_;  ///< for the scalars that it carries, or for particles
   bool follows_scalars_;
   EquationSet<B> pressure_;
   Forcing forcing_;
   std::deque<std::optional<SampledField<B>>> derived_;
   std::optional<ZoneBudgets<B>> zones_;
   std::array<Buffer<B>, 3> velocity_;
+  std::optional<EvaporatingSides<B>> evaporation_;
+  Buffer<B> mean_rise_;
   std::array<bool, 3> knows_velocity_{};
   Flows present_;
   Flows mean_;

@@ -22,6 +22,38 @@ flow:
   boundaries: {xmin: {pressure: 12}, xmax: {pressure: 3}}
 solver: {tolerance: 1e-11})yaml";
 
+/// Two layers that conduct poorly, over a water table.
+constexpr const char* till = R"yaml(
+grid:
+  cells: [3, 2, 3]
+  size: [100, 2]
+  layers: {top: 30, bottoms: [25, 22, 0]}
+flow:
+  model: darcy
+  permeability: 0.01
+  unconfined: true
+  initial: 18
+  evapotranspiration: {rate: 0.004, surface: 28, depth: 12}
+solver: {tolerance: 1e-11})yaml";
+
+/// The water table rises from 5 to 15, in ground that sorbs.
+constexpr const char* pond = R"yaml(
+grid:
+  cells: [3, 1, 1]
+  size: [100, 2]
+  layers: {top: 30, bottoms: [0]}
+flow:
+  model: darcy
+  permeability: 5
+  unconfined: true
+  specific_yield: 0.25
+  initial: 5
+  recharge: 0.25
+  inflow: {C: 1}
+scalars: {C: {capacity: 1.05, fluid_capacity: 1}}
+time: {end: 10}
+solver: {tolerance: 1e-11})yaml";
+
 template <class B>
 double reading(const Run<B>& run, Named<Named<double>> Diagnostics::*group, const char* name,
                const char* quantity) {
@@ -319,6 +351,139 @@ TEST_CASE_TEMPLATE("MODFLOW's variants of the water table", B, SEPTA_BACKENDS) {
     CHECK(reading(run.finish(), &Diagnostics::exchanges, "up", "rate") ==
           Approx(200 * 5 * 6.0 / way).epsilon(1e-9));
   }
+}
+
+TEST_CASE_TEMPLATE("a barrier is wet to the mean of two depths", B, SEPTA_BACKENDS) {
+  Run<B> run(strip, {"grid.cells=[2, 1, 1]", "flow.water_table.weighting=harmonic",
+                     "flow.boundaries={}", "flow.barriers=[{around: x > 50, conductance: 0.01}]",
+                     "flow.fixed=[{name: up, where: x < 50, pressure: 12}, "
+                     "{name: down, where: x > 50, pressure: 3}]"});
+  const double resistance = (25 / 12.0 + 25 / 3.0) / (5 * 2) + 1 / (0.01 * 2 * 7.5);
+  CHECK(reading(run.finish(), &Diagnostics::exchanges, "up", "rate") ==
+        Approx(9 / resistance).epsilon(1e-9));
+}
+
+TEST_CASE_TEMPLATE("evapotranspiration reaches through dry layers", B, SEPTA_BACKENDS) {
+  // What wells up is a quarter of the full rate, so the water stands 3 above the roots' ends.
+  for (const std::string descending : {"[]", "[evapotranspiration]"}) {
+    INFO(descending);
+    Run<B> run(till, {"flow.boundaries={zmin: {flux: 0.001}}",
+                      "flow.water_table.descending=" + descending});
+    CHECK(run.finish().error("p", [](Point) { return 19.0; }) < 1e-6);
+  }
+  Run<B> lake(till, {"flow.fixed=[{name: lake, where: layer == 1, pressure: 29}]"});
+  CHECK(reading(lake.finish(), &Diagnostics::exchanges, "evapotranspiration", "rate") == 0);
+}
+
+TEST_CASE_TEMPLATE("exchanges descend to the highest wet cell", B, SEPTA_BACKENDS) {
+  Run<B> held(till,
+              {"flow.recharge=0.002", "flow.fixed=[{name: a, where: layer == 3, pressure: 18}]",
+               "flow.water_table.descending=[recharge, evapotranspiration]"});
+  held.finish();
+  for (const char* name : {"recharge", "evapotranspiration"})
+    CHECK(reading(held, &Diagnostics::exchanges, name, "rate") == 0);
+
+  Run<B> artesian(till, {"flow.fixed=[{name: a, where: layer == 3, pressure: 22.5}]",
+                         "flow.water_table.descending=[evapotranspiration]"});
+  CHECK_THROWS_WITH(artesian.finish(), doctest::Contains("dry, though water rises"));
+}
+
+TEST_CASE_TEMPLATE("ground that drains keeps its sorbed solute", B, SEPTA_BACKENDS) {
+  // The water table rises from 5 to 15, falls back, and rises again with clean water.
+  for (const std::string time :
+       {"{end: 30}", "{periods: [{length: 10, steps: 2}, {length: 10}, {length: 10}]}"}) {
+    INFO(time);
+    Run<B> run(pond,
+               {"time=" + time, "flow.inflow.C={series: [[0, 1], [10, 0]], interpolate: step}",
+                "flow.recharge={series: [[0, 0.25], [10, -0.25], [20, 0.25]], "
+                "interpolate: step}"});
+    run.simulation->advance_to(10);
+    const double first = 2.5 / (1.05 * 15);
+    CHECK(run.error("C", [=](Point) { return first; }) < 1e-8);
+    // The dry part is 25 high, and 10 of that is wetted again.
+    const double kept = first * (1.05 * 5 + 0.8 * 10 * 10 / 25);
+    CHECK(run.finish().error("C", [=](Point) { return kept / (1.05 * 15); }) < 1e-8);
+    CHECK(run.balance("C") < 1e-8);
+  }
+
+  // 15 (C/4 + C²) = 2.5
+  Run<B> curved(pond, {"scalars.C.capacity=0.25 + 2*C"});
+  const double root = std::sqrt(1 / 64.0 + 1 / 6.0) - 1 / 8.0;
+  CHECK(curved.finish().error("C", [=](Point) { return root; }) < 1e-6);
+
+  Run<B> decaying(pond, {"scalars.C.initial=1", "scalars.C.reactions={C: -0.105}",
+                         "flow.inflow.C=exp(-0.1*t)", "time.step=0.1"});
+  CHECK(decaying.finish().error("C", [](Point) { return std::exp(-1); }) < 1e-4);
+}
+
+TEST_CASE_TEMPLATE("MODFLOW's storage of a solute", B, SEPTA_BACKENDS) {
+  // (1.05 × 15 − 1.8 × 2.5) (C − 1) + 0.8 × 2.5 C = 2.5 (1 − C)
+  Run<B> step(pond, {"flow.water_table.sorbed={C: 0.8}", "time={periods: [{length: 10}]}",
+                     "scalars.C.initial=1"});
+  CHECK(step.finish().error("C", [](Point) { return (11.25 + 2.5) / 15.75; }) < 1e-8);
+  // 1.05 h dC/dh = 0.25 (1 − C) − 0.2 C
+  Run<B> smooth(pond, {"flow.water_table.sorbed={C: 0.8}"});
+  const double exact = (1 - std::pow(3, -0.45 / 1.05)) * 0.25 / 0.45;
+  CHECK(smooth.finish().error("C", [=](Point) { return exact; }) < 1e-4);
+}
+
+TEST_CASE_TEMPLATE("evapotranspiration leaves a solute behind", B, SEPTA_BACKENDS) {
+  // The water table falls by 0.4 in each unit of time.
+  const std::vector<std::string> drying{
+      "flow.evapotranspiration={rate: 0.1, surface: -1, depth: 1}", "flow.recharge=0",
+      "scalars.C={capacity: 0.25, fluid_capacity: 1, initial: 1}"};
+  Run<B> salt(pond, drying);
+  CHECK(salt.finish().error("C", [](Point) { return 5.0; }) < 1e-7);
+
+  std::vector<std::string> changes = drying;
+  changes.emplace_back("scalars.C.evaporates=true");
+  Run<B> vapour(pond, changes);
+  CHECK(vapour.finish().error("C", [](Point) { return 1.0; }) < 1e-7);
+
+  // All the water goes. Clean rain then wets a third of the cell, and of the crust in it.
+  changes = drying;
+  changes.insert(changes.end(),
+                 {"flow.evapotranspiration={rate: {series: [[0, 0.1249999], [10, 0]], interpolate: "
+                  "step}, surface: -1, depth: 1}",
+                  "flow.recharge={series: [[0, 0], [10, 0.25]], interpolate: step}",
+                  "flow.inflow.C=0", "time={periods: [{length: 10}, {length: 10}]}"});
+  Run<B> crust(pond, changes);
+  CHECK(crust.finish().error("C", [](Point) { return 5 / 30.0; }) < 1e-4);
+}
+
+TEST_CASE_TEMPLATE("a soil that evaporates keeps its salt, and loses heat", B, SEPTA_BACKENDS) {
+  for (const std::string top : {"{type: seepage, flux: -0.003}", "{flux: -0.003}"}) {
+    INFO(top);
+    Run<B> run(R"yaml(
+grid: {cells: [17], size: [0.5]}
+flow:
+  model: darcy
+  permeability: 0.25
+  soil: {alpha: 3.6, n: 1.56, residual: 0.078, saturated: 0.43}
+  initial: 0.3
+scalars:
+  C: {capacity: water_content, fluid_capacity: 1, conductivity: 1e-4, initial: 1}
+  T: {capacity: 1 + 4*water_content, fluid_capacity: 4, conductivity: 1e-4, initial: 10}
+time: {end: 2}
+output: {integrals: {salt: C*water_content}})yaml",
+               {"flow.boundaries.xmax=" + top});
+    const double before = run.simulation->statistics("water_content").mean / 2;
+    CHECK(named(run.finish().simulation->diagnostics().integrals, "salt") ==
+          Approx(before).epsilon(1e-7));
+    CHECK(std::abs(run.flux("C", "xmax")) < 1e-12);
+    CHECK(run.flux("T", "xmax") == Approx(-0.003 * 4 * 10).epsilon(1e-7));
+  }
+}
+
+TEST_CASE_TEMPLATE("particles rest while a water table rises through layers", B, SEPTA_BACKENDS) {
+  Run<B> run(pond, {"grid.cells=[3, 1, 4]", "grid.layers.bottoms=[13, 11, 6, 0]", "time.step=5",
+                    "flow.permeability=1e4",
+                    "particles={a: {at: [[50, 1, 5]], porosity: 0.25}, "
+                    "b: {at: [[50, 1, 9]], porosity: 0.25, direction: backward}}"});
+  const Named<Table> paths = run.finish().simulation->paths();
+  CHECK(named(paths, "a")[4].second.back() == Approx(5).epsilon(1e-4));
+  CHECK(named(paths, "b")[4].second.back() == Approx(9).epsilon(1e-4));
+  CHECK(named(paths, "b")[1].second.back() == Approx(6).epsilon(1e-4));
 }
 
 TEST_CASE_TEMPLATE("a fixed head stores nothing, and passes on a solute", B, SEPTA_BACKENDS) {
