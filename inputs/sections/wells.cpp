@@ -233,7 +233,20 @@ void read_evapotranspiration(const Entry& entry, ValueReader& values, Exchange& 
   exchange.is_evaporation = true;
 }
 
-void follow_water_table(const Saturation& saturation, Exchange& exchange) {
+bool varies_along(int axis, const FieldValue* value) {
+  const auto is_stacked = [=](const auto& data) { return data->shape()[axis] > 1; };
+  return value != nullptr &&
+         (value->uses_coordinate(axis) || std::ranges::any_of(value->data, is_stacked));
+}
+
+void follow_water_table(const Problem& problem, Exchange& exchange) {
+  const Saturation& saturation = *problem.flow.pressure.saturation;
+  const auto varies = [&](const FieldValue* value) {
+    return varies_along(problem.grid.up(), value);
+  };
+  exchange.varies_down = exchange.extent == Exchange::Extent::per_volume ||
+                         varies(&problem.thickness) ||
+                         std::ranges::any_of(exchange.quantities(), varies);
   if (exchange.is_evaporation) exchange.reach = Exchange::Reach::root_zone;
   if (std::ranges::count(saturation.descending, exchange.name) > 0)
     exchange.reach = Exchange::Reach::highest_wet_cell;
@@ -260,7 +273,7 @@ void read_wells_and_exchanges(const Section& flow, ValueReader& values, Problem&
   if (const auto loss = flow.find("evapotranspiration"))
     read_evapotranspiration(*loss, values, exchanges.emplace_back(on_top(*loss, problem, names)));
   if (const auto& saturation = problem.flow.pressure.saturation; saturation && !saturation->soil)
-    for (Exchange& exchange : exchanges) follow_water_table(*saturation, exchange);
+    for (Exchange& exchange : exchanges) follow_water_table(problem, exchange);
 }
 
 void refuse_injectors_without_values(const Problem& problem) {

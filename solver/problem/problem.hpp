@@ -219,6 +219,7 @@ struct Exchange {
   std::string name;
   Extent extent = Extent::per_volume;
   Reach reach = Reach::own_cell;
+  bool varies_down = false;  ///< its data does, so each cell of a column takes that of the top
   bool is_evaporation = false;
   bool is_fixed = false;  ///< it holds p at the stage instead, with whatever flow that takes
   std::shared_ptr<const CellList> list;  ///< its columns replace the values below

@@ -436,8 +436,9 @@ def test_particles_rest_as_a_water_table_crosses_layers(septa, time, start, rech
                         "grid.cells=[3, 1, 4]", "grid.layers.bottoms=[15, 10, 5, 0]",
                         f"flow.initial={start}", f"flow.recharge={recharge}", f"time={time}",
                         f"flow.water_table.descending=[{descending}]",
-                        "particles={low: {at: [[50, 5, 6.9]], porosity: 0.2}, high: {at: [[50, 5, "
-                        f"12]], porosity: 0.2, direction: {'back' if start < 12 else 'for'}ward}}}}")
+                        "particles.low={at: [[50, 5, 6.9]], porosity: 0.2}",
+                        "particles.high={at: [[50, 5, 12]], porosity: 0.2}",
+                        f"particles.high.direction={'backward' if start < 12 else 'forward'}")
 
     # The water at 12 enters, or leaves, halfway through.
     for name, z, age in ("low", 6.9, 200), ("high", 12, 100):
@@ -508,6 +509,16 @@ def test_particles_keep_their_speeds_in_poiseuille_flow(septa, model):
     assert (path["time"] == 5).sum() == 3
 
 
+def test_ranks_keep_the_columns_that_roots_reach_down(septa):
+    case = (AQUIFER, *UNCONFINED, "grid={cells: [6, 12], size: [100, 20]}", "flow.initial=17",
+            "flow.evapotranspiration={rate: 0.01, surface: 20, depth: 14}",
+            "time={end: 20, step: 2}", "solver.tolerance=1e-11",
+            "scalars.C={capacity: 0.5, fluid_capacity: 1, initial: 1, advection: upwind}")
+    alone = septa.run(*case)
+
+    assert_allclose(septa.run(*case, output="split", ranks=2)["C"], alone["C"], rtol=1e-6)
+
+
 def test_ranks_write_the_same_paths_and_whole_frames(septa):
     case = (AQUIFER, "flow.wells=[{name: W, at: [50, 20], radius: 0.1, rate: -20}]", *UNCONFINED,
             "particles={a: {well: W, count: 5, direction: backward, porosity: 0.2}}",
@@ -549,7 +560,7 @@ def test_ranks_write_the_same_paths_and_whole_frames(septa):
     ([*UNCONFINED, "flow.water_table.descending=[recharge]", "flow.recharge=0.1", "time={end: 1}",
       "particles={a: {at: [[5, 5, 5]], porosity: 0.2}}"], 2, "needs time.periods"),
     ([*UNCONFINED, "flow.evapotranspiration={rate: 1e-3, surface: 16, depth: 3}",
-      "scalars.C.boundaries.xmin={inflow: 1}"], 3, "evaporation leaves C behind"),
+      "scalars.C.boundaries.xmin={inflow: 1}"], 3, "C grows without end"),
     (["flow.boundaries.xmax=seepage"], 2, "needs flow.unconfined or flow.soil"),
     (["flow.soil={alpha: 1, n: 0.5, residual: 0, saturated: 0.4}"], 2, "must be above 1"),
     (["flow.barriers=[{around: x > 200, conductance: 1}]"], 2, "lies on no face"),

@@ -95,6 +95,15 @@ def test_a_gradient_by_a_map_is_a_map():
     check_by_field(case, OF_VALLEY, STEP)
 
 
+def test_roots_that_reach_through_layers_have_gradients():
+    case = valley(unconfined=True, evapotranspiration={
+        "rate": "1e-3*exp(a)", "depth": "20 + 2*b", "surface": "38 + y/200 + a"})
+    case["fields"]["a"] = case["fields"]["a"][0]
+    weights = {**OF_VALLEY, "exchanges.evapotranspiration.rate": 5e-3}
+    check_by_parameter(case, weights, STEP)
+    check_by_field(case, weights, STEP)
+
+
 def test_dupuits_mound_has_its_gradients():
     """h² = h₀² + (R/K) x (L − x), with the ditches L apart."""
     case = {"parameters": {"K": 8, "R": 1e-3},

@@ -174,8 +174,11 @@ class Adjoint {
     // Samples can stand for a field that is constant within each cell. Any other is added to.
     const bool is_sampled = !mesh_.has_shapes() && !request.value.uses_coordinate(0) &&
                             !request.value.uses_coordinate(1) && !request.value.uses_coordinate(2);
-    const Problem problem = without_point_sources(
+    Problem problem = without_point_sources(
         request.changed(is_sampled ? field : combine(Op::add, {request.value, field})));
+    // A map is perturbed cell by cell too, and each cell of a column must then read its own.
+    for (std::size_t n = 0; n < problem.flow.exchanges.size(); ++n)
+      problem.flow.exchanges[n].varies_down = steady_.problem.flow.exchanges[n].varies_down;
     // A hidden cell takes its data from a neighbour.
     const int reach = (has_cross_terms_ ? 1 : 0) + (mesh_.has_shapes() ? 1 : 0);
     return central_differences(base.to_host(), [&](const std::vector<double>& host_steps) {

@@ -69,22 +69,24 @@ void Columns<B>::hand_down(int exchange) {
   if (reach == Exchange::Reach::own_cell) return;
   const ColumnCells cells(list_, view_);
   const ColumnLaws laws = laws_;
-  const auto hand = [=] SEPTA_HD(Cell first) {
-    if (cells.list.depth[first] > 0) return;
-    for (Index n = first; !cells.is_lowest(n); ++n) {
-      laws.conductance[n + 1] = laws.conductance[n];
-      laws.level[n + 1] = laws.level[n];
-      laws.bottom[n + 1] = laws.bottom[n];
-      laws.top[n + 1] = laws.top[n];
-      laws.rate[n + 1] = laws.rate[n];
-      if (reach != Exchange::Reach::root_zone) continue;
-      const double parting = smaller(larger(cells.base(n), laws.bottom[n]), laws.top[n]);
-      laws.level[n] = laws.bottom[n] = laws.top[n + 1] = parting;
-      if (laws.bottom[n] == laws.top[n]) laws.conductance[n] = 0;
-      if (laws.bottom[n + 1] == parting) laws.conductance[n + 1] = 0;
-    }
+  const auto copy = [=] SEPTA_HD(Cell n) {
+    if (cells.list.depth[n] == 0) return;
+    const Index first = n.at - cells.list.depth[n];
+    laws.conductance[n] = laws.conductance[first];
+    laws.level[n] = laws.level[first];
+    laws.bottom[n] = laws.bottom[first];
+    laws.top[n] = laws.top[first];
+    laws.rate[n] = laws.rate[first];
   };
-  for_each_cell(B{}, "hand_down", range_of(exchange), seldom(hand));
+  if (flow_.exchanges[exchange].varies_down)
+    for_each_cell(B{}, "hand_down", range_of(exchange), seldom(copy));
+  if (reach != Exchange::Reach::root_zone) return;
+  const auto clip = [=] SEPTA_HD(Cell n) {
+    if (cells.list.depth[n] > 0) laws.top[n] = smaller(laws.top[n], cells.base(n.at - 1));
+    if (!cells.is_lowest(n)) laws.level[n] = laws.bottom[n] = larger(laws.bottom[n], cells.base(n));
+    if (!(laws.bottom[n] < laws.top[n])) laws.conductance[n] = 0;
+  };
+  for_each_cell(B{}, "clip_roots", range_of(exchange), seldom(clip));
 }
 
 /// A loss may dry its cell, which then fills again as soon as the loss has left it. To end that

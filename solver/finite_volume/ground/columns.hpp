@@ -27,7 +27,7 @@ class Columns {
   Columns(const Mesh<B>& mesh, const Flow& flow, const ConnectionList& list,
           const DiffusionView& view, ColumnLaws laws);
 
-  /// Call when an exchange has been sampled. Gives each column the data of its top.
+  /// Call when an exchange has been sampled. Gives each cell its part of the column's law.
   void hand_down(int exchange);
   /// Finds the connections that do not act at these heads.
   void place(CellView<const double> heads);

@@ -371,6 +371,10 @@ TEST_CASE_TEMPLATE("evapotranspiration reaches through dry layers", B, SEPTA_BAC
                       "flow.water_table.descending=" + descending});
     CHECK(run.finish().error("p", [](Point) { return 19.0; }) < 1e-6);
   }
+  // Data that varies down a column is that of its top cell.
+  Run<B> stacked(
+      till, {"flow.boundaries={zmin: {flux: 0.001}}", "flow.evapotranspiration.surface=z + 0.5"});
+  CHECK(stacked.finish().error("p", [](Point) { return 19.0; }) < 1e-6);
   Run<B> lake(till, {"flow.fixed=[{name: lake, where: layer == 1, pressure: 29}]"});
   CHECK(reading(lake.finish(), &Diagnostics::exchanges, "evapotranspiration", "rate") == 0);
 }
