@@ -152,19 +152,23 @@ def coast(folder):
     return simulation
 
 
-def heat(folder):
+def heat(folder, dispersivity=None):
     simulation, grid = carrying_flow(folder, SHAPE, [1, 0, 0])
     model = mf6.ModflowGwe(simulation, modelname="heat")
     add_solver(model)
     mf6.ModflowGwedis(model, **grid)
     mf6.ModflowGweic(model, strt=15)
     mf6.ModflowGweadv(model)
-    mf6.ModflowGwecnd(model, xt3d_off=True, ktw=5e4, kts=2e5)
+    mf6.ModflowGwecnd(model, xt3d_off=True, ktw=5e4, kts=2e5, alh=dispersivity, ath1=dispersivity)
     mf6.ModflowGweest(model, porosity=0.2, heat_capacity_solid=800, density_solid=2650)
     mf6.ModflowGwessm(model, sources=[("wel", "aux", "brought")])
     mf6.ModflowGweesl(model, stress_period_data=[((1, 2, 4), 1e8)])
     mf6.ModflowGwfgwe(simulation, exgmnamea="flow", exgmnameb="heat")
     return simulation
+
+
+def dispersed_heat(folder):
+    return heat(folder, 5)
 
 
 def drying(folder, start=24, rate=0):

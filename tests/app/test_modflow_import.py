@@ -114,7 +114,8 @@ def test_cells_that_mf6_switches_off_give_its_answer_or_stop_the_run(septa):
     assert re.search("drying: stopped: .*wets again", report)
 
 
-@pytest.mark.parametrize("name", ["walled", "pinched_till", "warm_rain", "wet_season"])
+@pytest.mark.parametrize("name", ["walled", "pinched_till", "warm_rain", "wet_season",
+                                  "dispersed_heat"])
 def test_partly_wet_ground_agrees_with_mf6(septa, name):
     assert survey(septa, written(septa.folder, name)).splitlines()[-1] == "1 matches"
 

@@ -97,8 +97,9 @@ struct Dispersion {
   /// The tensor of a cell's wet part acts on the whole cell through these factors, on each side.
   SEPTA_HD double stretch(const Geometry& geometry, Cell cell, int axis) const {
     if (wet == nullptr) return 1;
-    const bool is_up = axis == geometry.domain.dimensions - 1;
-    return std::sqrt(wet[cell]) / (is_up ? larger(wet[cell], Dispersivity::thinnest) : 1);
+    // Upward, a solute has only the wet part to cross. Heat fills the whole cell.
+    const bool is_shorter = axis == geometry.domain.dimensions - 1 && fluid_capacity == 1;
+    return std::sqrt(wet[cell]) / (is_shorter ? larger(wet[cell], Dispersivity::thinnest) : 1);
   }
 };
 

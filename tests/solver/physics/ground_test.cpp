@@ -261,6 +261,11 @@ TEST_CASE_TEMPLATE("a solute mixes upward through the wet depth alone", B, SEPTA
                  "scalars.C.dispersivity={longitudinal: 2e7, transverse: 1e7}"});
   Run<B> dispersing(strip, moving);
   CHECK(dispersing.finish().flux("C", "zmax") == Approx(200 * 5e4 / 13).epsilon(1e-4));
+
+  // Heat crosses the whole of the upper cell, of which three tenths disperse.
+  moving.emplace_back("scalars.C.fluid_capacity=2");
+  Run<B> heat(strip, moving);
+  CHECK(heat.finish().flux("C", "zmax") == Approx(200 * 1e5 / (10 + 10 / 0.3)).epsilon(1e-4));
 }
 
 TEST_CASE_TEMPLATE("dry cells do not split the fixed steps of a solute", B, SEPTA_BACKENDS) {
