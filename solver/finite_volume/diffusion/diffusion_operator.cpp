@@ -49,6 +49,7 @@ DiffusionOperator<B>::DiffusionOperator(const Mesh<B>& mesh, const DiffusionEqua
   if (fluid.flow != nullptr && !fluid.flow->barriers.empty())
     barriers_.emplace(mesh, fluid.flow->barriers);
   if (equation.saturation) wetting_.emplace(mesh, *equation.saturation, unknowns_, view_);
+  if (barriers_ && wetting_) wetting_->set_walls(barriers_->resistances());
   if (barriers_ || wetting_ || boundaries_.conductance_varies()) uniform_.reset();
   if (fluid.has_wall_law && boundaries_.has_free_faces()) view_.film = films_beyond_.ensure(size);
   if (view_.held != nullptr && !wetting_ && equation.stores())
