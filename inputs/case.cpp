@@ -38,8 +38,16 @@ void refuse_idle_overrides(const Entry& parameters, const ExpressionCompiler& ex
           suggest(parameter.key(), from_file), from_file.empty() ? "none" : join(from_file)));
 }
 
-/// A scalar's steady state needs a flow that stays as it is.
+/// A scalar's steady state needs a flow that stays as it is, and whose eddies it can leave out.
 void refuse_unsteady_start(const Problem& problem) {
+  const bool has_eddies =
+      problem.flow.subgrid.model != Subgrid::Model::none || problem.flow.has_wall_law();
+  for (const Scalar& scalar : problem.scalars)
+    if (has_eddies && scalar.equation.starts_steady && scalar.is_carried())
+      refuse(
+          scalar.equation.initial.origin,
+          "is steady, which would leave out the mixing by flow.subgrid or by a wall's roughness. "
+          "Run the case with time.steady, and start from its final.h5.");
   const DiffusionEquation& pressure = problem.flow.pressure;
   if (problem.flow.model != FlowModel::darcy || !pressure.stores() || pressure.starts_steady)
     return;

@@ -332,6 +332,15 @@ double StagedCoupling<B>::change_within(double length) {
   return change;
 }
 
+template <class B>
+double StagedCoupling<B>::change_since(std::vector<Buffer<B>>& earlier) {
+  earlier.resize(scalars_.size());
+  double change = 0;
+  for (std::size_t n = 0; n < scalars_.size(); ++n)
+    change = std::max(change, scalars_[n].change_since(earlier[n]));
+  return change;
+}
+
 /// NaN spreads over the whole grid in one pressure solve, so a blow-up is caught by its growth,
 /// while it still has a place. A step past the limit is no proof: a parallel flow survives it.
 template <class B>

@@ -21,6 +21,9 @@ class StagedCoupling final : public Model {
   StepError attempt(const Step& step) override;
   double accept(const Step& step) override;
   double change_within(double length) override;
+  /// The scalars' largest change from these values, over their ranges. Leaves the present ones
+  /// there.
+  double change_since(std::vector<Buffer<B>>& earlier);
 
   StagedFlow& fluid() { return *fluid_; }
 

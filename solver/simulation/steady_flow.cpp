@@ -21,7 +21,8 @@ class OscillationWatch {
  public:
   explicit OscillationWatch(const Mesh<B>& mesh) : mesh_(mesh), earlier_(mesh.domain()) {}
 
-  bool sees_one(const Step& step, double change, const StagedFlow& flow) {
+  bool sees_one(const Step& step, double change, StagedCoupling<B>& model) {
+    const StagedFlow& flow = model.fluid();
     path_ += change;
     if (step.end < 2 * since_) return false;
     const auto [speed, net] =
@@ -33,7 +34,9 @@ class OscillationWatch {
     }
     const double pace = path_ / (step.end - since_);
     const bool has_crossed = step.end * std::sqrt(2 * flow.measures().kinetic_energy) > 4 * length;
-    in_a_row_ = has_crossed && net < 0.1 * path_ * speed && pace > 0.8 * pace_ ? in_a_row_ + 1 : 0;
+    const double drift = model.change_since(earlier_scalars_);
+    const bool is_back = net < 0.1 * path_ * speed && drift < 0.1 * path_;
+    in_a_row_ = has_crossed && is_back && pace > 0.8 * pace_ ? in_a_row_ + 1 : 0;
     since_ = step.end;
     pace_ = pace;
     path_ = 0;
@@ -43,6 +46,7 @@ class OscillationWatch {
  private:
   const Mesh<B>& mesh_;
   Velocity<B> earlier_;
+  std::vector<Buffer<B>> earlier_scalars_;
   double since_ = 0;
   double path_ = 0;
   double pace_ = 0;
@@ -66,7 +70,7 @@ void settle(const Mesh<B>& mesh, StagedCoupling<B>& model, const std::function<v
       controller.advance(step);
       remaining = monitor.remaining_change(step, change, 1e6 * step.end);
       if (remaining < goal) remaining = model.change_within(100 * step.end) / 10;
-      const bool oscillates = watch.sees_one(step, change, model.fluid());
+      const bool oscillates = watch.sees_one(step, change, model);
       if (oscillates || controller.steps() == most_steps || step.end >= never)
         throw NumericalError(fmt::format(
             "the flow does not settle: it is still {} after {} steps, at time {:.3g}. Add time: "

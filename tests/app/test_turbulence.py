@@ -349,6 +349,30 @@ def test_a_prescribed_eddy_diffusivity_leaves_the_transfer_to_the_law(septa):
     assert results.summary["balance"]["T"] < 1e-9
 
 
+def test_a_slow_scalar_over_a_settled_flow_is_no_oscillation(septa):
+    summary = septa.run("""
+        grid: {cells: [4, 16], size: [40, 10], periodic: [x]}
+        flow:
+          model: navier-stokes
+          viscosity: 1e-5 + 0.41*0.5*y
+          boundaries: {ymin: {type: wall, roughness: 0.01}, ymax: {stress: [0.25, 0]}}
+        scalars:
+          T:
+            diffusivity: 1e-5 + 0.41*0.5*y/0.85
+            initial: 310
+            boundaries: {ymin: {transfer: 0.2, ambient: 300}, ymax: {flux: 0.1}}
+        output: {probes: {wall: [20, 0]}, report: false}""").summary
+
+    assert summary["probes"]["wall"]["T"] == approx(300 + 0.1 / 0.2, abs=1e-4)
+
+
+@pytest.mark.parametrize("changes", [[], ["flow.boundaries={}", "flow.subgrid=smagorinsky"]])
+def test_a_steady_start_that_would_miss_the_eddies_is_refused(septa, changes):
+    scalar = "scalars.T={diffusivity: 1e-5, initial: steady, boundaries: {ymin: {value: 1}}}"
+
+    assert "would leave out the mixing" in septa.run(EDDY_COLUMN, scalar, *changes, status=2).stderr
+
+
 def test_a_rough_solid_refuses_eddies_that_name_a_scalar(septa):
     run = septa.run(EDDY_COLUMN, "parameters.bed=1.3", "grid.solids.ground=y < bed",
                     "flow.boundaries={ground: {type: wall, roughness: z0}}",

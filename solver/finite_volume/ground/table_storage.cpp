@@ -9,9 +9,9 @@
 namespace septa {
 
 template <class B>
-TableStorage<B>::TableStorage(const Mesh<B>& mesh, const Problem& problem, const Unknowns& unknowns)
+TableStorage<B>::TableStorage(const Mesh<B>& mesh, const Problem& problem, Unknowns unknowns)
     : mesh_(mesh),
-      unknowns_(unknowns),
+      unknowns_(std::move(unknowns)),
       head_(pressure_variable(problem)),
       supply_(mesh.new_field()),
       sink_(mesh.new_field()) {}

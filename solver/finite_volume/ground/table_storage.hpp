@@ -37,7 +37,7 @@ class TableStorage {
 
  protected:
   /// Keeps references to the mesh and the variables.
-  TableStorage(const Mesh<B>& mesh, const Problem& problem, const Unknowns& unknowns);
+  TableStorage(const Mesh<B>& mesh, const Problem& problem, Unknowns unknowns);
 
   /// The head over the step.
   const Variable& head() const { return (*unknowns_.variables)[head_]; }

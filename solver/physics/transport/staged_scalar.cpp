@@ -476,6 +476,14 @@ void StagedScalar<B>::finish_step(const Step& step) {
 }
 
 template <class B>
+double StagedScalar<B>::change_since(Buffer<B>& earlier) {
+  const AnyField before = earlier.ensure(mesh_.domain().size);
+  const double change = range_.share(kernels_.measure(before, values(0))().largest);
+  earlier.copy_from(values(0).template as<double>());
+  return change;
+}
+
+template <class B>
 double StagedScalar<B>::drift_within(double length, const AnyVelocity& u, const ScalarFields& all) {
   const double flushing = kernels_.view.fluid_capacity * volume_flows(mesh_, u).gross / 2;
   const double response =

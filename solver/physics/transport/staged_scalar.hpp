@@ -81,6 +81,8 @@ class StagedScalar {
   double range() const { return range_.extent(); }
   double largest_change() const { return largest_change_; }
   double relative_change() const { return range_.share(largest_change_); }
+  /// The same from these values, which become the present ones. It needs double precision.
+  double change_since(Buffer<B>& earlier);
   /// How far its level would move within this time, if all else stayed as it is.
   double drift_within(double length, const AnyVelocity& u, const ScalarFields& all);
 

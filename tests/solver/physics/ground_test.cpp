@@ -361,8 +361,8 @@ TEST_CASE_TEMPLATE("MODFLOW's variants of the water table", B, SEPTA_BACKENDS) {
 TEST_CASE_TEMPLATE("a barrier is wet to the mean of two depths", B, SEPTA_BACKENDS) {
   Run<B> run(strip, {"grid.cells=[2, 1, 1]", "flow.water_table.weighting=harmonic",
                      "flow.boundaries={}", "flow.barriers=[{around: x > 50, conductance: 0.01}]",
-                     "flow.fixed=[{name: up, where: x < 50, pressure: 12}, "
-                     "{name: down, where: x > 50, pressure: 3}]"});
+                     R"(flow.fixed=[{name: up, where: x < 50, pressure: 12},
+                                    {name: down, where: x > 50, pressure: 3}])"});
   const double resistance = (25 / 12.0 + 25 / 3.0) / (5 * 2) + 1 / (0.01 * 2 * 7.5);
   CHECK(reading(run.finish(), &Diagnostics::exchanges, "up", "rate") ==
         Approx(9 / resistance).epsilon(1e-9));
@@ -486,9 +486,8 @@ output: {integrals: {salt: C*water_content}})yaml",
 
 TEST_CASE_TEMPLATE("particles rest while a water table rises through layers", B, SEPTA_BACKENDS) {
   Run<B> run(pond, {"grid.cells=[3, 1, 4]", "grid.layers.bottoms=[13, 11, 6, 0]", "time.step=5",
-                    "flow.permeability=1e4",
-                    "particles={a: {at: [[50, 1, 5]], porosity: 0.25}, "
-                    "b: {at: [[50, 1, 9]], porosity: 0.25, direction: backward}}"});
+                    "flow.permeability=1e4", "particles.a={at: [[50, 1, 5]], porosity: 0.25}",
+                    "particles.b={at: [[50, 1, 9]], porosity: 0.25, direction: backward}"});
   const Named<Table> paths = run.finish().simulation->paths();
   CHECK(named(paths, "a")[4].second.back() == Approx(5).epsilon(1e-4));
   CHECK(named(paths, "b")[4].second.back() == Approx(9).epsilon(1e-4));

@@ -64,8 +64,8 @@ Vector solve_separably(const AxisOperator& line) {
   SeparableSolver<B, Real> solver(domain, {graded_axis(across, true, false, 0), line, {}});
   std::vector<Real> values(Index{across} * line.cells());
   for (std::size_t n = 0; n < values.size(); ++n) {
-    const auto row = static_cast<double>(n / across);
-    values[n] = (n % across < across / 2 ? 1 : -1) * (1 + std::sin(row));
+    const std::size_t row = n / across;
+    values[n] = (n % across < across / 2 ? 1 : -1) * (1 + std::sin(static_cast<double>(row)));
   }
   // A source and a sink reach the singular line too.
   values[1] += 1e-2 / line.widths.front();
